@@ -1,0 +1,83 @@
+# `make` builds build/gputune. `make run`, `make test` and `make lint` are described in the README.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+PYTHON ?= python3
+
+ifneq ($(MAKECMDGOALS),clean)
+include .deps/config.mk
+endif
+
+INCLUDES := -std=c11 -D_GNU_SOURCE -Isrc -isystem $(DEPS_INCLUDE) -isystem $(CUDA_INCLUDE)
+COMPILE = $(CC) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
+LIBS := $(DEPS_LIBS) -lm -ldl -pthread
+
+SOURCES := $(sort $(wildcard src/*/*.c))
+EMBEDDED := $(sort $(wildcard tune_spaces/* ptx_templates/*)) src/core/c_library.cuh src/core/scalars.h \
+            src/gpu/kernels.h src/gpu/kernels.cu src/store/schema.sql
+LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/main.c,$(SOURCES))) $(BUILD)/embedded.o
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+
+.PHONY: all run test test-programs lint format fuzz clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/gputune
+
+.deps/config.mk: .tools/fetch-deps
+	@mkdir -p .deps
+	@CC='$(CC)' .tools/fetch-deps > $@
+
+$(BUILD)/%.o: %.c .deps/config.mk
+	@mkdir -p $(@D)
+	@echo "  CC $<"
+	@$(COMPILE) -c $< -o $@
+
+$(BUILD)/embedded.c: $(EMBEDDED) .tools/embed
+	@mkdir -p $(@D)
+	@.tools/embed $(EMBEDDED) > $@
+
+$(BUILD)/embedded.o: $(BUILD)/embedded.c
+	@$(COMPILE) -c $< -o $@
+
+# The binary looks for NVRTC beside the headers it was built with, after the usual places.
+$(BUILD)/src/cuda/locate.o: CPPFLAGS += -DBUILD_TOOLKIT='"$(abspath $(CUDA_INCLUDE)/..)"'
+
+$(BUILD)/libgputune.a: $(LIBRARY_OBJECTS)
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(BUILD)/gputune: $(BUILD)/src/cli/main.o $(BUILD)/libgputune.a
+	@echo "  LD $@"
+	@$(LINK) $^ $(LIBS) -o $@
+
+$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libgputune.a
+	@$(LINK) $^ $(LIBS) -L$(DEPS_LIBRARY_DIR) -Wl,-rpath,$(abspath $(DEPS_LIBRARY_DIR)) -lcmocka -o $@
+
+$(BUILD)/fake/%.so.1: tests/fake/%.c .deps/config.mk
+	@mkdir -p $(@D)
+	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -g -MMD -MP -fPIC -shared -fno-strict-aliasing -Wl,-soname,$(@F) $< -lm -o $@
+
+test-programs: $(BUILD)/gputune $(UNIT_TESTS) $(BUILD)/fake/libcuda.so.1 $(BUILD)/fake/libnvidia-ml.so.1
+
+test: test-programs
+	@$(PYTHON) tests/run.py --build $(BUILD) $(TESTS)
+
+run: $(BUILD)/gputune
+	@.tools/first-run $(BUILD)
+
+lint:
+	@.tools/lint $(INCLUDES) -DBUILD_TOOLKIT='""'
+
+format:
+	@.tools/lint --format
+
+fuzz:
+	@tests/fuzz/run $(or $(FUZZ_SECONDS),60) '$(INCLUDES)' '$(LIBS)'
+
+clean:
+	rm -rf build
+
+-include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/fake/*.d)

@@ -1,0 +1,207 @@
+#include "base/process.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct frame {
+    uint64_t kind, size;
+};
+
+static char **environment_with(struct arena *arena, const struct texts *overrides)
+{
+    struct texts all = {0};
+    size_t override_count = overrides ? overrides->count : 0;
+    for (char **entry = environ; *entry; entry++) {
+        bool overridden = false;
+        for (size_t i = 0; i < override_count; i++)
+            overridden |= strncmp(*entry, overrides->items[i], strcspn(*entry, "=") + 1) == 0;
+        if (!overridden)
+            texts_add(&all, arena, *entry);
+    }
+    for (size_t i = 0; i < override_count; i++)
+        texts_add(&all, arena, overrides->items[i]);
+    texts_add(&all, arena, NULL);
+    return (char **)all.items;
+}
+
+static int wait_for(pid_t pid)
+{
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return status;
+}
+
+bool child_start(struct child *child, const char *role, const struct texts *environment, struct error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_errno(err, "cannot start a helper process");
+
+    /* A kernel's printf and assert output must not mix with ours. */
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], PARENT_CHANNEL);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
+    if (!getenv("GPUTUNE_DEBUG"))
+        posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDERR_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+    /* In a group of its own it misses the terminal's Ctrl-C, which would look like a variant's crash. */
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+    struct arena arena = {0};
+    char *const arguments[] = {"gputune", (char *)role, NULL};
+    int failure = posix_spawn(&child->pid, "/proc/self/exe", &actions, &attributes, arguments,
+                              environment_with(&arena, environment));
+    arena_free(&arena);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    child->channel = ends[0];
+    if (!failure)
+        return true;
+    close(ends[0]);
+    child->pid = 0;
+    return error_set(err, ERROR_MACHINE, "cannot start a helper process: %s", strerror(failure));
+}
+
+struct short_text child_stop(struct child *child)
+{
+    struct short_text ending = {""};
+    if (!child->pid)
+        return ending;
+    kill(-child->pid, SIGKILL);
+    int status = wait_for(child->pid);
+    close(child->channel);
+    child->pid = 0;
+    if (WIFSIGNALED(status))
+        snprintf(ending.text, sizeof ending.text, "signal %d", WTERMSIG(status));
+    else
+        snprintf(ending.text, sizeof ending.text, "exit status %d", WEXITSTATUS(status));
+    return ending;
+}
+
+static void end_group(int number)
+{
+    (void)number;
+    kill(-getpid(), SIGKILL);
+    _exit(EXIT_FAILURE);
+}
+
+void child_follow_parent(void)
+{
+    /* A signal that can be caught, so that a running nvcc ends too. */
+    signal(SIGHUP, end_group);
+    prctl(PR_SET_PDEATHSIG, SIGHUP);
+    prctl(PR_SET_NAME, "gputune");
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    fcntl(PARENT_CHANNEL, F_SETFD, FD_CLOEXEC);
+    struct pollfd parent = {.fd = PARENT_CHANNEL};
+    if (poll(&parent, 1, 0) != 0) /* it died before the signal was armed */
+        _exit(EXIT_FAILURE);
+}
+
+static bool transfer(int channel, char *bytes, size_t size, bool sending)
+{
+    while (size) {
+        ssize_t moved = sending ? send(channel, bytes, size, MSG_NOSIGNAL) : recv(channel, bytes, size, 0);
+        if (moved < 0 && errno == EINTR)
+            continue;
+        if (moved <= 0)
+            return false;
+        bytes += moved;
+        size -= (size_t)moved;
+    }
+    return true;
+}
+
+bool channel_send(int channel, uint32_t kind, const struct buf *payload)
+{
+    struct frame frame = {kind, payload->size};
+    return transfer(channel, (char *)&frame, sizeof frame, true) &&
+           transfer(channel, payload->data, payload->size, true);
+}
+
+bool channel_wait(int channel, int milliseconds)
+{
+    struct pollfd peer = {.fd = channel, .events = POLLIN};
+    return poll(&peer, 1, milliseconds) > 0;
+}
+
+bool channel_receive(int channel, uint32_t *kind, struct buf *payload)
+{
+    struct frame frame = {0};
+    buf_truncate(payload, 0);
+    if (!transfer(channel, (char *)&frame, sizeof frame, false))
+        return false;
+    *kind = (uint32_t)frame.kind;
+    return transfer(channel, buf_extend(payload, frame.size), frame.size, false);
+}
+
+static void drain(int descriptor, struct buf *output)
+{
+    char chunk[4096];
+    for (ssize_t got; (got = read(descriptor, chunk, sizeof chunk)) > 0;)
+        buf_add(output, chunk, (size_t)got);
+}
+
+bool program_run(const struct texts *arguments, const struct texts *environment, struct buf *output,
+                 int *status, struct error *err)
+{
+    int ends[2] = {-1, -1};
+    if (output && pipe2(ends, O_CLOEXEC) != 0)
+        return error_errno(err, "cannot run %s", arguments->items[0]);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    if (output) {
+        posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+    }
+    struct arena arena = {0};
+    char **list = arena_new(&arena, arguments->count + 1, sizeof *list);
+    memcpy(list, arguments->items, arguments->count * sizeof *list);
+    pid_t pid = 0;
+    int failure = posix_spawnp(&pid, list[0], &actions, NULL, list, environment_with(&arena, environment));
+    arena_free(&arena);
+    posix_spawn_file_actions_destroy(&actions);
+    if (output) {
+        close(ends[1]);
+        drain(ends[0], output);
+        close(ends[0]);
+    }
+    errno = failure;
+    if (failure)
+        return error_errno(err, "cannot run %s", arguments->items[0]);
+    int ending = wait_for(pid);
+    *status = WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);
+    return true;
+}
+
+const char *program_find(struct arena *arena, const char *name)
+{
+    if (strchr(name, '/'))
+        return name;
+    const char *variable = getenv("PATH");
+    char *folders = arena_text(arena, variable ? variable : ""), *rest = NULL;
+    for (char *folder = strtok_r(folders, ":", &rest); folder; folder = strtok_r(NULL, ":", &rest)) {
+        const char *path = arena_printf(arena, "%s/%s", folder, name);
+        if (file_is_regular(path) && access(path, X_OK) == 0)
+            return path;
+    }
+    return NULL;
+}

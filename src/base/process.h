@@ -1,0 +1,43 @@
+/* Helper processes: copies of this binary that answer messages, and other programs. */
+#ifndef BASE_PROCESS_H
+#define BASE_PROCESS_H
+
+#include "base/text.h"
+
+#include <sys/types.h>
+
+/* Where a helper finds the channel to its parent. */
+enum { PARENT_CHANNEL = 3 };
+
+/* Zero-initialised, it is not running. */
+struct child {
+    pid_t pid;
+    int channel;
+};
+
+/*
+ * Runs this binary as `gputune ROLE`, with `environment` ("NAME=value", may be null) overriding ours.
+ * The child dies with the calling thread.
+ */
+bool child_start(struct child *child, const char *role, const struct texts *environment, struct error *err);
+/* Kills it and all that it started, and waits. Says how it had ended, as in "signal 11". */
+struct short_text child_stop(struct child *child);
+/* A helper's first call. */
+void child_follow_parent(void);
+
+bool channel_send(int channel, uint32_t kind, const struct buf *payload);
+/* True once a message, or the peer's end, is waiting. */
+bool channel_wait(int channel, int milliseconds);
+/* Replaces `payload`. False when the peer is gone. */
+bool channel_receive(int channel, uint32_t *kind, struct buf *payload);
+
+/*
+ * Runs a program from PATH, with no shell, and gives its exit status, or 128 plus its signal. Its output
+ * and errors are appended to `output`; if that is null, it shares our standard streams.
+ */
+bool program_run(const struct texts *arguments, const struct texts *environment, struct buf *output,
+                 int *status, struct error *err);
+/* Null if it is not on PATH. */
+const char *program_find(struct arena *arena, const char *name);
+
+#endif

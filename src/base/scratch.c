@@ -1,0 +1,60 @@
+#include "base/scratch.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PREFIX "gputune-scratch-"
+/* An owner makes this file once it holds the folder's lock. */
+#define OWNED_MARK ".owned"
+
+static void remove_abandoned(const char *parent, struct arena *arena)
+{
+    DIR *folder = opendir(parent);
+    for (const struct dirent *item; folder && (item = readdir(folder));) {
+        if (!text_starts(item->d_name, PREFIX))
+            continue;
+        struct stat status;
+        int lock = openat(dirfd(folder), item->d_name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+        if (lock < 0)
+            continue;
+        if (fstat(lock, &status) == 0 && status.st_uid == getuid() &&
+            faccessat(lock, OWNED_MARK, F_OK, 0) == 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
+            folder_remove(path_join(arena, parent, item->d_name));
+        close(lock);
+    }
+    if (folder)
+        closedir(folder);
+}
+
+bool scratch_open(struct scratch *scratch, struct arena *arena, struct error *err)
+{
+    const char *variable = getenv("TMPDIR"),
+               *parent = path_absolute(arena, variable && *variable ? variable : "/tmp");
+    remove_abandoned(parent, arena);
+    char *path = path_join(arena, parent, PREFIX "XXXXXX");
+    if (!mkdtemp(path)) {
+        error_write_errno(err, "cannot make a temporary folder in %s", parent);
+        err->kind = ERROR_MACHINE;
+        return error_hint(err, "set TMPDIR to a folder that can be written");
+    }
+    *scratch = (struct scratch){path, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+    if (flock(scratch->lock, LOCK_EX) == 0)
+        mkdirat(scratch->lock, OWNED_MARK, 0700);
+    return true;
+}
+
+void scratch_close(struct scratch *scratch)
+{
+    if (!scratch->path)
+        return;
+    folder_remove(scratch->path);
+    close(scratch->lock);
+    scratch->path = NULL;
+}

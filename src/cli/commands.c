@@ -1,0 +1,54 @@
+/* The table of commands, and the help that is written from it. */
+#include "cli/command.h"
+
+const struct command *const commands[] = {
+    &command_tune, &command_export, &command_check,   &command_init,
+    &command_list, &command_show,   &command_devices, NULL,
+};
+
+const struct command *command_find(const char *name)
+{
+    const struct command *const *command = commands;
+    while (*command && !text_equal((*command)->name, name))
+        command++;
+    return *command;
+}
+
+void help_overview(const struct style *style, struct buf *out)
+{
+    struct arena arena = {0};
+    buf_printf(out,
+               "gputune finds the fastest correct variant of a CUDA kernel for your GPU.\n\n"
+               "%sUsage%s\n  gputune SPACE [options]      the same as gputune tune SPACE\n  gputune COMMAND "
+               "[options]\n\n"
+               "SPACE is a built-in's name or a space file.\n\n%sCommands%s\n",
+               style->bold, style->plain, style->bold, style->plain);
+    for (const struct command *const *command = commands; *command; command++)
+        style_paragraph(style, out, "", arena_printf(&arena, "  %-10s", (*command)->name),
+                        (*command)->summary);
+    buf_printf(out,
+               "\n%sTo start%s\n  gputune repack --device 0\n  gputune export repack -o repack_tuned.h\n  "
+               "gputune init kernel.cu\n\n"
+               "gputune COMMAND --help gives a command's options, and gputune --version the version.\n",
+               style->bold, style->plain);
+    arena_free(&arena);
+}
+
+void help_command(const struct command *command, const struct style *style, struct buf *out)
+{
+    struct arena arena = {0};
+    buf_printf(out, "%sUsage%s  gputune %s [options] %s\n\n", style->bold, style->plain, command->name,
+               command->operands);
+    style_paragraph(style, out, "", "", command->details);
+    buf_printf(out, "\n%sOptions%s\n", style->bold, style->plain);
+    for (const char *const *name = command->options; *name; name++) {
+        const struct option_row *row = option_find(*name);
+        const char *flag =
+            arena_printf(&arena, "%s--%s %s", row->letter ? arena_printf(&arena, "-%c, ", row->letter) : "",
+                         row->name, row->argument ? row->argument : "");
+        style_paragraph(style, out, "", arena_printf(&arena, "  %-24s", flag),
+                        row->fallback ? arena_printf(&arena, "%s (default %s)", row->help, row->fallback)
+                                      : row->help);
+    }
+    arena_free(&arena);
+}

@@ -1,0 +1,75 @@
+#include "cli/command.h"
+#include "compile/toolchain.h"
+#include "report/records.h"
+#include "worker/worker.h"
+
+#include <inttypes.h>
+
+static const char *const options[] = {"json", "help", NULL};
+
+static void print_devices(struct invocation *invocation, const struct target *targets, size_t count)
+{
+    static const char *const headings[] = {"device", "name", "arch", "SMs", "memory", "L2", "shared a block"};
+    struct table table = {0};
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_column(&table, headings[i], i != 1, i > 2 ? (int)i : 0);
+    for (size_t i = 0; i < count; i++) {
+        table_cell(&table, "%zu", i);
+        table_cell(&table, "%s", targets[i].name);
+        table_cell(&table, "sm_%" PRId64, targets[i].arch);
+        table_cell(&table, "%" PRId64, targets[i].sms);
+        table_cell(&table, "%s", format_bytes((uint64_t)targets[i].memory_bytes).text);
+        table_cell(&table, "%s", format_bytes((uint64_t)targets[i].l2_bytes).text);
+        table_cell(&table, "%s", format_bytes((uint64_t)targets[i].max_shared).text);
+    }
+    table_print(&table, &invocation->style, 0, &invocation->out);
+    buf_printf(&invocation->out, "\nDriver  %s%sfor CUDA %" PRId64 ".%" PRId64 "\n", targets->driver,
+               targets->driver[0] ? ", " : "", targets->cuda_version / 1000,
+               targets->cuda_version % 1000 / 10);
+}
+
+static json_t *devices_json(const struct target *targets, size_t count)
+{
+    json_t *devices = json_array();
+    for (size_t i = 0; i < count; i++) {
+        json_t *device = records_device(&targets[i]);
+        json_object_set_new(device, "index", json_integer((json_int_t)i));
+        json_object_set_new(device, "uuid", json_text(targets[i].uuid));
+        json_array_append_new(devices, device);
+    }
+    return devices;
+}
+
+static bool run(struct invocation *invocation)
+{
+    struct arena *arena = &invocation->arena;
+    struct target *targets = NULL;
+    struct toolchain toolchain;
+    size_t count = 0;
+    if (!worker_list_devices(arena, &targets, &count, invocation->err))
+        return false;
+    bool can_compile = toolchain_choose(&toolchain, targets, false, arena, invocation->err);
+    const char *version = can_compile ? arena_printf(arena, "%d.%d", toolchain.major, toolchain.minor) : NULL;
+    if (invocation->options.json) {
+        json_t *nvrtc = can_compile
+                            ? json_pack("{s:s, s:o}", "version", version, "path", json_text(toolchain.nvrtc))
+                            : json_null();
+        records_print(json_pack("{s:o, s:o}", "devices", devices_json(targets, count), "nvrtc", nvrtc),
+                      &invocation->out);
+        return can_compile;
+    }
+    print_devices(invocation, targets, count);
+    if (can_compile)
+        style_paragraph(&invocation->style, &invocation->out, "", "NVRTC   ",
+                        arena_printf(arena, "%s, at %s", version, toolchain.nvrtc));
+    return can_compile;
+}
+
+const struct command command_devices = {
+    .name = "devices",
+    .operands = "",
+    .summary = "list the GPUs, the driver and the NVRTC in use",
+    .details = "Lists the GPUs by the numbers that --device takes, which follow CUDA_VISIBLE_DEVICES.",
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,139 @@
+#include "base/file.h"
+#include "cli/command.h"
+#include "report/header.h"
+#include "report/records.h"
+
+static const char *const options[] = {"output", "format", "set", "gpu", "step", "db", "json", "help", NULL};
+
+static bool write_header(struct entries *entries, const char *step, struct buf *out, struct error *err)
+{
+    (void)step;
+    return header_write(entries, out, err);
+}
+
+static bool write_json(struct entries *entries, const char *step, struct buf *out, struct error *err)
+{
+    (void)step, (void)err;
+    records_print(records_runs(entries->runs, entries->run_count), out);
+    return true;
+}
+
+static bool write_csv(struct entries *entries, const char *step, struct buf *out, struct error *err)
+{
+    (void)step, (void)err;
+    records_csv(entries->runs, entries->run_count, out);
+    return true;
+}
+
+static const struct format {
+    const char *name;
+    bool needs_winner;
+    bool (*write)(struct entries *entries, const char *step, struct buf *out, struct error *err);
+} formats[] = {
+    {"header", true, write_header},      {"source", true, header_write_source},
+    {"flags", true, header_write_flags}, {"json", false, write_json},
+    {"csv", false, write_csv},
+};
+
+static const struct format *find_format(struct invocation *invocation, const char *name)
+{
+    struct texts names = {0};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        if (text_equal(formats[i].name, name))
+            return &formats[i];
+        texts_add(&names, &invocation->arena, formats[i].name);
+    }
+    error_write(invocation->err, ERROR_INPUT, "--format %s: expected one of %s", name,
+                texts_join(&names, &invocation->arena, ", "));
+    return NULL;
+}
+
+/* A slip such as `--format source -o kernel.cu` must not cost the user their kernel. */
+static bool check_not_an_input(struct invocation *invocation, const struct entries *entries, const char *path)
+{
+    struct arena *arena = &invocation->arena;
+    const char *origin = entries->runs->origin, *db = invocation->options.db,
+               *target = path_absolute(arena, path);
+    const char *folder = origin ? path_folder(arena, path_join(arena, path_folder(arena, db), origin)) : NULL;
+    bool is_input = text_equal(target, path_absolute(arena, db));
+    for (size_t i = 0; folder && i < entries->spec->bundle.file_count; i++)
+        is_input |= text_equal(
+            target, path_absolute(arena, path_join(arena, folder, entries->spec->bundle.files[i].path)));
+    if (!is_input || !file_exists(path))
+        return true;
+    error_write(invocation->err, ERROR_INPUT,
+                "%s is the store or one of the space's own files, and would be overwritten", path);
+    return error_hint(invocation->err, "write elsewhere. If a kernel includes its exported header, do that "
+                                       "from the host code, or with -include");
+}
+
+static bool deliver(struct invocation *invocation, const struct entries *entries, const struct buf *text,
+                    const char *path)
+{
+    for (size_t i = 0; i < entries->notes.count; i++)
+        invocation_note("warning: ", entries->notes.items[i]);
+    if (!path || text_equal(path, "-")) {
+        buf_add(&invocation->out, text->data, text->size);
+        return true;
+    }
+    if (!check_not_an_input(invocation, entries, path) ||
+        !file_replace(path, text->data, text->size, invocation->err))
+        return false;
+    size_t count = entries->count;
+    invocation_note(
+        "", arena_printf(&invocation->arena, "Wrote %s, with %zu winner%s", path, count, plural(count)));
+    return true;
+}
+
+static bool export_as(struct invocation *invocation, struct store *store, const struct selection *selection,
+                      const char *name, const char *path)
+{
+    const struct format *format = find_format(invocation, name);
+    struct entries entries = {0};
+    struct buf text = {0};
+    bool ok = format && entries_for_export(&entries, store, selection, invocation->err) &&
+              (entries.count || !format->needs_winner ||
+               error_set(invocation->err, ERROR_ANSWER, "nothing to export: no variant of %s passed",
+                         selection->space)) &&
+              format->write(&entries, invocation->options.step, &text, invocation->err) &&
+              deliver(invocation, &entries, &text, path);
+    buf_free(&text);
+    entries_free(&entries);
+    return ok;
+}
+
+bool export_to(struct invocation *invocation, struct store *store, const struct selection *selection,
+               const char *path)
+{
+    return export_as(invocation, store, selection, "header", path);
+}
+
+static bool run(struct invocation *invocation)
+{
+    const struct options *given = &invocation->options;
+    const struct selection selection = {given->operands.items[0], given->gpu, given->sets};
+    if (given->json && !text_equal(given->format, "json") && texts_contain(&given->given, "format"))
+        return error_set(invocation->err, ERROR_INPUT,
+                         "--json is --format json, so it cannot go with --format %s", given->format);
+    struct store *store = store_open(given->db, STORE_READ, invocation->err);
+    bool ok = store &&
+              export_as(invocation, store, &selection, given->json ? "json" : given->format, given->output);
+    store_close(store);
+    return ok;
+}
+
+const struct command command_export = {
+    .name = "export",
+    .operands = "SPACE",
+    .summary = "write the stored winners as a C header, or as source, flags or data",
+    .details =
+        "Writes the winners for every stored GPU and size as one self-contained header, to standard output "
+        "unless -o is given. "
+        "It needs no GPU, and refuses if the space file or its sources have changed since they were tuned. "
+        "--set and --gpu choose among the winners.\n\n"
+        "gputune export repack -o repack_tuned.h\ngputune export blur.yaml --format source -o blur_tuned.cu",
+    .options = options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

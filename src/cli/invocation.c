@@ -1,0 +1,55 @@
+#include "cli/command.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+bool invocation_flush(struct invocation *invocation)
+{
+    bool ok = fwrite(buf_text(&invocation->out), 1, invocation->out.size, stdout) == invocation->out.size &&
+              fflush(stdout) == 0;
+    buf_free(&invocation->out);
+    return ok || error_errno(invocation->err, "cannot write to standard output");
+}
+
+void invocation_note(const char *lead, const char *text)
+{
+    struct style style = style_for(STDERR_FILENO);
+    struct buf line = {0};
+    style_paragraph(&style, &line,
+                    text_starts(lead, "error")     ? style.bad
+                    : text_starts(lead, "warning") ? style.caution
+                                                   : style.bold,
+                    lead, text);
+    fputs(line.data, stderr);
+    buf_free(&line);
+}
+
+struct spec *invocation_spec(struct invocation *invocation)
+{
+    const struct options *options = &invocation->options;
+    struct spec *spec = spec_open(options->operands.items[0], invocation->err);
+    for (size_t i = 0; spec && i < options->sets.count; i++) {
+        if (!spec_set(spec, options->sets.items[i], invocation->err)) {
+            spec_free(spec);
+            return NULL;
+        }
+    }
+    return spec;
+}
+
+void invocation_suggest(struct invocation *invocation, const char *command, const char *space,
+                        const char *more)
+{
+    struct buf line = {0};
+    buf_printf(&line, "gputune %s ", command);
+    quote_shell(&line, space);
+    buf_printf(&line, "%s%s", more[0] ? " " : "", more);
+    if (texts_contain(&invocation->options.given, "db")) {
+        buf_puts(&line, " --db ");
+        quote_shell(&line, invocation->options.db);
+    }
+    buf_printf(&invocation->out, "\n%sNext%s      ", invocation->style.bold, invocation->style.plain);
+    quote_terminal(&invocation->out, line.data);
+    buf_puts(&invocation->out, "\n");
+    buf_free(&line);
+}

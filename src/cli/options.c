@@ -1,0 +1,226 @@
+#include "cli/options.h"
+
+#include "search/strategy.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stddef.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { JOBS_LIMIT = 1024 };
+
+static bool parse_switch(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    (void)text, (void)arena, (void)err;
+    return *(bool *)field = true;
+}
+
+static bool parse_text(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    *(const char **)field = text;
+    return *text || error_set(err, ERROR_INPUT, "it cannot be empty");
+}
+
+static bool parse_list(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    (void)err;
+    texts_add(field, arena, text);
+    return true;
+}
+
+static bool parse_whole(const char *text, uint64_t least, uint64_t most, void *field, struct error *err)
+{
+    char *end = NULL;
+    long double number = isdigit((unsigned char)*text) ? strtold(text, &end) : -1;
+    if (!end || *end || number != floorl(number) || number < least || number > most)
+        return error_set(err, ERROR_INPUT, "expected a whole number from %llu to %llu",
+                         (unsigned long long)least, (unsigned long long)most);
+    *(uint64_t *)field = (uint64_t)number;
+    return true;
+}
+
+static bool parse_index(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    return parse_whole(text, 0, INT32_MAX, field, err);
+}
+
+static bool parse_seed(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    return parse_whole(text, 0, INT64_MAX, field, err);
+}
+
+static bool parse_count(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    return parse_whole(text, 1, INT32_MAX, field, err);
+}
+
+static bool parse_jobs(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    return parse_whole(text, 1, JOBS_LIMIT, field, err);
+}
+
+static bool parse_duration(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    static const struct {
+        const char *name;
+        double nanoseconds;
+    } units[] = {{"", 1e9}, {"s", 1e9}, {"ms", 1e6}, {"m", 60e9}, {"min", 60e9}, {"h", 3600e9}};
+    (void)arena;
+    char *unit = NULL;
+    double amount = strtod(text, &unit);
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        double nanoseconds = amount * units[i].nanoseconds;
+        if (!strcasecmp(unit + strspn(unit, " "), units[i].name) && nanoseconds >= 1 && nanoseconds < 1e18) {
+            *(uint64_t *)field = (uint64_t)nanoseconds;
+            return true;
+        }
+    }
+    return error_set(err, ERROR_INPUT, "expected a time such as 500ms, 60s, 5m or 1h");
+}
+
+static bool parse_l2(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    *(bool *)field = !strcasecmp(text, "warm");
+    return *(bool *)field || !strcasecmp(text, "cold") ||
+           error_set(err, ERROR_INPUT, "expected cold or warm");
+}
+
+static bool parse_strategy(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    struct texts names = {0};
+    texts_add(&names, arena, "auto");
+    for (const struct strategy *const *strategy = strategies; *strategy; strategy++)
+        texts_add(&names, arena, (*strategy)->name);
+    *(const char **)field = text;
+    return texts_contain(&names, text) ||
+           error_set(err, ERROR_INPUT, "expected one of %s", texts_join(&names, arena, ", "));
+}
+
+bool parse_arch(const char *text, int64_t *arch, struct error *err)
+{
+    const char *digits = text + (strncasecmp(text, "sm", 2) ? strncasecmp(text, "compute", 7) ? 0 : 7 : 2);
+    char *end = NULL;
+    digits += *digits == '_';
+    *arch = isdigit((unsigned char)*digits) ? strtol(digits, &end, 10) : 0;
+    if (end && *arch < 100 && end[0] == '.' && isdigit((unsigned char)end[1])) {
+        *arch = 10 * *arch + end[1] - '0';
+        end += 2;
+    }
+    return (end && *arch >= 10 && *arch < 1000 && (!*end || text_equal(end, "a") || text_equal(end, "f"))) ||
+           error_set(err, ERROR_INPUT, "--arch %s: expected an architecture such as sm_90", text);
+}
+
+#define AT(member) offsetof(struct options, member)
+
+static const struct option_row rows[] = {
+    {"device", 'd', "N", parse_index, AT(tune.device), "0",
+     "the GPU to use, as gputune devices numbers them"},
+    {"set", 0, "NAME=VALUE", parse_list, AT(sets), NULL,
+     "a problem size or a parameter's values, with commas between several; repeatable"},
+    {"budget", 0, "TIME", parse_duration, AT(tune.budget_ns), "60s",
+     "stop searching after this long, at each size"},
+    {"max-evals", 0, "N", parse_count, AT(tune.max_evals), NULL, "stop searching after this many variants"},
+    {"strategy", 0, "NAME", parse_strategy, AT(tune.strategy), "auto", "auto, exhaustive or random"},
+    {"seed", 0, "N", parse_seed, AT(tune.seed), "1", "for the input data and the search's order"},
+    {"timeout", 0, "TIME", parse_duration, AT(tune.timeout_ns), "10s",
+     "the longest that one launch of a variant may run"},
+    {"compile-timeout", 0, "TIME", parse_duration, AT(tune.compile_timeout_ns), "120s",
+     "the longest that one compilation may take"},
+    {"jobs", 'j', "N", parse_jobs, AT(tune.jobs), NULL,
+     "compiler processes; one for each available core unless given"},
+    {"l2", 0, "cold|warm", parse_l2, AT(tune.warm_l2), "cold",
+     "whether the L2 cache is emptied before each timed launch"},
+    {"fresh", 0, NULL, parse_switch, AT(tune.fresh), NULL, "ignore stored results"},
+    {"header", 0, "FILE", parse_text, AT(header), NULL, "export the header after tuning"},
+    {"top", 0, "N", parse_count, AT(top), "10", "how many variants the table shows"},
+    {"db", 0, "FILE", parse_text, AT(db), NULL, "the store; otherwise $GPUTUNE_DB, or ./gputune.db"},
+    {"output", 'o', "FILE", parse_text, AT(output), NULL, "where to write"},
+    {"format", 0, "NAME", parse_text, AT(format), "header", "header, source, flags, json or csv"},
+    {"gpu", 0, "NAME", parse_text, AT(gpu), NULL, "only results from GPUs with this in their name"},
+    {"step", 0, "NAME", parse_text, AT(step), NULL,
+     "the step whose source or flags to write, where steps differ"},
+    {"dump", 0, "FOLDER", parse_text, AT(dump), NULL, "write the winner's PTX and cubin there"},
+    {"arch", 0, "sm_NN", parse_list, AT(archs), NULL, "the architecture to work for, in place of the GPU's"},
+    {"count", 0, NULL, parse_switch, AT(count), NULL, "only count the points that the constraints allow"},
+    {"kernel", 0, "NAME", parse_text, AT(kernel), NULL, "which kernel, where there are several"},
+    {"force", 0, NULL, parse_switch, AT(force), NULL, "replace files that exist"},
+    {"json", 0, NULL, parse_switch, AT(json), NULL, "print one JSON document"},
+    {"help", 'h', NULL, parse_switch, AT(help), NULL, "print this help"},
+};
+
+const struct option_row *option_find(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (text_equal(rows[i].name, name))
+            return &rows[i];
+    return NULL;
+}
+
+static const struct option_row *find_typed(const char *const *allowed, const char *typed, struct arena *arena,
+                                           struct error *err)
+{
+    bool is_long = typed[1] == '-';
+    const char *name = arena_copy(arena, typed, is_long ? strcspn(typed, "=") : 2);
+    struct spelling spelling = {.typed = typed[1] == '-' ? name : arena_printf(arena, "-%s", typed)};
+    for (; *allowed; allowed++) {
+        const struct option_row *row = option_find(*allowed);
+        if (row && (is_long ? text_equal(name + 2, row->name)
+                            : row->letter == typed[1] && !text_equal(typed + 1, row->name)))
+            return row;
+        spelling_offer(&spelling, arena_printf(arena, "--%s", *allowed));
+    }
+    error_write(err, ERROR_INPUT, "this command has no option %s", is_long ? name : typed);
+    if (spelling.distance <= 2)
+        spelling_suggest(&spelling, err);
+    return NULL;
+}
+
+/* Moves `next` past the flag and its value. */
+static bool parse_flag(struct options *options, const char *const *allowed, char ***next, struct arena *arena,
+                       struct error *err)
+{
+    const char *typed = *(*next)++;
+    const struct option_row *row = find_typed(allowed, typed, arena, err);
+    if (!row)
+        return false;
+    const char *value = typed[1] != '-'      ? (typed[2] ? typed + 2 : NULL)
+                        : strchr(typed, '=') ? strchr(typed, '=') + 1
+                                             : NULL;
+    if (!row->argument && value)
+        return error_set(err, ERROR_INPUT, "--%s takes no value", row->name);
+    if (row->argument && !value && (!**next || text_starts(**next, "--")))
+        return error_set(err, ERROR_INPUT, "--%s needs a value: --%s %s", row->name, row->name,
+                         row->argument);
+    value = row->argument && !value ? *(*next)++ : value;
+    texts_add(&options->given, arena, row->name);
+    return row->parse(value, (char *)options + row->offset, arena, err) ||
+           error_prefix(err, "--%s %s: ", row->name, value);
+}
+
+bool options_parse(struct options *options, const char *const *allowed, char **arguments, struct arena *arena,
+                   struct error *err)
+{
+    const char *db = getenv("GPUTUNE_DB");
+    *options = (struct options){.db = db && *db ? db : "gputune.db"};
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        if (rows[i].fallback)
+            rows[i].parse(rows[i].fallback, (char *)options + rows[i].offset, arena, err);
+    while (*arguments) {
+        if (options->has_command)
+            texts_add(&options->command, arena, *arguments++);
+        else if (text_equal(*arguments, "--"))
+            options->has_command = *arguments++ != NULL;
+        else if (arguments[0][0] != '-' || !arguments[0][1])
+            texts_add(&options->operands, arena, *arguments++);
+        else if (!parse_flag(options, allowed, &arguments, arena, err))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,100 @@
+#include "compile/compiler.h"
+
+#include "base/clock.h"
+#include "base/process.h"
+#include "compile/diagnostics.h"
+#include "compile/ptx.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+enum { LOG_LIMIT = 16384, COMPILER_NICENESS = 10 };
+
+static void describe(struct compilation *compilation)
+{
+    const struct unit *unit = compilation->unit;
+    struct image *image = compilation->image;
+    struct arena *arena = compilation->arena;
+    if (unit->ptx_only) {
+        image->code = image->ptx;
+        image->code_size = strlen(image->ptx) + 1;
+    }
+    image->code_key = key_of(image->code, image->code_size);
+    for (size_t i = 0; i < unit->symbols.count; i++)
+        texts_add(&image->symbols, arena, ptx_find_variable(arena, image->ptx, unit->symbols.items[i]));
+    for (size_t i = 0; i < unit->kernels.count && image->built; i++) {
+        struct kernel *kernel = ARENA_PUSH(arena, image->kernels, image->kernel_count);
+        image->built = ptx_read_kernel(arena, image->ptx, compilation->symbols.items[i], kernel);
+        if (image->built) {
+            ptxas_read_resources(image->log, kernel);
+            continue;
+        }
+        struct texts known = ptx_kernel_symbols(arena, image->ptx);
+        image->source_at_fault = true;
+        image->reason =
+            arena_printf(arena, "%s has no kernel %s", unit->source->name, unit->kernels.items[i]);
+        image->hint =
+            arena_printf(arena, "its kernels: %s", known.count ? texts_join(&known, arena, ", ") : "none");
+    }
+}
+
+static bool compile(struct compilation *compilation, struct error *err)
+{
+    static bool (*const backends[])(struct compilation *, struct error *) = {
+        [COMPILER_NVRTC] = compile_with_nvrtc,
+        [COMPILER_NVCC] = compile_with_nvcc,
+        [COMPILER_PTX] = compile_ptx,
+    };
+    struct image *image = compilation->image;
+    uint64_t start = clock_ns();
+    image->log = image->ptx = "";
+    if (!backends[compilation->unit->source->compiler](compilation, err))
+        return false;
+    image->compile_ns = clock_ns() - start;
+    if (image->built)
+        describe(compilation);
+    else
+        explain_failure(compilation);
+    image->log = arena_copy(compilation->arena, image->log, strnlen(image->log, LOG_LIMIT));
+    return true;
+}
+
+static bool answer(const struct buf *request)
+{
+    struct arena arena = {0};
+    struct wire in = wire_reader(request->data, request->size, &arena), out = {0};
+    struct toolchain toolchain = {0};
+    struct unit unit = {0};
+    struct image image = {0};
+    struct compilation compilation = {
+        .toolchain = &toolchain, .unit = &unit, .arena = &arena, .image = &image};
+    struct error err = {0};
+    wire_toolchain(&in, &toolchain);
+    wire_text(&in, &compilation.folder);
+    wire_unit(&in, &unit);
+    if (toolchain.fallback_arch && unit.arch > toolchain.fallback_arch) {
+        unit.arch = toolchain.fallback_arch;
+        unit.arch_suffix = '\0';
+        unit.ptx_only = true;
+    }
+    bool compiled = compile(&compilation, &err);
+    if (compiled)
+        wire_image(&out, &image);
+    else
+        WIRE(&out, err);
+    bool sent = channel_send(PARENT_CHANNEL, compiled ? COMPILER_IMAGE : COMPILER_ERROR, &out.out);
+    buf_free(&out.out);
+    arena_free(&arena);
+    return sent;
+}
+
+void compiler_serve(void)
+{
+    child_follow_parent();
+    /* The process that feeds the GPU must never wait for a core. */
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + COMPILER_NICENESS);
+    struct buf request = {0};
+    for (uint32_t kind = 0; channel_receive(PARENT_CHANNEL, &kind, &request) && answer(&request);)
+        continue;
+    buf_free(&request);
+}

@@ -1,0 +1,85 @@
+#include "compile/diagnostics.h"
+
+#include <string.h>
+
+enum { REASON_LIMIT = 400 };
+
+enum cause { CAUSE_MISSING_HEADER, CAUSE_HOST_CODE, CAUSE_KERNEL_NAME, CAUSE_OPTION };
+
+/* Compilers have one status for every failure, so only their words tell these apart. */
+static const struct sign {
+    const char *text;
+    enum cause cause;
+} signs[] = {
+    {"open source file", CAUSE_MISSING_HEADER},
+    {"No such file or directory", CAUSE_MISSING_HEADER},
+    {"without execution space annotations", CAUSE_HOST_CODE},
+    {"without memory space annotations", CAUSE_HOST_CODE},
+    {"not allowed in JIT mode", CAUSE_HOST_CODE},
+    {"__nv_name_map", CAUSE_KERNEL_NAME},
+    {"unrecognized option", CAUSE_OPTION},
+    {"Unknown option", CAUSE_OPTION},
+};
+
+static const char ways_out[] = "NVRTC compiles device code only. Put the host code and its headers inside "
+                               "`#ifndef __CUDACC_RTC__`, or add `compiler: nvcc` to the space file";
+
+static const char *first_error(struct arena *arena, const char *log)
+{
+    static const char *const marks[] = {"error:", "error #", "error :", "error   :", "fatal", "error", ""};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        const char *line = strstr(log, marks[i]);
+        while (line && line > log && line[-1] != '\n')
+            line--;
+        if (line && *line)
+            return text_trim(arena, line, MIN(strcspn(line, "\n"), REASON_LIMIT));
+    }
+    return "the compiler failed, and gave no message";
+}
+
+static const char *missing_header_hint(const struct compilation *compilation)
+{
+    struct arena *arena = compilation->arena;
+    const struct source *source = compilation->unit->source;
+    const struct texts *toolkit = &compilation->toolchain->header_folders;
+    bool is_nvrtc = source->compiler == COMPILER_NVRTC;
+    return arena_printf(arena, "searched %s, and %s. List other folders under `include`.%s%s",
+                        texts_join(&source->folders, arena, ", "),
+                        !is_nvrtc        ? "nvcc's own folders"
+                        : toolkit->count ? texts_join(toolkit, arena, ", ")
+                                         : "no toolkit folder, as none was found beside NVRTC",
+                        is_nvrtc ? "\nIf the header is for the host: " : "", is_nvrtc ? ways_out : "");
+}
+
+static const char *hint_for(const struct compilation *compilation, enum cause cause)
+{
+    switch (cause) {
+    case CAUSE_MISSING_HEADER:
+        return missing_header_hint(compilation);
+    case CAUSE_HOST_CODE:
+        return ways_out;
+    case CAUSE_KERNEL_NAME:
+        return "write `kernel` as in the source, with its namespace and template arguments; "
+               "for an overloaded kernel, give its mangled name";
+    default:
+        return "check the space file's `options`";
+    }
+}
+
+void explain_failure(struct compilation *compilation)
+{
+    struct image *image = compilation->image;
+    const struct unit *unit = compilation->unit;
+    image->reason = first_error(compilation->arena, image->log);
+    for (size_t i = 0; i < COUNT_OF(signs) && !image->source_at_fault; i++) {
+        if (!strstr(image->reason, signs[i].text))
+            continue;
+        image->source_at_fault = true;
+        image->hint = hint_for(compilation, signs[i].cause);
+        const char *detail = strstr(image->reason, "error");
+        if (signs[i].cause == CAUSE_KERNEL_NAME)
+            image->reason =
+                arena_printf(compilation->arena, "%s has no kernel %s: %s", unit->source->name,
+                             texts_join(&unit->kernels, compilation->arena, " or "), detail ? detail : "");
+    }
+}

@@ -1,0 +1,10 @@
+/* Turns a compiler's log into one reason, and where it can, advice. */
+#ifndef COMPILE_DIAGNOSTICS_H
+#define COMPILE_DIAGNOSTICS_H
+
+#include "compile/backend.h"
+
+/* Sets the unbuilt image's reason, hint and source_at_fault. */
+void explain_failure(struct compilation *compilation);
+
+#endif

@@ -1,0 +1,367 @@
+/* One thread tends each compiler process, so the caller's own loop can block on the GPU. */
+#include "compile/pool.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/resources.h"
+#include "base/scratch.h"
+#include "compile/cache.h"
+#include "compile/compiler.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+enum {
+    COMPILER_MEMORY_BYTES = 512 << 20, /* with CUB's headers */
+    IDLE_IMAGE_BYTES = 32 << 20,       /* kept for variants that share an image */
+    POLL_MILLISECONDS = 5,
+    WAIT_NS = 50000000,
+};
+
+enum job_state { JOB_ABSENT, JOB_QUEUED, JOB_RUNNING, JOB_DONE };
+
+struct job {
+    struct key key;
+    enum job_state state;
+    size_t holders;
+    bool internal, cacheable;
+    struct arena arena;
+    struct unit unit;
+    struct image *image;
+    size_t image_bytes;
+    TAILQ_ENTRY(job) link; /* in the queue, or among the idle */
+};
+TAILQ_HEAD(jobs, job);
+
+struct tender {
+    struct pool *pool;
+    pthread_t thread;
+    struct child child;
+    struct arena arena;
+    struct scratch scratch;
+};
+
+struct pool {
+    pthread_mutex_t lock;
+    pthread_cond_t has_work, has_news;
+    struct toolchain toolchain;
+    uint64_t timeout_ns;
+    struct arena arena;
+    struct cache cache;
+    struct tender *tenders;
+    uint32_t size, started;
+    struct job **all;
+    size_t job_count;
+    struct map by_key;
+    struct jobs queue, idle;
+    size_t backlog, held, running, idle_bytes;
+    uint64_t compiled, busy_ns, finished, finished_seen;
+    bool closing, quietening;
+    struct error failure; /* its kind is zero while there is none */
+};
+
+struct pool *pool_new(const struct toolchain *toolchain, uint32_t processes, uint64_t timeout_ns)
+{
+    struct pool *pool = memory_new(1, sizeof *pool);
+    struct resources available = resources_available();
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->has_work, NULL);
+    pthread_cond_init(&pool->has_news, NULL);
+    TAILQ_INIT(&pool->queue);
+    TAILQ_INIT(&pool->idle);
+    pool->toolchain = *toolchain;
+    pool->timeout_ns = timeout_ns;
+    pool->size = processes
+                     ? processes
+                     : (uint32_t)MAX(1, MIN(available.cores, available.memory_bytes / COMPILER_MEMORY_BYTES));
+    pool->tenders = arena_new(&pool->arena, pool->size, sizeof *pool->tenders);
+    cache_open(&pool->cache, &pool->arena);
+    return pool;
+}
+
+static void forget(struct job *job)
+{
+    arena_free(&job->arena);
+    job->image = NULL;
+    job->state = JOB_ABSENT;
+}
+
+static void make_idle(struct pool *pool, struct job *job)
+{
+    TAILQ_INSERT_TAIL(&pool->idle, job, link);
+    pool->idle_bytes += job->image_bytes;
+    while (pool->idle_bytes > IDLE_IMAGE_BYTES) {
+        struct job *oldest = TAILQ_FIRST(&pool->idle);
+        TAILQ_REMOVE(&pool->idle, oldest, link);
+        pool->idle_bytes -= oldest->image_bytes;
+        forget(oldest);
+    }
+}
+
+static bool is_wanted(struct pool *pool, const struct job *job)
+{
+    pthread_mutex_lock(&pool->lock);
+    bool wanted = !pool->closing && (job->holders || !pool->quietening);
+    pthread_mutex_unlock(&pool->lock);
+    return wanted;
+}
+
+enum ending { ENDED_WITH_IMAGE, ENDED_WITH_ERROR, ENDED_LOST, ENDED_LATE, ENDED_UNWANTED };
+
+static enum ending exchange(struct tender *tender, struct job *job, struct buf *reply)
+{
+    struct pool *pool = tender->pool;
+    struct wire request = {0};
+    wire_toolchain(&request, &pool->toolchain);
+    wire_text(&request, &tender->scratch.path);
+    wire_unit(&request, &job->unit);
+    bool sent = channel_send(tender->child.channel, COMPILER_REQUEST, &request.out);
+    buf_free(&request.out);
+    for (uint64_t start = clock_ns(); sent && !channel_wait(tender->child.channel, POLL_MILLISECONDS);) {
+        if (!is_wanted(pool, job))
+            return ENDED_UNWANTED;
+        if (clock_ns() - start > pool->timeout_ns)
+            return ENDED_LATE;
+    }
+    uint32_t kind = 0;
+    if (!sent || !channel_receive(tender->child.channel, &kind, reply))
+        return ENDED_LOST;
+    return kind == COMPILER_IMAGE ? ENDED_WITH_IMAGE : ENDED_WITH_ERROR;
+}
+
+static void decode_image(struct job *job, const struct buf *bytes)
+{
+    struct wire wire = wire_reader(bytes->data, bytes->size, &job->arena);
+    job->image = arena_new(&job->arena, 1, sizeof *job->image);
+    job->image_bytes = bytes->size;
+    wire_image(&wire, job->image);
+}
+
+/* A compiler that dies or takes too long costs one variant, and says nothing certain about its source. */
+static void blame_compiler(struct tender *tender, struct job *job, enum ending ending)
+{
+    struct short_text how = child_stop(&tender->child);
+    job->image = arena_new(&job->arena, 1, sizeof *job->image);
+    job->image->log = job->image->ptx = "";
+    job->image->reason = ending == ENDED_LATE
+                             ? arena_printf(&job->arena, "the compiler took longer than %s",
+                                            format_duration((double)tender->pool->timeout_ns).text)
+                             : arena_printf(&job->arena, "the compiler died (%s)", how.text);
+    job->image_bytes = sizeof *job->image;
+}
+
+/* Runs without the lock. Leaves the job with no image if it was unwanted, or on an error. */
+static bool compile(struct tender *tender, struct job *job, struct error *err)
+{
+    if (job->unit.source->compiler == COMPILER_NVCC && !tender->scratch.path &&
+        !scratch_open(&tender->scratch, &tender->arena, err))
+        return false;
+    if (!tender->child.pid && !child_start(&tender->child, COMPILER_ROLE, NULL, err))
+        return false;
+    struct buf reply = {0};
+    enum ending ending = exchange(tender, job, &reply);
+    if (ending == ENDED_WITH_IMAGE) {
+        decode_image(job, &reply);
+        /* nvcc can fail for want of disk or a host compiler, and a header may be installed later. */
+        bool lasting = job->image->built ||
+                       (!job->image->source_at_fault && job->unit.source->compiler != COMPILER_NVCC);
+        if (job->cacheable && lasting)
+            cache_save(&tender->pool->cache, job->key, &reply);
+    } else if (ending == ENDED_WITH_ERROR) {
+        struct wire wire = wire_reader(reply.data, reply.size, &job->arena);
+        WIRE(&wire, *err);
+    } else if (ending == ENDED_UNWANTED) {
+        child_stop(&tender->child);
+    } else {
+        blame_compiler(tender, job, ending);
+    }
+    buf_free(&reply);
+    return ending == ENDED_WITH_IMAGE;
+}
+
+static void enqueue(struct pool *pool, struct job *job)
+{
+    job->state = JOB_QUEUED;
+    TAILQ_INSERT_TAIL(&pool->queue, job, link);
+    pool->backlog++;
+    pthread_cond_signal(&pool->has_work);
+}
+
+static void finish(struct pool *pool, struct job *job, bool compiled, const struct error *err)
+{
+    pool->backlog--;
+    pool->running--;
+    pool->finished++;
+    pool->compiled += compiled && !job->internal;
+    pool->busy_ns += compiled ? job->image->compile_ns : 0;
+    if (err->kind)
+        pool->failure = *err;
+    job->state = JOB_DONE;
+    if (!job->image && job->holders)
+        enqueue(pool, job);
+    else if (!job->image)
+        forget(job);
+    else if (!job->holders)
+        make_idle(pool, job);
+    pthread_cond_broadcast(&pool->has_news);
+}
+
+static void *tend(void *argument)
+{
+    struct tender *tender = argument;
+    struct pool *pool = tender->pool;
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->closing) {
+        struct job *job = pool->failure.kind ? NULL : TAILQ_FIRST(&pool->queue);
+        if (!job) {
+            pthread_cond_wait(&pool->has_work, &pool->lock);
+            continue;
+        }
+        TAILQ_REMOVE(&pool->queue, job, link);
+        job->state = JOB_RUNNING;
+        pool->running++;
+        pthread_mutex_unlock(&pool->lock);
+        struct error err = {0};
+        struct buf cached = {0};
+        bool hit = job->cacheable && cache_load(&pool->cache, job->key, &cached);
+        if (hit)
+            decode_image(job, &cached);
+        buf_free(&cached);
+        bool compiled = !hit && compile(tender, job, &err);
+        pthread_mutex_lock(&pool->lock);
+        finish(pool, job, compiled, &err);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    child_stop(&tender->child);
+    scratch_close(&tender->scratch);
+    arena_free(&tender->arena);
+    return NULL;
+}
+
+void pool_free(struct pool *pool)
+{
+    if (!pool)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->has_work);
+    pthread_mutex_unlock(&pool->lock);
+    for (uint32_t i = 0; i < pool->started; i++)
+        pthread_join(pool->tenders[i].thread, NULL);
+    cache_trim(&pool->cache);
+    for (size_t i = 0; i < pool->job_count; i++)
+        forget(pool->all[i]);
+    free(pool->all);
+    map_free(&pool->by_key);
+    arena_free(&pool->arena);
+    free(pool);
+}
+
+uint32_t pool_size(const struct pool *pool)
+{
+    return pool->size;
+}
+
+struct pool_counts pool_count(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    struct pool_counts counts = {pool->backlog, pool->held, pool->compiled, pool->busy_ns};
+    pthread_mutex_unlock(&pool->lock);
+    return counts;
+}
+
+static void wait_for_news(struct pool *pool)
+{
+    uint64_t deadline = clock_ns() + WAIT_NS;
+    struct timespec until = {(time_t)(deadline / SECOND_NS), (long)(deadline % SECOND_NS)};
+    pthread_cond_clockwait(&pool->has_news, &pool->lock, CLOCK_MONOTONIC, &until);
+}
+
+void pool_quieten(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->quietening = true;
+    while (pool->running && !interrupt_signal())
+        wait_for_news(pool);
+    pool->quietening = false;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+bool pool_wait(struct pool *pool, struct error *err)
+{
+    pthread_mutex_lock(&pool->lock);
+    if (pool->finished == pool->finished_seen && !pool->failure.kind)
+        wait_for_news(pool);
+    pool->finished_seen = pool->finished;
+    bool ok = !pool->failure.kind;
+    if (!ok)
+        *err = pool->failure;
+    pthread_mutex_unlock(&pool->lock);
+    return interrupt_check(err) && ok;
+}
+
+static void start_tender(struct pool *pool)
+{
+    struct tender *tender = &pool->tenders[pool->started];
+    tender->pool = pool;
+    if (pthread_create(&tender->thread, NULL, tend, tender) == 0)
+        pool->started++;
+    else if (!pool->started)
+        error_write(&pool->failure, ERROR_MACHINE, "cannot start a thread");
+}
+
+static struct job *job_for(struct pool *pool, struct key key)
+{
+    size_t index = pool->job_count;
+    if (!map_find(&pool->by_key, key, &index)) {
+        map_put(&pool->by_key, key, index);
+        pool->all = memory_grow(pool->all, pool->job_count++, sizeof(void *));
+        pool->all[index] = arena_copy(&pool->arena, &(struct job){.key = key}, sizeof(struct job));
+    }
+    return pool->all[index];
+}
+
+struct job *pool_submit(struct pool *pool, const struct unit *unit)
+{
+    struct key key = unit_key(unit, pool->toolchain.key);
+    pthread_mutex_lock(&pool->lock);
+    struct job *job = job_for(pool, key);
+    if (job->state == JOB_ABSENT) {
+        job->unit = unit_copy(unit, &job->arena);
+        job->internal = unit->source->internal;
+        job->cacheable = !unit->source->computed_include;
+        enqueue(pool, job);
+        if (pool->started < MIN(pool->size, pool->backlog))
+            start_tender(pool);
+    } else if (job->state == JOB_DONE && !job->holders) {
+        TAILQ_REMOVE(&pool->idle, job, link);
+        pool->idle_bytes -= job->image_bytes;
+    }
+    pool->held += job->holders++ == 0;
+    pthread_mutex_unlock(&pool->lock);
+    return job;
+}
+
+const struct image *pool_image(struct pool *pool, const struct job *job)
+{
+    pthread_mutex_lock(&pool->lock);
+    const struct image *image = job->state == JOB_DONE ? job->image : NULL;
+    pthread_mutex_unlock(&pool->lock);
+    return image;
+}
+
+void pool_release(struct pool *pool, struct job *job)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->held -= --job->holders == 0;
+    if (!job->holders && job->state == JOB_DONE) {
+        make_idle(pool, job);
+    } else if (!job->holders && job->state == JOB_QUEUED) {
+        TAILQ_REMOVE(&pool->queue, job, link);
+        pool->backlog--;
+        forget(job);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}

@@ -1,0 +1,36 @@
+/* Compiles units in the background, one process to a core, and never the same unit twice. */
+#ifndef COMPILE_POOL_H
+#define COMPILE_POOL_H
+
+#include "compile/toolchain.h"
+
+struct pool;
+struct job;
+
+/* Zero `processes` means as many as the cores and memory allow. They start when there is work. */
+struct pool *pool_new(const struct toolchain *toolchain, uint32_t processes, uint64_t timeout_ns) NEVER_NULL;
+void pool_free(struct pool *pool);
+uint32_t pool_size(const struct pool *pool);
+
+struct pool_counts {
+    size_t backlog;    /* jobs queued or running */
+    size_t held;       /* jobs, done or not, that someone holds */
+    uint64_t compiled; /* cache hits and gputune's own kernels aside */
+    uint64_t busy_ns;  /* the compilers' time, summed */
+};
+struct pool_counts pool_count(struct pool *pool);
+
+/* Stops the jobs that nobody holds, and returns when no compiler is running. Only then may a source be freed.
+ */
+void pool_quieten(struct pool *pool);
+/* Waits until some job finishes, or for a short while. Fails on an interrupt, or if the machine cannot
+ * compile. */
+bool pool_wait(struct pool *pool, struct error *err);
+
+/* Holds the unit's job until pool_release. */
+struct job *pool_submit(struct pool *pool, const struct unit *unit) NEVER_NULL;
+/* Null until it is done. */
+const struct image *pool_image(struct pool *pool, const struct job *job);
+void pool_release(struct pool *pool, struct job *job);
+
+#endif

@@ -1,0 +1,17 @@
+/* Reads signatures and variables from PTX, and resources from ptxas's report. */
+#ifndef COMPILE_PTX_H
+#define COMPILE_PTX_H
+
+#include "core/unit.h"
+
+/* Fills all but the resources. False if the PTX defines no such entry. */
+bool ptx_read_kernel(struct arena *arena, const char *ptx, const char *symbol, struct kernel *kernel);
+struct texts ptx_kernel_symbols(struct arena *arena, const char *ptx);
+/* The linked name of a __constant__ or __device__ variable, by its name in source; null if it is absent. */
+const char *ptx_find_variable(struct arena *arena, const char *ptx, const char *name);
+/* The name in `variable = name;`, or null. */
+const char *ptx_initializer(struct arena *arena, const char *ptx, const char *variable);
+
+void ptxas_read_resources(const char *log, struct kernel *kernel);
+
+#endif

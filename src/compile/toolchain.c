@@ -1,0 +1,139 @@
+#include "compile/toolchain.h"
+
+#include "base/file.h"
+#include "base/process.h"
+#include "cuda/nvrtc.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Best last. */
+enum fitness { FIT_NONE, FIT_GPU_TOO_OLD, FIT_DRIVER_TOO_OLD, FIT_THROUGH_PTX, FIT_WELL };
+
+static enum fitness judge(struct toolchain *toolchain, const struct target *target)
+{
+    bool native = false;
+    for (size_t i = 0; i < toolchain->arch_count && toolchain->archs[i] <= target->arch; i++) {
+        native = toolchain->archs[i] == target->arch;
+        toolchain->fallback_arch = native ? 0 : toolchain->archs[i];
+    }
+    if (!native && !toolchain->fallback_arch)
+        return FIT_GPU_TOO_OLD;
+    if (target->cuda_version && toolchain->major > target->cuda_version / 1000)
+        return FIT_DRIVER_TOO_OLD;
+    return native ? FIT_WELL : FIT_THROUGH_PTX;
+}
+
+static enum fitness try_library(struct toolchain *toolchain, const char *path, const struct target *target,
+                                struct arena *arena, struct error *err)
+{
+    struct nvrtc nvrtc;
+    int count = 0;
+    if (!nvrtc_open(&nvrtc, path, arena, err))
+        return FIT_NONE;
+    nvrtc.nvrtcGetNumSupportedArchs(&count);
+    *toolchain = (struct toolchain){
+        .nvrtc = nvrtc.path,
+        .major = nvrtc.major,
+        .minor = nvrtc.minor,
+        .description = arena_printf(arena, "NVRTC %d.%d", nvrtc.major, nvrtc.minor),
+        .archs = arena_new(arena, (size_t)count, sizeof(int)),
+        .arch_count = (size_t)count,
+    };
+    nvrtc.nvrtcGetSupportedArchs(toolchain->archs);
+    bool whole = nvrtc_open_builtins(&nvrtc, err);
+    nvrtc_close(&nvrtc);
+    return whole && count ? judge(toolchain, target) : FIT_NONE;
+}
+
+static bool refuse_old_gpu(const struct toolchain *toolchain, const struct target *target, struct error *err)
+{
+    error_write(err, ERROR_MACHINE, "%s at %s starts at sm_%d, and cannot compile for sm_%d",
+                toolchain->description, toolchain->nvrtc, toolchain->archs[0], (int)target->arch);
+    return error_hint(err,
+                      "NVRTC 12 goes back to sm_50: install it (cuda-nvrtc=12.9 on conda-forge), and point "
+                      "GPUTUNE_NVRTC at it");
+}
+
+static bool choose_nvrtc(struct toolchain *toolchain, const struct target *target, struct arena *arena,
+                         struct error *err)
+{
+    struct texts candidates = nvrtc_candidates(arena);
+    enum fitness best = FIT_NONE;
+    bool explained = false;
+    for (size_t i = 0; i < candidates.count && best != FIT_WELL; i++) {
+        struct toolchain candidate = {0};
+        struct error failure = {0};
+        enum fitness fitness = try_library(&candidate, candidates.items[i], target, arena, &failure);
+        if (fitness > best) {
+            best = fitness;
+            *toolchain = candidate;
+        }
+        if (fitness == FIT_NONE && !explained)
+            *err = failure;
+        explained |= candidate.nvrtc != NULL;
+    }
+    if (best == FIT_NONE && !explained) {
+        error_write_prefix(err, "no NVRTC: ");
+        error_write_hint(
+            err, "install the CUDA toolkit 12 or 13, or cuda-nvrtc from conda-forge; then set CUDA_HOME, "
+                 "or point GPUTUNE_NVRTC at libnvrtc.so");
+    }
+    return best > FIT_GPU_TOO_OLD || (best == FIT_GPU_TOO_OLD && refuse_old_gpu(toolchain, target, err));
+}
+
+static bool add_nvcc(struct toolchain *toolchain, struct arena *arena, struct error *err)
+{
+    const char *home = getenv("CUDA_HOME"), *at_home = home ? path_join(arena, home, "bin/nvcc") : "";
+    toolchain->nvcc = file_is_regular(at_home) ? at_home : program_find(arena, "nvcc");
+    if (toolchain->nvcc)
+        toolchain->nvcc = path_join(arena, path_absolute(arena, "."), toolchain->nvcc);
+    if (!toolchain->nvcc) {
+        error_write(err, ERROR_MACHINE, "the space asks for nvcc, which is neither in CUDA_HOME nor on PATH");
+        return error_hint(
+            err, "install the CUDA toolkit; or put the host code inside #ifndef __CUDACC_RTC__ and drop "
+                 "`compiler: nvcc`");
+    }
+    struct buf output = {0};
+    int status = 0;
+    bool ok = program_run(&(struct texts){(const char *[]){toolchain->nvcc, "--version"}, 2}, NULL, &output,
+                          &status, err);
+    const char *version = buf_finish(&output, arena), *release = strstr(version, "release ");
+    toolchain->key = key_join(toolchain->key, key_of_text(version));
+    release = release ? release + strlen("release ") : "";
+    toolchain->description = arena_printf(arena, "nvcc %.*s", (int)strspn(release, "0123456789."), release);
+    return ok;
+}
+
+bool toolchain_choose(struct toolchain *toolchain, const struct target *target, bool needs_nvcc,
+                      struct arena *arena, struct error *err)
+{
+    if (!choose_nvrtc(toolchain, target, arena, err))
+        return false;
+    toolchain->header_folders = nvrtc_header_folders(arena, toolchain->nvrtc);
+    /* NVRTC does not report its patch level, so its file's size stands in. */
+    struct stat status = {0};
+    stat(toolchain->nvrtc, &status);
+    toolchain->key =
+        key_of_text(arena_printf(arena, "%s %lld %d %zu", toolchain->description, (long long)status.st_size,
+                                 toolchain->fallback_arch, toolchain->header_folders.count));
+    if (toolchain->fallback_arch)
+        toolchain->warning = arena_printf(arena,
+                                          "%s at %s does not know sm_%d: variants are built as compute_%d "
+                                          "PTX, for the driver to compile. A "
+                                          "newer NVRTC may give faster code",
+                                          toolchain->description, toolchain->nvrtc, (int)target->arch,
+                                          toolchain->fallback_arch);
+    return !needs_nvcc || add_nvcc(toolchain, arena, err);
+}
+
+void wire_toolchain(struct wire *wire, struct toolchain *toolchain)
+{
+    wire_text(wire, &toolchain->nvrtc);
+    WIRE(wire, toolchain->major);
+    WIRE(wire, toolchain->minor);
+    wire_texts(wire, &toolchain->header_folders);
+    wire_text(wire, &toolchain->nvcc);
+    WIRE(wire, toolchain->fallback_arch);
+}

@@ -1,0 +1,30 @@
+/* The compilers chosen for one GPU. */
+#ifndef COMPILE_TOOLCHAIN_H
+#define COMPILE_TOOLCHAIN_H
+
+#include "core/target.h"
+#include "core/unit.h"
+
+struct toolchain {
+    const char *nvrtc; /* its path */
+    int32_t major, minor;
+    struct texts header_folders;
+    const char *nvcc; /* null unless asked for */
+    /* For a GPU newer than NVRTC: the architecture of the PTX that the driver is left to compile. Else zero.
+     */
+    int32_t fallback_arch;
+    struct key key;
+
+    /* These stay in the process that chose it. */
+    const char *description; /* as in "NVRTC 13.0" */
+    const char *warning;     /* may be null */
+    int *archs;              /* that NVRTC writes, oldest first */
+    size_t arch_count;
+};
+
+/* Prefers an NVRTC that knows the GPU and that the driver can run. */
+bool toolchain_choose(struct toolchain *toolchain, const struct target *target, bool needs_nvcc,
+                      struct arena *arena, struct error *err);
+void wire_toolchain(struct wire *wire, struct toolchain *toolchain);
+
+#endif

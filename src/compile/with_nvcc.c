@@ -1,0 +1,88 @@
+#include "base/file.h"
+#include "base/process.h"
+#include "compile/backend.h"
+#include "compile/ptx.h"
+
+#include <unistd.h>
+
+enum { OUTPUT_LIMIT = 256 << 20 };
+
+#define ADDRESS_PREFIX "gputune_kernel_"
+
+/* Taking a kernel's address instantiates it, and the PTX then shows its linked name. */
+static bool write_source(const struct unit *unit, struct error *err)
+{
+    struct buf text = {0};
+    unit_render(unit, &text);
+    buf_puts(&text, "\n#line 1 \"__nv_name_map\"\nextern \"C\" {");
+    for (size_t i = 0; i < unit->kernels.count; i++)
+        if (!kernel_name_is_mangled(unit->kernels.items[i]))
+            buf_printf(&text, "__device__ void *" ADDRESS_PREFIX "%zu = (void *)%s;\n", i,
+                       unit->kernels.items[i]);
+    buf_puts(&text, "}\n");
+    bool ok = file_replace_unsynced("kernel.cu", text.data, text.size, err);
+    buf_free(&text);
+    return ok;
+}
+
+struct stage {
+    const char *goal, *input, *output;
+};
+
+static bool run_stage(struct compilation *compilation, struct texts options, struct stage stage,
+                      struct buf *product, struct error *err)
+{
+    struct arena *arena = compilation->arena;
+    const char *arch = compilation_arch_option(compilation, compilation->unit->ptx_only);
+    const char *const fixed[] = {
+        compilation->toolchain->nvcc, stage.goal, stage.input, "-o", stage.output, arch, "-Xptxas=-v"};
+    struct texts arguments = {0}, environment = {(const char *[]){"TMPDIR=."}, 1};
+    for (size_t i = 0; i < COUNT_OF(fixed) + options.count; i++)
+        texts_add(&arguments, arena, i < COUNT_OF(fixed) ? fixed[i] : options.items[i - COUNT_OF(fixed)]);
+    struct buf log = {0};
+    int status = 0;
+    buf_puts(&log, compilation->image->log);
+    bool ran = program_run(&arguments, &environment, &log, &status, err);
+    compilation->image->log = buf_finish(&log, arena);
+    compilation->image->built = ran && status == 0;
+    return ran && (status != 0 || file_read(stage.output, OUTPUT_LIMIT, product, err));
+}
+
+static bool run_stages(struct compilation *compilation, struct texts options, struct error *err)
+{
+    struct image *image = compilation->image;
+    struct buf ptx = {0}, cubin = {0};
+    bool ok = write_source(compilation->unit, err) &&
+              run_stage(compilation, options, (struct stage){"-ptx", "kernel.cu", "kernel.ptx"}, &ptx, err) &&
+              (!image->built || compilation->unit->ptx_only ||
+               run_stage(compilation, options, (struct stage){"-cubin", "kernel.ptx", "kernel.cubin"}, &cubin,
+                         err));
+    image->code_size = cubin.size;
+    image->code = buf_finish(&cubin, compilation->arena);
+    image->ptx = buf_finish(&ptx, compilation->arena);
+    return ok;
+}
+
+bool compile_with_nvcc(struct compilation *compilation, struct error *err)
+{
+    const struct unit *unit = compilation->unit;
+    struct arena *arena = compilation->arena;
+    struct texts options = {0};
+    compilation_add_user_folders(compilation, &options);
+    for (size_t i = 0; i < unit->options.count; i++)
+        texts_add(&options, arena, unit->options.items[i]);
+    /* nvcc passes paths through a shell and writes them into the code, so it sees only fixed, relative ones.
+     */
+    const char *start = path_absolute(arena, ".");
+    if (chdir(compilation->folder) != 0)
+        return error_errno(err, "cannot enter %s", compilation->folder);
+    bool ok = run_stages(compilation, options, err);
+    if (chdir(start) != 0)
+        return error_errno(err, "cannot enter %s", start);
+    for (size_t i = 0; ok && i < unit->kernels.count; i++) {
+        const char *linked =
+            ptx_initializer(arena, compilation->image->ptx, arena_printf(arena, ADDRESS_PREFIX "%zu", i));
+        texts_add(&compilation->symbols, arena, linked ? linked : unit->kernels.items[i]);
+    }
+    return ok;
+}

@@ -1,0 +1,80 @@
+/* A plan is everything that one variant, a reference or a set-up launches at one size. */
+#ifndef CORE_PLAN_H
+#define CORE_PLAN_H
+
+#include "core/target.h"
+#include "core/unit.h"
+
+/* A buffer's address, written into an argument at launch. */
+struct pointer {
+    uint32_t offset, buffer;
+};
+
+struct argument {
+    const char *name, *place; /* for messages */
+    const char *bytes;
+    size_t size;
+    enum parameter_kind kind;
+    struct pointer *pointers;
+    size_t pointer_count;
+};
+
+struct launch {
+    int64_t block[3], grid[3];
+    int64_t cluster[3]; /* ones for none */
+    int64_t shared_bytes;
+    int64_t cooperative;
+};
+
+struct step {
+    const char *name, *place; /* for messages */
+    bool is_memset;
+    uint32_t buffer;  /* of a memset */
+    uint64_t pattern; /* of a memset: one scalar's bits */
+    uint32_t unit, kernel;
+    struct launch launch;
+    struct argument *arguments;
+    size_t argument_count;
+};
+
+struct plan {
+    bool present; /* false where a variant is passed over at this size, or there is no reference */
+    struct step *steps;
+    size_t step_count;
+    uint64_t *scratch_counts; /* by buffer; zero for those that are not scratch */
+    size_t buffer_count;
+    struct unit *units;
+    const struct image **images; /* one for each unit, once compiled */
+    size_t unit_count;
+};
+
+/* Plan 0 is for the tuned size, and the rest for the `also_at` sizes. */
+struct variant {
+    struct plan *plans;
+    size_t plan_count;
+};
+
+const struct kernel *step_kernel(const struct plan *plan, const struct step *step);
+/* The launch that stands for the plan in tables: that with the most threads. Null if it has none. */
+const struct launch *plan_main_launch(const struct plan *plan);
+
+/* Each gives false, and the reason as a skip, for a plan past the device's limits. */
+bool plan_fits_device(const struct plan *plan, const struct target *target, struct arena *arena,
+                      struct result *result);
+/* This one needs the images, and also notes the kernels' resources in the result. */
+bool plan_fits_kernels(const struct plan *plan, const struct target *target, struct arena *arena,
+                       struct result *result);
+/* Holds the arguments to the compiled signatures. */
+bool plan_check_signatures(const struct plan *plan, struct error *err);
+
+/* Covers sources and launches, so it is known before compiling. */
+struct key plan_key(const struct plan *plan, struct key toolchain);
+struct key variant_key(const struct variant *variant, struct key toolchain);
+/* Covers machine code and launches: variants that share it cannot behave differently. */
+struct key variant_execution_key(const struct variant *variant);
+
+/* These carry the images, and leave out the units. */
+void wire_plan(struct wire *wire, struct plan *plan);
+void wire_variant(struct wire *wire, struct variant *variant);
+
+#endif

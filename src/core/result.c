@@ -1,0 +1,46 @@
+#include "core/result.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+static const char *const outcome_names[OUTCOME_COUNT] = {
+    "ok", "skipped", "compile_failed", "launch_failed", "wrong", "crashed", "timed_out",
+};
+
+const char *outcome_name(enum outcome outcome)
+{
+    return outcome_names[outcome];
+}
+
+enum outcome outcome_parse(const char *name)
+{
+    for (int i = 0; i < OUTCOME_COUNT; i++)
+        if (text_equal(name, outcome_names[i]))
+            return (enum outcome)i;
+    return OUTCOME_SKIPPED;
+}
+
+void result_write_failure(struct result *result, struct arena *arena, enum outcome outcome,
+                          const char *format, ...)
+{
+    char reason[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    result->outcome = outcome;
+    result->reason = arena_text(arena, reason);
+}
+
+void wire_result(struct wire *wire, struct result *result)
+{
+    WIRE(wire, result->outcome);
+    wire_text(wire, &result->reason);
+    WIRE(wire, result->time_ns);
+    WIRE(wire, result->samples);
+    WIRE(wire, result->registers);
+    WIRE(wire, result->static_shared_bytes);
+    WIRE(wire, result->local_bytes);
+    WIRE(wire, result->occupancy);
+    WIRE(wire, result->execution);
+}

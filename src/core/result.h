@@ -1,0 +1,40 @@
+/* What became of one variant. A bad variant is data, never an error. */
+#ifndef CORE_RESULT_H
+#define CORE_RESULT_H
+
+#include "base/wire.h"
+
+/* The store keeps the names, so the order is free to change. */
+enum outcome {
+    OUTCOME_OK,
+    OUTCOME_SKIPPED,
+    OUTCOME_COMPILE_FAILED,
+    OUTCOME_LAUNCH_FAILED,
+    OUTCOME_WRONG,
+    OUTCOME_CRASHED,
+    OUTCOME_TIMED_OUT,
+    OUTCOME_COUNT,
+};
+const char *outcome_name(enum outcome outcome) NEVER_NULL;
+/* An unknown name is read as a skip. */
+enum outcome outcome_parse(const char *name);
+
+/* The figures from `registers` on describe the hungriest kernel of a variant's steps. */
+struct result {
+    enum outcome outcome;
+    const char *reason; /* null when ok */
+    double time_ns;     /* the median; for a time-out, the limit that was passed */
+    uint32_t samples;
+    uint32_t registers, static_shared_bytes, local_bytes;
+    double occupancy;     /* from 0 to 1 */
+    struct key execution; /* equal for variants with the same machine code and launches; zero if unknown */
+};
+
+void result_write_failure(struct result *result, struct arena *arena, enum outcome outcome,
+                          const char *format, ...) PRINTF_LIKE(4);
+/* Yields false, as error_set does. */
+#define result_fail(...) (result_write_failure(__VA_ARGS__), error_raised())
+
+void wire_result(struct wire *wire, struct result *result);
+
+#endif

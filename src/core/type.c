@@ -1,0 +1,163 @@
+#include "core/type.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { FEW_OUTPUTS = 64 };
+
+static const struct scalar_row scalar_rows[] = {
+    [SCALAR_INT8] = {"int8", "signed char", "i1", 0, 0},
+    [SCALAR_UINT8] = {"uint8", "unsigned char", "u1", 0, 0},
+    [SCALAR_INT16] = {"int16", "short", "i2", 0, 0},
+    [SCALAR_UINT16] = {"uint16", "unsigned short", "u2", 0, 0},
+    [SCALAR_INT32] = {"int32", "int", "i4", 0, 0},
+    [SCALAR_UINT32] = {"uint32", "unsigned int", "u4", 0, 0},
+    [SCALAR_INT64] = {"int64", "long long", "i8", 0, 0},
+    [SCALAR_UINT64] = {"uint64", "unsigned long long", "u8", 0, 0},
+    [SCALAR_FLOAT16] = {"float16", "__half", "f2", 2e-3, 4e-3},
+    [SCALAR_BFLOAT16] = {"bfloat16", "__nv_bfloat16", NULL, 1.6e-2, 3.2e-2},
+    [SCALAR_FLOAT32] = {"float32", "float", "f4", 1e-5, 5e-5},
+    [SCALAR_FLOAT64] = {"float64", "double", "f8", 1e-12, 5e-12},
+};
+
+static const struct alias {
+    const char *name;
+    enum scalar scalar;
+    bool has_vectors;
+} aliases[] = {
+    {"char", SCALAR_INT8, true},
+    {"uchar", SCALAR_UINT8, true},
+    {"bool", SCALAR_UINT8, false},
+    {"short", SCALAR_INT16, true},
+    {"short int", SCALAR_INT16, false},
+    {"ushort", SCALAR_UINT16, true},
+    {"unsigned short int", SCALAR_UINT16, false},
+    {"int", SCALAR_INT32, true},
+    {"signed int", SCALAR_INT32, false},
+    {"uint", SCALAR_UINT32, true},
+    {"unsigned", SCALAR_UINT32, false},
+    {"long", SCALAR_INT64, true},
+    {"long int", SCALAR_INT64, false},
+    {"longlong", SCALAR_INT64, true},
+    {"long long int", SCALAR_INT64, false},
+    {"ptrdiff_t", SCALAR_INT64, false},
+    {"ssize_t", SCALAR_INT64, false},
+    {"ulong", SCALAR_UINT64, true},
+    {"ulonglong", SCALAR_UINT64, true},
+    {"unsigned long", SCALAR_UINT64, false},
+    {"unsigned long int", SCALAR_UINT64, false},
+    {"unsigned long long int", SCALAR_UINT64, false},
+    {"size_t", SCALAR_UINT64, false},
+    {"half", SCALAR_FLOAT16, true},
+    {"__half", SCALAR_FLOAT16, true},
+    {"nv_bfloat16", SCALAR_BFLOAT16, true},
+    {"__nv_bfloat16", SCALAR_BFLOAT16, true},
+    {"float", SCALAR_FLOAT32, true},
+    {"double", SCALAR_FLOAT64, true},
+};
+
+const struct scalar_row *scalar_row(enum scalar scalar)
+{
+    return &scalar_rows[scalar];
+}
+
+/* What follows `stem` in `name`, or null if it does not start so. */
+static const char *after(const char *name, const char *stem)
+{
+    return strncasecmp(name, stem, strlen(stem)) == 0 ? name + strlen(stem) : NULL;
+}
+
+bool type_parse(const char *name, struct type *type, struct error *err)
+{
+    name = after(name, "std::") ? after(name, "std::") : name;
+    struct spelling spelling = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(scalar_rows); i++) {
+        const char *rest = after(name, scalar_rows[i].name);
+        *type = (struct type){(enum scalar)i, 1};
+        if ((rest && (!*rest || !strcasecmp(rest, "_t"))) || !strcasecmp(name, scalar_rows[i].c_name))
+            return true;
+        spelling_offer(&spelling, scalar_rows[i].name);
+    }
+    for (size_t i = 0; i < COUNT_OF(aliases); i++) {
+        const char *rest = after(name, aliases[i].name);
+        bool vector = rest && aliases[i].has_vectors && rest[0] >= '1' && rest[0] <= '4' && !rest[1];
+        *type = (struct type){aliases[i].scalar, vector ? (uint32_t)(rest[0] - '0') : 1};
+        if (vector || (rest && !*rest))
+            return true;
+        spelling_offer(&spelling, aliases[i].name);
+    }
+    error_write(err, ERROR_INPUT, "unknown type %s", name);
+    error_write_hint(err, strchr(name, '*')
+                              ? "for a pointer, give its elements' type and a count"
+                              : "types are int8 to uint64, float16, bfloat16, float32, float64, "
+                                "their C spellings, and vectors such as float4");
+    return spelling_suggest(&spelling, err);
+}
+
+uint32_t type_bytes(struct type type)
+{
+    return scalar_bytes(type.scalar) * type.lanes;
+}
+
+uint32_t type_alignment(struct type type)
+{
+    return type.lanes == 3 ? scalar_bytes(type.scalar) : MIN(type_bytes(type), 16);
+}
+
+bool scalar_encode(enum scalar scalar, struct value value, uint64_t *bits, struct error *err)
+{
+    if (!value_is_number(value))
+        return error_set(err, ERROR_INPUT, "a number is needed here");
+    double real = value_as_real(value);
+    bool fits = false;
+    if (scalar_is_float(scalar)) {
+        *bits = float_encode(scalar, real);
+        fits = isfinite(float_decode(scalar, *bits)) || !isfinite(real);
+    } else {
+        long double number = value.kind == VALUE_REAL ? (long double)real : (long double)value.integer;
+        long double span = ldexpl(1, 8 * (int)scalar_bytes(scalar));
+        long double lowest = scalar_is_signed(scalar) ? -span / 2 : 0;
+        fits = number == floorl(number) && number >= lowest && number < lowest + span;
+        *bits = fits ? (uint64_t)(number < 0 ? number + span : number) : 0;
+    }
+    if (fits)
+        return true;
+    if (value.kind == VALUE_REAL)
+        return error_set(err, ERROR_INPUT, "%s does not fit %s", format_real(real).text,
+                         scalar_rows[scalar].name);
+    return error_set(err, ERROR_INPUT, "%" PRId64 " does not fit %s", value.integer,
+                     scalar_rows[scalar].name);
+}
+
+struct short_text scalar_format(enum scalar scalar, uint64_t bits)
+{
+    struct short_text out;
+    unsigned unused = 64 - 8 * scalar_bytes(scalar);
+    if (scalar_is_float(scalar))
+        snprintf(out.text, sizeof out.text, "%.*g", scalar == SCALAR_FLOAT64 ? 17 : 8,
+                 float_decode(scalar, bits));
+    else if (scalar_is_signed(scalar))
+        snprintf(out.text, sizeof out.text, "%" PRId64, (int64_t)(bits << unused) >> unused);
+    else
+        snprintf(out.text, sizeof out.text, "%" PRIu64, bits);
+    return out;
+}
+
+struct tolerance tolerance_default(enum scalar scalar, struct magnitudes expected, struct magnitudes input)
+{
+    const struct scalar_row *row = &scalar_rows[scalar];
+    double epsilon = scalar == SCALAR_FLOAT64 ? 0x1p-52 : 0x1p-23; /* 16-bit floats are summed as float32 */
+    double terms = fmax(1, (double)input.count / fmax(1, (double)expected.count));
+    bool few = expected.count < FEW_OUTPUTS;
+    struct tolerance tolerance = {
+        .rtol = fmax(row->rtol, epsilon * sqrt(terms)),
+        .atol = (few ? row->rtol : row->spread) * expected.typical,
+    };
+    /* Where terms cancel, rounding errors scale with the terms and not with what is left of them. */
+    double cancelled = input.typical * fmin(4 * epsilon * fmax(terms, 16), 0.5);
+    bool only_noise = (expected.both_signs || expected.largest == 0) && expected.largest < cancelled;
+    if (input.both_signs && (few || only_noise))
+        tolerance.atol = fmax(tolerance.atol, cancelled);
+    return tolerance;
+}

@@ -1,0 +1,89 @@
+/* What a compiler is given, a unit, and what it gives back, an image. */
+#ifndef CORE_UNIT_H
+#define CORE_UNIT_H
+
+#include "core/result.h"
+
+enum compiler { COMPILER_NVRTC, COMPILER_NVCC, COMPILER_PTX };
+
+/* In a source's body these bytes stand for text that differs between variants. */
+#define MARK_HIDE "\001"  /* undefines the macros, before a toolkit header */
+#define MARK_SHOW "\002"  /* defines them again */
+#define MARK_VALUE "\003" /* in PTX, the text of the next macro */
+
+/* One file with the user's own headers written into it. */
+struct source {
+    const char *name; /* for messages */
+    const char *body;
+    size_t prologue_size; /* the leading toolkit includes, which no macro can affect */
+    enum compiler compiler;
+    struct texts folders;  /* where the user's headers were looked for */
+    bool computed_include; /* the body is not the whole story */
+    bool internal;         /* gputune wrote it */
+    struct key digest;
+};
+
+/* The C headers that one embedded file stands in for under NVRTC. Ends with null. */
+extern const char *const c_library_headers[];
+#define C_LIBRARY_PATH "src/core/c_library.cuh"
+
+struct macro {
+    const char *name, *text;
+};
+
+struct unit {
+    const struct source *source;
+    struct macro *macros;
+    size_t macro_count;
+    struct texts options;
+    struct texts kernels; /* as written in source, or mangled */
+    struct texts symbols; /* variables to look for; each may be absent */
+    int32_t arch;
+    char arch_suffix; /* 'a', 'f' or zero */
+    bool ptx_only;    /* leave machine code to the driver */
+};
+
+/* The text to compile. */
+void unit_render(const struct unit *unit, struct buf *out);
+/* The same in two parts: the prologue, then the rest. */
+void unit_render_rest(const struct unit *unit, struct buf *out);
+/* The image key. `toolchain` stands for the compilers' versions. */
+struct key unit_key(const struct unit *unit, struct key toolchain);
+/* It shares the source. */
+struct unit unit_copy(const struct unit *unit, struct arena *arena);
+void wire_unit(struct wire *wire, struct unit *unit);
+
+enum parameter_kind { PARAMETER_INTEGER, PARAMETER_FLOAT, PARAMETER_OPAQUE };
+
+struct kernel_parameter {
+    uint32_t bytes;
+    enum parameter_kind kind; /* a pointer is an integer */
+};
+
+struct kernel {
+    const char *symbol;
+    struct kernel_parameter *parameters;
+    size_t parameter_count;
+    uint32_t registers, static_shared_bytes, local_bytes; /* zero if there is no machine code */
+    uint32_t max_threads;                                 /* from __launch_bounds__, or zero */
+};
+
+struct image {
+    bool built;
+    bool source_at_fault; /* it failed for a cause that no parameter mends */
+    const char *reason, *hint;
+    const char *code; /* a cubin, or PTX for the driver */
+    size_t code_size;
+    struct key code_key;
+    struct kernel *kernels; /* in the unit's order */
+    size_t kernel_count;
+    struct texts symbols; /* in the unit's order; null where absent */
+    const char *ptx, *log;
+    uint64_t compile_ns;
+};
+
+/* What a GPU needs of it. */
+void wire_image_code(struct wire *wire, struct image *image);
+void wire_image(struct wire *wire, struct image *image);
+
+#endif

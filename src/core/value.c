@@ -1,0 +1,163 @@
+#include "core/value.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool value_is_true(struct value value)
+{
+    switch (value.kind) {
+    case VALUE_REAL:
+        return value.real != 0;
+    case VALUE_WORD:
+        return value.word[0] != '\0';
+    case VALUE_LIST:
+        return value.count != 0;
+    default:
+        return value.integer != 0;
+    }
+}
+
+/* A long double holds every int64_t and every double exactly. */
+static long double exactly(struct value number)
+{
+    return number.kind == VALUE_REAL ? (long double)number.real : (long double)number.integer;
+}
+
+bool value_equal(struct value a, struct value b)
+{
+    if (value_is_number(a) && value_is_number(b))
+        return exactly(a) == exactly(b);
+    if (a.kind != b.kind || a.count != b.count)
+        return false;
+    for (uint32_t i = 0; i < a.count; i++)
+        if (!value_equal(a.items[i], b.items[i]))
+            return false;
+    return a.kind == VALUE_LIST || text_equal(a.word, b.word);
+}
+
+struct key value_key(struct value value)
+{
+    if (value.kind == VALUE_WORD)
+        return key_join(key_of_text(value.word), key_of_number(VALUE_WORD));
+    if (value.kind != VALUE_REAL)
+        return key_of_number((uint64_t)value.integer);
+    if (value.real > -0x1p63 && value.real < 0x1p63 && value.real == (double)(int64_t)value.real)
+        return key_of_number((uint64_t)(int64_t)value.real);
+    return key_join(key_of(&value.real, sizeof value.real), key_of_number(VALUE_REAL));
+}
+
+struct key values_key(const struct value *values, size_t count)
+{
+    struct key key = {0};
+    for (size_t i = 0; i < count; i++)
+        key = key_join(key, value_key(values[i]));
+    return key;
+}
+
+size_t values_find(const struct value *values, size_t count, struct value wanted)
+{
+    size_t i = 0;
+    while (i < count && !value_equal(values[i], wanted))
+        i++;
+    return i;
+}
+
+const char *value_format(struct arena *arena, struct value value)
+{
+    switch (value.kind) {
+    case VALUE_BOOL:
+        return value.integer ? "true" : "false";
+    case VALUE_REAL:
+        return arena_text(arena, format_real(value.real).text);
+    case VALUE_WORD:
+        return value.word;
+    case VALUE_LIST:
+        return "a list";
+    default:
+        return arena_printf(arena, "%" PRId64, value.integer);
+    }
+}
+
+const char *value_format_c(struct arena *arena, struct value value)
+{
+    return value_format(arena, value.kind == VALUE_BOOL ? value_integer(value.integer) : value);
+}
+
+const char *values_format(struct arena *arena, const struct texts *names, const struct value *values,
+                          const char *separator)
+{
+    struct buf out = {0};
+    for (size_t i = 0; i < names->count; i++)
+        buf_printf(&out, "%s%s=%s", i ? separator : "", names->items[i], value_format(arena, values[i]));
+    return buf_finish(&out, arena);
+}
+
+json_t *json_text(const char *text)
+{
+    json_t *json = json_string(text);
+    if (json)
+        return json;
+    struct buf ascii = {0};
+    for (const char *at = text; *at; at++)
+        buf_add(&ascii, *at & 0x80 ? "?" : at, 1);
+    json = json_string(buf_text(&ascii));
+    buf_free(&ascii);
+    return json;
+}
+
+json_t *value_to_json(struct value value)
+{
+    switch (value.kind) {
+    case VALUE_BOOL:
+        return json_boolean(value.integer);
+    case VALUE_REAL:
+        return json_real(value.real);
+    case VALUE_WORD:
+        return json_text(value.word);
+    case VALUE_LIST:
+        return json_null();
+    default:
+        return json_integer(value.integer);
+    }
+}
+
+struct value value_from_json(struct arena *arena, const json_t *json)
+{
+    if (json_is_integer(json))
+        return value_integer(json_integer_value(json));
+    if (json_is_real(json))
+        return value_real(json_real_value(json));
+    if (json_is_boolean(json))
+        return value_bool(json_is_true(json));
+    if (json_is_string(json))
+        return value_word(arena_text(arena, json_string_value(json)));
+    char *dump = json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY);
+    struct value word = value_word(arena_text(arena, dump ? dump : "null"));
+    free(dump);
+    return word;
+}
+
+json_t *values_to_json(const struct texts *names, const struct value *values)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < names->count; i++)
+        json_object_set_new(object, names->items[i], value_to_json(values[i]));
+    return object;
+}
+
+json_t *texts_to_json(const struct texts *texts)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < texts->count; i++)
+        json_array_append_new(array, json_text(texts->items[i]));
+    return array;
+}
+
+struct texts texts_from_json(struct arena *arena, const json_t *array)
+{
+    struct texts texts = {0};
+    for (size_t i = 0; i < json_array_size(array); i++)
+        texts_add(&texts, arena, value_format(arena, value_from_json(arena, json_array_get(array, i))));
+    return texts;
+}

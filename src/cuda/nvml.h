@@ -1,0 +1,18 @@
+/* What NVML can say of a GPU's state. gputune only ever reads from it. */
+#ifndef CUDA_NVML_H
+#define CUDA_NVML_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct nvml_state {
+    const char *throttle; /* why the clock is held down, or null */
+    uint32_t processes;   /* that compute on it, this one included; zero if unknown */
+};
+
+/* By UUID, because CUDA and NVML number GPUs differently. Null if NVML is absent or does not know it. */
+void *nvml_find_device(const char *uuid);
+/* `device` may be null. */
+struct nvml_state nvml_read(void *device);
+
+#endif

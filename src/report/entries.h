@@ -1,0 +1,42 @@
+/* Chooses which stored runs to show or export. An entry is one winner, for one GPU and problem. */
+#ifndef REPORT_ENTRIES_H
+#define REPORT_ENTRIES_H
+
+#include "spec/spec.h"
+#include "store/ranking.h"
+#include "store/store.h"
+
+struct selection {
+    const char *space; /* as the user typed it: a name or a path; null for all */
+    const char *gpu;   /* part of its name; may be null */
+    struct texts sets; /* NAME=VALUE[,VALUE...], of problem entries */
+};
+
+struct entry {
+    const struct run *run;
+    struct ranking ranking;
+    struct bindings bindings;
+    const char *target_name; /* as in NVIDIA_H200_bytes8388608 */
+    const char *gpu_name;    /* as in NVIDIA_H200 */
+};
+
+/* Zero-initialise it. */
+struct entries {
+    struct arena arena;
+    struct spec *spec; /* as it was tuned */
+    struct run *runs;
+    size_t run_count;
+    struct entry *items;
+    size_t count;
+    struct texts notes; /* for the user */
+};
+
+/* The latest run for each space, GPU and problem, finished or not. Fills only the runs. */
+bool entries_for_showing(struct entries *entries, struct store *store, const struct selection *selection,
+                         struct error *err);
+/* Only finished runs of the files at hand. Fails if these have changed. Runs with no winner give no entry. */
+bool entries_for_export(struct entries *entries, struct store *store, const struct selection *selection,
+                        struct error *err);
+void entries_free(struct entries *entries);
+
+#endif

@@ -1,0 +1,106 @@
+/* `--format source` and `--format flags`. */
+#include "base/version.h"
+#include "report/header.h"
+#include "report/header_parts.h"
+#include "report/summary.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool require_one_entry(struct entries *entries, struct error *err)
+{
+    struct texts choices = {0};
+    for (size_t i = 0; i < entries->count; i++) {
+        const struct run *run = entries->items[i].run;
+        texts_add(
+            &choices, &entries->arena,
+            arena_printf(&entries->arena, "%s %s", run->target.name, summary_problem(run, &entries->arena)));
+    }
+    if (entries->count == 1)
+        return true;
+    error_write(err, ERROR_INPUT, "this format holds one winner, and the store has %zu: %s", entries->count,
+                texts_join(&choices, &entries->arena, "; "));
+    return error_hint(err, "choose one with --set NAME=VALUE and --gpu NAME");
+}
+
+/* The one unit that the steps share, or that of the step named. */
+static const struct unit *choose_unit(struct entries *entries, const char *wanted, struct exported *exported,
+                                      struct error *err)
+{
+    const struct steps *steps = &entries->spec->steps;
+    const struct unit *chosen = NULL;
+    struct texts names = {0};
+    bool differ = false;
+    if (!require_one_entry(entries, err) ||
+        !export_entry(entries->spec, entries->items, &entries->arena, exported, err))
+        return NULL;
+    for (size_t i = 0; i < steps->count; i++) {
+        const struct unit *unit = &exported->units[i];
+        if (unit->source)
+            texts_add(&names, &entries->arena, steps->items[i].name);
+        if (!unit->source || (wanted && !text_equal(wanted, steps->items[i].name)))
+            continue;
+        differ |= chosen && !key_equal(unit_key(unit, (struct key){0}), unit_key(chosen, (struct key){0}));
+        chosen = unit;
+    }
+    if (chosen && !differ)
+        return chosen;
+    error_write(err, ERROR_INPUT,
+                differ ? "the steps are compiled with different sources or defines"
+                       : "no step of that name launches a kernel");
+    error_write_hint(err, "choose one with --step NAME: %s", texts_join(&names, &entries->arena, ", "));
+    return NULL;
+}
+
+bool header_write_source(struct entries *entries, const char *step, struct buf *out, struct error *err)
+{
+    struct exported exported = {0};
+    const struct unit *unit = choose_unit(entries, step, &exported, err);
+    if (!unit)
+        return false;
+    buf_puts(out, "/*\n * A kernel with its tuned parameters built in, written by gputune " VERSION
+                  ". Do not edit.\n *\n");
+    describe_entry(entries->items, &entries->arena, out);
+    if (unit->options.count) {
+        buf_puts(out, " *   compile with ");
+        quote_c_comment(out, texts_join(&unit->options, &entries->arena, " "));
+        buf_puts(out, "\n");
+    }
+    buf_puts(out, " */\n");
+    unit_render(unit, out);
+    return true;
+}
+
+bool header_write_flags(struct entries *entries, const char *step, struct buf *out, struct error *err)
+{
+    struct arena *arena = &entries->arena;
+    struct exported exported = {0};
+    struct texts flags = {0};
+    const struct unit *unit = choose_unit(entries, step, &exported, err);
+    if (!unit)
+        return false;
+    if (unit->arch_suffix)
+        texts_add(&flags, arena,
+                  arena_printf(arena, "-gencode=arch=compute_%d%c,code=sm_%d%c", unit->arch,
+                               unit->arch_suffix, unit->arch, unit->arch_suffix));
+    for (size_t i = 0; i < unit->options.count; i++)
+        texts_add(&flags, arena, unit->options.items[i]);
+    for (size_t i = 0; unit->source->compiler != COMPILER_PTX && i < unit->macro_count; i++) {
+        struct macro macro = unit->macros[i];
+        /* nvcc splits a -D at commas, and -DT=4 breaks its own headers. */
+        if (strlen(macro.name) == 1 || strchr(macro.text, ','))
+            texts_add(
+                &entries->notes, arena,
+                arena_printf(arena,
+                             "%s is left out, as it cannot be passed with -D: build from `--format source`",
+                             macro.name));
+        else
+            texts_add(&flags, arena, arena_printf(arena, "-D%s=%s", macro.name, macro.text));
+    }
+    for (size_t i = 0; i < flags.count; i++) {
+        buf_puts(out, i ? " " : "");
+        quote_shell(out, flags.items[i]);
+    }
+    buf_puts(out, "\n");
+    return true;
+}

@@ -1,0 +1,190 @@
+#include "report/records.h"
+
+#include "store/ranking.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static json_t *positive_or_null(double number)
+{
+    return number > 0 ? json_real(number) : json_null();
+}
+
+static double time_us(const struct trial *trial)
+{
+    return trial->result.outcome == OUTCOME_OK ? trial_time_ns(trial) / 1e3 : 0;
+}
+
+json_t *records_device(const struct target *target)
+{
+    return json_pack("{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:o, s:I}", "name", json_text(target->name), "arch",
+                     target->arch, "sms", target->sms, "memory_bytes", target->memory_bytes, "l2_bytes",
+                     target->l2_bytes, "max_threads", target->max_threads, "max_shared", target->max_shared,
+                     "driver", json_text(target->driver), "cuda_version", target->cuda_version);
+}
+
+json_t *records_variant(const struct run *run, const struct trial *trial)
+{
+    if (!trial)
+        return json_null();
+    const struct result *result = &trial->result;
+    const int64_t *block = trial->launch.block, *grid = trial->launch.grid;
+    json_t *variant =
+        json_pack("{s:o, s:s, s:o, s:o, s:[III], s:[III], s:I, s:i, s:i, s:i, s:o, s:i}", "parameters",
+                  values_to_json(&run->parameter_names, trial->values), "outcome",
+                  outcome_name(result->outcome), "reason", json_text(result->reason ? result->reason : ""),
+                  "time_us", positive_or_null(time_us(trial)), "block", block[0], block[1], block[2], "grid",
+                  grid[0], grid[1], grid[2], "shared", trial->launch.shared_bytes, "registers",
+                  (int)result->registers, "static_shared", (int)result->static_shared_bytes, "local_bytes",
+                  (int)result->local_bytes, "occupancy", positive_or_null(result->occupancy), "samples",
+                  (int)(trial->final.samples ? trial->final.samples : result->samples));
+    if (trial->final.samples) {
+        json_object_set_new(variant, "interval_us",
+                            json_pack("[ff]", trial->final.low / 1e3, trial->final.high / 1e3));
+        json_object_set_new(variant, "search_time_us", json_real(result->time_ns / 1e3));
+    }
+    return variant;
+}
+
+static json_t *all_variants(const struct run *run)
+{
+    json_t *variants = json_array();
+    for (size_t i = 0; i < run->trial_count; i++)
+        json_array_append_new(variants, records_variant(run, &run->trials[i]));
+    return variants;
+}
+
+static json_t *count_or_null(uint64_t count)
+{
+    return count ? json_integer((json_int_t)count) : json_null();
+}
+
+static json_t *phases(const struct run *run)
+{
+    json_t *seconds = json_object();
+    for (enum phase phase = PHASE_START; phase < PHASE_COUNT; phase++)
+        json_object_set_new(seconds, phase_name(phase), json_real(1e-9 * (double)run->phase_ns[phase]));
+    return seconds;
+}
+
+static json_t *one_run(const struct run *run)
+{
+    struct arena arena = {0};
+    struct ranking ranking = ranking_of(run, &arena);
+    json_t *ties = json_array();
+    for (size_t i = 1; i <= ranking.tie_count; i++)
+        json_array_append_new(ties, records_variant(run, ranking.order[i]));
+    const struct {
+        const char *name;
+        json_t *value;
+    } fields[] = {
+        {"space", json_text(run->space)},
+        {"device", records_device(&run->target)},
+        {"problem", values_to_json(&run->problem_names, run->problem)},
+        {"best", records_variant(run, ranking.best)},
+        {"baseline", records_variant(run, ranking.baseline)},
+        {"speedup", positive_or_null(ranking.speedup)},
+        {"ties", ties},
+        {"fraction_of_limit", positive_or_null(ranking.best ? fraction_of_limit(run, ranking.best) : 0)},
+        {"copy_gb_per_s", positive_or_null(run->ceilings.bytes_per_ns)},
+        {"peak_gflop_per_s", positive_or_null(run->ceilings.flops_per_ns)},
+        {"timer_floor_us", positive_or_null(run->ceilings.floor_ns / 1e3)},
+        {"l2", json_string(run->warm_l2 ? "warm" : "cold")},
+        {"compiler", json_text(run->compiler)},
+        {"strategy", json_text(run->strategy)},
+        {"seed", json_integer((json_int_t)run->seed)},
+        {"reference", json_text(run->reference)},
+        {"started", json_text(run->started)},
+        {"finished", json_boolean(run->finished)},
+        {"warnings", texts_to_json(&run->warnings)},
+        {"total", count_or_null(run->total)},
+        {"valid", count_or_null(run->valid)},
+        {"compiled", json_integer((json_int_t)run->compiled)},
+        {"measured", json_integer((json_int_t)run->measured)},
+        {"wall_s", json_real(1e-9 * (double)run->wall_ns)},
+        {"phases_s", phases(run)},
+        {"compiler_s", json_real(1e-9 * (double)run->compiler_ns)},
+        {"variants", all_variants(run)},
+    };
+    json_t *object = json_object();
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_object_set_new(object, fields[i].name, fields[i].value);
+    arena_free(&arena);
+    return object;
+}
+
+json_t *records_runs(const struct run *runs, size_t count)
+{
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, one_run(&runs[i]));
+    return json_pack("{s:o}", "runs", array);
+}
+
+json_t *records_check(const struct run *run)
+{
+    return json_pack("{s:o, s:I, s:o, s:I, s:o, s:I, s:o, s:o}", "space", json_text(run->space), "arch",
+                     run->target.arch, "problem", values_to_json(&run->problem_names, run->problem), "total",
+                     (json_int_t)run->total, "valid", count_or_null(run->valid), "compiled",
+                     (json_int_t)run->compiled, "warnings", texts_to_json(&run->warnings), "variants",
+                     all_variants(run));
+}
+
+static int append_chunk(const char *chunk, size_t size, void *out)
+{
+    buf_add(out, chunk, size);
+    return 0;
+}
+
+void records_print(json_t *json, struct buf *out)
+{
+    json_dump_callback(json, append_chunk, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
+    buf_puts(out, "\n");
+    json_decref(json);
+}
+
+/* A spreadsheet would run text that starts like a formula, unless an apostrophe comes first. */
+static void add_text_cell(struct buf *out, const char *text)
+{
+    bool quoted = strpbrk(text, ",\"\r\n;\t") != NULL;
+    buf_puts(out, quoted ? "\"" : "");
+    buf_puts(out, text[0] && strchr("=+-@\t\r", text[0]) ? "'" : "");
+    for (; *text; text++)
+        buf_printf(out, *text == '"' ? "\"%c" : "%c", *text);
+    buf_puts(out, quoted ? "\"," : ",");
+}
+
+static void add_value_cells(struct buf *out, const struct value *values, size_t count, struct arena *arena)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (values[i].kind == VALUE_WORD)
+            add_text_cell(out, values[i].word);
+        else
+            buf_printf(out, "%s,", value_format_c(arena, values[i]));
+    }
+}
+
+void records_csv(const struct run *runs, size_t count, struct buf *out)
+{
+    add_text_cell(out, "gpu");
+    for (size_t i = 0; i < runs->problem_names.count; i++)
+        add_text_cell(out, runs->problem_names.items[i]);
+    for (size_t i = 0; i < runs->parameter_names.count; i++)
+        add_text_cell(out, runs->parameter_names.items[i]);
+    buf_puts(out, "time_us,outcome,reason,registers\n");
+    for (const struct run *run = runs; run < runs + count; run++) {
+        for (size_t i = 0; i < run->trial_count; i++) {
+            const struct trial *trial = &run->trials[i];
+            struct arena arena = {0};
+            add_text_cell(out, run->target.name);
+            add_value_cells(out, run->problem, run->problem_names.count, &arena);
+            add_value_cells(out, trial->values, run->parameter_names.count, &arena);
+            buf_printf(out, time_us(trial) > 0 ? "%.3f," : ",", time_us(trial));
+            add_text_cell(out, outcome_name(trial->result.outcome));
+            add_text_cell(out, trial->result.reason ? trial->result.reason : "");
+            buf_printf(out, "%u\n", trial->result.registers);
+            arena_free(&arena);
+        }
+    }
+}

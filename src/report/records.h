@@ -1,0 +1,18 @@
+/* Runs, for other programs. Times are microseconds. */
+#ifndef REPORT_RECORDS_H
+#define REPORT_RECORDS_H
+
+#include "core/run.h"
+
+json_t *records_device(const struct target *target);
+/* {"runs": [...]} */
+json_t *records_runs(const struct run *runs, size_t count);
+json_t *records_check(const struct run *run);
+json_t *records_variant(const struct run *run, const struct trial *trial);
+/* Releases the JSON. */
+void records_print(json_t *json, struct buf *out);
+
+/* One row for each variant of each run. The runs have the same parameters and problem entries. */
+void records_csv(const struct run *runs, size_t count, struct buf *out);
+
+#endif

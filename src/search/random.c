@@ -1,0 +1,53 @@
+/* Every point, in a seeded random order. */
+#include "search/strategy.h"
+
+#include <stdlib.h>
+
+enum { REPEAT_LIMIT = 1000 };
+
+struct shuffle {
+    const struct space *space;
+    struct random random;
+    uint64_t drawn;
+    /* In a listed space, the ranks that a Fisher-Yates shuffle has moved. Otherwise the points drawn. */
+    struct map memory;
+};
+
+static void *start(const struct space *space, uint64_t seed)
+{
+    struct shuffle *shuffle = memory_new(1, sizeof *shuffle);
+    shuffle->space = space;
+    shuffle->random.state = seed;
+    return shuffle;
+}
+
+static size_t rank_at(const struct shuffle *shuffle, uint64_t position)
+{
+    size_t rank = position;
+    map_find(&shuffle->memory, key_of_number(position), &rank);
+    return rank;
+}
+
+static bool ask(void *state, uint64_t *point)
+{
+    struct shuffle *shuffle = state;
+    const struct space *space = shuffle->space;
+    for (int repeats = 0;
+         !space->listed && repeats < REPEAT_LIMIT && space_sample(space, &shuffle->random, point); repeats++)
+        if (map_add(&shuffle->memory, key_of_number(*point)))
+            return true;
+    if (!space->listed || shuffle->drawn == space->valid)
+        return false;
+    uint64_t position = shuffle->drawn + random_below(&shuffle->random, space->valid - shuffle->drawn);
+    *point = space_nth(space, rank_at(shuffle, position));
+    map_put(&shuffle->memory, key_of_number(position), rank_at(shuffle, shuffle->drawn++));
+    return true;
+}
+
+static void release(void *state)
+{
+    map_free(&((struct shuffle *)state)->memory);
+    free(state);
+}
+
+const struct strategy strategy_random = {"random", start, ask, NULL, release};

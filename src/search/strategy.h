@@ -1,0 +1,27 @@
+/* Search strategies, as ask and tell. They never own the loop. */
+#ifndef SEARCH_STRATEGY_H
+#define SEARCH_STRATEGY_H
+
+#include "spec/space.h"
+
+struct strategy {
+    const char *name;
+    void *(*start)(const struct space *space, uint64_t seed);
+    /* Offers a valid point that it has not offered before. False when it has none left. */
+    bool (*ask)(void *state, uint64_t *point);
+    /*
+     * A failed variant costs INFINITY. Results come in any order, some time after their ask, and also for
+     * points that the caller chose itself. Null if it does not learn.
+     */
+    void (*tell)(void *state, uint64_t point, double cost);
+    void (*free)(void *state);
+};
+
+extern const struct strategy strategy_exhaustive, strategy_random;
+/* Ends with null. */
+extern const struct strategy *const strategies[];
+
+/* Null if there is none of that name. */
+const struct strategy *strategy_find(const char *name);
+
+#endif

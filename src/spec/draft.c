@@ -1,0 +1,330 @@
+#include "spec/draft.h"
+
+#include "spec/expr.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { COMMENT_COLUMN = 64, STRUCT_DEPTH_LIMIT = 3 };
+
+/* Each list is of words that a name may hold, in any case. */
+static const char length_words[] = "size count len num total elem";
+static const char width_words[] = "width cols nx";
+static const char height_words[] = "height rows ny";
+static const char block_words[] = "block thread tpb";
+static const char share_words[] = "per_thread perthread items ept vec elems coarsen";
+static const char tunable_words[] = "unroll tile chunk stage warp pad batch";
+
+struct draft {
+    const struct outline *outline;
+    const struct kernel_outline *kernel;
+    struct arena arena;
+    struct buf *out;
+    const char *sizes[2]; /* x and y; y is null for one dimension */
+    const char *block[2];
+    const char *share; /* the parameter for elements a thread, or null */
+    struct texts parameters, lists, notes;
+};
+
+static bool resembles(const char *name, const char *words)
+{
+    for (size_t length; *words; words += length + (words[length] == ' ')) {
+        char word[16] = "";
+        length = strcspn(words, " ");
+        if (strcasestr(name, memcpy(word, words, length)))
+            return true;
+    }
+    return false;
+}
+
+static void line(struct draft *draft, const char *text, const char *comment)
+{
+    buf_printf(draft->out, comment ? "%-*s # " : "%.*s", comment ? COMMENT_COLUMN : (int)strlen(text), text);
+    quote_c_comment(draft->out, comment ? comment : "");
+    buf_puts(draft->out, "\n");
+}
+
+static const char *format(struct draft *draft, const char *pattern, const char *first, const char *second)
+{
+    return arena_printf(&draft->arena, pattern, first, second);
+}
+
+static bool is_template_type(const struct draft *draft, const char *name)
+{
+    for (size_t i = 0; i < draft->kernel->template_parameters.count; i++)
+        if (text_equal(draft->kernel->template_parameters.items[i].name, name))
+            return true;
+    return false;
+}
+
+/* Null if it is none that a space file knows. */
+static const char *type_name(const struct draft *draft, const struct declaration *declared, bool *is_integer)
+{
+    struct type type = {SCALAR_FLOAT32, 1};
+    struct error ignored;
+    bool known = is_template_type(draft, declared->type) || type_parse(declared->type, &type, &ignored);
+    *is_integer =
+        known && !scalar_is_float(type.scalar) && type.lanes == 1 && !text_equal(declared->type, "bool");
+    return !known ? NULL : type.lanes > 1 ? declared->type : scalar_row(type.scalar)->name;
+}
+
+static const char *find_size(const struct draft *draft, const char *words, const char *letters,
+                             const char *other)
+{
+    for (size_t i = 0; i < draft->kernel->parameters.count; i++) {
+        const struct declaration *declared = &draft->kernel->parameters.items[i];
+        bool is_integer = false;
+        type_name(draft, declared, &is_integer);
+        bool fits = !words || resembles(declared->name, words) ||
+                    (!declared->name[1] && strchr(letters, declared->name[0]));
+        if (is_integer && !declared->pointers && fits && declared->name != other)
+            return declared->name;
+    }
+    return NULL;
+}
+
+static void choose_sizes(struct draft *draft)
+{
+    if (draft->kernel->uses_y) {
+        draft->sizes[1] = find_size(draft, height_words, "hHmM", NULL);
+        draft->sizes[0] = find_size(draft, width_words, "wWnN", draft->sizes[1]);
+    } else {
+        draft->sizes[0] = find_size(draft, length_words, "nN", NULL);
+    }
+    draft->sizes[0] = draft->sizes[0] ? draft->sizes[0] : find_size(draft, NULL, NULL, draft->sizes[1]);
+    draft->sizes[0] = draft->sizes[0] ? draft->sizes[0] : "elements";
+    draft->sizes[1] = draft->kernel->uses_y && !draft->sizes[1] ? draft->sizes[0] : draft->sizes[1];
+}
+
+/* The present value comes first, as the baseline. */
+static const char *value_list(struct draft *draft, long present, long lowest, long highest)
+{
+    const char *list = arena_printf(&draft->arena, "[%ld", present);
+    for (long value = lowest; value <= highest; value = value ? 2 * value : 1)
+        list = value == present ? list : arena_printf(&draft->arena, "%s, %ld", list, value);
+    return format(draft, "%s%s", list, "]");
+}
+
+static void add_parameter(struct draft *draft, const char *name, const char *list, const char *note)
+{
+    if (texts_contain(&draft->parameters, name) || draft->parameters.count == NAME_LIMIT)
+        return;
+    texts_add(&draft->parameters, &draft->arena, name);
+    texts_add(&draft->lists, &draft->arena, list);
+    texts_add(&draft->notes, &draft->arena, note);
+}
+
+/* `present` is negative where the source gives no value. */
+static void propose(struct draft *draft, const char *name, long present)
+{
+    bool flat = !draft->kernel->uses_y, is_y = !flat && strchr("yY", name[strlen(name) - 1]);
+    bool is_short_block = strlen(name) == 2 && name[0] == 'B' && strchr("XYS", name[1]);
+    if (resembles(name, share_words)) {
+        bool divides = flat && !draft->share && !draft->kernel->strides_over_grid &&
+                       texts_contain(&draft->kernel->indexing_names, name);
+        draft->share = divides ? name : draft->share;
+        add_parameter(draft, name, value_list(draft, present < 0 ? 1 : present, 1, 8), "GUESS: the values");
+    } else if ((resembles(name, block_words) || is_short_block) && !resembles(name, "blocks") &&
+               !draft->block[is_y]) {
+        draft->block[is_y] = name;
+        add_parameter(draft, name,
+                      flat ? value_list(draft, present < 0 ? 256 : present, 64, 1024)
+                           : value_list(draft, present < 0 ? 16 : present, 4, 64),
+                      "GUESS: this is the block's size");
+    } else if (resembles(name, tunable_words) || present < 0) {
+        add_parameter(draft, name,
+                      value_list(draft, present < 0 ? 1 : present, MAX(present / 4, 1), MAX(2 * present, 8)),
+                      "GUESS: the values");
+    } else if (present <= 1) {
+        add_parameter(draft, name, value_list(draft, present, 0, 1), "GUESS: it is a switch");
+    } else {
+        add_parameter(draft, name, value_list(draft, present, 1, 0),
+                      "GUESS: add values, unless it changes the answer");
+    }
+}
+
+static const char *choose_parameters(struct draft *draft)
+{
+    struct texts arguments = {0};
+    for (size_t i = 0; i < draft->outline->default_count; i++) {
+        char *end = NULL;
+        long present = strtol(draft->outline->defaults[i].text, &end, 0);
+        if (!*end && present >= 0 && present <= INT32_MAX)
+            propose(draft, draft->outline->defaults[i].name, present);
+    }
+    for (size_t i = 0; i < draft->kernel->template_parameters.count; i++) {
+        const struct declaration *declared = &draft->kernel->template_parameters.items[i];
+        bool is_type = text_equal(declared->type, "typename") || text_equal(declared->type, "class");
+        if (!is_type && declared->name[0])
+            propose(draft, declared->name, text_equal(declared->type, "bool") ? 0 : -1);
+        texts_add(&arguments, &draft->arena, is_type ? "float" : declared->name);
+    }
+    bool square = draft->block[0] && !strchr("xX", draft->block[0][strlen(draft->block[0]) - 1]);
+    if (draft->kernel->uses_y && square && !draft->block[1])
+        draft->block[1] = draft->block[0];
+    for (int axis = 0; axis <= draft->kernel->uses_y; axis++)
+        if (!draft->block[axis])
+            propose(draft, !draft->kernel->uses_y ? "BLOCK" : axis ? "BLOCK_Y" : "BLOCK_X", -1);
+    return arguments.count
+               ? format(draft, "%s<%s>", draft->kernel->name, texts_join(&arguments, &draft->arena, ", "))
+               : draft->kernel->name;
+}
+
+/* An array's length as a number, with the source's macros written in; or null. */
+static const char *resolve_length(struct draft *draft, const char *length)
+{
+    uint64_t cost = 0;
+    struct value values[NAME_LIMIT], result;
+    struct scope scope = {.arena = &draft->arena, .cost = &cost};
+    struct error ignored;
+    const struct bindings bindings = {.problem = values};
+    for (size_t i = 0; i < draft->outline->macro_count && scope.problem.count < NAME_LIMIT; i++) {
+        const struct expr *value = expr_parse(&scope, draft->outline->macros[i].text, "", &ignored);
+        if (value && expr_evaluate(value, &bindings, &values[scope.problem.count], &ignored))
+            texts_add(&scope.problem, &draft->arena, draft->outline->macros[i].name);
+    }
+    const struct expr *expr = expr_parse(&scope, length, "", &ignored);
+    return expr && expr_evaluate(expr, &bindings, &result, &ignored) && result.kind == VALUE_INTEGER
+               ? value_format(&draft->arena, result)
+               : NULL;
+}
+
+static const struct declarations *struct_fields(const struct draft *draft, const struct declaration *declared)
+{
+    for (size_t i = 0; i < draft->outline->struct_count && !declared->pointers; i++)
+        if (text_equal(draft->outline->structs[i].name, declared->type))
+            return &draft->outline->structs[i].fields;
+    return NULL;
+}
+
+static const char *scalar_value(struct draft *draft, const struct declaration *declared, bool is_integer)
+{
+    if (declared->length) {
+        const char *length = resolve_length(draft, declared->length);
+        return format(draft, "\"[1 for i in range(%s)]%s", length ? length : "1", "\"");
+    }
+    for (int axis = 0; axis < 2 && is_integer; axis++)
+        if (draft->sizes[axis] && text_equal(declared->name, draft->sizes[axis]))
+            return draft->sizes[axis];
+    if (is_integer && draft->sizes[1] && resembles(declared->name, "pitch stride lda ldb ldc"))
+        return draft->sizes[0];
+    return is_integer || text_equal(declared->type, "bool") ? "1" : "1.5";
+}
+
+static void write_argument(struct draft *draft, const struct declaration *declared, int depth)
+{
+    static const char *const roles[] = {"", ", role: out", ", role: inout"};
+    const char *indent = arena_printf(&draft->arena, "%*s", 2 + 4 * depth, "");
+    const struct declarations *fields = depth < STRUCT_DEPTH_LIMIT && draft->out->size < DRAFT_SOURCE_LIMIT
+                                            ? struct_fields(draft, declared)
+                                            : NULL;
+    if (fields) {
+        buf_printf(draft->out, "%s- name: %s\n%s  fields:\n", indent, declared->name, indent);
+        for (size_t i = 0; i < fields->count; i++)
+            write_argument(draft, &fields->items[i], depth + 1);
+        return;
+    }
+    bool is_integer = false;
+    const char *type = type_name(draft, declared, &is_integer), *rest = NULL, *guess = NULL;
+    if (declared->pointers) {
+        enum role role = depth && !declared->is_const ? ROLE_INOUT : declared->role;
+        const char *count =
+            draft->sizes[1] ? format(draft, "%s * %s", draft->sizes[0], draft->sizes[1]) : draft->sizes[0];
+        /* Small integers are safe as indexes too. */
+        rest =
+            arena_printf(&draft->arena, "count: %s%s%s%s", count, declared->pointers > 1 ? ", planes: 8" : "",
+                         is_integer && role != ROLE_OUT ? ", min: 0, max: 100" : "", roles[role]);
+        guess = declared->is_const ? "the count" : "the count and the role";
+    } else {
+        rest = format(draft, "value: %s%s", scalar_value(draft, declared, is_integer), "");
+        guess = text_equal(rest + strlen("value: "), declared->name) ? NULL : "the value";
+    }
+    guess = type ? guess
+                 : format(draft, "the type, which is %s in the source, and %s", declared->type,
+                          guess ? guess : "no more");
+    line(draft,
+         arena_printf(&draft->arena, "%s- {name: %s, type: %s, %s}", indent, declared->name,
+                      type ? type : "float32", rest),
+         guess ? format(draft, "%s%s", "GUESS: ", guess) : NULL);
+}
+
+static void write_symbols(struct draft *draft)
+{
+    const struct declarations *constants = &draft->outline->constants;
+    buf_puts(draft->out, constants->count ? "\nsymbols:\n" : "");
+    for (const struct declaration *declared = constants->items;
+         declared && declared < constants->items + constants->count; declared++) {
+        bool is_integer = false;
+        const char *type = type_name(draft, declared, &is_integer),
+                   *length = declared->length ? resolve_length(draft, declared->length) : "1";
+        if (struct_fields(draft, declared) && !declared->length)
+            write_argument(draft, declared, 0);
+        else
+            line(draft,
+                 arena_printf(&draft->arena, "  - {name: %s, type: %s, count: %s%s}", declared->name,
+                              type ? type : "uint8", length ? length : "1", is_integer ? ", fill: 1" : ""),
+                 type && length ? "GUESS: its data" : "GUESS: its type, count and data");
+    }
+}
+
+static void write_launch(struct draft *draft)
+{
+    const char *const *block = draft->block, *const *sizes = draft->sizes;
+    const char *threads = sizes[1] ? format(draft, "%s * %s", block[0], block[1]) : block[0];
+    const char *across = format(draft, "cdiv(%s, %s)", sizes[0],
+                                draft->share ? format(draft, "%s * %s", block[0], draft->share) : block[0]);
+    if (sizes[1])
+        buf_printf(draft->out, "\nconstraints:\n  - 32 <= %s <= device.max_threads\n", threads);
+    buf_printf(draft->out, "\nlaunch:\n  block: %s\n",
+               sizes[1] ? format(draft, "%s, %s", block[0], block[1]) : block[0]);
+    line(draft,
+         format(draft, "  grid: %s%s", across,
+                sizes[1] ? format(draft, ", cdiv(%s, %s)", sizes[1], block[1]) : ""),
+         draft->share ? format(draft, "GUESS: each thread takes %s element%s", draft->share, "s")
+                      : "GUESS: each thread takes one element");
+    if (draft->kernel->has_dynamic_shared)
+        line(draft, format(draft, "  shared: 8 * %s%s", threads, ""),
+             "GUESS: the bytes of dynamic shared memory");
+}
+
+void draft_write(const struct outline *outline, const struct kernel_outline *kernel, const char *source,
+                 struct buf *out)
+{
+    struct draft draft = {.outline = outline, .kernel = kernel, .out = out};
+    choose_sizes(&draft);
+    const char *name = choose_parameters(&draft);
+    buf_puts(out, "# Drafted by gputune init. Check each line marked GUESS.\nsource: '");
+    for (; *source; source++)
+        buf_printf(out, *source == '\'' ? "'%c" : "%c", *source);
+    buf_puts(out, "'\n");
+    line(&draft, format(&draft, "kernel: %s%s", name, ""),
+         strstr(name, "float") && strchr(name, '<') ? "GUESS: the types" : NULL);
+    if (outline->needs_nvcc)
+        line(&draft, "compiler: nvcc",
+             "for the host code; inside #ifndef __CUDACC_RTC__ it would compile far faster");
+    buf_puts(out, "\nproblem:\n");
+    for (int axis = 0; axis < 2; axis++)
+        if (draft.sizes[axis] && (!axis || draft.sizes[1] != draft.sizes[0]))
+            line(&draft, format(&draft, "  %s: %s", draft.sizes[axis], kernel->uses_y ? "2048" : "2**24"),
+                 "GUESS: tune at the size that you run");
+    buf_puts(
+        out,
+        "\n# Each is a macro, or only shapes the launch. The first values are the baseline.\nparameters:\n");
+    for (size_t i = 0; i < draft.parameters.count; i++)
+        line(&draft, format(&draft, "  %s: %s", draft.parameters.items[i], draft.lists.items[i]),
+             draft.notes.items[i]);
+    write_launch(&draft);
+    buf_puts(out,
+             "\n# In the kernel's order. Inputs are random unless given a fill or a file.\narguments:\n");
+    for (size_t i = 0; i < kernel->parameters.count; i++)
+        write_argument(&draft, &kernel->parameters.items[i], 0);
+    write_symbols(&draft);
+    buf_printf(out,
+               "\n# Outputs are compared with the baseline's. A plain reference kernel is safer, and an "
+               "awkward size\n"
+               "# catches missing bounds checks.\n# verify:\n#   reference: {kernel: NAME, block: 256, grid: "
+               "\"cdiv(%s, 256)\"}\n"
+               "#   also_at: [{%s: 1001}]\n",
+               draft.sizes[0], draft.sizes[0]);
+    arena_free(&draft.arena);
+}

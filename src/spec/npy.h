@@ -1,0 +1,15 @@
+/* The header of a NumPy .npy file. */
+#ifndef SPEC_NPY_H
+#define SPEC_NPY_H
+
+#include "core/type.h"
+
+struct npy {
+    enum scalar scalar; /* a complex number counts as two scalars */
+    uint64_t scalar_count, data_offset;
+};
+
+/* Takes the whole file, and checks that it holds all the data that its header promises. */
+bool npy_parse(const unsigned char *bytes, size_t size, struct npy *npy, struct error *err);
+
+#endif

@@ -1,0 +1,131 @@
+/* A run's summary as the JSON in its row. A field that is absent reads as zero or empty. */
+#include "store/database.h"
+
+#include <stddef.h>
+
+enum field_kind { FIELD_INTEGER, FIELD_REAL, FIELD_BOOL, FIELD_TEXT, FIELD_CHARACTERS, FIELD_TEXTS };
+
+#define FIELD(name, kind, member)                                                                            \
+    {                                                                                                        \
+        name, kind, offsetof(struct run, member), sizeof(((struct run *)0)->member)                          \
+    }
+
+static const struct field {
+    const char *name;
+    enum field_kind kind;
+    size_t offset, size;
+} fields[] = {
+    FIELD("gpu", FIELD_CHARACTERS, target.name),
+    FIELD("driver", FIELD_CHARACTERS, target.driver),
+    FIELD("cuda_version", FIELD_INTEGER, target.cuda_version),
+    FIELD("arch", FIELD_INTEGER, target.arch),
+    FIELD("sms", FIELD_INTEGER, target.sms),
+    FIELD("max_threads", FIELD_INTEGER, target.max_threads),
+    FIELD("max_shared", FIELD_INTEGER, target.max_shared),
+    FIELD("l2_bytes", FIELD_INTEGER, target.l2_bytes),
+    FIELD("max_block_x", FIELD_INTEGER, target.max_block[0]),
+    FIELD("max_block_y", FIELD_INTEGER, target.max_block[1]),
+    FIELD("max_block_z", FIELD_INTEGER, target.max_block[2]),
+    FIELD("max_grid_x", FIELD_INTEGER, target.max_grid[0]),
+    FIELD("max_grid_y", FIELD_INTEGER, target.max_grid[1]),
+    FIELD("max_grid_z", FIELD_INTEGER, target.max_grid[2]),
+    FIELD("max_registers", FIELD_INTEGER, target.max_registers),
+    FIELD("max_sm_threads", FIELD_INTEGER, target.max_sm_threads),
+    FIELD("memory_bytes", FIELD_INTEGER, target.memory_bytes),
+    FIELD("clock_khz", FIELD_INTEGER, target.clock_khz),
+    FIELD("memory_clock_khz", FIELD_INTEGER, target.memory_clock_khz),
+    FIELD("bus_bits", FIELD_INTEGER, target.bus_bits),
+    FIELD("compiler", FIELD_TEXT, compiler),
+    FIELD("parameters", FIELD_TEXTS, parameter_names),
+    FIELD("warm_l2", FIELD_BOOL, warm_l2),
+    FIELD("seed", FIELD_INTEGER, seed),
+    FIELD("strategy", FIELD_TEXT, strategy),
+    FIELD("reference", FIELD_TEXT, reference),
+    FIELD("started", FIELD_TEXT, started),
+    FIELD("total", FIELD_INTEGER, total),
+    FIELD("valid", FIELD_INTEGER, valid),
+    FIELD("compiled", FIELD_INTEGER, compiled),
+    FIELD("measured", FIELD_INTEGER, measured),
+    FIELD("wall_ns", FIELD_INTEGER, wall_ns),
+    FIELD("start_ns", FIELD_INTEGER, phase_ns[PHASE_START]),
+    FIELD("reference_ns", FIELD_INTEGER, phase_ns[PHASE_REFERENCE]),
+    FIELD("compiling_ns", FIELD_INTEGER, phase_ns[PHASE_COMPILING]),
+    FIELD("measuring_ns", FIELD_INTEGER, phase_ns[PHASE_MEASURING]),
+    FIELD("final_ns", FIELD_INTEGER, phase_ns[PHASE_FINAL]),
+    FIELD("compiler_ns", FIELD_INTEGER, compiler_ns),
+    FIELD("compilers", FIELD_INTEGER, compilers),
+    FIELD("work_bytes", FIELD_REAL, work_bytes),
+    FIELD("work_flops", FIELD_REAL, work_flops),
+    FIELD("floor_ns", FIELD_REAL, ceilings.floor_ns),
+    FIELD("bytes_per_ns", FIELD_REAL, ceilings.bytes_per_ns),
+    FIELD("flops_per_ns", FIELD_REAL, ceilings.flops_per_ns),
+    FIELD("warnings", FIELD_TEXTS, warnings),
+    FIELD("advice", FIELD_TEXT, advice),
+};
+
+static json_t *field_to_json(const struct field *field, const void *member)
+{
+    switch (field->kind) {
+    case FIELD_INTEGER:
+        return json_integer(*(const int64_t *)member);
+    case FIELD_REAL:
+        return json_real(*(const double *)member);
+    case FIELD_BOOL:
+        return json_boolean(*(const bool *)member);
+    case FIELD_TEXT:
+        return json_text(*(const char *const *)member);
+    case FIELD_CHARACTERS:
+        return json_text(member);
+    default:
+        return texts_to_json(member);
+    }
+}
+
+json_t *run_details_to_json(const struct run *run)
+{
+    json_t *details = json_pack("{s:o}", "problem", values_to_json(&run->problem_names, run->problem));
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_object_set_new(details, fields[i].name,
+                            field_to_json(&fields[i], (const char *)run + fields[i].offset));
+    return details;
+}
+
+static void field_from_json(const struct field *field, void *member, const json_t *json, struct arena *arena)
+{
+    const char *text = json_is_string(json) ? json_string_value(json) : "";
+    switch (field->kind) {
+    case FIELD_INTEGER:
+        *(int64_t *)member = json_integer_value(json);
+        break;
+    case FIELD_REAL:
+        *(double *)member = json_number_value(json);
+        break;
+    case FIELD_BOOL:
+        *(bool *)member = json_is_true(json);
+        break;
+    case FIELD_TEXT:
+        *(const char **)member = arena_text(arena, text);
+        break;
+    case FIELD_CHARACTERS:
+        text_copy(member, field->size, text);
+        break;
+    default:
+        *(struct texts *)member = texts_from_json(arena, json);
+    }
+}
+
+bool run_details_from_json(struct run *run, json_t *details, struct arena *arena)
+{
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        field_from_json(&fields[i], (char *)run + fields[i].offset, json_object_get(details, fields[i].name),
+                        arena);
+    json_t *problem = json_object_get(details, "problem"), *value = NULL;
+    struct value *values = arena_new(arena, json_object_size(problem), sizeof *values);
+    const char *name = NULL;
+    json_object_foreach (problem, name, value) {
+        values[run->problem_names.count] = value_from_json(arena, value);
+        texts_add(&run->problem_names, arena, arena_text(arena, name));
+    }
+    run->problem = values;
+    return json_is_object(problem);
+}

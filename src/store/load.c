@@ -1,0 +1,111 @@
+#include "store/rows.h"
+
+bool store_find_result(struct store *store, struct key key, struct arena *arena, struct result *result,
+                       bool *found, struct error *err)
+{
+    struct query query = query_new(store, "SELECT " RESULT_COLUMNS " FROM results WHERE key = ?");
+    bind_key(&query, key);
+    *found = query_next(&query);
+    if (*found)
+        *result = column_result(&query, arena);
+    return db_finish(store, err);
+}
+
+bool store_list_runs(struct store *store, const char *name, struct arena *arena, struct run **runs,
+                     size_t *count, struct error *err)
+{
+    struct query query =
+        query_new(store, "SELECT id, name, space, origin, finished, signature, details FROM runs "
+                         "WHERE name = ifnull(?, name) ORDER BY turn DESC");
+    bind_text(&query, name);
+    *runs = NULL;
+    *count = 0;
+    while (query_next(&query)) {
+        struct run *run = ARENA_PUSH(arena, *runs, *count);
+        run->id = column_integer(&query);
+        run->space = column_text(&query, arena);
+        run->space_id = column_integer(&query);
+        run->origin = column_text(&query, arena);
+        run->finished = column_integer(&query);
+        run->signature = column_key(&query);
+        json_t *details = column_json(&query);
+        if (!run->space || !run_details_from_json(run, details, arena))
+            db_note_damage(store);
+        json_decref(details);
+    }
+    return db_finish(store, err);
+}
+
+static const struct value *column_values(struct query *query, const struct texts *names, struct arena *arena)
+{
+    json_t *object = column_json(query);
+    struct value *values = arena_new(arena, names->count, sizeof *values);
+    for (size_t i = 0; i < names->count; i++)
+        values[i] = value_from_json(arena, json_object_get(object, names->items[i]));
+    json_decref(object);
+    return values;
+}
+
+bool store_load_trials(struct store *store, struct run *run, struct arena *arena, struct error *err)
+{
+    struct query query = query_new(
+        store, "SELECT key, " RESULT_COLUMNS ", parameters, launch, is_baseline, found, final_time, "
+               "final_low, final_high, final_samples FROM trials WHERE run = ? ORDER BY position");
+    bind_integer(&query, run->id);
+    run->trials = NULL;
+    run->trial_count = 0;
+    while (query_next(&query)) {
+        struct trial *trial = ARENA_PUSH(arena, run->trials, run->trial_count);
+        trial->key = column_key(&query);
+        trial->result = column_result(&query, arena);
+        trial->values = column_values(&query, &run->parameter_names, arena);
+        trial->launch = column_launch(&query);
+        trial->is_baseline = column_integer(&query);
+        trial->found_ns = (uint64_t)column_integer(&query);
+        trial->final.median = column_real(&query);
+        trial->final.low = column_real(&query);
+        trial->final.high = column_real(&query);
+        trial->final.samples = (uint32_t)column_integer(&query);
+    }
+    run->saved_count = run->trial_count;
+    return db_finish(store, err);
+}
+
+bool store_load_files(struct store *store, const struct run *run, struct arena *arena,
+                      struct bundle_file **files, size_t *count, struct error *err)
+{
+    struct query query = query_new(store, "SELECT path, bytes FROM space_files JOIN blobs ON content = key "
+                                          "WHERE space = ? AND path IS NOT NULL ORDER BY position");
+    bind_integer(&query, run->space_id);
+    *files = NULL;
+    *count = 0;
+    while (query_next(&query)) {
+        struct bundle_file *file = ARENA_PUSH(arena, *files, *count);
+        file->path = column_text(&query, arena);
+        file->text = column_blob(&query, arena, &file->size);
+    }
+    if (!*count)
+        db_note_damage(store);
+    return db_finish(store, err);
+}
+
+bool store_load_winner(struct store *store, const struct run *run, struct arena *arena,
+                       struct stored_image **images, size_t *count, struct error *err)
+{
+    struct query query =
+        query_new(store, "SELECT kernels, c.bytes, p.bytes FROM winner_images JOIN blobs c ON code = c.key "
+                         "JOIN blobs p ON ptx = p.key WHERE run = ? ORDER BY position");
+    bind_integer(&query, run->id);
+    *images = NULL;
+    *count = 0;
+    while (query_next(&query)) {
+        struct stored_image *image = ARENA_PUSH(arena, *images, *count);
+        json_t *kernels = column_json(&query);
+        size_t ptx_size = 0;
+        image->kernels = texts_from_json(arena, kernels);
+        image->code = column_blob(&query, arena, &image->code_size);
+        image->ptx = column_blob(&query, arena, &ptx_size);
+        json_decref(kernels);
+    }
+    return db_finish(store, err);
+}

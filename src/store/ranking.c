@@ -1,0 +1,57 @@
+#include "store/ranking.h"
+
+#include <math.h>
+
+static const double TIE_FLOOR = 1.005;
+
+enum tier { TIER_WINNING_BASELINE, TIER_TIED, TIER_OTHER, TIER_COUNT };
+
+bool clearly_slower(struct estimate slow, struct estimate fast)
+{
+    return slow.low > fast.high && slow.median > TIE_FLOOR * fast.median;
+}
+
+static enum tier tier_of(const struct trial *trial, const struct trial *fastest)
+{
+    if (!fastest || !trial->final.samples || clearly_slower(trial->final, fastest->final))
+        return TIER_OTHER;
+    return trial->is_baseline ? TIER_WINNING_BASELINE : TIER_TIED;
+}
+
+struct ranking ranking_of(const struct run *run, struct arena *arena)
+{
+    struct ranking ranking = {.order = arena_new(arena, run->trial_count, sizeof(void *))};
+    struct scored *by_time = arena_new(arena, run->trial_count, sizeof *by_time);
+    const struct trial *fastest = NULL;
+    size_t passed = 0;
+    for (size_t i = 0; i < run->trial_count; i++) {
+        const struct trial *trial = &run->trials[i];
+        ranking.baseline = trial->is_baseline ? trial : ranking.baseline;
+        if (trial->result.outcome != OUTCOME_OK)
+            continue;
+        by_time[passed++] = (struct scored){trial_time_ns(trial), i};
+        if (trial->final.samples && (!fastest || trial->final.median < fastest->final.median))
+            fastest = trial;
+    }
+    scored_sort(by_time, passed);
+    for (enum tier tier = TIER_WINNING_BASELINE; tier < TIER_COUNT; tier++) {
+        for (size_t i = 0; i < passed; i++)
+            if (tier_of(&run->trials[by_time[i].index], fastest) == tier)
+                ranking.order[ranking.count++] = &run->trials[by_time[i].index];
+        if (tier == TIER_TIED && fastest)
+            ranking.tie_count = ranking.count - 1;
+    }
+    ranking.best = fastest ? ranking.order[0] : NULL;
+    const struct trial *baseline = ranking.baseline;
+    if (ranking.best && baseline && baseline->result.outcome == OUTCOME_OK && baseline->final.samples)
+        ranking.speedup = baseline == ranking.best ? 1 : baseline->final.median / ranking.best->final.median;
+    return ranking;
+}
+
+double fraction_of_limit(const struct run *run, const struct trial *trial)
+{
+    const struct ceilings *ceilings = &run->ceilings;
+    double moving_ns = ceilings->bytes_per_ns > 0 ? run->work_bytes / ceilings->bytes_per_ns : 0;
+    double computing_ns = ceilings->flops_per_ns > 0 ? run->work_flops / ceilings->flops_per_ns : 0;
+    return trial_time_ns(trial) > 0 ? fmax(moving_ns, computing_ns) / trial_time_ns(trial) : 0;
+}

@@ -1,0 +1,22 @@
+/* The one definition of best and tied. */
+#ifndef STORE_RANKING_H
+#define STORE_RANKING_H
+
+#include "core/run.h"
+
+struct ranking {
+    /* The trials that are ok: the winner, its ties, then the rest by time. */
+    const struct trial **order;
+    size_t count, tie_count;
+    const struct trial *best;     /* null until a final round has been run, and if nothing passed */
+    const struct trial *baseline; /* null if it was not tried; it may have failed */
+    double speedup;               /* zero unless both were timed in the final round */
+};
+
+struct ranking ranking_of(const struct run *run, struct arena *arena);
+/* True when the intervals are apart and the medians differ by more than 0.5%. */
+bool clearly_slower(struct estimate slow, struct estimate fast);
+/* The larger of the trial's shares of the measured bandwidth and arithmetic limits, or zero. */
+double fraction_of_limit(const struct run *run, const struct trial *trial);
+
+#endif

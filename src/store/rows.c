@@ -1,0 +1,54 @@
+#include "store/rows.h"
+
+#include <stddef.h>
+
+#define LAUNCH_FORMAT "{s:[III], s:[III], s:[III], s:I, s:I}"
+
+void bind_result(struct query *query, const struct result *result)
+{
+    bind_text(query, outcome_name(result->outcome));
+    bind_text(query, result->reason);
+    bind_real(query, result->time_ns);
+    bind_integer(query, result->samples);
+    bind_integer(query, result->registers);
+    bind_integer(query, result->static_shared_bytes);
+    bind_integer(query, result->local_bytes);
+    bind_real(query, result->occupancy);
+    bind_key(query, result->execution);
+}
+
+struct result column_result(struct query *query, struct arena *arena)
+{
+    struct result result = {0};
+    const char *outcome = column_text(query, arena);
+    result.outcome = outcome_parse(outcome ? outcome : "");
+    result.reason = column_text(query, arena);
+    result.reason = result.reason || result.outcome == OUTCOME_OK ? result.reason : "";
+    result.time_ns = column_real(query);
+    result.samples = (uint32_t)column_integer(query);
+    result.registers = (uint32_t)column_integer(query);
+    result.static_shared_bytes = (uint32_t)column_integer(query);
+    result.local_bytes = (uint32_t)column_integer(query);
+    result.occupancy = column_real(query);
+    result.execution = column_key(query);
+    return result;
+}
+
+void bind_launch(struct query *query, const struct launch *launch)
+{
+    const int64_t *block = launch->block, *grid = launch->grid, *cluster = launch->cluster;
+    bind_json(query, json_pack(LAUNCH_FORMAT, "block", block[0], block[1], block[2], "grid", grid[0], grid[1],
+                               grid[2], "cluster", cluster[0], cluster[1], cluster[2], "shared",
+                               launch->shared_bytes, "cooperative", launch->cooperative));
+}
+
+struct launch column_launch(struct query *query)
+{
+    json_int_t n[11] = {0};
+    json_t *json = column_json(query);
+    if (json_unpack(json, LAUNCH_FORMAT, "block", &n[0], &n[1], &n[2], "grid", &n[3], &n[4], &n[5], "cluster",
+                    &n[6], &n[7], &n[8], "shared", &n[9], "cooperative", &n[10]) != 0)
+        db_note_damage(query->store);
+    json_decref(json);
+    return (struct launch){{n[0], n[1], n[2]}, {n[3], n[4], n[5]}, {n[6], n[7], n[8]}, n[9], n[10]};
+}

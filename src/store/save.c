@@ -1,0 +1,154 @@
+#include "base/file.h"
+#include "store/rows.h"
+
+#include <string.h>
+
+static void save_blob(struct query *user, const void *bytes, size_t size)
+{
+    struct key key = key_of(bytes, size);
+    struct query query = query_new(user->store, "INSERT OR IGNORE INTO blobs VALUES (?, ?)");
+    bind_key(&query, key);
+    bind_blob(&query, bytes, size);
+    query_next(&query);
+    bind_key(user, key);
+}
+
+static int64_t save_space(struct store *store, const struct bundle *bundle)
+{
+    struct key key = bundle_key(bundle);
+    struct query query = query_new(store, "SELECT id FROM spaces WHERE key = ?");
+    bind_key(&query, key);
+    if (query_next(&query))
+        return column_integer(&query);
+    query = query_new(store, "INSERT INTO spaces (key) VALUES (?)");
+    bind_key(&query, key);
+    query_next(&query);
+    int64_t id = sqlite3_last_insert_rowid(store->db);
+    for (size_t i = 0; i < bundle->file_count; i++) {
+        query = query_new(store, "INSERT INTO space_files VALUES (?, ?, ?, ?)");
+        bind_integer(&query, id);
+        bind_integer(&query, (int64_t)i);
+        bind_text(&query, bundle->files[i].path);
+        save_blob(&query, bundle->files[i].text, bundle->files[i].size);
+        query_next(&query);
+    }
+    return id;
+}
+
+/* Relative to the store, so that the two can move together. */
+static void bind_space(struct query *query, const struct run *run, const struct bundle *bundle)
+{
+    struct arena *arena = &query->store->arena;
+    const char *folder = path_folder(arena, query->store->path);
+    bind_text(query, run->space);
+    bind_integer(query, save_space(query->store, bundle));
+    bind_text(query, bundle->origin == ORIGIN_DISK
+                         ? path_relative(arena, folder, bundle_locate(bundle, bundle->files[0].path))
+                         : NULL);
+}
+
+static void add_run(struct store *store, struct run *run, const struct bundle *bundle)
+{
+    struct query query =
+        query_new(store, "INSERT INTO runs (turn, name, space, origin, finished, details) "
+                         "VALUES ((SELECT ifnull(max(turn), 0) + 1 FROM runs), ?, ?, ?, 0, ?)");
+    bind_space(&query, run, bundle);
+    bind_json(&query, run_details_to_json(run));
+    query_next(&query);
+    run->id = sqlite3_last_insert_rowid(store->db);
+}
+
+static void save_trial(struct store *store, const struct run *run, size_t position)
+{
+    struct trial *trial = &run->trials[position];
+    struct query query = query_new(store, "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, " RESULT_PLACES
+                                          ", ?, ?, ?, ?, ?, ?, ?, ?)");
+    bind_integer(&query, run->id);
+    bind_integer(&query, (int64_t)position);
+    bind_key(&query, trial->key);
+    bind_result(&query, &trial->result);
+    bind_json(&query, values_to_json(&run->parameter_names, trial->values));
+    bind_launch(&query, &trial->launch);
+    bind_integer(&query, trial->is_baseline);
+    bind_integer(&query, (int64_t)trial->found_ns);
+    bind_real(&query, trial->final.median);
+    bind_real(&query, trial->final.low);
+    bind_real(&query, trial->final.high);
+    bind_integer(&query, trial->final.samples);
+    query_next(&query);
+    if (!trial->is_new)
+        return;
+    query = query_new(store, "INSERT OR REPLACE INTO results VALUES (?, " RESULT_PLACES ")");
+    bind_key(&query, trial->key);
+    bind_result(&query, &trial->result);
+    query_next(&query);
+    trial->is_new = false;
+}
+
+bool store_save_trials(struct store *store, struct run *run, const struct bundle *bundle, struct error *err)
+{
+    db_begin(store);
+    if (!run->id)
+        add_run(store, run, bundle);
+    for (; run->saved_count < run->trial_count; run->saved_count++)
+        save_trial(store, run, run->saved_count);
+    return db_finish(store, err);
+}
+
+static void save_winner(struct store *store, const struct run *run, const struct plan *winner)
+{
+    for (size_t i = 0; i < winner->unit_count; i++) {
+        const struct image *image = winner->images[i];
+        json_t *kernels = json_array();
+        for (size_t k = 0; k < image->kernel_count; k++)
+            json_array_append_new(kernels, json_text(image->kernels[k].symbol));
+        struct query query = query_new(store, "INSERT OR REPLACE INTO winner_images VALUES (?, ?, ?, ?, ?)");
+        bind_integer(&query, run->id);
+        bind_integer(&query, (int64_t)i);
+        bind_json(&query, kernels);
+        save_blob(&query, image->code, image->code_size);
+        save_blob(&query, image->ptx, strlen(image->ptx));
+        query_next(&query);
+    }
+}
+
+bool store_save_run(struct store *store, struct run *run, const struct bundle *bundle,
+                    const struct plan *winner, struct error *err)
+{
+    db_begin(store);
+    if (!run->id)
+        add_run(store, run, bundle);
+    for (size_t i = 0; i < run->trial_count; i++)
+        if (i >= run->saved_count || run->trials[i].is_new || run->trials[i].final.samples)
+            save_trial(store, run, i);
+    run->saved_count = run->trial_count;
+    if (winner)
+        save_winner(store, run, winner);
+    struct query query =
+        query_new(store, "UPDATE runs SET turn = (SELECT max(turn) + 1 FROM runs), finished = ?, "
+                         "signature = ?, details = ? WHERE id = ?");
+    bind_integer(&query, run->finished);
+    bind_key(&query, run->signature);
+    bind_json(&query, run_details_to_json(run));
+    bind_integer(&query, run->id);
+    query_next(&query);
+    return db_finish(store, err);
+}
+
+bool store_repeat_run(struct store *store, const struct run *run, const struct bundle *bundle, int64_t *id,
+                      struct error *err)
+{
+    db_begin(store);
+    struct query query =
+        query_new(store, "SELECT id FROM runs WHERE finished AND signature = ? ORDER BY turn DESC LIMIT 1");
+    bind_key(&query, run->signature);
+    *id = query_next(&query) ? column_integer(&query) : 0;
+    if (*id) {
+        query = query_new(store, "UPDATE runs SET turn = (SELECT max(turn) + 1 FROM runs), name = ?, space = "
+                                 "?, origin = ? WHERE id = ?");
+        bind_space(&query, run, bundle);
+        bind_integer(&query, *id);
+        query_next(&query);
+    }
+    return db_finish(store, err);
+}

@@ -1,0 +1,46 @@
+/* Results, runs, and the sources they came from, in one SQLite file that several processes may share. */
+#ifndef STORE_STORE_H
+#define STORE_STORE_H
+
+#include "core/bundle.h"
+#include "core/run.h"
+
+struct store;
+
+/* For reading, a file that does not exist is an empty store, and is not made. */
+enum store_access { STORE_READ, STORE_WRITE };
+struct store *store_open(const char *path, enum store_access intent, struct error *err);
+void store_close(struct store *store);
+const char *store_path(const struct store *store);
+
+bool store_find_result(struct store *store, struct key key, struct arena *arena, struct result *result,
+                       bool *found, struct error *err);
+
+/* Each of these is one transaction. `bundle` is the run's space. */
+/* Adds the run if it is new, and the trials that are not saved yet. */
+bool store_save_trials(struct store *store, struct run *run, const struct bundle *bundle, struct error *err);
+/* Writes the trials whose result or final time has changed, the run's summary, and the winner's code if any.
+ */
+bool store_save_run(struct store *store, struct run *run, const struct bundle *bundle,
+                    const struct plan *winner, struct error *err);
+/* If a finished run has this unsaved run's signature, makes that the latest, and gives its id. Otherwise
+ * zero. */
+bool store_repeat_run(struct store *store, const struct run *run, const struct bundle *bundle, int64_t *id,
+                      struct error *err);
+
+/* Latest first, and without trials. `name` may be null for all spaces. */
+bool store_list_runs(struct store *store, const char *name, struct arena *arena, struct run **runs,
+                     size_t *count, struct error *err);
+bool store_load_trials(struct store *store, struct run *run, struct arena *arena, struct error *err);
+bool store_load_files(struct store *store, const struct run *run, struct arena *arena,
+                      struct bundle_file **files, size_t *count, struct error *err);
+
+struct stored_image {
+    struct texts kernels;
+    const char *code, *ptx;
+    size_t code_size;
+};
+bool store_load_winner(struct store *store, const struct run *run, struct arena *arena,
+                       struct stored_image **images, size_t *count, struct error *err);
+
+#endif

@@ -1,0 +1,212 @@
+#include "base/clock.h"
+#include "tune/tuning.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+static struct session *session_new(const struct spec *spec, const struct tune_settings *settings,
+                                   struct observer observer)
+{
+    struct session *session = memory_new(1, sizeof *session);
+    *session = (struct session){
+        .spec = spec, .settings = settings, .observer = observer, .idle_since_ns = clock_ns()};
+    return session;
+}
+
+static bool start_compilers(struct session *session, struct error *err)
+{
+    if (!toolchain_choose(&session->toolchain, &session->target, session->spec->compiler == COMPILER_NVCC,
+                          &session->arena, err))
+        return false;
+    session->pool = pool_new(&session->toolchain, (uint32_t)session->settings->jobs,
+                             session->settings->compile_timeout_ns);
+    return true;
+}
+
+static void tick(void *context)
+{
+    struct session *session = context;
+    if (session->tuning)
+        tuning_report(session->tuning);
+}
+
+struct session *session_open(const struct spec *spec, struct store *store,
+                             const struct tune_settings *settings, struct observer observer,
+                             struct error *err)
+{
+    struct session *session = session_new(spec, settings, observer);
+    session->store = store;
+    session->worker = worker_new((int)settings->device, settings->timeout_ns, (struct ticker){tick, session});
+    if (!worker_open(session->worker, &session->target, err) || !start_compilers(session, err)) {
+        session_close(session);
+        return NULL;
+    }
+    struct unit helpers = helpers_unit(session->target.arch, &session->arena);
+    order_unit(&session->helpers_order, session->pool, &helpers, &session->helpers);
+    return session;
+}
+
+struct session *session_open_for_checking(const struct spec *spec, const struct target *target,
+                                          const struct tune_settings *settings, struct observer observer,
+                                          struct error *err)
+{
+    struct session *session = session_new(spec, settings, observer);
+    session->target = *target;
+    if (start_compilers(session, err))
+        return session;
+    session_close(session);
+    return NULL;
+}
+
+void session_close(struct session *session)
+{
+    if (!session)
+        return;
+    order_release(&session->helpers_order, session->pool);
+    pool_free(session->pool);
+    worker_free(session->worker);
+    arena_free(&session->arena);
+    free(session);
+}
+
+static void describe_run(struct tuning *tuning)
+{
+    const struct session *session = tuning->session;
+    const struct spec *spec = session->spec;
+    const struct instance *instance = tuning->instance;
+    char started[sizeof "2000-01-01T00:00:00Z"];
+    struct tm calendar;
+    strftime(started, sizeof started, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &calendar));
+    *tuning->run = (struct run){
+        .space = spec->name,
+        .target = session->target,
+        .compiler = arena_text(tuning->arena, session->toolchain.description),
+        .problem_names = spec->scope.problem,
+        .parameter_names = spec->scope.parameters,
+        .problem = instance->problems[0],
+        .warm_l2 = session->settings->warm_l2,
+        .seed = session->settings->seed,
+        .strategy = session->settings->strategy,
+        .reference = "",
+        .advice = "",
+        .started = arena_text(tuning->arena, started),
+        .total = instance->space->total,
+        .valid = instance->space->valid,
+        .compilers = pool_size(session->pool),
+        .work_bytes = instance->workloads[0].work_bytes,
+        .work_flops = instance->workloads[0].work_flops,
+    };
+    for (size_t i = 0; i < spec->warnings.count; i++)
+        tuning_warn(tuning, "%s", spec->warnings.items[i]);
+    if (session->toolchain.warning)
+        tuning_warn(tuning, "%s", session->toolchain.warning);
+}
+
+/* The order in which variants were tried plays no part. */
+static struct key signature_of(const struct tuning *tuning)
+{
+    const struct run *run = tuning->run;
+    struct arena arena = {0};
+    struct key sum =
+        key_of_text(arena_printf(&arena, "%s %s %s %s %g %g %llu", run->space,
+                                 values_format(&arena, &run->problem_names, run->problem, " "),
+                                 texts_join(&run->parameter_names, &arena, " "),
+                                 texts_join(&tuning->session->spec->warnings, &arena, " "), run->work_bytes,
+                                 run->work_flops, (unsigned long long)run->valid));
+    arena_free(&arena);
+    for (const struct trial *trial = run->trials; trial && trial < run->trials + run->trial_count; trial++) {
+        struct key key = key_join(key_join(trial->key, values_key(trial->values, run->parameter_names.count)),
+                                  key_of_number(2 * (uint64_t)trial->result.outcome + trial->is_baseline));
+        sum = (struct key){sum.low + key.low, sum.high + key.high};
+    }
+    return sum;
+}
+
+static void close_accounts(struct tuning *tuning, struct pool_counts before)
+{
+    struct pool_counts after = pool_count(tuning->session->pool);
+    tuning_enter(tuning, tuning->phase);
+    tuning->run->compiled = after.compiled - before.compiled;
+    tuning->run->compiler_ns = after.busy_ns - before.busy_ns;
+    tuning->run->wall_ns = tuning->phase_started_ns - tuning->started_ns;
+}
+
+/* When nothing was missing, an earlier run's final round stands, and becomes this run's. */
+static bool repeat_earlier(struct tuning *tuning, bool *repeated)
+{
+    const struct session *session = tuning->session;
+    struct run *run = tuning->run, *earlier = NULL;
+    size_t count = 0;
+    int64_t id = 0;
+    run->signature = signature_of(tuning);
+    if (run->id || session->settings->fresh || !isfinite(tuning->best_ns))
+        return true;
+    if (!store_repeat_run(session->store, run, &session->spec->bundle, &id, tuning->err) ||
+        (id && !store_list_runs(session->store, run->space, tuning->arena, &earlier, &count, tuning->err)))
+        return false;
+    for (size_t i = 0; i < count && !*repeated; i++) {
+        *repeated = earlier[i].id == id;
+        run->id = *repeated ? id : 0;
+        run->ceilings = earlier[i].ceilings;
+        run->warnings = earlier[i].warnings;
+    }
+    return !*repeated || store_load_trials(session->store, run, tuning->arena, tuning->err);
+}
+
+static bool conclude(struct tuning *tuning, struct pool_counts before)
+{
+    const struct session *session = tuning->session;
+    struct run *run = tuning->run;
+    struct candidate *winner = NULL;
+    bool repeated = false, disturbed = false;
+    tuning_enter(tuning, PHASE_FINAL);
+    bool ok = session->store ? repeat_earlier(tuning, &repeated) : reference_compile(tuning);
+    if (ok && session->store && !repeated && isfinite(tuning->best_ns))
+        ok = store_save_trials(session->store, run, &session->spec->bundle, tuning->err) &&
+             final_round(tuning, &winner, &disturbed);
+    run->finished = ok;
+    /* A disturbed final round is worth running again next time. */
+    run->signature = disturbed ? (struct key){0} : signature_of(tuning);
+    close_accounts(tuning, before);
+    if (ok && session->store && !repeated)
+        ok = store_save_run(session->store, run, &session->spec->bundle,
+                            winner ? winner->variant.plans : NULL, tuning->err);
+    candidate_free(tuning, winner);
+    return ok;
+}
+
+bool session_run(struct session *session, const struct value *problem, struct arena *arena, struct run *run,
+                 struct error *err)
+{
+    struct pool_counts before = pool_count(session->pool);
+    struct tuning tuning = {
+        .session = session,
+        .instance = instance_new(session->spec, problem, &session->target, err),
+        .arena = arena,
+        .run = run,
+        .err = err,
+        .started_ns = session->idle_since_ns,
+        .phase_started_ns = session->idle_since_ns,
+        .search_started_ns = clock_ns(),
+        .best_ns = INFINITY,
+    };
+    if (!tuning.instance)
+        return false;
+    describe_run(&tuning);
+    session->tuning = &tuning;
+    bool ok = reference_search(&tuning);
+    if (ok)
+        warn_of_idle_parameters(&tuning);
+    ok = ok && conclude(&tuning, before);
+    session->tuning = NULL;
+    session->idle_since_ns = clock_ns();
+    order_release(&tuning.workload_order, session->pool);
+    candidate_free(&tuning, tuning.stand_in);
+    if (!ok)
+        order_release(&session->helpers_order, session->pool);
+    pool_quieten(session->pool);
+    map_free(&tuning.failed_points);
+    map_free(&tuning.executions);
+    instance_free(tuning.instance);
+    return ok;
+}

@@ -1,0 +1,67 @@
+#include "worker/protocol.h"
+
+void wire_verdict(struct wire *wire, struct verdict *verdict)
+{
+    WIRE(wire, verdict->failed);
+    WIRE(wire, verdict->broken);
+    WIRE(wire, verdict->subject);
+    if (verdict->failed)
+        WIRE(wire, verdict->err);
+    wire_result(wire, &verdict->result);
+}
+
+void wire_targets(struct wire *wire, struct target **targets, size_t *count)
+{
+    WIRE_ITEMS(wire, *targets, *count);
+    for (size_t i = 0; i < *count; i++)
+        WIRE(wire, (*targets)[i]);
+}
+
+void wire_load_request(struct wire *wire, struct load_request *request)
+{
+    WIRE_ITEMS(wire, request->workloads, request->count);
+    for (size_t i = 0; i < request->count; i++)
+        wire_workload(wire, &request->workloads[i]);
+    WIRE(wire, request->seed);
+    WIRE(wire, request->warm_l2);
+}
+
+void wire_trial_request(struct wire *wire, struct trial_request *request)
+{
+    wire_variant(wire, &request->variant);
+    WIRE(wire, request->repeats);
+    WIRE(wire, request->repeat_time_ns);
+    WIRE(wire, request->timed);
+    WIRE(wire, request->best_ns);
+}
+
+void wire_race_request(struct wire *wire, struct race_request *request)
+{
+    WIRE_ITEMS(wire, request->racers, request->count);
+    for (size_t i = 0; i < request->count; i++) {
+        wire_plan(wire, &request->racers[i].plan);
+        WIRE(wire, request->racers[i].samples);
+    }
+    WIRE(wire, request->rounds);
+}
+
+static void wire_series(struct wire *wire, struct series *series)
+{
+    WIRE_ITEMS(wire, series->samples_ns, series->count);
+    for (size_t i = 0; i < series->count; i++)
+        WIRE(wire, series->samples_ns[i]);
+}
+
+void wire_race_reply(struct wire *wire, struct race_reply *reply)
+{
+    WIRE_ITEMS(wire, reply->racers, reply->count);
+    for (size_t i = 0; i < reply->count; i++)
+        wire_series(wire, &reply->racers[i]);
+    wire_series(wire, &reply->empty);
+    wire_series(wire, &reply->copy);
+    wire_series(wire, &reply->arithmetic);
+    WIRE(wire, reply->copy_bytes);
+    WIRE(wire, reply->arithmetic_flops);
+    wire_text(wire, &reply->throttle);
+    WIRE(wire, reply->other_processes);
+}

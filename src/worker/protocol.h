@@ -1,0 +1,40 @@
+/* Messages between the parent and a worker. */
+#ifndef WORKER_PROTOCOL_H
+#define WORKER_PROTOCOL_H
+
+#include "gpu/bench.h"
+
+enum message_kind {
+    REQUEST_DEVICES, /* nothing; the reply holds every target */
+    REQUEST_OPEN,    /* a device's index; the reply holds its target, and the context is made after it */
+    REQUEST_EQUIP,   /* the helpers' image */
+    REQUEST_LOAD,    /* the reply holds warnings */
+    REQUEST_TRIAL,
+    REQUEST_RACE,
+    MESSAGE_BEAT,
+    MESSAGE_REPLY, /* a verdict; then, if all went well, what was asked for */
+};
+
+/* Sent before each wait. */
+struct beat {
+    bool runs_users_code;
+    uint32_t subject;
+    char stage[200];
+};
+
+struct verdict {
+    bool failed;      /* with `err` */
+    bool broken;      /* the worker must be replaced */
+    uint32_t subject; /* the racer that `result` blames */
+    struct error err;
+    struct result result;
+};
+
+void wire_verdict(struct wire *wire, struct verdict *verdict);
+void wire_targets(struct wire *wire, struct target **targets, size_t *count);
+void wire_load_request(struct wire *wire, struct load_request *request);
+void wire_trial_request(struct wire *wire, struct trial_request *request);
+void wire_race_request(struct wire *wire, struct race_request *request);
+void wire_race_reply(struct wire *wire, struct race_reply *reply);
+
+#endif

@@ -1,0 +1,140 @@
+/* The worker's side: it owns the CUDA context, and answers one request at a time. */
+#include "base/process.h"
+#include "gpu/launch.h"
+#include "worker/protocol.h"
+#include "worker/worker.h"
+
+#include <stdlib.h>
+
+struct server {
+    struct gpu gpu;
+    struct bench *bench;
+    int device;
+    struct error context_failure; /* its kind is zero if there was none */
+    struct arena request_arena;
+};
+
+static void send_beat(const struct gpu *gpu, bool runs_users_code)
+{
+    struct beat beat = {.runs_users_code = runs_users_code, .subject = gpu->subject};
+    text_copy(beat.stage, sizeof beat.stage, gpu->stage);
+    channel_send(PARENT_CHANNEL, MESSAGE_BEAT, &(struct buf){.data = (char *)&beat, .size = sizeof beat});
+}
+
+static bool serve_devices(struct server *server, struct wire *in, struct wire *out)
+{
+    (void)in;
+    int count = 0;
+    if (!driver_start(&server->gpu.err))
+        return false;
+    driver.cuDeviceGetCount(&count);
+    struct target *targets = arena_new(&server->gpu.arena, (size_t)count, sizeof *targets);
+    for (int i = 0; i < count; i++)
+        if (!gpu_describe(i, &targets[i], &server->gpu.err))
+            return false;
+    wire_targets(out, &targets, &(size_t){(size_t)count});
+    return true;
+}
+
+static bool serve_open(struct server *server, struct wire *in, struct wire *out)
+{
+    WIRE(in, server->device);
+    bool ok =
+        driver_start(&server->gpu.err) && gpu_describe(server->device, &server->gpu.target, &server->gpu.err);
+    WIRE(out, server->gpu.target);
+    return ok;
+}
+
+static bool serve_equip(struct server *server, struct wire *in, struct wire *out)
+{
+    (void)out;
+    struct image image = {0};
+    wire_image_code(in, &image);
+    server->gpu.err = server->context_failure;
+    if (server->gpu.err.kind || !gpu_load_helpers(&server->gpu, &image))
+        return false;
+    server->bench = bench_new(&server->gpu);
+    return true;
+}
+
+static bool serve_load(struct server *server, struct wire *in, struct wire *out)
+{
+    struct load_request request = {0};
+    struct texts warnings = {0};
+    wire_load_request(in, &request);
+    bool ok = bench_load(server->bench, &request, &server->request_arena, &warnings);
+    wire_texts(out, &warnings);
+    return ok;
+}
+
+static bool serve_trial(struct server *server, struct wire *in, struct wire *out)
+{
+    (void)out;
+    struct trial_request request = {0};
+    wire_trial_request(in, &request);
+    return bench_trial(server->bench, &request);
+}
+
+static bool serve_race(struct server *server, struct wire *in, struct wire *out)
+{
+    struct race_request request = {0};
+    struct race_reply reply = {0};
+    wire_race_request(in, &request);
+    bool ok = bench_race(server->bench, &request, &reply);
+    wire_race_reply(out, &reply);
+    return ok;
+}
+
+static bool reply(struct gpu *gpu, const struct buf *answer)
+{
+    struct verdict verdict = {gpu->err.kind != 0, gpu->broken, gpu->subject, gpu->err, gpu->result};
+    if (verdict.result.outcome != OUTCOME_OK && gpu->stage[0])
+        verdict.result.reason = arena_printf(&gpu->arena, "at %s: %s", gpu->stage, verdict.result.reason);
+    struct wire out = {0};
+    wire_verdict(&out, &verdict);
+    buf_add(&out.out, answer->data, answer->size);
+    bool sent = channel_send(PARENT_CHANNEL, MESSAGE_REPLY, &out.out);
+    buf_free(&out.out);
+    return sent;
+}
+
+static bool serve(struct server *server, uint32_t kind, const struct buf *request)
+{
+    static bool (*const handlers[])(struct server *, struct wire *, struct wire *) = {
+        [REQUEST_DEVICES] = serve_devices, [REQUEST_OPEN] = serve_open,   [REQUEST_EQUIP] = serve_equip,
+        [REQUEST_LOAD] = serve_load,       [REQUEST_TRIAL] = serve_trial, [REQUEST_RACE] = serve_race,
+    };
+    struct gpu *gpu = &server->gpu;
+    struct wire in = wire_reader(request->data, request->size, &server->request_arena), out = {0};
+    gpu->request++;
+    gpu->result = (struct result){0};
+    gpu->err.kind = 0;
+    gpu->stage = "";
+    gpu->subject = 0;
+    gpu->last_launched = NULL;
+    bool ok = handlers[kind](server, &in, &out);
+    bool sent = reply(gpu, &out.out);
+    /* The parent compiles meanwhile. */
+    if (kind == REQUEST_OPEN && ok && !gpu_create_context(gpu, server->device))
+        server->context_failure = gpu->err;
+    if (!gpu->broken)
+        modules_trim(gpu);
+    buf_free(&out.out);
+    arena_free(&server->request_arena);
+    arena_free(&gpu->arena);
+    return sent;
+}
+
+void worker_serve(void)
+{
+    static struct server server = {.gpu.beat = send_beat};
+    child_follow_parent();
+    /* The first would leave the gate waiting for a host that waits for it; the second would refuse cubins. */
+    unsetenv("CUDA_LAUNCH_BLOCKING");
+    unsetenv("CUDA_FORCE_PTX_JIT");
+    struct buf request = {0};
+    for (uint32_t kind = 0;
+         channel_receive(PARENT_CHANNEL, &kind, &request) && serve(&server, kind, &request);)
+        continue;
+    buf_free(&request);
+}

@@ -1,0 +1,213 @@
+#include "worker/worker.h"
+
+#include "base/clock.h"
+#include "base/process.h"
+#include "worker/protocol.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { POLL_MILLISECONDS = 50, HOUSEKEEPING_LIMIT_S = 180 };
+
+struct worker {
+    int device;
+    uint64_t timeout_ns;
+    struct ticker ticker;
+    struct child child;
+    struct buf equip, load; /* the requests that a new process needs; empty until made */
+    struct buf message;
+};
+
+/* One request's outcome. `rest` reads what follows the verdict, until the next request. */
+struct exchange {
+    struct arena *arena;
+    struct verdict verdict;
+    struct wire rest;
+};
+
+struct worker *worker_new(int device, uint64_t timeout_ns, struct ticker ticker)
+{
+    struct worker *worker = memory_new(1, sizeof *worker);
+    *worker = (struct worker){.device = device, .timeout_ns = timeout_ns, .ticker = ticker};
+    return worker;
+}
+
+void worker_free(struct worker *worker)
+{
+    if (!worker)
+        return;
+    child_stop(&worker->child);
+    buf_free(&worker->equip);
+    buf_free(&worker->load);
+    buf_free(&worker->message);
+    free(worker);
+}
+
+static bool blame_silence(struct worker *worker, const struct beat *beat, bool late,
+                          struct exchange *exchange, struct error *err)
+{
+    struct short_text ending = child_stop(&worker->child);
+    struct result *result = &exchange->verdict.result;
+    const char *stage = beat->stage[0] ? arena_printf(exchange->arena, "at %s: ", beat->stage) : "";
+    exchange->verdict.subject = beat->subject;
+    if (late && !beat->runs_users_code)
+        return error_set(err, ERROR_MACHINE, "the GPU driver has not answered for %d s",
+                         HOUSEKEEPING_LIMIT_S);
+    if (late) {
+        result->time_ns = (double)worker->timeout_ns;
+        result_write_failure(result, exchange->arena, OUTCOME_TIMED_OUT, "%sstill running after %s", stage,
+                             format_duration(result->time_ns).text);
+    } else {
+        result_write_failure(result, exchange->arena, OUTCOME_CRASHED, "%sthe GPU process died (%s)", stage,
+                             ending.text);
+    }
+    return interrupt_check(err);
+}
+
+static bool await_reply(struct worker *worker, struct exchange *exchange, struct error *err)
+{
+    struct beat beat = {0};
+    uint64_t heard_ns = clock_ns();
+    for (uint32_t kind = MESSAGE_BEAT; kind == MESSAGE_BEAT;) {
+        if (!interrupt_check(err))
+            return false;
+        if (worker->ticker.tick)
+            worker->ticker.tick(worker->ticker.context);
+        if (!channel_wait(worker->child.channel, POLL_MILLISECONDS)) {
+            uint64_t limit_ns = beat.runs_users_code ? worker->timeout_ns : HOUSEKEEPING_LIMIT_S * SECOND_NS;
+            /* This process may itself have been stopped for a while. */
+            if (clock_ns() - heard_ns > limit_ns && !channel_wait(worker->child.channel, 0))
+                return blame_silence(worker, &beat, true, exchange, err);
+        } else if (!channel_receive(worker->child.channel, &kind, &worker->message)) {
+            return blame_silence(worker, &beat, false, exchange, err);
+        } else if (kind == MESSAGE_BEAT) {
+            memcpy(&beat, worker->message.data, sizeof beat);
+            heard_ns = clock_ns();
+        }
+    }
+    exchange->rest = wire_reader(worker->message.data, worker->message.size, exchange->arena);
+    wire_verdict(&exchange->rest, &exchange->verdict);
+    if (exchange->verdict.broken)
+        child_stop(&worker->child);
+    if (exchange->verdict.failed)
+        *err = exchange->verdict.err;
+    return !exchange->verdict.failed;
+}
+
+static bool ask(struct worker *worker, enum message_kind kind, const struct buf *request,
+                struct exchange *exchange, struct error *err)
+{
+    exchange->verdict.result = (struct result){0};
+    channel_send(worker->child.channel, kind, request); /* a dead worker shows when its reply is read */
+    return await_reply(worker, exchange, err);
+}
+
+/* For requests that run no code of the user's, or code that has run well before. */
+static bool demand(struct worker *worker, enum message_kind kind, const struct buf *request,
+                   struct exchange *exchange, struct error *err)
+{
+    return ask(worker, kind, request, exchange, err) &&
+           (exchange->verdict.result.outcome == OUTCOME_OK ||
+            error_set(err, ERROR_MACHINE, "cannot %s: %s",
+                      kind == REQUEST_LOAD ? "run the reference again" : "start the GPU",
+                      exchange->verdict.result.reason));
+}
+
+static bool start(struct worker *worker, enum message_kind kind, struct exchange *exchange, struct error *err)
+{
+    const struct buf device = {.data = (char *)&worker->device, .size = sizeof worker->device};
+    return child_start(&worker->child, WORKER_ROLE, NULL, err) &&
+           demand(worker, kind, &device, exchange, err);
+}
+
+static bool revive(struct worker *worker, struct error *err)
+{
+    if (worker->child.pid)
+        return true;
+    struct arena arena = {0};
+    struct exchange exchange = {.arena = &arena};
+    bool ok = start(worker, REQUEST_OPEN, &exchange, err) &&
+              demand(worker, REQUEST_EQUIP, &worker->equip, &exchange, err) &&
+              (!worker->load.size || demand(worker, REQUEST_LOAD, &worker->load, &exchange, err));
+    arena_free(&arena);
+    return ok;
+}
+
+bool worker_list_devices(struct arena *arena, struct target **targets, size_t *count, struct error *err)
+{
+    struct worker *worker = worker_new(0, 0, (struct ticker){0});
+    struct exchange exchange = {.arena = arena};
+    bool ok = start(worker, REQUEST_DEVICES, &exchange, err);
+    if (ok)
+        wire_targets(&exchange.rest, targets, count);
+    worker_free(worker);
+    return ok;
+}
+
+bool worker_open(struct worker *worker, struct target *target, struct error *err)
+{
+    struct arena arena = {0};
+    struct exchange exchange = {.arena = &arena};
+    bool ok = start(worker, REQUEST_OPEN, &exchange, err);
+    if (ok)
+        WIRE(&exchange.rest, *target);
+    arena_free(&arena);
+    return ok;
+}
+
+bool worker_equip(struct worker *worker, const struct image *helpers, struct error *err)
+{
+    struct arena arena = {0};
+    struct exchange exchange = {.arena = &arena};
+    struct wire request = {0};
+    wire_image_code(&request, (struct image *)helpers);
+    worker->equip = request.out;
+    bool ok = demand(worker, REQUEST_EQUIP, &worker->equip, &exchange, err);
+    arena_free(&arena);
+    return ok;
+}
+
+bool worker_load(struct worker *worker, const struct load_request *request, struct arena *arena,
+                 struct result *result, struct texts *warnings, struct error *err)
+{
+    struct exchange exchange = {.arena = arena};
+    struct wire out = {0};
+    wire_load_request(&out, (struct load_request *)request);
+    buf_free(&worker->load);
+    bool ok = revive(worker, err) && ask(worker, REQUEST_LOAD, &out.out, &exchange, err);
+    *result = exchange.verdict.result;
+    if (ok && result->outcome == OUTCOME_OK) {
+        wire_texts(&exchange.rest, warnings);
+        worker->load = out.out;
+    } else {
+        buf_free(&out.out);
+    }
+    return ok;
+}
+
+bool worker_trial(struct worker *worker, const struct trial_request *request, struct arena *arena,
+                  struct result *result, struct error *err)
+{
+    struct exchange exchange = {.arena = arena};
+    struct wire out = {0};
+    wire_trial_request(&out, (struct trial_request *)request);
+    bool ok = revive(worker, err) && ask(worker, REQUEST_TRIAL, &out.out, &exchange, err);
+    *result = exchange.verdict.result;
+    buf_free(&out.out);
+    return ok;
+}
+
+bool worker_race(struct worker *worker, const struct race_request *request, struct arena *arena,
+                 struct race_reply *reply, struct result *result, size_t *culprit, struct error *err)
+{
+    struct exchange exchange = {.arena = arena};
+    struct wire out = {0};
+    wire_race_request(&out, (struct race_request *)request);
+    bool ok = revive(worker, err) && ask(worker, REQUEST_RACE, &out.out, &exchange, err);
+    *result = exchange.verdict.result;
+    *culprit = MIN(exchange.verdict.subject, request->count - 1);
+    if (ok && result->outcome == OUTCOME_OK)
+        wire_race_reply(&exchange.rest, reply);
+    buf_free(&out.out);
+    return ok;
+}

@@ -1,0 +1,43 @@
+/*
+ * The process that owns a GPU, as its parent sees it. If a variant crashes or hangs it, that becomes the
+ * variant's result, and the next call starts a new process and brings it to where the last one was.
+ */
+#ifndef WORKER_WORKER_H
+#define WORKER_WORKER_H
+
+#include "gpu/bench.h"
+#include "gpu/helpers.h"
+
+#define WORKER_ROLE "--internal-worker"
+
+struct worker;
+
+/* Called now and then during long waits. */
+struct ticker {
+    void (*tick)(void *context);
+    void *context;
+};
+
+/* `timeout_ns` bounds each launch of a user's code. */
+struct worker *worker_new(int device, uint64_t timeout_ns, struct ticker ticker) NEVER_NULL;
+void worker_free(struct worker *worker);
+
+bool worker_list_devices(struct arena *arena, struct target **targets, size_t *count, struct error *err);
+
+/* Call these three in order. Opening returns before the context is made. */
+bool worker_open(struct worker *worker, struct target *target, struct error *err);
+bool worker_equip(struct worker *worker, const struct image *helpers, struct error *err);
+/* A reference that fails does so in `result`, and leaves nothing loaded. */
+bool worker_load(struct worker *worker, const struct load_request *request, struct arena *arena,
+                 struct result *result, struct texts *warnings, struct error *err);
+
+bool worker_trial(struct worker *worker, const struct trial_request *request, struct arena *arena,
+                  struct result *result, struct error *err);
+/* If `result` is a failure, it is that of the racer `culprit`, and there is no reply. */
+bool worker_race(struct worker *worker, const struct race_request *request, struct arena *arena,
+                 struct race_reply *reply, struct result *result, size_t *culprit, struct error *err);
+
+/* The worker process's whole life. Returns when the parent is gone. */
+void worker_serve(void);
+
+#endif

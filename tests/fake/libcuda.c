@@ -1,0 +1,368 @@
+/*
+ * A stand-in for the CUDA driver, loaded through the real loader. It runs a few known kernels on the
+ * CPU and invents their times, so it tests control flow and proves nothing about a GPU.
+ *
+ * STANDIN_DEVICES, _NAME, _ARCH, _CUDA_VERSION and _MEMORY describe the machine. STANDIN_LOG names a
+ * file that gets a line for each scripted launch, STANDIN_SLEEP_US slows each down in real time,
+ * and STANDIN_COLD_LAUNCHES makes the first few report half as much time again.
+ */
+#include "standin_kernels.h"
+
+#include <cuda.h>
+#include <elf.h>
+
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
+#undef cuDeviceGetUuid
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device); /* NOLINT(readability-redundant-declaration) */
+
+enum { HEADER_BYTES = 256, VARIABLE_LIMIT = 8 };
+
+struct CUfunc_st {
+    const struct kernel_row *row;
+    struct CUmod_st *module;
+    struct CUfunc_st *next;
+};
+
+struct CUmod_st {
+    char *image;
+    struct CUfunc_st *functions;
+    struct variable {
+        const char *name;
+        void *memory;
+    } variables[VARIABLE_LIMIT];
+};
+
+struct CUevent_st {
+    double time_us;
+};
+
+static size_t allocated;
+
+static CUresult status(void)
+{
+    return machine.faulted ? CUDA_ERROR_ILLEGAL_ADDRESS : CUDA_SUCCESS;
+}
+
+static long first_visible(void)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    return visible ? strtol(visible, NULL, 10) : 0;
+}
+
+CUresult cuDeviceGetCount(int *count)
+{
+    *count =
+        getenv("CUDA_VISIBLE_DEVICES") ? first_visible() < setting("DEVICES", 1) : (int)setting("DEVICES", 1);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuInit(unsigned flags)
+{
+    (void)flags;
+    int count = 0;
+    cuDeviceGetCount(&count);
+    return count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
+}
+
+CUresult cuDriverGetVersion(int *version)
+{
+    *version = (int)setting("CUDA_VERSION", 13000);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorName(CUresult error, const char **name)
+{
+    *name = error == CUDA_ERROR_ILLEGAL_ADDRESS           ? "CUDA_ERROR_ILLEGAL_ADDRESS"
+            : error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ? "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES"
+                                                          : "CUDA_ERROR_UNKNOWN";
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGetErrorString(CUresult error, const char **text)
+{
+    (void)error;
+    *text = "the stand-in refuses";
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    *device = ordinal;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetName(char *name, int length, CUdevice device)
+{
+    (void)device;
+    snprintf(name, (size_t)length, "%s", getenv("STANDIN_NAME") ? getenv("STANDIN_NAME") : "Stand-in GPU");
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
+{
+    *uuid = (CUuuid){.bytes[15] = (char)(first_visible() + device)};
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
+{
+    (void)device;
+    const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = (int)setting("ARCH", 90) / 10,
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = (int)setting("ARCH", 90) % 10,
+        [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 4,
+        [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = 1024,
+        [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = 227 << 10,
+        [CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE] = 1 << 16,
+        [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X] = 1024,
+        [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y] = 1024,
+        [CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z] = 64,
+        [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X] = 0x7FFFFFFF,
+        [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y] = 65535,
+        [CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z] = 65535,
+        [CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK] = 65536,
+        [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR] = 2048,
+    };
+    *value = values[attribute];
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device)
+{
+    (void)device;
+    *bytes = (size_t)setting("MEMORY", 2L << 30);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
+{
+    (void)device;
+    *context = NULL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    (void)context;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamCreate(CUstream *stream, unsigned flags)
+{
+    (void)flags;
+    *stream = NULL;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    (void)stream;
+    if (machine.hung)
+        sleep(30);
+    return status();
+}
+
+CUresult cuEventCreate(CUevent *event, unsigned flags)
+{
+    (void)flags;
+    *event = calloc(1, sizeof **event);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    (void)stream;
+    event->time_us = machine.clock_us;
+    return status();
+}
+
+CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
+{
+    *milliseconds = (float)((end->time_us - start->time_us) / 1000);
+    return status();
+}
+
+CUresult cuMemGetInfo(size_t *available, size_t *total)
+{
+    cuDeviceTotalMem(total, 0);
+    *available = *total - allocated;
+    return status();
+}
+
+CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
+{
+    size_t available = 0, total = 0;
+    cuMemGetInfo(&available, &total);
+    char *memory =
+        bytes <= available ? aligned_alloc(HEADER_BYTES, (bytes / HEADER_BYTES + 2) * HEADER_BYTES) : NULL;
+    if (!memory)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    memcpy(memory, &bytes, sizeof bytes);
+    allocated += bytes;
+    *address = (CUdeviceptr)(memory + HEADER_BYTES);
+    return status(); /* NOLINT(clang-analyzer-unix.Malloc): the address holds it */
+}
+
+CUresult cuMemFree(CUdeviceptr address)
+{
+    size_t *header = (size_t *)(address - HEADER_BYTES);
+    allocated -= *header;
+    free(header);
+    return status();
+}
+
+CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags)
+{
+    (void)flags;
+    *memory = calloc(1, bytes);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *memory, unsigned flags)
+{
+    (void)flags;
+    *address = (CUdeviceptr)memory;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    (void)stream;
+    memcpy((void *)to, (const void *)from, bytes);
+    machine.clock_us += 2 + (double)bytes * 1e-6;
+    return status();
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstream stream)
+{
+    return cuMemcpyDtoDAsync(to, (CUdeviceptr)from, bytes, stream);
+}
+
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    return cuMemcpyDtoDAsync((CUdeviceptr)to, from, bytes, stream);
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t count, CUstream stream)
+{
+    (void)stream;
+    memset((void *)address, value, count);
+    machine.clock_us += 2;
+    return status();
+}
+
+CUresult cuMemsetD32Async(CUdeviceptr address, unsigned value, size_t count, CUstream stream)
+{
+    (void)stream;
+    for (size_t i = 0; i < count; i++)
+        ((unsigned *)address)[i] = value;
+    machine.clock_us += 2;
+    return status();
+}
+
+static size_t image_size(const char *image)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
+    return image[0] == ELFMAG0 ? header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) : strlen(image);
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image)
+{
+    if (setting("CUDA_VERSION", 13000) < 12000)
+        return CUDA_ERROR_INVALID_IMAGE;
+    *module = calloc(1, sizeof **module);
+    (*module)->image = memcpy(calloc(1, image_size(image) + 1), image, image_size(image));
+    return status();
+}
+
+CUresult cuModuleUnload(CUmodule module)
+{
+    for (CUfunction function = module->functions, next = NULL; function; function = next) {
+        next = function->next;
+        free(function);
+    }
+    for (int i = 0; i < VARIABLE_LIMIT; i++)
+        free(module->variables[i].memory);
+    free(module->image);
+    free(module);
+    return status();
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name)
+{
+    const struct kernel_row *row = kernel_named(name);
+    if (!row)
+        return CUDA_ERROR_NOT_FOUND;
+    for (*function = module->functions; *function; *function = (*function)->next)
+        if ((*function)->row == row)
+            return status();
+    *function = malloc(sizeof **function);
+    **function = (struct CUfunc_st){row, module, module->functions};
+    module->functions = *function;
+    return status();
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name)
+{
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)module->image;
+    const Elf64_Shdr *sections = (const Elf64_Shdr *)(module->image + header->e_shoff), *table = sections;
+    while (table->sh_type != SHT_SYMTAB)
+        table++;
+    const Elf64_Sym *symbols = (const Elf64_Sym *)(module->image + table->sh_offset);
+    for (size_t i = 0; i < table->sh_size / sizeof *symbols; i++) {
+        const char *known = module->image + sections[table->sh_link].sh_offset + symbols[i].st_name;
+        struct variable *variable = module->variables;
+        if (strcmp(known, name) != 0)
+            continue;
+        while (variable->name && variable->name != known)
+            variable++;
+        *bytes = symbols[i].st_size;
+        if (!variable->name)
+            *variable = (struct variable){known, memset(malloc(*bytes), 0x55, *bytes)};
+        *address = (CUdeviceptr)variable->memory;
+        return status();
+    }
+    return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
+{
+    (void)function;
+    *value = attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0;
+    return status();
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
+{
+    (void)function, (void)attribute, (void)value;
+    return status();
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads,
+                                                     size_t shared)
+{
+    (void)function, (void)shared;
+    *blocks = threads < 64 ? 32 : 2048 / threads;
+    return status();
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
+                        CUstream stream, void **arguments, void **extra)
+{
+    (void)grid_y, (void)grid_z, (void)block_y, (void)block_z, (void)shared, (void)stream, (void)extra;
+    const struct call call = {arguments, (long)grid_x * block_x, function->module->variables[0].memory};
+    machine.refused = false;
+    if (machine.faulted || machine.hung)
+        return status();
+    machine.clock_us += 2 + function->row->run(&call);
+    return machine.refused ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES : CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra)
+{
+    return cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX,
+                          config->blockDimY, config->blockDimZ, config->sharedMemBytes, config->hStream,
+                          arguments, extra);
+}

@@ -1,0 +1,189 @@
+/* The kernels that the stand-in driver knows. Each gives the microseconds that it claims to take. */
+#ifndef STANDIN_KERNELS_H
+#define STANDIN_KERNELS_H
+
+#include "gpu/kernels.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* gputune's own fill, compare and survey kernels run as they are, as one thread. */
+#define KERNEL static void
+#define FIRST_INDEX 0
+#define INDEX_STRIDE 1
+#define __align__(bytes) /* NOLINT(bugprone-reserved-identifier) */
+#define __umul64hi(a, b)                                                                                     \
+    (bits64)((unsigned __int128)(a) * (b) >> 64) /* NOLINT(bugprone-reserved-identifier) */
+
+static void add_from_all(bits64 *total, bits64 part)
+{
+    *total += part;
+}
+
+static void raise_to(bits64 *largest, bits64 candidate)
+{
+    *largest = candidate > *largest ? candidate : *largest;
+}
+
+#pragma GCC diagnostic ignored "-Wunknown-pragmas"
+#include "gpu/kernels.cu" /* NOLINT(bugprone-suspicious-include) */
+
+static struct {
+    double clock_us;
+    bool faulted, hung, refused;
+    long scripted_launches;
+} machine;
+
+struct call {
+    void **arguments;
+    long threads;
+    const void *first_variable;
+};
+
+#define ARGUMENT(type, index) (*(type *)call->arguments[index])
+
+static long setting(const char *name, long fallback)
+{
+    char variable[64];
+    snprintf(variable, sizeof variable, "STANDIN_%s", name);
+    return getenv(variable) ? strtol(getenv(variable), NULL, 0) : fallback;
+}
+
+static double run_fill(const struct call *call)
+{
+    gputune_fill(ARGUMENT(struct fill_job, 0));
+    return 1;
+}
+
+static double run_compare(const struct call *call)
+{
+    gputune_compare(ARGUMENT(struct compare_job, 0));
+    return 1;
+}
+
+static double run_survey(const struct call *call)
+{
+    gputune_survey(ARGUMENT(struct survey_job, 0));
+    return 1;
+}
+
+static double run_nothing(const struct call *call)
+{
+    (void)call;
+    return 0;
+}
+
+static double run_gate(const struct call *call)
+{
+    struct gate_job job = ARGUMENT(struct gate_job, 0);
+    if (setting("GATE_GIVES_UP", 0))
+        ((struct gate *)job.gate)->gave_up = job.ticket;
+    return 0;
+}
+
+static double run_arithmetic(const struct call *call)
+{
+    return ARGUMENT(struct arithmetic_job, 0).rounds;
+}
+
+/* As in tests/data/scripted.cu. */
+enum behaviour {
+    GOOD,
+    HALF_WRITTEN,
+    NULL_STORE,
+    HANGS,
+    OVERRUNS,
+    GIVES_NAN,
+    SPOILS_INPUT,
+    REFUSED,
+    RARELY_WRONG,
+    KILLS_PROCESS,
+    UNDERRUNS,
+    SLIGHTLY_OFF,
+    WRITES_NOTHING,
+    RARELY_CRASHES
+};
+
+static double run_scripted(const struct call *call)
+{
+    static long own_launches[RARELY_CRASHES + 1];
+    float *y = ARGUMENT(float *, 0), *x = ARGUMENT(float *, 1), microseconds = ARGUMENT(float, 4);
+    int n = ARGUMENT(int, 2), behaviour = ARGUMENT(int, 3);
+    long launch = ++own_launches[behaviour];
+    FILE *log = getenv("STANDIN_LOG") ? fopen(getenv("STANDIN_LOG"), "a") : NULL;
+    if (log) {
+        fprintf(log, "%d %g\n", behaviour, microseconds);
+        fclose(log);
+    }
+    if (setting("SLEEP_US", 0))
+        usleep((useconds_t)setting("SLEEP_US", 0));
+    for (int i = 0; i < (behaviour == WRITES_NOTHING ? 0 : behaviour == HALF_WRITTEN ? n / 2 : n); i++)
+        y[i] = (2 * x[i] + 1) * (behaviour == SLIGHTLY_OFF ? 1.001F : 1);
+    machine.faulted = behaviour == NULL_STORE || (behaviour == RARELY_CRASHES && launch == 18);
+    machine.hung = behaviour == HANGS;
+    machine.refused = behaviour == REFUSED;
+    if (behaviour == KILLS_PROCESS)
+        raise(SIGKILL);
+    if (behaviour == OVERRUNS || behaviour == UNDERRUNS)
+        y[behaviour == OVERRUNS ? n : -3] = 1;
+    if (behaviour == GIVES_NAN || (behaviour == RARELY_WRONG && launch % 100 == 0))
+        y[n - 1] = NAN;
+    if (behaviour == SPOILS_INPUT)
+        x[7] += 1;
+    bool cold = ++machine.scripted_launches <= setting("COLD_LAUNCHES", 0);
+    return microseconds * (cold ? 1.5 : 1) *
+           (1 + 0.0002 * (double)(scramble((bits64)machine.scripted_launches) % 10));
+}
+
+static double run_repack(const struct call *call)
+{
+    const unsigned short *in = ARGUMENT(unsigned short *, 1);
+    unsigned char **planes = ARGUMENT(unsigned char **, 2);
+    for (bits64 g = 0; g < ARGUMENT(bits64, 0) / 8; g++)
+        for (int j = 0; j < 8; j++)
+            planes[j][g] =
+                (unsigned char)((in[4 * g] >> 2 * j & 3) | (in[4 * g + 1] >> 2 * j & 3) << 2 |
+                                (in[4 * g + 2] >> 2 * j & 3) << 4 | (in[4 * g + 3] >> 2 * j & 3) << 6);
+    return 1 + (double)call->threads / 1000;
+}
+
+static double run_twice_from_one(const struct call *call)
+{
+    float *x = ARGUMENT(float *, 0);
+    for (int i = 0; i < ARGUMENT(int, 1); i++) {
+        machine.faulted |= x[i] != 1;
+        x[i] *= 2;
+    }
+    return 10;
+}
+
+/* y = x * factors[i % 4], from constant memory. */
+static double run_scaled(const struct call *call)
+{
+    for (int i = 0; i < ARGUMENT(int, 2); i++)
+        ARGUMENT(float *, 0)[i] = ARGUMENT(float *, 1)[i] * ((const float *)call->first_variable)[i % 4];
+    return 10;
+}
+
+static const struct kernel_row {
+    const char *name;
+    double (*run)(const struct call *call);
+} kernel_rows[] = {
+    {"gputune_fill_by_index", NULL},        {"gputune_fill", run_fill},     {"gputune_compare", run_compare},
+    {"gputune_survey", run_survey},         {"gputune_sweep", run_nothing}, {"gputune_gate", run_gate},
+    {"gputune_arithmetic", run_arithmetic}, {"scripted", run_scripted},     {"repack", run_repack},
+    {"twice_from_one", run_twice_from_one}, {"scaled", run_scaled},
+};
+
+static const struct kernel_row *kernel_named(const char *name)
+{
+    for (size_t i = 0; i < sizeof kernel_rows / sizeof *kernel_rows; i++)
+        if (strstr(name, kernel_rows[i].name))
+            return kernel_rows[i].run ? &kernel_rows[i] : NULL;
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* All that reads CUDA source: include scanning, and the outline behind `init`. */
+#include "fuzz.h"
+#include "spec/draft.h"
+#include "spec/source.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    const char *text = arena_copy(&arena, data, size);
+    struct bundle_file files[] = {{"k.cu", text, size}, {"own_header.h", text + size / 2, size - size / 2}};
+    struct bundle bundle = {&arena, ORIGIN_NOWHERE, ".", files, COUNT_OF(files), 0};
+    struct source_spec source = {0};
+    struct buf out = {0};
+    struct error err;
+    if (source_read(&source, &bundle, "k.cu", &(struct texts){0}, COMPILER_NVRTC, NULL, &err))
+        unit_render(
+            &(struct unit){.source = &source.source, .macros = &(struct macro){"T", "4"}, .macro_count = 1},
+            &out);
+    struct outline outline = outline_read(text, &arena);
+    if (outline.kernel_count)
+        draft_write(&outline, outline.kernels, "k.cu", &out);
+    buf_free(&out);
+    source_free(&source);
+    arena_free(&arena);
+    return 0;
+}

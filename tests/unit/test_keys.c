@@ -1,0 +1,89 @@
+/* Changing any input changes the keys, and changing nothing that matters does not. */
+#include "spec/instance.h"
+#include "unit.h"
+
+static const char space_text[] =
+    "source: k.cu\nkernel: k\nproblem: {n: 100}\nparameters: {A: [1], B: [32]}\noptions: [-lineinfo]\n"
+    "launch: {block: B, grid: 2, shared: 4}\nverify: {rtol: 1e-3, also_at: [{n: 7}]}\narguments:\n"
+    "  - {name: y, type: float, count: n, role: out}\n  - {name: x, type: int, count: 5, max: 9}\n"
+    "  - {name: s, type: int, value: 3}  # remark\n";
+static const char source_text[] = "#include \"h.h\"\n__global__ void k() { A; }\n",
+                  header_text[] = "// one\n";
+
+static const char *edited(struct arena *arena, const char *text, const char *from, const char *to)
+{
+    const char *at = strstr(text, from);
+    return at ? arena_printf(arena, "%.*s%s%s", (int)(at - text), text, to, at + strlen(from)) : text;
+}
+
+struct keys {
+    struct key image, result;
+};
+
+static struct keys keys_after(const char *from, const char *to, int64_t arch)
+{
+    struct arena arena = {0};
+    struct bundle_file files[] = {
+        {"k.yaml", space_text, 0}, {"k.cu", source_text, 0}, {"h.h", header_text, 0}};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        files[i].text = edited(&arena, files[i].text, from, to);
+        files[i].size = strlen(files[i].text);
+    }
+    const struct target target = target_typical(arch);
+    struct error err;
+    struct variant variant;
+    struct result result;
+    struct spec *spec = spec_open_stored(files, COUNT_OF(files), &err);
+    struct instance *instance = instance_new(spec, spec_problem(spec, 0, &arena), &target, &err);
+    assert_true(instance_variant(instance, instance->written_baseline, &arena, &variant, &result, &err));
+    struct keys keys = {unit_key(variant.plans->units, (struct key){0}),
+                        variant_key(&variant, (struct key){0})};
+    for (size_t i = 0; i < instance->size_count; i++)
+        keys.result = key_join(keys.result, workload_key(&instance->workloads[i], (struct key){0}));
+    instance_free(instance);
+    spec_free(spec);
+    arena_free(&arena);
+    return keys;
+}
+
+static void keys_cover_every_input(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *from, *to;
+        bool image_changes, result_changes;
+    } rows[] = {
+        {"// one", "// two", true, true},
+        {"{ A; }", "{ A + 1; }", true, true},
+        {"A: [1]", "A: [2]", true, true},
+        {"-lineinfo", "-G", true, true},
+        {"kernel: k", "kernel: j", true, true},
+        {"B: [32]", "B: [64]", false, true},
+        {"n: 100", "n: 101", false, true},
+        {"n: 7", "n: 8", false, true},
+        {"grid: 2", "grid: 3", false, true},
+        {"shared: 4", "shared: 8", false, true},
+        {"1e-3", "1e-4", false, true},
+        {"max: 9", "max: 8", false, true},
+        {"value: 3", "value: 4", false, true},
+        {"role: out", "role: inout", false, true},
+        {"type: float", "type: half", false, true},
+        {"remark", "comment", false, false},
+        {"A: [1]", "A: [1, 2]", false, false},
+        {"n: 100", "n: 1e2", false, false},
+    };
+    const struct keys original = keys_after("", "", 90);
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct keys keys = keys_after(rows[i].from, rows[i].to, 90);
+        if (key_equal(keys.image, original.image) == rows[i].image_changes ||
+            key_equal(keys.result, original.result) == rows[i].result_changes)
+            fail_msg("changing %s to %s", rows[i].from, rows[i].to);
+    }
+    assert_false(key_equal(keys_after("", "", 80).image, original.image));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(keys_cover_every_input)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
