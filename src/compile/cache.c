@@ -61,7 +61,7 @@ void cache_save(struct cache *cache, struct key key, const struct buf *content)
     buf_add(&entry, content->data, content->size);
     buf_add(&entry, &checksum, sizeof checksum);
     file_replace_unsynced(entry_path(cache, key, &arena), entry.data, entry.size, &ignored);
-    if ((cache->written += entry.size) > cache->size_limit / 8)
+    if (atomic_fetch_add(&cache->written, entry.size) > cache->size_limit / 8)
         cache_trim(cache);
     buf_free(&entry);
     arena_free(&arena);

@@ -17,6 +17,10 @@ static const char opening[] =
     "    int index;\n    const char *gpu;\n    int arch, arch_specific, sms;\n    double time_us;\n";
 
 static const char comparisons[] =
+    "/* The same generation is nearest; at equal distance, the older. */\n"
+    "@_HOST_ int $_arch_gap_(int arch, int tuned)\n{\n"
+    "    return (arch / 10 != tuned / 10) * 1000 + (arch >= tuned ? 2 * (arch - tuned) : 2 * (tuned - arch) "
+    "+ 1);\n}\n\n"
     "@_HOST_ int $_equal_(const char *a, const char *b)\n{\n"
     "    for (; a && *a && *a == *b; a++)\n        b++;\n    return a && *a == *b;\n}\n\n"
     "@_HOST_ double $_ratio_(double a, double b)\n{\n"
@@ -220,18 +224,18 @@ static void write_equalities(struct header *header, uint64_t entries, const char
 static void write_search(struct header *header)
 {
     uint64_t sizes = 0;
-    header_put(header,
-               arena_printf(header->arena,
-                            "/* The nearest entry that is valid at this size, by GPU, then architecture, "
-                            "then size; or null. */\n"
-                            "@_HOST_ const struct $_config *$_config_for(const char *gpu, int arch%s)\n{\n"
-                            "    const struct $_config *config = $_configs(), *nearest = 0;\n"
-                            "    int nearest_gap = 0;\n    double nearest_ratio = 0;\n"
-                            "    for (; config < $_configs() + @_CONFIG_COUNT; config++) {\n"
-                            "        int gap = $_equal_(gpu, config->gpu) ? -1 : arch >= config->arch ? 2 * "
-                            "(arch - config->arch) : 2 * (config->arch - arch) + 1;\n"
-                            "        double ratio = 1",
-                            problem_list(header, true, AS_PARAMETERS)));
+    header_put(
+        header,
+        arena_printf(header->arena,
+                     "/* The nearest entry that is valid at this size, by GPU, then architecture, "
+                     "then size; or null. */\n"
+                     "@_HOST_ const struct $_config *$_config_for(const char *gpu, int arch%s)\n{\n"
+                     "    const struct $_config *config = $_configs(), *nearest = 0;\n"
+                     "    int nearest_gap = 0;\n    double nearest_ratio = 0;\n"
+                     "    for (; config < $_configs() + @_CONFIG_COUNT; config++) {\n"
+                     "        int gap = $_equal_(gpu, config->gpu) ? -1 : $_arch_gap_(arch, config->arch);\n"
+                     "        double ratio = 1",
+                     problem_list(header, true, AS_PARAMETERS)));
     for (size_t i = 0; i < header->spec->scope.problem.count; i++) {
         sizes |= (uint64_t)(header->sizes[i] != NULL) << i;
         if (header->sizes[i])

@@ -173,7 +173,8 @@ static bool read_entries(struct reader *reader, struct node *map, struct map *se
         size_t key_end = reader->event.end_mark.index;
         if (!advance(reader) || !read_node(reader, &value, depth))
             return false;
-        bool no_colon = is_empty(&value) && reader->event.start_mark.index <= key_end;
+        bool no_colon =
+            is_empty(&value) && !strchr(key.text, ':') && reader->event.start_mark.index <= key_end;
         if (flow && !value.quoted && has_open_bracket(value.text))
             return split_at_comma(&value, reader->err);
         if (flow && no_colon && map->count && map->items[map->count - 1].kind == NODE_TEXT)
