@@ -17,14 +17,14 @@ LIBS := $(DEPS_LIBS) -lm -ldl -pthread
 SOURCES := $(sort $(wildcard src/*/*.c))
 EMBEDDED := $(sort $(wildcard tune_spaces/* ptx_templates/*)) src/core/c_library.cuh src/core/scalars.h \
             src/gpu/kernels.h src/gpu/kernels.cu src/store/schema.sql
-LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/main.c,$(SOURCES))) $(BUILD)/embedded.o
+LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/main.c src/inject/%,$(SOURCES))) $(BUILD)/embedded.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: all run test test-programs lint format fuzz clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/gputune
+all: $(BUILD)/gputune $(BUILD)/libgputune-inject.so
 
 .deps/config.mk: .tools/fetch-deps
 	@mkdir -p .deps
@@ -53,6 +53,14 @@ $(BUILD)/gputune: $(BUILD)/src/cli/main.o $(BUILD)/libgputune.a
 	@echo "  LD $@"
 	@$(LINK) $^ $(LIBS) -o $@
 
+# This one is loaded into users' programs, so it is never built with a sanitizer, and exports one symbol.
+INJECTED := $(wildcard src/inject/*.c) src/cuda/cupti.c src/cuda/library.c $(addprefix src/base/,error.c file.c memory.c buf.c text.c)
+$(BUILD)/libgputune-inject.so: $(INJECTED) $(wildcard src/base/*.h src/cuda/*.h) src/core/injection.h
+	@mkdir -p $(@D)
+	@echo "  LD $@"
+	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -fPIC -shared -fvisibility=hidden -ffunction-sections -Wl,--gc-sections \
+	    -Wl,-z,nodelete $(LDFLAGS) $(INJECTED) -ldl -pthread -o $@
+
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libgputune.a
 	@$(LINK) $^ $(LIBS) -L$(DEPS_LIBRARY_DIR) -Wl,-rpath,$(abspath $(DEPS_LIBRARY_DIR)) -lcmocka -o $@
 
@@ -60,12 +68,12 @@ $(BUILD)/fake/%.so.1: tests/fake/%.c .deps/config.mk
 	@mkdir -p $(@D)
 	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -g -MMD -MP -fPIC -shared -fno-strict-aliasing -Wl,-soname,$(@F) $< -lm -o $@
 
-test-programs: $(BUILD)/gputune $(UNIT_TESTS) $(BUILD)/fake/libcuda.so.1 $(BUILD)/fake/libnvidia-ml.so.1
+test-programs: all $(UNIT_TESTS) $(patsubst tests/%.c,$(BUILD)/%.so.1,$(wildcard tests/fake/*.c))
 
 test: test-programs
 	@$(PYTHON) tests/run.py --build $(BUILD) $(TESTS)
 
-run: $(BUILD)/gputune
+run: all
 	@.tools/first-run $(BUILD)
 
 lint:

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#define PRINTF_LIKE(position) __attribute__((format(printf, position, position + 1)))
+#define PRINTF_LIKE(position) __attribute__((format(printf, position, (position) + 1)))
 
 /* The kind chooses the exit status. */
 enum error_kind {

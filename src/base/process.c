@@ -175,8 +175,17 @@ bool program_run(const struct texts *arguments, const struct texts *environment,
     struct arena arena = {0};
     char **list = arena_new(&arena, arguments->count + 1, sizeof *list);
     memcpy(list, arguments->items, arguments->count * sizeof *list);
+    /* We ignore this signal, and the program must not inherit that. */
+    posix_spawnattr_t attributes;
+    sigset_t restored;
+    sigemptyset(&restored);
+    sigaddset(&restored, SIGXFSZ);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &restored);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
     pid_t pid = 0;
-    int failure = posix_spawnp(&pid, list[0], &actions, NULL, list, environment_with(&arena, environment));
+    int failure =
+        posix_spawnp(&pid, list[0], &actions, &attributes, list, environment_with(&arena, environment));
     arena_free(&arena);
     posix_spawn_file_actions_destroy(&actions);
     if (output) {

@@ -23,8 +23,8 @@ struct command {
     bool (*run)(struct invocation *invocation);
 };
 
-extern const struct command command_tune, command_export, command_check, command_init, command_list,
-    command_show, command_devices;
+extern const struct command command_tune, command_export, command_jit, command_check, command_init,
+    command_list, command_show, command_devices;
 /* Ends with null. */
 extern const struct command *const commands[];
 

@@ -2,7 +2,7 @@
 #include "cli/command.h"
 
 const struct command *const commands[] = {
-    &command_tune, &command_export, &command_check,   &command_init,
+    &command_tune, &command_export, &command_jit,     &command_check, &command_init,
     &command_list, &command_show,   &command_devices, NULL,
 };
 

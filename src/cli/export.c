@@ -68,7 +68,7 @@ static bool check_not_an_input(struct invocation *invocation, const struct entri
 }
 
 static bool deliver(struct invocation *invocation, const struct entries *entries, const struct buf *text,
-                    const char *path)
+                    bool of_winners, const char *path)
 {
     for (size_t i = 0; i < entries->notes.count; i++)
         invocation_note("warning: ", entries->notes.items[i]);
@@ -79,9 +79,9 @@ static bool deliver(struct invocation *invocation, const struct entries *entries
     if (!check_not_an_input(invocation, entries, path) ||
         !file_replace(path, text->data, text->size, invocation->err))
         return false;
-    size_t count = entries->count;
-    invocation_note(
-        "", arena_printf(&invocation->arena, "Wrote %s, with %zu winner%s", path, count, plural(count)));
+    size_t count = of_winners ? entries->count : entries->run_count;
+    invocation_note("", arena_printf(&invocation->arena, "Wrote %s, with %zu %s%s", path, count,
+                                     of_winners ? "winner" : "run", plural(count)));
     return true;
 }
 
@@ -96,7 +96,7 @@ static bool export_as(struct invocation *invocation, struct store *store, const 
                error_set(invocation->err, ERROR_ANSWER, "nothing to export: no variant of %s passed",
                          selection->space)) &&
               format->write(&entries, invocation->options.step, &text, invocation->err) &&
-              deliver(invocation, &entries, &text, path);
+              deliver(invocation, &entries, &text, format->needs_winner, path);
     buf_free(&text);
     entries_free(&entries);
     return ok;

@@ -81,11 +81,11 @@ static const struct kernel_outline *choose_kernel(struct invocation *invocation,
     const char *listed = texts_join(&names, &invocation->arena, ", ");
     if (names.count && !wanted) {
         if (names.count > 1)
-            invocation_note(
-                "warning: ",
-                arena_printf(&invocation->arena,
-                             "this draft is for the first of the kernels %s; --kernel chooses another",
-                             listed));
+            invocation_note("warning: ",
+                            arena_printf(&invocation->arena,
+                                         "this draft is for the first of the kernels %s; --kernel chooses "
+                                         "another, and `steps` runs several as one",
+                                         listed));
         return outline->kernels;
     }
     if (names.count)

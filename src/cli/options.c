@@ -103,6 +103,16 @@ static bool parse_strategy(const char *text, void *field, struct arena *arena, s
            error_set(err, ERROR_INPUT, "expected one of %s", texts_join(&names, arena, ", "));
 }
 
+static bool parse_cuda_version(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    char *end = NULL;
+    unsigned long major = strtoul(text, &end, 10), minor = *end == '.' ? strtoul(end + 1, &end, 10) : 0;
+    *(uint64_t *)field = 1000 * major + 10 * minor;
+    return (!*end && major >= 11 && major < 100 && minor < 10) ||
+           error_set(err, ERROR_INPUT, "expected a CUDA version from 11.0 on, such as 12.4");
+}
+
 bool parse_arch(const char *text, int64_t *arch, struct error *err)
 {
     const char *digits = text + (strncasecmp(text, "sm", 2) ? strncasecmp(text, "compute", 7) ? 0 : 7 : 2);
@@ -148,6 +158,15 @@ static const struct option_row rows[] = {
      "the step whose source or flags to write, where steps differ"},
     {"dump", 0, "FOLDER", parse_text, AT(dump), NULL, "write the winner's PTX and cubin there"},
     {"arch", 0, "sm_NN", parse_list, AT(archs), NULL, "the architecture to work for, in place of the GPU's"},
+    {"cuda", 0, "X.Y", parse_cuda_version, AT(cuda_version), NULL,
+     "the CUDA version of the driver to judge for, as nvidia-smi shows it"},
+    {"fail-on", 0, "jit,debug", parse_list, AT(fail_on), NULL, "exit with 1 if one of these is found"},
+    {"measure", 0, NULL, parse_switch, AT(measure), NULL,
+     "time the driver's compilation of the file's PTX, on the GPU"},
+    {"baseline", 0, NULL, parse_switch, AT(baseline), NULL, "take the baseline, even if a winner is stored"},
+    {"samples", 0, "N", parse_count, AT(samples), "3", "new processes in which to time each load"},
+    {"cold", 0, NULL, parse_switch, AT(cold), NULL,
+     "give the program an empty JIT cache of its own, as at a first start"},
     {"count", 0, NULL, parse_switch, AT(count), NULL, "only count the points that the constraints allow"},
     {"kernel", 0, "NAME", parse_text, AT(kernel), NULL, "which kernel, where there are several"},
     {"force", 0, NULL, parse_switch, AT(force), NULL, "replace files that exist"},

@@ -10,10 +10,10 @@ struct options {
     bool has_command;
     struct texts given; /* the flags that were typed */
     struct tune_settings tune;
-    struct texts sets, archs;
+    struct texts sets, archs, fail_on;
     const char *db, *header, *output, *format, *dump, *gpu, *step, *kernel;
-    uint64_t top;
-    bool json, count, help, force;
+    uint64_t top, samples, cuda_version;
+    bool json, count, help, force, measure, cold, baseline;
 };
 
 struct option_row {

@@ -259,6 +259,11 @@ void pool_free(struct pool *pool)
     free(pool);
 }
 
+void pool_bypass_cache(struct pool *pool)
+{
+    pool->cache.folder = NULL;
+}
+
 uint32_t pool_size(const struct pool *pool)
 {
     return pool->size;

@@ -10,6 +10,8 @@ struct job;
 /* Zero `processes` means as many as the cores and memory allow. They start when there is work. */
 struct pool *pool_new(const struct toolchain *toolchain, uint32_t processes, uint64_t timeout_ns) NEVER_NULL;
 void pool_free(struct pool *pool);
+/* Before any work: makes it compile everything anew. */
+void pool_bypass_cache(struct pool *pool);
 uint32_t pool_size(const struct pool *pool);
 
 struct pool_counts {

@@ -46,6 +46,32 @@ static uint32_t word_number(struct word word)
     return (uint32_t)strtoul(word.start, NULL, 0);
 }
 
+bool ptx_read_head(const char *ptx, struct ptx_head *head)
+{
+    *head = (struct ptx_head){0};
+    ptx += text_starts(ptx, "\xEF\xBB\xBF") ? 3 : 0;
+    if (!word_is(next_word(&ptx), ".version"))
+        return false;
+    uint32_t major = word_number(next_word(&ptx));
+    struct word minor = next_word(&ptx);
+    if (minor.length < 2 || !word_is(next_word(&ptx), ".target"))
+        return false;
+    head->version = (int32_t)(10 * (major % 100) + strtoul(minor.start + 1, NULL, 10) % 10);
+    do {
+        struct word word = next_word(&ptx);
+        size_t prefix = text_starts(word.start, "sm_")        ? strlen("sm_")
+                        : text_starts(word.start, "compute_") ? strlen("compute_")
+                                                              : 0;
+        char *suffix = NULL;
+        head->debug |= word_is(word, "debug");
+        if (prefix) {
+            head->arch = (int32_t)(strtoul(word.start + prefix, &suffix, 10) & INT16_MAX);
+            head->suffix = (char)(*suffix == 'a' || *suffix == 'f' ? *suffix : '\0');
+        }
+    } while (word_is(next_word(&ptx), ","));
+    return head->arch > 0;
+}
+
 /* Reads from after `.param` to its comma or bracket, which it returns. */
 static struct word read_parameter(const char **cursor, struct kernel_parameter *parameter)
 {
@@ -135,6 +161,23 @@ const char *ptx_find_variable(struct arena *arena, const char *ptx, const char *
             found = arena_copy(arena, word.start, word.length);
     }
     return found;
+}
+
+struct texts ptx_blank_constants(struct arena *arena, const char *ptx)
+{
+    struct texts names = {0};
+    for (struct word word, before = {ptx, 0}; (word = next_word(&ptx)).length; before = word) {
+        /* In an instruction, .const follows the opcode with no space. */
+        if (!word_is(word, ".const") ||
+            (before.length && before.start + before.length == word.start && !word_is(before, ";")))
+            continue;
+        struct word name = {0};
+        while ((word = next_word(&ptx)).length && !word_is(word, ";") && !word_is(word, "="))
+            name = !name.length && text_name_length(word.start) ? word : name;
+        if (name.length && word_is(word, ";"))
+            texts_add(&names, arena, arena_copy(arena, name.start, name.length));
+    }
+    return names;
 }
 
 const char *ptx_initializer(struct arena *arena, const char *ptx, const char *variable)

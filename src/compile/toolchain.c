@@ -2,6 +2,9 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "cuda/cupti.h"
+#include "cuda/library.h"
+#include "cuda/locate.h"
 #include "cuda/nvrtc.h"
 
 #include <stdlib.h>
@@ -136,4 +139,22 @@ void wire_toolchain(struct wire *wire, struct toolchain *toolchain)
     wire_texts(wire, &toolchain->header_folders);
     wire_text(wire, &toolchain->nvcc);
     WIRE(wire, toolchain->fallback_arch);
+}
+
+const char *toolchain_find_cupti(int64_t cuda_version, struct arena *arena, struct error *err)
+{
+    struct texts candidates = cupti_candidates(arena, cuda_version >= 13000);
+    for (size_t i = 0; i < candidates.count; i++) {
+        struct cupti cupti;
+        void *handle = cupti_open(&cupti, candidates.items[i], err);
+        const char *path = handle ? library_path(arena, (const void *)cupti.enable) : NULL;
+        library_close(handle);
+        if (path)
+            return path;
+    }
+    error_write_prefix(err, "no CUPTI, which watching a program needs: ");
+    error_write_hint(err, "it comes with the CUDA toolkit, and is cuda-cupti on conda-forge; GPUTUNE_CUPTI "
+                          "may name libcupti.so. "
+                          "gputune jit FILE works without it");
+    return NULL;
 }

@@ -27,4 +27,7 @@ bool toolchain_choose(struct toolchain *toolchain, const struct target *target, 
                       struct arena *arena, struct error *err);
 void wire_toolchain(struct wire *wire, struct toolchain *toolchain);
 
+/* The path of a CUPTI that loads, of the driver's major version if there is one. Null on failure. */
+const char *toolchain_find_cupti(int64_t cuda_version, struct arena *arena, struct error *err);
+
 #endif

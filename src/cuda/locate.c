@@ -1,15 +1,14 @@
-/* Where installations keep NVRTC and its headers. */
+#include "cuda/locate.h"
+
 #include "base/file.h"
 #include "base/process.h"
-#include "cuda/nvrtc.h"
 
 #include <glob.h>
 #include <stdlib.h>
 
-static const char *const library_names[] = {"libnvrtc.so.13", "libnvrtc.so.12"};
-static const char *const toolkit_folders[] = {"lib64", "lib", "targets/*/lib", "."};
+static const char *const toolkit_folders[] = {"lib64", "lib", "targets/*/lib", "extras/CUPTI/lib64", "."};
 static const char *const pip_folders[] = {"lib/python3*/*-packages/nvidia/cu13/lib",
-                                          "lib/python3*/*-packages/nvidia/cuda_nvrtc/lib"};
+                                          "lib/python3*/*-packages/nvidia/cuda_*/lib"};
 /* From the library's folder: a toolkit, conda, pip's NVRTC 12, and a distribution's package. */
 static const char *const header_folders[] = {"../include", "../targets/*/include",
                                              "../../cuda_runtime/include", "../../cuda_cccl/include",
@@ -36,14 +35,19 @@ static void add_matches(struct texts *found, struct arena *arena, const char *pa
     globfree(&matches);
 }
 
-static void search(struct texts *found, struct arena *arena, const char *root, const char *const *folders,
-                   size_t count)
+struct hunt {
+    struct arena *arena;
+    struct texts names, found;
+};
+
+static void search(struct hunt *hunt, const char *root, const char *const *folders, size_t count)
 {
-    for (size_t name = 0; root && *root && name < COUNT_OF(library_names); name++)
+    struct arena *arena = hunt->arena;
+    for (size_t name = 0; root && *root && name < hunt->names.count; name++)
         for (size_t i = 0; i < count; i++)
-            add_matches(found, arena,
+            add_matches(&hunt->found, arena,
                         arena_printf(arena, "%s/%s/%s", escape_pattern(arena, root), folders[i],
-                                     library_names[name]));
+                                     hunt->names.items[name]));
 }
 
 /* The prefix that a program on PATH is installed under, or null. */
@@ -53,39 +57,52 @@ static const char *prefix_of(struct arena *arena, const char *program)
     return path ? path_folder(arena, path_folder(arena, path)) : NULL;
 }
 
-struct texts nvrtc_candidates(struct arena *arena)
+static struct texts candidates(struct arena *arena, struct texts names, const char *variable)
 {
-    struct texts found = {0};
-    const char *override = getenv("GPUTUNE_NVRTC"), *home = getenv("HOME");
+    struct hunt hunt = {.arena = arena, .names = names};
+    const char *override = getenv(variable), *home = getenv("HOME");
     if (override && *override) {
-        search(&found, arena, override, toolkit_folders, COUNT_OF(toolkit_folders));
-        if (!found.count)
-            texts_add(&found, arena, override);
-        return found;
+        search(&hunt, override, toolkit_folders, COUNT_OF(toolkit_folders));
+        if (!hunt.found.count)
+            texts_add(&hunt.found, arena, override);
+        return hunt.found;
     }
     const char *const chosen[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), getenv("CONDA_PREFIX"),
                                   prefix_of(arena, "nvcc")};
     for (size_t i = 0; i < COUNT_OF(chosen); i++)
-        search(&found, arena, chosen[i], toolkit_folders, COUNT_OF(toolkit_folders));
-    for (size_t i = 0; i < COUNT_OF(library_names); i++)
-        texts_add(&found, arena, library_names[i]);
-    search(&found, arena, "/usr/local", (const char *const[]){"cuda/lib64", "cuda-*/lib64"}, 2);
-    search(&found, arena, BUILD_TOOLKIT, toolkit_folders, COUNT_OF(toolkit_folders));
+        search(&hunt, chosen[i], toolkit_folders, COUNT_OF(toolkit_folders));
+    for (size_t i = 0; i < names.count; i++)
+        texts_add(&hunt.found, arena, names.items[i]);
+    search(&hunt, "/usr/local",
+           (const char *const[]){"cuda/lib64", "cuda-*/lib64", "cuda*/extras/CUPTI/lib64"}, 3);
+    search(&hunt, BUILD_TOOLKIT, toolkit_folders, COUNT_OF(toolkit_folders));
     const char *const pythons[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"), prefix_of(arena, "python3"),
                                    home ? path_join(arena, home, ".local") : NULL, "/usr/local"};
     for (size_t i = 0; i < COUNT_OF(pythons); i++)
-        search(&found, arena, pythons[i], pip_folders, COUNT_OF(pip_folders));
-    return found;
+        search(&hunt, pythons[i], pip_folders, COUNT_OF(pip_folders));
+    return hunt.found;
+}
+
+struct texts nvrtc_candidates(struct arena *arena)
+{
+    return candidates(arena, (struct texts){(const char *[]){"libnvrtc.so.13", "libnvrtc.so.12"}, 2},
+                      "GPUTUNE_NVRTC");
+}
+
+struct texts cupti_candidates(struct arena *arena, bool driver_runs_13)
+{
+    const char *names[] = {"libcupti.so.13", "libcupti.so.12"};
+    return candidates(arena, (struct texts){names + !driver_runs_13, 1U + driver_runs_13}, "GPUTUNE_CUPTI");
 }
 
 struct texts nvrtc_header_folders(struct arena *arena, const char *library)
 {
-    struct texts candidates = {0}, folders = {0};
+    struct texts places = {0}, folders = {0};
     const char *root = escape_pattern(arena, path_folder(arena, library));
     for (size_t i = 0; i < COUNT_OF(header_folders); i++)
-        add_matches(&candidates, arena, arena_printf(arena, "%s/%s", root, header_folders[i]));
-    for (size_t i = 0; i < candidates.count; i++) {
-        const char *folder = candidates.items[i], *cccl = path_join(arena, folder, "cccl");
+        add_matches(&places, arena, arena_printf(arena, "%s/%s", root, header_folders[i]));
+    for (size_t i = 0; i < places.count; i++) {
+        const char *folder = places.items[i], *cccl = path_join(arena, folder, "cccl");
         bool has_runtime = file_exists(path_join(arena, folder, "cuda_fp16.h"));
         if (has_runtime || file_exists(path_join(arena, folder, "cub")))
             texts_add(&folders, arena, folder);

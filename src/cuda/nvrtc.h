@@ -37,11 +37,6 @@ bool nvrtc_open(struct nvrtc *nvrtc, const char *path, struct arena *arena, stru
 bool nvrtc_open_builtins(const struct nvrtc *nvrtc, struct error *err);
 void nvrtc_close(struct nvrtc *nvrtc);
 
-/* Where an NVRTC may be, best first. GPUTUNE_NVRTC, if set, is the only place. */
-struct texts nvrtc_candidates(struct arena *arena);
-/* The toolkit's header folders that belong with this library. */
-struct texts nvrtc_header_folders(struct arena *arena, const char *library);
-
 /* The header is not included: not every installation of NVRTC has it. */
 struct jit_link {
     int (*create)(void **link, uint32_t option_count, const char **options);

@@ -48,6 +48,14 @@ struct race_reply {
     uint32_t other_processes;
 };
 
+struct load_times {
+    uint64_t context_ns; /* starting the driver and making the context */
+    uint64_t modules_ns;
+};
+
+/* Loads the plan's images and all their kernels anew, and unloads them. */
+bool time_loading(struct gpu *gpu, const struct plan *plan, uint64_t *time_ns);
+
 struct bench *bench_new(struct gpu *gpu) NEVER_NULL;
 /* Takes the arena that the request lives in. */
 bool bench_load(struct bench *bench, const struct load_request *request, struct arena *arena,

@@ -135,6 +135,8 @@ KERNEL gputune_survey(struct survey_job job)
                 found.unwritten++;
             else if (scalar_is_float(job.scalar))
                 survey_scalar(job.scalar, bits, &found);
+            else
+                found.positive += bits != 0;
         }
     }
     add_from_all(&total->unwritten, found.unwritten);

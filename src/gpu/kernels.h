@@ -41,7 +41,7 @@ struct compare_job {
 
 /* Zeroed before use. */
 struct survey {
-    bits64 unwritten, not_finite, negative, positive;
+    bits64 unwritten, not_finite, negative, positive; /* any integer but zero counts as positive */
     bits64 logarithms; /* of those not zero: the top 20 bits of each as a double, summed */
     bits64 largest;    /* as a double's bits */
 };

@@ -191,6 +191,11 @@ static const char *weakness(struct gpu *gpu, const struct buffer *buffer, struct
     /* A lone small integer can equal the poison by chance. */
     if (!expected.count && found->unwritten * scalar_bytes(buffer->type.scalar) >= 4)
         return arena_printf(&gpu->arena, "the reference writes nothing to %s", buffer->name);
+    if (expected.count > 1 && !found->negative && !found->positive)
+        return arena_printf(&gpu->arena,
+                            "the reference gives only zeros in %s, which shows little. Check the inputs' "
+                            "fills, and the symbols",
+                            buffer->name);
     if (expected.largest > 0 && tolerance.atol >= expected.largest)
         return arena_printf(
             &gpu->arena,

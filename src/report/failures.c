@@ -8,6 +8,7 @@ enum { SHOWN_CAUSES = 10 };
 struct cause {
     const struct trial *example;
     size_t count;
+    uint64_t varied; /* a bit for each parameter that differs among them */
 };
 
 /* Reasons that differ only in their numbers have one cause. */
@@ -17,6 +18,9 @@ static struct key cause_key(const struct result *result)
     buf_puts(&shape, outcome_name(result->outcome));
     for (const char *at = result->reason; *at;) {
         size_t number = isdigit((unsigned char)at[*at == '-']) ? strspn(at, "0123456789.e+-") : 0;
+        const char *word = at + (*at == '-');
+        if (text_name_length(word) == 3 && (text_starts(word, "nan") || text_starts(word, "inf")))
+            number = (size_t)(word - at) + 3;
         size_t name = number ? 0 : text_name_length(at);
         buf_add(&shape, at, number ? 0 : MAX(name, 1));
         at += MAX(number + name, 1);
@@ -24,6 +28,29 @@ static struct key cause_key(const struct result *result)
     struct key key = key_of(shape.data, shape.size);
     buf_free(&shape);
     return key;
+}
+
+static uint64_t differences(const struct run *run, const struct trial *a, const struct trial *b)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < MIN(run->parameter_names.count, 64); i++)
+        bits |= (uint64_t)!value_equal(a->values[i], b->values[i]) << i;
+    return bits;
+}
+
+/* The values that all of a cause's variants share, and some other variant lacks. */
+static const char *common_values(const struct run *run, const struct cause *cause, struct arena *arena)
+{
+    uint64_t telling = 0;
+    struct texts settings = {0};
+    for (size_t i = 0; cause->count > 1 && i < run->trial_count; i++)
+        telling |= differences(run, cause->example, &run->trials[i]) & ~cause->varied;
+    for (size_t i = 0; telling; i++, telling >>= 1)
+        if (telling & 1)
+            texts_add(&settings, arena,
+                      arena_printf(arena, "%s=%s", run->parameter_names.items[i],
+                                   value_format(arena, cause->example->values[i])));
+    return settings.count ? arena_printf(arena, "all with %s, ", texts_join(&settings, arena, " ")) : "";
 }
 
 static void print_cause(const struct run *run, const struct cause *cause, const struct style *style,
@@ -36,7 +63,8 @@ static void print_cause(const struct run *run, const struct cause *cause, const 
     if (run->parameter_names.count)
         style_paragraph(
             style, out, "", arena_printf(arena, "%*s", (int)strlen(lead), ""),
-            arena_printf(arena, "%s %s", cause->count > 1 ? "such as" : "with",
+            arena_printf(arena, "%s%s %s", common_values(run, cause, arena),
+                         cause->count > 1 ? "such as" : "with",
                          values_format(arena, &run->parameter_names, cause->example->values, " ")));
 }
 
@@ -56,6 +84,7 @@ void failures_print(const struct run *run, const struct style *style, struct buf
             causes[index].example = trial;
         }
         causes[index].count++;
+        causes[index].varied |= differences(run, causes[index].example, trial);
     }
     struct scored *order = arena_new(&arena, by_key.count, sizeof *order);
     for (size_t i = 0; i < by_key.count; i++)

@@ -142,7 +142,7 @@ static const char *problem_list(struct header *header, bool matched, enum list_f
     struct buf list = {0};
     size_t count = header->spec->scope.problem.count;
     for (size_t at = 0; at < (matched ? 2 : 1) * count; at++) {
-        size_t i = at % count;
+        size_t i = at < count ? at : at - count;
         const char *name = header->spec->scope.problem.items[i];
         if (at < count ? header->sizes[i] != NULL : header->matched >> i & 1)
             buf_printf(&list, form == AS_UNUSED ? "    (void)%s%s_;\n" : ", %s%s_",

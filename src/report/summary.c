@@ -163,9 +163,12 @@ static void print_effort(struct page *page)
     const struct run *run = page->run;
     struct arena *arena = &page->arena;
     const uint64_t *spent = run->phase_ns;
-    print_line(page, "Search",
-               arena_printf(arena, "%s: %s", run->strategy,
-                            coverage_text(page, "tried", arena_printf(arena, "matched %s", run->reference))));
+    print_line(
+        page, "Search",
+        arena_printf(arena, "%s: %s", run->strategy,
+                     coverage_text(page, "tried",
+                                   page->ranking.count ? arena_printf(arena, "matched %s", run->reference)
+                                                       : "passed")));
     if (!run->finished)
         return;
     print_line(

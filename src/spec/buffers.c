@@ -108,7 +108,7 @@ static bool build_shape(struct making *making)
     if (buffer->count > BUFFER_BYTES_LIMIT / MAX(buffer->planes, 1) / MAX(type_bytes(buffer->type), 1))
         return error_set(making->err, ERROR_INPUT, "%s: %s is larger than the limit of %s", from->place,
                          from->name, format_bytes(BUFFER_BYTES_LIMIT).text);
-    struct data_file unused;
+    struct data_file unused = {0};
     bool needs_expect = making->is_tuned_size || !from->count || !from->type;
     return (!from->file || open_data(making, from->file, &buffer->fill.file)) &&
            (!from->expect || !needs_expect ||

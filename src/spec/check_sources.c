@@ -71,6 +71,7 @@ bool check_sources(struct spec *spec, struct error *err)
         if (!check_definitions(spec, source, err))
             return false;
         warn_of_comparisons(spec, source);
+        check_pointers(spec, source);
         for (size_t index = 0; index < spec->scope.parameters.count; index++)
             if (is_word_parameter(spec, index))
                 warn_of_unknown_words(spec, source, index);

@@ -23,6 +23,8 @@ struct draft {
     const char *sizes[2]; /* x and y; y is null for one dimension */
     const char *block[2];
     const char *share; /* the parameter for elements a thread, or null */
+    const char *rows;  /* a size of which each block takes one, or null */
+    const char *template_type;
     struct texts parameters, lists, notes;
 };
 
@@ -62,10 +64,11 @@ static const char *type_name(const struct draft *draft, const struct declaration
 {
     struct type type = {SCALAR_FLOAT32, 1};
     struct error ignored;
-    bool known = is_template_type(draft, declared->type) || type_parse(declared->type, &type, &ignored);
+    const char *spelled = is_template_type(draft, declared->type) ? draft->template_type : declared->type;
+    bool known = type_parse(spelled, &type, &ignored);
     *is_integer =
         known && !scalar_is_float(type.scalar) && type.lanes == 1 && !text_equal(declared->type, "bool");
-    return !known ? NULL : type.lanes > 1 ? declared->type : scalar_row(type.scalar)->name;
+    return !known ? NULL : type.lanes > 1 ? spelled : scalar_row(type.scalar)->name;
 }
 
 static const char *find_size(const struct draft *draft, const char *words, const char *letters,
@@ -89,11 +92,15 @@ static void choose_sizes(struct draft *draft)
         draft->sizes[1] = find_size(draft, height_words, "hHmM", NULL);
         draft->sizes[0] = find_size(draft, width_words, "wWnN", draft->sizes[1]);
     } else {
-        draft->sizes[0] = find_size(draft, length_words, "nN", NULL);
+        const char *rows = find_size(draft, height_words, "", NULL),
+                   *columns = find_size(draft, width_words, "", rows);
+        draft->rows = columns ? rows : NULL;
+        draft->sizes[0] = draft->rows ? columns : find_size(draft, length_words, "nN", NULL);
     }
     draft->sizes[0] = draft->sizes[0] ? draft->sizes[0] : find_size(draft, NULL, NULL, draft->sizes[1]);
     draft->sizes[0] = draft->sizes[0] ? draft->sizes[0] : "elements";
-    draft->sizes[1] = draft->kernel->uses_y && !draft->sizes[1] ? draft->sizes[0] : draft->sizes[1];
+    draft->sizes[1] =
+        draft->kernel->uses_y ? draft->sizes[1] ? draft->sizes[1] : draft->sizes[0] : draft->rows;
 }
 
 /* The present value comes first, as the baseline. */
@@ -120,7 +127,7 @@ static void propose(struct draft *draft, const char *name, long present)
     bool flat = !draft->kernel->uses_y, is_y = !flat && strchr("yY", name[strlen(name) - 1]);
     bool is_short_block = strlen(name) == 2 && name[0] == 'B' && strchr("XYS", name[1]);
     if (resembles(name, share_words)) {
-        bool divides = flat && !draft->share && !draft->kernel->strides_over_grid &&
+        bool divides = !draft->rows && !draft->share && !draft->kernel->strides_over_grid &&
                        texts_contain(&draft->kernel->indexing_names, name);
         draft->share = divides ? name : draft->share;
         add_parameter(draft, name, value_list(draft, present < 0 ? 1 : present, 1, 8), "GUESS: the values");
@@ -157,7 +164,7 @@ static const char *choose_parameters(struct draft *draft)
         bool is_type = text_equal(declared->type, "typename") || text_equal(declared->type, "class");
         if (!is_type && declared->name[0])
             propose(draft, declared->name, text_equal(declared->type, "bool") ? 0 : -1);
-        texts_add(&arguments, &draft->arena, is_type ? "float" : declared->name);
+        texts_add(&arguments, &draft->arena, is_type ? draft->template_type : declared->name);
     }
     bool square = draft->block[0] && !strchr("xX", draft->block[0][strlen(draft->block[0]) - 1]);
     if (draft->kernel->uses_y && square && !draft->block[1])
@@ -165,6 +172,8 @@ static const char *choose_parameters(struct draft *draft)
     for (int axis = 0; axis <= draft->kernel->uses_y; axis++)
         if (!draft->block[axis])
             propose(draft, !draft->kernel->uses_y ? "BLOCK" : axis ? "BLOCK_Y" : "BLOCK_X", -1);
+    if (draft->kernel->strides_over_grid && !draft->sizes[1])
+        add_parameter(draft, "BLOCKS_PER_SM", "[8, 2, 4, 16, 32]", "GUESS: the values");
     return arguments.count
                ? format(draft, "%s<%s>", draft->kernel->name, texts_join(&arguments, &draft->arena, ", "))
                : draft->kernel->name;
@@ -208,12 +217,37 @@ static const char *scalar_value(struct draft *draft, const struct declaration *d
             return draft->sizes[axis];
     if (is_integer && draft->sizes[1] && resembles(declared->name, "pitch stride lda ldb ldc"))
         return draft->sizes[0];
-    return is_integer || text_equal(declared->type, "bool") ? "1" : "1.5";
+    return is_integer || text_equal(declared->type, "bool") ? "1"
+           : resembles(declared->name, "eps")               ? "1e-5"
+                                                            : "1.5";
+}
+
+/* The number of bins that the source names, or null. */
+static const char *bin_count(struct draft *draft)
+{
+    for (size_t i = 0; i < draft->outline->macro_count; i++)
+        if (resembles(draft->outline->macros[i].name, "bins buckets"))
+            return resolve_length(draft, draft->outline->macros[i].name);
+    return NULL;
+}
+
+static const char *buffer_keys(struct draft *draft, const struct declaration *declared, enum role role,
+                               bool small)
+{
+    static const char *const roles[] = {"", ", role: out", ", role: inout"};
+    const char *count =
+        draft->sizes[1] ? format(draft, "%s * %s", draft->sizes[0], draft->sizes[1]) : draft->sizes[0];
+    const char *bins = declared->accumulates ? bin_count(draft) : NULL;
+    return arena_printf(&draft->arena, "count: %s%s%s%s", bins ? bins : count,
+                        declared->pointers > 1 ? ", planes: 8" : "",
+                        declared->accumulates ? ", fill: 0"
+                        : small               ? ", min: 0, max: 100"
+                                              : "",
+                        roles[role]);
 }
 
 static void write_argument(struct draft *draft, const struct declaration *declared, int depth)
 {
-    static const char *const roles[] = {"", ", role: out", ", role: inout"};
     const char *indent = arena_printf(&draft->arena, "%*s", 2 + 4 * depth, "");
     const struct declarations *fields = depth < STRUCT_DEPTH_LIMIT && draft->out->size < DRAFT_SOURCE_LIMIT
                                             ? struct_fields(draft, declared)
@@ -228,13 +262,12 @@ static void write_argument(struct draft *draft, const struct declaration *declar
     const char *type = type_name(draft, declared, &is_integer), *rest = NULL, *guess = NULL;
     if (declared->pointers) {
         enum role role = depth && !declared->is_const ? ROLE_INOUT : declared->role;
-        const char *count =
-            draft->sizes[1] ? format(draft, "%s * %s", draft->sizes[0], draft->sizes[1]) : draft->sizes[0];
-        /* Small integers are safe as indexes too. */
-        rest =
-            arena_printf(&draft->arena, "count: %s%s%s%s", count, declared->pointers > 1 ? ", planes: 8" : "",
-                         is_integer && role != ROLE_OUT ? ", min: 0, max: 100" : "", roles[role]);
-        guess = declared->is_const ? "the count" : "the count and the role";
+        /* Small integers are safe as indexes too, and bytes are seldom indexes into a buffer. */
+        bool small =
+            is_integer && role != ROLE_OUT && !declared->accumulates && !(type && strstr(type, "int8"));
+        rest = buffer_keys(draft, declared, role, small);
+        guess = format(draft, "the count%s%s", small ? ", the range" : "",
+                       declared->is_const ? "" : " and the role");
     } else {
         rest = format(draft, "value: %s%s", scalar_value(draft, declared, is_integer), "");
         guess = text_equal(rest + strlen("value: "), declared->name) ? NULL : "the value";
@@ -267,30 +300,62 @@ static void write_symbols(struct draft *draft)
     }
 }
 
+static void write_grid(struct draft *draft)
+{
+    const char *covered[2] = {draft->block[0], draft->block[1]}, *share = draft->share;
+    bool down =
+        share && draft->kernel->uses_y && (resembles(share, "row") || strchr("yY", share[strlen(share) - 1]));
+    if (share)
+        covered[down] = format(draft, "%s * %s", covered[down], share);
+    const char *grid = format(draft, "cdiv(%s, %s)", draft->sizes[0], covered[0]);
+    const char *guess = share ? format(draft, "GUESS: each thread takes %s element%s", share, "s")
+                              : "GUESS: each thread takes one element";
+    if (draft->kernel->uses_y) {
+        grid = format(draft, "%s, %s", grid, format(draft, "cdiv(%s, %s)", draft->sizes[1], covered[1]));
+    } else if (draft->rows) {
+        grid = draft->rows;
+        guess = "GUESS: each block takes one row";
+    } else if (draft->kernel->strides_over_grid) {
+        grid = "BLOCKS_PER_SM * device.sms";
+        guess = "GUESS: the kernel strides over the grid";
+    }
+    line(draft, format(draft, "  grid: %s%s", grid, ""), guess);
+}
+
 static void write_launch(struct draft *draft)
 {
-    const char *const *block = draft->block, *const *sizes = draft->sizes;
-    const char *threads = sizes[1] ? format(draft, "%s * %s", block[0], block[1]) : block[0];
-    const char *across = format(draft, "cdiv(%s, %s)", sizes[0],
-                                draft->share ? format(draft, "%s * %s", block[0], draft->share) : block[0]);
-    if (sizes[1])
+    const char *const *block = draft->block;
+    bool planar = draft->kernel->uses_y;
+    const char *threads = planar ? format(draft, "%s * %s", block[0], block[1]) : block[0];
+    if (planar)
         buf_printf(draft->out, "\nconstraints:\n  - 32 <= %s <= device.max_threads\n", threads);
     buf_printf(draft->out, "\nlaunch:\n  block: %s\n",
-               sizes[1] ? format(draft, "%s, %s", block[0], block[1]) : block[0]);
-    line(draft,
-         format(draft, "  grid: %s%s", across,
-                sizes[1] ? format(draft, ", cdiv(%s, %s)", sizes[1], block[1]) : ""),
-         draft->share ? format(draft, "GUESS: each thread takes %s element%s", draft->share, "s")
-                      : "GUESS: each thread takes one element");
-    if (draft->kernel->has_dynamic_shared)
+               planar ? format(draft, "%s, %s", block[0], block[1]) : block[0]);
+    write_grid(draft);
+    if (draft->outline->has_dynamic_shared)
         line(draft, format(draft, "  shared: 8 * %s%s", threads, ""),
              "GUESS: the bytes of dynamic shared memory");
+}
+
+static void write_verify(struct draft *draft)
+{
+    const char *const *sizes = draft->sizes;
+    buf_printf(draft->out,
+               "\n# Outputs are compared with the baseline's. A plain reference kernel is safer:\n"
+               "#   reference: {kernel: NAME, block: 256, grid: \"cdiv(%s, 256)\"}\nverify:\n",
+               sizes[0]);
+    line(draft,
+         format(draft, "  also_at: [{%s: 1001%s}]", sizes[0],
+                sizes[1] && sizes[1] != sizes[0] ? format(draft, ", %s: %s", sizes[1], "37") : ""),
+         "GUESS: the kernel allows this awkward size");
 }
 
 void draft_write(const struct outline *outline, const struct kernel_outline *kernel, const char *source,
                  struct buf *out)
 {
-    struct draft draft = {.outline = outline, .kernel = kernel, .out = out};
+    struct draft draft = {.outline = outline, .kernel = kernel, .out = out, .template_type = "float"};
+    if (kernel->instance_type && type_parse(kernel->instance_type, &(struct type){0}, &(struct error){0}))
+        draft.template_type = kernel->instance_type;
     choose_sizes(&draft);
     const char *name = choose_parameters(&draft);
     buf_puts(out, "# Drafted by gputune init. Check each line marked GUESS.\nsource: '");
@@ -298,14 +363,14 @@ void draft_write(const struct outline *outline, const struct kernel_outline *ker
         buf_printf(out, *source == '\'' ? "'%c" : "%c", *source);
     buf_puts(out, "'\n");
     line(&draft, format(&draft, "kernel: %s%s", name, ""),
-         strstr(name, "float") && strchr(name, '<') ? "GUESS: the types" : NULL);
+         strstr(name, draft.template_type) && strchr(name, '<') ? "GUESS: the types" : NULL);
     if (outline->needs_nvcc)
         line(&draft, "compiler: nvcc",
              "for the host code; inside #ifndef __CUDACC_RTC__ it would compile far faster");
     buf_puts(out, "\nproblem:\n");
     for (int axis = 0; axis < 2; axis++)
         if (draft.sizes[axis] && (!axis || draft.sizes[1] != draft.sizes[0]))
-            line(&draft, format(&draft, "  %s: %s", draft.sizes[axis], kernel->uses_y ? "2048" : "2**24"),
+            line(&draft, format(&draft, "  %s: %s", draft.sizes[axis], draft.sizes[1] ? "2048" : "2**24"),
                  "GUESS: tune at the size that you run");
     buf_puts(
         out,
@@ -319,12 +384,6 @@ void draft_write(const struct outline *outline, const struct kernel_outline *ker
     for (size_t i = 0; i < kernel->parameters.count; i++)
         write_argument(&draft, &kernel->parameters.items[i], 0);
     write_symbols(&draft);
-    buf_printf(out,
-               "\n# Outputs are compared with the baseline's. A plain reference kernel is safer, and an "
-               "awkward size\n"
-               "# catches missing bounds checks.\n# verify:\n#   reference: {kernel: NAME, block: 256, grid: "
-               "\"cdiv(%s, 256)\"}\n"
-               "#   also_at: [{%s: 1001}]\n",
-               draft.sizes[0], draft.sizes[0]);
+    write_verify(&draft);
     arena_free(&draft.arena);
 }

@@ -29,7 +29,7 @@ static bool try_indexes(const struct expr *fill, struct bindings bindings, enum 
                         struct error *err)
 {
     int64_t samples = MIN(total, SAMPLED_INDEXES);
-    for (int64_t k = 0; k < 2 * samples; k++) {
+    for (int64_t k = 0; samples > 0 && k < 2 * samples; k++) {
         struct value value;
         uint64_t bits = 0;
         bindings.index = k < samples ? k : total - 1 - (k - samples) * (total / samples);

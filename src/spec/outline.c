@@ -44,9 +44,8 @@ static size_t find_outside_brackets(const struct reading *reading, size_t at, co
 {
     int open = 0;
     for (size_t end = MIN(reading->count, at + SPAN_LIMIT); at < end; at++) {
-        char symbol = reading->tokens[at].kind == LEXEME_SYMBOL && reading->tokens[at].length == 1
-                          ? reading->tokens[at].start[0]
-                          : ' ';
+        bool is_symbol = reading->tokens[at].kind == LEXEME_SYMBOL && reading->tokens[at].length == 1;
+        int symbol = is_symbol ? (unsigned char)reading->tokens[at].start[0] : ' ';
         if (!open && strchr(stops, symbol))
             break;
         open += (strchr("([{", symbol) != NULL) - (strchr(")]}", symbol) != NULL);
@@ -134,6 +133,23 @@ static enum role role_in_body(const struct reading *reading, const char *name, s
     return !writes ? ROLE_IN : reads ? ROLE_INOUT : ROLE_OUT;
 }
 
+static bool is_added_to(const struct reading *reading, const char *name, size_t first, size_t end)
+{
+    for (size_t at = first; at < end; at++)
+        if (is(reading, at, "atomicAdd") && is(reading, at + 2 + is(reading, at + 2, "&"), name))
+            return true;
+    return false;
+}
+
+static const char *find_instance_type(struct reading *reading, const char *kernel)
+{
+    const char *name = strrchr(kernel, ':') ? strrchr(kernel, ':') + 1 : kernel;
+    for (size_t at = 0; at < reading->count; at++)
+        if (is(reading, at, name) && is(reading, at + 1, "<") && is_name(reading, at + 2))
+            return text_between(reading, at + 2, MIN(at + 5, find_outside_brackets(reading, at + 2, ",>")));
+    return NULL;
+}
+
 static void read_body(struct reading *reading, struct kernel_outline *kernel, size_t first, size_t end)
 {
     for (size_t i = 0; i < kernel->parameters.count; i++) {
@@ -145,6 +161,8 @@ static void read_body(struct reading *reading, struct kernel_outline *kernel, si
         parameter->role = parameter->is_const || !parameter->pointers
                               ? ROLE_IN
                               : role_in_body(reading, parameter->name, first, end);
+        parameter->accumulates =
+            parameter->role == ROLE_INOUT && is_added_to(reading, parameter->name, first, end);
     }
     bool indexes = false;
     for (size_t at = first, statement = first; at < end; at++) {
@@ -152,7 +170,7 @@ static void read_body(struct reading *reading, struct kernel_outline *kernel, si
         indexes |= is_index;
         kernel->uses_y |= is_index && is(reading, at + 2, "y");
         kernel->strides_over_grid |= is(reading, at, "gridDim");
-        kernel->has_dynamic_shared |= is(reading, at, "extern") && is(reading, at + 1, "__shared__");
+
         for (; is(reading, at, ";") && statement <= at; statement++)
             if (indexes && is_name(reading, statement))
                 texts_add(&kernel->indexing_names, reading->arena,
@@ -285,9 +303,16 @@ struct outline outline_read(const char *text, struct arena *arena)
             *ARENA_PUSH(arena, reading.tokens, reading.count) = lexeme;
     }
     read_file_scope(&reading);
-    for (size_t at = 0; at < reading.count; at++)
+    for (size_t at = 0; at < reading.count; at++) {
         reading.outline.needs_nvcc |=
             is(&reading, at, "<") && is(&reading, at + 1, "<") && is(&reading, at + 2, "<");
+        reading.outline.has_dynamic_shared |=
+            is(&reading, at, "extern") && is(&reading, at + 1, "__shared__");
+    }
+    for (size_t i = 0; i < reading.outline.kernel_count; i++)
+        if (reading.outline.kernels[i].template_parameters.count)
+            reading.outline.kernels[i].instance_type =
+                find_instance_type(&reading, reading.outline.kernels[i].name);
     reading.outline.needs_nvcc &= !reading.mentions_nvrtc;
     reading.outline.macros = reading.aliases;
     reading.outline.macro_count = reading.alias_count;

@@ -10,7 +10,8 @@ struct declaration {
     const char *length; /* of an array, or null */
     unsigned pointers;
     bool is_const;
-    enum role role; /* of a kernel's pointer, from how the body uses it */
+    enum role role;   /* of a kernel's pointer, from how the body uses it */
+    bool accumulates; /* it is the target of atomicAdd */
 };
 
 struct declarations {
@@ -22,7 +23,8 @@ struct kernel_outline {
     const char *name; /* with its namespaces */
     struct declarations template_parameters, parameters;
     struct texts indexing_names; /* those in a statement with threadIdx or blockIdx */
-    bool uses_y, strides_over_grid, has_dynamic_shared;
+    const char *instance_type;   /* the first template argument where the source instantiates it, or null */
+    bool uses_y, strides_over_grid;
 };
 
 struct outline {
@@ -38,6 +40,7 @@ struct outline {
         struct declarations fields;
     } * structs;
     size_t struct_count;
+    bool has_dynamic_shared;
     bool needs_nvcc; /* it has host code that NVRTC would see */
 };
 

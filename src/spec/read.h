@@ -45,5 +45,6 @@ bool read_reference(struct spec *spec, const struct node *reference, const struc
 bool read_space_file(struct spec *spec, const struct node *root, struct error *err);
 /* Holds the sources to the parameters, and adds the spec's warnings. */
 bool check_sources(struct spec *spec, struct error *err);
+void check_pointers(struct spec *spec, const struct source_spec *source);
 
 #endif

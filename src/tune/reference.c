@@ -150,6 +150,9 @@ static void record_failed_stand_in(struct tuning *tuning)
 {
     struct trial trial = tuning->stand_in->trial;
     trial.result = tuning->reference_failure;
+    /* The run outlives the instance, which owns the baseline's values. */
+    trial.values =
+        arena_copy(tuning->arena, trial.values, tuning->run->parameter_names.count * sizeof *trial.values);
     if (!space_point_of(tuning->instance->space, trial.values, &trial.point) ||
         !space_contains(tuning->instance->space, trial.point))
         return;

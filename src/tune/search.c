@@ -123,8 +123,13 @@ static bool measure(struct tuning *tuning, struct candidate *candidate)
     }
     const struct trial_request request = {
         .variant = candidate->variant, .timed = true, .best_ns = tuning->best_ns};
+    struct result compiled = trial->result;
     if (!worker_trial(tuning->session->worker, &request, tuning->arena, &trial->result, tuning->err))
         return false;
+    /* A worker that died reported nothing of the code. */
+    trial->result.registers = MAX(trial->result.registers, compiled.registers);
+    trial->result.static_shared_bytes = compiled.static_shared_bytes;
+    trial->result.local_bytes = compiled.local_bytes;
     trial->result.execution = execution;
     tuning->run->measured++;
     return true;
@@ -137,7 +142,7 @@ static bool finish(struct search *search, struct candidate *candidate)
     bool ok = candidate_inspect(tuning, candidate);
     bool runs = ok && trial->result.outcome == OUTCOME_OK && tuning->session->worker;
     if (ok && trial->is_baseline)
-        warn_of_absent_symbols(tuning, candidate);
+        warn_of_symbols(tuning, candidate);
     if (runs && !tuning->loaded)
         ok = reference_load(tuning, tuning->session->settings->seed);
     if (!ok || (runs && !tuning->loaded) || (runs && !measure(tuning, candidate))) {

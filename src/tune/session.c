@@ -195,8 +195,10 @@ bool session_run(struct session *session, const struct value *problem, struct ar
     describe_run(&tuning);
     session->tuning = &tuning;
     bool ok = reference_search(&tuning);
-    if (ok)
+    if (ok) {
         warn_of_idle_parameters(&tuning);
+        warn_of_lone_reference(&tuning);
+    }
     ok = ok && conclude(&tuning, before);
     session->tuning = NULL;
     session->idle_since_ns = clock_ns();

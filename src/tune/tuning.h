@@ -85,6 +85,7 @@ bool search_run(struct tuning *tuning);
 bool final_round(struct tuning *tuning, struct candidate **winner, bool *disturbed);
 
 void warn_of_idle_parameters(struct tuning *tuning);
-void warn_of_absent_symbols(struct tuning *tuning, const struct candidate *baseline);
+void warn_of_lone_reference(struct tuning *tuning);
+void warn_of_symbols(struct tuning *tuning, const struct candidate *baseline);
 
 #endif

@@ -1,6 +1,8 @@
-/* Parts of a space that turn out to do nothing. */
+/* Parts of a space that turn out to do nothing, or to prove little. */
+#include "compile/ptx.h"
 #include "spec/units.h"
 #include "tune/tuning.h"
+#include <math.h>
 
 /* True if some trials differ in only this parameter, and all such have the same code and launches. */
 static bool changes_nothing(const struct tuning *tuning, size_t parameter)
@@ -42,11 +44,46 @@ void warn_of_idle_parameters(struct tuning *tuning)
     }
 }
 
-void warn_of_absent_symbols(struct tuning *tuning, const struct candidate *baseline)
+void warn_of_lone_reference(struct tuning *tuning)
+{
+    const struct run *run = tuning->run;
+    size_t wrong = 0;
+    for (size_t i = 0; tuning->stand_in && i < run->trial_count; i++) {
+        const struct result *result = &run->trials[i].result;
+        if (result->outcome == OUTCOME_OK &&
+            !key_equal(result->execution, tuning->stand_in->trial.result.execution))
+            return;
+        wrong += result->outcome == OUTCOME_WRONG;
+    }
+    if (wrong > 1 && isfinite(tuning->best_ns))
+        tuning_warn(
+            tuning,
+            "only the variant that serves as the reference matches it. Suspect that variant, the grid "
+            "and the counts, or give the space a `verify: reference`");
+}
+
+static void warn_of_blank_constants(struct tuning *tuning, const struct image *image)
+{
+    struct texts blank = ptx_blank_constants(tuning->arena, image->ptx);
+    for (size_t i = 0; i < blank.count; i++) {
+        bool given = false;
+        for (size_t k = 0; k < image->symbols.count; k++)
+            given |= image->symbols.items[k] && text_equal(image->symbols.items[k], blank.items[i]);
+        if (!given)
+            tuning_warn(tuning, "the __constant__ variable %s is all zeros: give it data under `symbols`",
+                        blank.items[i]);
+    }
+}
+
+void warn_of_symbols(struct tuning *tuning, const struct candidate *baseline)
 {
     const struct texts *symbols = &tuning->session->spec->symbols;
     const struct plan *plan = &baseline->variant.plans[0];
-    for (size_t i = 0; i < symbols->count && baseline->trial.result.outcome == OUTCOME_OK; i++) {
+    if (baseline->trial.result.outcome != OUTCOME_OK)
+        return;
+    for (size_t unit = 0; unit < plan->unit_count; unit++)
+        warn_of_blank_constants(tuning, plan->images[unit]);
+    for (size_t i = 0; i < symbols->count; i++) {
         bool present = false;
         for (size_t unit = 0; unit < plan->unit_count; unit++)
             present |= plan->images[unit]->symbols.items[i] != NULL;

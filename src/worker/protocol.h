@@ -11,6 +11,7 @@ enum message_kind {
     REQUEST_LOAD,    /* the reply holds warnings */
     REQUEST_TRIAL,
     REQUEST_RACE,
+    REQUEST_TIME_LOADING, /* a plan; the reply holds the times */
     MESSAGE_BEAT,
     MESSAGE_REPLY, /* a verdict; then, if all went well, what was asked for */
 };

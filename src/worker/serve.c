@@ -1,4 +1,5 @@
 /* The worker's side: it owns the CUDA context, and answers one request at a time. */
+#include "base/clock.h"
 #include "base/process.h"
 #include "gpu/launch.h"
 #include "worker/protocol.h"
@@ -10,6 +11,7 @@ struct server {
     struct gpu gpu;
     struct bench *bench;
     int device;
+    uint64_t context_ns;
     struct error context_failure; /* its kind is zero if there was none */
     struct arena request_arena;
 };
@@ -85,6 +87,17 @@ static bool serve_race(struct server *server, struct wire *in, struct wire *out)
     return ok;
 }
 
+static bool serve_time_loading(struct server *server, struct wire *in, struct wire *out)
+{
+    struct plan plan = {0};
+    struct load_times times = {.context_ns = server->context_ns};
+    wire_plan(in, &plan);
+    server->gpu.err = server->context_failure;
+    bool ok = !server->gpu.err.kind && time_loading(&server->gpu, &plan, &times.modules_ns);
+    WIRE(out, times);
+    return ok;
+}
+
 static bool reply(struct gpu *gpu, const struct buf *answer)
 {
     struct verdict verdict = {gpu->err.kind != 0, gpu->broken, gpu->subject, gpu->err, gpu->result};
@@ -101,8 +114,13 @@ static bool reply(struct gpu *gpu, const struct buf *answer)
 static bool serve(struct server *server, uint32_t kind, const struct buf *request)
 {
     static bool (*const handlers[])(struct server *, struct wire *, struct wire *) = {
-        [REQUEST_DEVICES] = serve_devices, [REQUEST_OPEN] = serve_open,   [REQUEST_EQUIP] = serve_equip,
-        [REQUEST_LOAD] = serve_load,       [REQUEST_TRIAL] = serve_trial, [REQUEST_RACE] = serve_race,
+        [REQUEST_DEVICES] = serve_devices,
+        [REQUEST_OPEN] = serve_open,
+        [REQUEST_EQUIP] = serve_equip,
+        [REQUEST_LOAD] = serve_load,
+        [REQUEST_TRIAL] = serve_trial,
+        [REQUEST_RACE] = serve_race,
+        [REQUEST_TIME_LOADING] = serve_time_loading,
     };
     struct gpu *gpu = &server->gpu;
     struct wire in = wire_reader(request->data, request->size, &server->request_arena), out = {0};
@@ -112,11 +130,14 @@ static bool serve(struct server *server, uint32_t kind, const struct buf *reques
     gpu->stage = "";
     gpu->subject = 0;
     gpu->last_launched = NULL;
+    uint64_t start = clock_ns();
     bool ok = handlers[kind](server, &in, &out);
     bool sent = reply(gpu, &out.out);
     /* The parent compiles meanwhile. */
     if (kind == REQUEST_OPEN && ok && !gpu_create_context(gpu, server->device))
         server->context_failure = gpu->err;
+    if (kind == REQUEST_OPEN)
+        server->context_ns = clock_ns() - start;
     if (!gpu->broken)
         modules_trim(gpu);
     buf_free(&out.out);

@@ -13,6 +13,7 @@ struct worker {
     int device;
     uint64_t timeout_ns;
     struct ticker ticker;
+    struct texts environment;
     struct child child;
     struct buf equip, load; /* the requests that a new process needs; empty until made */
     struct buf message;
@@ -30,6 +31,11 @@ struct worker *worker_new(int device, uint64_t timeout_ns, struct ticker ticker)
     struct worker *worker = memory_new(1, sizeof *worker);
     *worker = (struct worker){.device = device, .timeout_ns = timeout_ns, .ticker = ticker};
     return worker;
+}
+
+void worker_set_environment(struct worker *worker, struct texts environment)
+{
+    worker->environment = environment;
 }
 
 void worker_free(struct worker *worker)
@@ -116,7 +122,7 @@ static bool demand(struct worker *worker, enum message_kind kind, const struct b
 static bool start(struct worker *worker, enum message_kind kind, struct exchange *exchange, struct error *err)
 {
     const struct buf device = {.data = (char *)&worker->device, .size = sizeof worker->device};
-    return child_start(&worker->child, WORKER_ROLE, NULL, err) &&
+    return child_start(&worker->child, WORKER_ROLE, &worker->environment, err) &&
            demand(worker, kind, &device, exchange, err);
 }
 
@@ -127,7 +133,7 @@ static bool revive(struct worker *worker, struct error *err)
     struct arena arena = {0};
     struct exchange exchange = {.arena = &arena};
     bool ok = start(worker, REQUEST_OPEN, &exchange, err) &&
-              demand(worker, REQUEST_EQUIP, &worker->equip, &exchange, err) &&
+              (!worker->equip.size || demand(worker, REQUEST_EQUIP, &worker->equip, &exchange, err)) &&
               (!worker->load.size || demand(worker, REQUEST_LOAD, &worker->load, &exchange, err));
     arena_free(&arena);
     return ok;
@@ -185,16 +191,22 @@ bool worker_load(struct worker *worker, const struct load_request *request, stru
     return ok;
 }
 
+/* Frees the request. */
+static bool attempt(struct worker *worker, enum message_kind kind, struct wire *request,
+                    struct exchange *exchange, struct result *result, struct error *err)
+{
+    bool ok = revive(worker, err) && ask(worker, kind, &request->out, exchange, err);
+    *result = exchange->verdict.result;
+    buf_free(&request->out);
+    return ok;
+}
+
 bool worker_trial(struct worker *worker, const struct trial_request *request, struct arena *arena,
                   struct result *result, struct error *err)
 {
-    struct exchange exchange = {.arena = arena};
     struct wire out = {0};
     wire_trial_request(&out, (struct trial_request *)request);
-    bool ok = revive(worker, err) && ask(worker, REQUEST_TRIAL, &out.out, &exchange, err);
-    *result = exchange.verdict.result;
-    buf_free(&out.out);
-    return ok;
+    return attempt(worker, REQUEST_TRIAL, &out, &(struct exchange){.arena = arena}, result, err);
 }
 
 bool worker_race(struct worker *worker, const struct race_request *request, struct arena *arena,
@@ -203,11 +215,21 @@ bool worker_race(struct worker *worker, const struct race_request *request, stru
     struct exchange exchange = {.arena = arena};
     struct wire out = {0};
     wire_race_request(&out, (struct race_request *)request);
-    bool ok = revive(worker, err) && ask(worker, REQUEST_RACE, &out.out, &exchange, err);
-    *result = exchange.verdict.result;
+    bool ok = attempt(worker, REQUEST_RACE, &out, &exchange, result, err);
     *culprit = MIN(exchange.verdict.subject, request->count - 1);
     if (ok && result->outcome == OUTCOME_OK)
         wire_race_reply(&exchange.rest, reply);
-    buf_free(&out.out);
+    return ok;
+}
+
+bool worker_time_loading(struct worker *worker, const struct plan *plan, struct arena *arena,
+                         struct load_times *times, struct result *result, struct error *err)
+{
+    struct exchange exchange = {.arena = arena};
+    struct wire out = {0};
+    wire_plan(&out, (struct plan *)plan);
+    bool ok = attempt(worker, REQUEST_TIME_LOADING, &out, &exchange, result, err);
+    if (ok && result->outcome == OUTCOME_OK)
+        WIRE(&exchange.rest, *times);
     return ok;
 }

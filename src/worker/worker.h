@@ -20,6 +20,8 @@ struct ticker {
 
 /* `timeout_ns` bounds each launch of a user's code. */
 struct worker *worker_new(int device, uint64_t timeout_ns, struct ticker ticker) NEVER_NULL;
+/* "NAME=value" for each variable that its processes get. They must outlive it. */
+void worker_set_environment(struct worker *worker, struct texts environment);
 void worker_free(struct worker *worker);
 
 bool worker_list_devices(struct arena *arena, struct target **targets, size_t *count, struct error *err);
@@ -36,6 +38,10 @@ bool worker_trial(struct worker *worker, const struct trial_request *request, st
 /* If `result` is a failure, it is that of the racer `culprit`, and there is no reply. */
 bool worker_race(struct worker *worker, const struct race_request *request, struct arena *arena,
                  struct race_reply *reply, struct result *result, size_t *culprit, struct error *err);
+
+/* Needs only an open worker. Code that does not load says so in `result`. */
+bool worker_time_loading(struct worker *worker, const struct plan *plan, struct arena *arena,
+                         struct load_times *times, struct result *result, struct error *err);
 
 /* The worker process's whole life. Returns when the parent is gone. */
 void worker_serve(void);

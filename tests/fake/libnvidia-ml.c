@@ -12,7 +12,8 @@ static char busy, quiet;
 
 static unsigned long setting(const char *name, unsigned long fallback)
 {
-    return getenv(name) ? strtoul(getenv(name), NULL, 0) : fallback;
+    const char *text = getenv(name);
+    return text ? strtoul(text, NULL, 0) : fallback;
 }
 
 int nvmlInit_v2(void)

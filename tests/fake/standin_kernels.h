@@ -49,7 +49,8 @@ static long setting(const char *name, long fallback)
 {
     char variable[64];
     snprintf(variable, sizeof variable, "STANDIN_%s", name);
-    return getenv(variable) ? strtol(getenv(variable), NULL, 0) : fallback;
+    const char *text = getenv(variable);
+    return text ? strtol(text, NULL, 0) : fallback;
 }
 
 static double run_fill(const struct call *call)

@@ -16,6 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (ptx_read_kernel(&arena, text, "k", &kernel))
         ptxas_read_resources(text, &kernel);
     ptx_kernel_symbols(&arena, text);
+    ptx_blank_constants(&arena, text);
     ptx_find_variable(&arena, text, "ns::w");
     ptx_initializer(&arena, text, "address");
     arena_free(&arena);
