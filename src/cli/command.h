@@ -24,7 +24,7 @@ struct command {
 };
 
 extern const struct command command_tune, command_export, command_jit, command_check, command_init,
-    command_list, command_show, command_devices;
+    command_list, command_show, command_devices, command_replay;
 /* Ends with null. */
 extern const struct command *const commands[];
 

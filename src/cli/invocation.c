@@ -28,13 +28,15 @@ struct spec *invocation_spec(struct invocation *invocation)
 {
     const struct options *options = &invocation->options;
     struct spec *spec = spec_open(options->operands.items[0], invocation->err);
-    for (size_t i = 0; spec && i < options->sets.count; i++) {
-        if (!spec_set(spec, options->sets.items[i], invocation->err)) {
-            spec_free(spec);
-            return NULL;
-        }
-    }
-    return spec;
+    bool ok = spec && (spec->steps.count || options->count ||
+                       error_set(invocation->err, ERROR_INPUT,
+                                 "%s is a T1 file, which only `gputune check --count` reads", spec->path));
+    for (size_t i = 0; ok && i < options->sets.count; i++)
+        ok = spec_set(spec, options->sets.items[i], invocation->err);
+    if (ok)
+        return spec;
+    spec_free(spec);
+    return NULL;
 }
 
 void invocation_suggest(struct invocation *invocation, const char *command, const char *space,

@@ -7,7 +7,7 @@
 struct compilation {
     const struct toolchain *toolchain;
     const struct unit *unit;
-    const char *folder; /* private to this process, for files that a compiler needs */
+    const char *folder; /* private to this process, for files that a compiler needs; may be null for NVRTC */
     struct arena *arena;
     /* A backend sets built, log, ptx and code, and in `symbols` each kernel's linked name. */
     struct image *image;

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-void order_unit(struct order *order, struct pool *pool, const struct unit *unit,
-                const struct image **destination)
+static void order_unit(struct order *order, struct pool *pool, const struct unit *unit,
+                       const struct image **destination)
 {
     *HEAP_PUSH(order->lines, order->count) = (struct order_line){pool_submit(pool, unit), destination};
     *destination = NULL;

@@ -14,9 +14,7 @@ struct order {
     size_t count;
 };
 
-/* Once the order is ready, `destination` holds the image. */
-void order_unit(struct order *order, struct pool *pool, const struct unit *unit,
-                const struct image **destination);
+/* Once the order is ready, the plans hold their images. */
 void order_plan(struct order *order, struct pool *pool, struct plan *plan);
 void order_variant(struct order *order, struct pool *pool, struct variant *variant);
 void order_workload(struct order *order, struct pool *pool, struct workload *workload);

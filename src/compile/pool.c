@@ -152,13 +152,26 @@ static void blame_compiler(struct tender *tender, struct job *job, enum ending e
     job->image_bytes = sizeof *job->image;
 }
 
+static bool equip(struct tender *tender, const struct source *source, struct error *err)
+{
+    /* NVRTC frees and takes again tens of megabytes for each unit. Keeping them saves a tenth of its time. */
+    static const char *keep_memory[] = {
+        "GLIBC_TUNABLES=glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432:"
+        "glibc.malloc.top_pad=16777216:glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=1000"};
+    struct error ignored;
+    bool needs_folder = source->compiler == COMPILER_NVCC,
+         precompiles = source->prologue_size && !source->self_contained;
+    if ((needs_folder || precompiles) && !tender->scratch.path &&
+        !scratch_open(&tender->scratch, &tender->arena, needs_folder ? err : &ignored) && needs_folder)
+        return false;
+    return tender->child.pid ||
+           child_start(&tender->child, COMPILER_ROLE, &(struct texts){keep_memory, 1}, err);
+}
+
 /* Runs without the lock. Leaves the job with no image if it was unwanted, or on an error. */
 static bool compile(struct tender *tender, struct job *job, struct error *err)
 {
-    if (job->unit.source->compiler == COMPILER_NVCC && !tender->scratch.path &&
-        !scratch_open(&tender->scratch, &tender->arena, err))
-        return false;
-    if (!tender->child.pid && !child_start(&tender->child, COMPILER_ROLE, NULL, err))
+    if (!equip(tender, job->unit.source, err))
         return false;
     struct buf reply = {0};
     enum ending ending = exchange(tender, job, &reply);

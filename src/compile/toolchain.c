@@ -11,6 +11,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+enum { FIRST_VERSION_WITH_SHORTCUTS = 1209 };
+
 /* Best last. */
 enum fitness { FIT_NONE, FIT_GPU_TOO_OLD, FIT_DRIVER_TOO_OLD, FIT_THROUGH_PTX, FIT_WELL };
 
@@ -115,6 +117,7 @@ bool toolchain_choose(struct toolchain *toolchain, const struct target *target, 
     if (!choose_nvrtc(toolchain, target, arena, err))
         return false;
     toolchain->header_folders = nvrtc_header_folders(arena, toolchain->nvrtc);
+    toolchain->takes_shortcuts = 100 * toolchain->major + toolchain->minor >= FIRST_VERSION_WITH_SHORTCUTS;
     /* NVRTC does not report its patch level, so its file's size stands in. */
     struct stat status = {0};
     stat(toolchain->nvrtc, &status);
@@ -139,6 +142,7 @@ void wire_toolchain(struct wire *wire, struct toolchain *toolchain)
     wire_texts(wire, &toolchain->header_folders);
     wire_text(wire, &toolchain->nvcc);
     WIRE(wire, toolchain->fallback_arch);
+    WIRE(wire, toolchain->takes_shortcuts);
 }
 
 const char *toolchain_find_cupti(int64_t cuda_version, struct arena *arena, struct error *err)

@@ -13,6 +13,7 @@ struct toolchain {
     /* For a GPU newer than NVRTC: the architecture of the PTX that the driver is left to compile. Else zero.
      */
     int32_t fallback_arch;
+    bool takes_shortcuts; /* precompiled headers and --minimal, which leave the code as it is */
     struct key key;
 
     /* These stay in the process that chose it. */

@@ -1,11 +1,16 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "compile/backend.h"
+#include "compile/shortcuts.h"
 #include "cuda/nvrtc.h"
+#include <string.h>
 
 enum { FIRST_VERSION_WITH_CACHE = 1209 };
 
+#define PROLOGUE_HEADER "gputune_prologue.h"
+
 static struct nvrtc nvrtc;
+static struct shortcuts shortcuts;
 
 static struct texts options_for(const struct compilation *compilation)
 {
@@ -58,16 +63,27 @@ static void collect(struct compilation *compilation, nvrtcProgram program)
     }
 }
 
-static nvrtcResult create_program(const struct compilation *compilation, nvrtcProgram *program)
+static nvrtcResult create_program(const struct compilation *compilation, bool precompiles,
+                                  nvrtcProgram *program)
 {
-    struct texts contents = {0};
+    const struct source *source = compilation->unit->source;
+    struct arena *arena = compilation->arena;
+    struct texts names = {0}, contents = {0};
     struct buf text = {0};
-    unit_render(compilation->unit, &text);
     /* Toolkit headers include C's too. */
-    for (const char *const *name = c_library_headers; *name; name++)
-        texts_add(&contents, compilation->arena, embedded_text(C_LIBRARY_PATH));
+    for (const char *const *name = c_library_headers; *name; name++) {
+        texts_add(&names, arena, *name);
+        texts_add(&contents, arena, embedded_text(C_LIBRARY_PATH));
+    }
+    /* Only directives may come before the stop, and no #line. */
+    if (precompiles) {
+        texts_add(&names, arena, PROLOGUE_HEADER);
+        texts_add(&contents, arena, arena_copy(arena, source->body, source->prologue_size));
+        buf_puts(&text, "#include \"" PROLOGUE_HEADER "\"\n#pragma nv_hdrstop\n");
+    }
+    (precompiles ? unit_render_rest : unit_render)(compilation->unit, &text);
     nvrtcResult status = nvrtc.nvrtcCreateProgram(program, buf_text(&text), "kernel.cu", (int)contents.count,
-                                                  contents.items, c_library_headers);
+                                                  contents.items, names.items);
     buf_free(&text);
     const struct texts *kernels = &compilation->unit->kernels;
     for (size_t i = 0; i < kernels->count && status == NVRTC_SUCCESS; i++)
@@ -76,14 +92,12 @@ static nvrtcResult create_program(const struct compilation *compilation, nvrtcPr
     return status;
 }
 
-bool compile_with_nvrtc(struct compilation *compilation, struct error *err)
+static nvrtcResult attempt(struct compilation *compilation, struct texts options, const char *shortcut)
 {
-    if (!nvrtc.handle && (!nvrtc_open(&nvrtc, compilation->toolchain->nvrtc, compilation->arena, err) ||
-                          !nvrtc_open_builtins(&nvrtc, err)))
-        return false;
     nvrtcProgram program = NULL;
-    struct texts options = options_for(compilation);
-    nvrtcResult status = create_program(compilation, &program);
+    if (shortcut)
+        texts_add(&options, compilation->arena, shortcut);
+    nvrtcResult status = create_program(compilation, shortcut_precompiles(shortcut), &program);
     if (status == NVRTC_SUCCESS)
         status = nvrtc.nvrtcCompileProgram(program, (int)options.count, options.items);
     size_t size = 0;
@@ -92,6 +106,22 @@ bool compile_with_nvrtc(struct compilation *compilation, struct error *err)
     if (status == NVRTC_SUCCESS)
         collect(compilation, program);
     nvrtc.nvrtcDestroyProgram(&program);
+    return status;
+}
+
+bool compile_with_nvrtc(struct compilation *compilation, struct error *err)
+{
+    if (!nvrtc.handle && (!nvrtc_open(&nvrtc, compilation->toolchain->nvrtc, compilation->arena, err) ||
+                          !nvrtc_open_builtins(&nvrtc, err)))
+        return false;
+    struct texts options = options_for(compilation);
+    const char *shortcut = shortcut_choose(&shortcuts, compilation, &options);
+    nvrtcResult status = attempt(compilation, options, shortcut);
+    /* Only a plain compilation may fail a variant, unless it got as far as ptxas. */
+    if (shortcut && status != NVRTC_SUCCESS && !strstr(compilation->image->log, "ptxas")) {
+        status = attempt(compilation, options, NULL);
+        shortcuts.distrusted = status == NVRTC_SUCCESS;
+    }
     if (status == NVRTC_ERROR_OUT_OF_MEMORY || status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
         return error_set(err, ERROR_MACHINE, "NVRTC failed: %s: %s", nvrtc.nvrtcGetErrorString(status),
                          compilation->image->log);

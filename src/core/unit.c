@@ -83,6 +83,7 @@ void wire_unit(struct wire *wire, struct unit *unit)
     WIRE(wire, source->compiler);
     wire_texts(wire, &source->folders);
     WIRE(wire, source->computed_include);
+    WIRE(wire, source->self_contained);
     WIRE(wire, source->digest);
     wire_unit_settings(wire, unit);
 }

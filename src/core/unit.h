@@ -19,6 +19,7 @@ struct source {
     enum compiler compiler;
     struct texts folders;  /* where the user's headers were looked for */
     bool computed_include; /* the body is not the whole story */
+    bool self_contained;   /* it names nothing of the toolkit's headers or the runtime */
     bool internal;         /* gputune wrote it */
     struct key digest;
 };

@@ -69,9 +69,9 @@ static bool read_entry(struct mapping *entries, struct code *code, bool *known)
         .kind = header.kind == KIND_PTX     ? CODE_PTX
                 : header.kind == KIND_CUBIN ? CODE_CUBIN
                                             : CODE_LTO_IR,
-        .arch = {(int32_t)header.arch, header.flags & FLAG_SPECIFIC ? 'a'
-                                       : header.flags & FLAG_FAMILY ? 'f'
-                                                                    : '\0'},
+        .arch = {(int32_t)header.arch, (char)(header.flags & FLAG_SPECIFIC ? 'a'
+                                              : header.flags & FLAG_FAMILY ? 'f'
+                                                                           : '\0')},
         .ptx_version = 10 * header.major + header.minor,
         .debug = header.flags & FLAG_DEBUG,
         .compression = compression,

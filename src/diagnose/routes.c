@@ -34,7 +34,7 @@ struct study {
     struct pool *pool;
     struct order order;
     struct instance *instance;
-    const struct image *helpers;
+    struct plan helpers;
     struct plan plans[ROUTE_COUNT]; /* only for the routes with code of their own */
     struct series loads[ROUTE_COUNT], contexts;
     struct error *err;
@@ -141,8 +141,8 @@ static bool compile_all(struct study *study, const struct value *values)
     if (!workload->reference.present && workload_needs_reference(workload))
         workload->reference = copy_plan(study, variant.plans[0]);
     derive_plans(study);
-    struct unit helpers = helpers_unit(study->report->target.arch, study->arena);
-    order_unit(&study->order, study->pool, &helpers, &study->helpers);
+    study->helpers = helpers_plan(study->report->target.arch, study->arena);
+    order_plan(&study->order, study->pool, &study->helpers);
     order_workload(&study->order, study->pool, workload);
     order_plan(&study->order, study->pool, &study->plans[ROUTE_CUBIN]);
     size_t required = study->order.count;
@@ -195,7 +195,7 @@ static bool time_kernels(struct study *study, struct worker *worker)
     struct race_reply reply = {0};
     struct result result;
     size_t culprit = 0;
-    if (!worker_equip(worker, study->helpers, study->err) ||
+    if (!worker_equip(worker, &study->helpers, study->err) ||
         !worker_load(worker, &load, study->arena, &result, &(struct texts){0}, study->err) ||
         (result.outcome == OUTCOME_OK &&
          (!check_routes(study, worker, &race, entered) ||
@@ -227,7 +227,7 @@ static bool time_load(struct study *study, enum route_index index, uint32_t samp
         open_worker(study, arena_printf(study->arena, "%s-%u", rows[rows[index].code].name, sample));
     struct load_times times;
     struct result result;
-    bool ok = worker && worker_equip(worker, study->helpers, study->err) &&
+    bool ok = worker && worker_equip(worker, &study->helpers, study->err) &&
               worker_time_loading(worker, &study->plans[rows[index].code], study->arena, &times, &result,
                                   study->err) &&
               (result.outcome == OUTCOME_OK || error_set(study->err, ERROR_MACHINE, "%s", result.reason));

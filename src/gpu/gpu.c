@@ -99,15 +99,18 @@ bool gpu_create_context(struct gpu *gpu, int index)
            require(gpu, driver.cuMemHostGetDevicePointer(&gpu->mailbox_address, gpu->mailbox, 0), action);
 }
 
-bool gpu_load_helpers(struct gpu *gpu, const struct image *image)
+bool gpu_load_helpers(struct gpu *gpu, const struct plan *helpers)
 {
     static const char action[] = "load compiled code";
     CUmodule module = NULL;
     gpu->mailbox->gate = (struct gate){0};
-    bool ok = require(gpu, driver.cuModuleLoadData(&module, image->code), action);
+    bool ok = true;
     for (size_t i = 0; ok && i < KERNEL_COUNT; i++)
-        ok = require(gpu, driver.cuModuleGetFunction(&gpu->helpers[i], module, image->kernels[i].symbol),
-                     action);
+        ok =
+            require(gpu, driver.cuModuleLoadData(&module, helpers->images[i]->code), action) &&
+            require(gpu,
+                    driver.cuModuleGetFunction(&gpu->helpers[i], module, helpers->images[i]->kernels->symbol),
+                    action);
     return ok;
 }
 

@@ -70,7 +70,7 @@ struct gpu {
 /* Needs driver_start, and no context. */
 bool gpu_describe(int index, struct target *target, struct error *err);
 bool gpu_create_context(struct gpu *gpu, int index);
-bool gpu_load_helpers(struct gpu *gpu, const struct image *image);
+bool gpu_load_helpers(struct gpu *gpu, const struct plan *helpers);
 
 /* On failure, tells a ruined context, which is a crash, from a refusal. `action` is as in "the launch". */
 bool gpu_check(struct gpu *gpu, CUresult status, const char *action);

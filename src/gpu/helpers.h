@@ -1,10 +1,10 @@
-/* gputune's own kernels, as a unit for the parent to compile and hand to the worker. */
+/* gputune's own kernels, as a plan with no steps, for the parent to compile and hand to the worker. */
 #ifndef GPU_HELPERS_H
 #define GPU_HELPERS_H
 
-#include "core/unit.h"
+#include "core/plan.h"
 
-/* In the order of the unit's kernels. */
+/* In the order of the plan's units. */
 enum helper_kernel {
     KERNEL_FILL,
     KERNEL_COMPARE,
@@ -15,6 +15,6 @@ enum helper_kernel {
     KERNEL_COUNT
 };
 
-struct unit helpers_unit(int64_t arch, struct arena *arena);
+struct plan helpers_plan(int64_t arch, struct arena *arena);
 
 #endif

@@ -1,4 +1,5 @@
 // gputune's own kernels. The first part is also plain C, so that tests can run it with no GPU.
+// A first run waits for them, so each is compiled alone, under its WITH_ macro, and all at once.
 
 struct __align__(16) chunk {
     bits64 low, high;
@@ -43,6 +44,7 @@ PORTABLE bits64 fill_value(const struct fill_job *job, bits64 index)
     return float_decode(job->scalar, bits) < job->high ? bits : job->bits;
 }
 
+#if !defined(__CUDACC__) || defined(WITH_fill)
 KERNEL gputune_fill(struct fill_job job)
 {
     unsigned size = scalar_bytes(job.scalar);
@@ -54,6 +56,7 @@ KERNEL gputune_fill(struct fill_job job)
             scalar_store(data + i * size, size, fill_value(&job, plane * job.layout.plane_bytes + i));
     }
 }
+#endif
 
 PORTABLE bool scalars_match(const struct compare_job *job, bits64 got, bits64 want, bits64 poison)
 {
@@ -86,6 +89,7 @@ PORTABLE void compare_chunk(const struct compare_job *job, bits64 offset, struct
     }
 }
 
+#if !defined(__CUDACC__) || defined(WITH_compare)
 KERNEL gputune_compare(struct compare_job job)
 {
     struct findings found = {0, 0, 0, 0}, *total = (struct findings *)job.findings;
@@ -105,6 +109,7 @@ KERNEL gputune_compare(struct compare_job job)
         raise_to(&total->first_overrun, found.first_overrun);
     }
 }
+#endif
 
 PORTABLE void survey_scalar(enum scalar scalar, bits64 bits, struct survey *found)
 {
@@ -121,6 +126,7 @@ PORTABLE void survey_scalar(enum scalar scalar, bits64 bits, struct survey *foun
     }
 }
 
+#if !defined(__CUDACC__) || defined(WITH_survey)
 KERNEL gputune_survey(struct survey_job job)
 {
     struct survey found = {0, 0, 0, 0, 0, 0}, *total = (struct survey *)job.survey;
@@ -146,9 +152,11 @@ KERNEL gputune_survey(struct survey_job job)
     add_from_all(&total->logarithms, found.logarithms);
     raise_to(&total->largest, found.largest);
 }
+#endif
 
 #ifdef __CUDACC__
 // Empties the L2 cache by reading: writing would leave dirty lines for the timed kernel to pay for.
+#ifdef WITH_sweep
 KERNEL gputune_sweep(struct sweep_job job)
 {
     bits64 seen = 0;
@@ -159,6 +167,7 @@ KERNEL gputune_sweep(struct sweep_job job)
     if (seen)
         *(bits64 *)job.base = 0;
 }
+#endif
 
 PORTABLE bits64 now_ns()
 {
@@ -168,6 +177,7 @@ PORTABLE bits64 now_ns()
 }
 
 // Holds the stream until the host has queued what follows. It gives up, in case the host waits for it.
+#ifdef WITH_gate
 KERNEL gputune_gate(struct gate_job job)
 {
     volatile struct gate *gate = (volatile struct gate *)job.gate;
@@ -178,6 +188,7 @@ KERNEL gputune_gate(struct gate_job job)
         }
     }
 }
+#endif
 
 template <typename Real> PORTABLE void multiply_add(struct arithmetic_job job)
 {
@@ -197,6 +208,7 @@ template <typename Real> PORTABLE void multiply_add(struct arithmetic_job job)
 }
 
 // With no rounds it is the empty kernel that shows the timer's floor.
+#ifdef WITH_arithmetic
 KERNEL gputune_arithmetic(struct arithmetic_job job)
 {
     if (job.rounds && job.is_double)
@@ -204,4 +216,5 @@ KERNEL gputune_arithmetic(struct arithmetic_job job)
     else if (job.rounds)
         multiply_add<float>(job);
 }
+#endif
 #endif

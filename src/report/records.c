@@ -47,7 +47,7 @@ json_t *records_variant(const struct run *run, const struct trial *trial)
     return variant;
 }
 
-static json_t *all_variants(const struct run *run)
+json_t *records_variants(const struct run *run)
 {
     json_t *variants = json_array();
     for (size_t i = 0; i < run->trial_count; i++)
@@ -105,7 +105,7 @@ static json_t *one_run(const struct run *run)
         {"wall_s", json_real(1e-9 * (double)run->wall_ns)},
         {"phases_s", phases(run)},
         {"compiler_s", json_real(1e-9 * (double)run->compiler_ns)},
-        {"variants", all_variants(run)},
+        {"variants", records_variants(run)},
     };
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(fields); i++)
@@ -128,7 +128,7 @@ json_t *records_check(const struct run *run)
                      run->target.arch, "problem", values_to_json(&run->problem_names, run->problem), "total",
                      (json_int_t)run->total, "valid", count_or_null(run->valid), "compiled",
                      (json_int_t)run->compiled, "warnings", texts_to_json(&run->warnings), "variants",
-                     all_variants(run));
+                     records_variants(run));
 }
 
 static int append_chunk(const char *chunk, size_t size, void *out)

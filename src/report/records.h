@@ -9,6 +9,7 @@ json_t *records_device(const struct target *target);
 json_t *records_runs(const struct run *runs, size_t count);
 json_t *records_check(const struct run *run);
 json_t *records_variant(const struct run *run, const struct trial *trial);
+json_t *records_variants(const struct run *run);
 /* Releases the JSON. */
 void records_print(json_t *json, struct buf *out);
 

@@ -1,6 +1,6 @@
 #include "search/strategy.h"
 
-const struct strategy *const strategies[] = {&strategy_exhaustive, &strategy_random, NULL};
+const struct strategy *const strategies[] = {&strategy_exhaustive, &strategy_random, &strategy_model, NULL};
 
 const struct strategy *strategy_find(const char *name)
 {

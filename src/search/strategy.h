@@ -17,7 +17,7 @@ struct strategy {
     void (*free)(void *state);
 };
 
-extern const struct strategy strategy_exhaustive, strategy_random;
+extern const struct strategy strategy_exhaustive, strategy_random, strategy_model;
 /* Ends with null. */
 extern const struct strategy *const strategies[];
 

@@ -131,6 +131,7 @@ static void write_toolkit_include(struct flattener *flattener, const struct curs
     bool is_c_library = false;
     for (const char *const *header = c_library_headers; *header; header++)
         is_c_library |= text_equal(*header, name);
+    flattener->out->includes_toolkit |= !is_c_library;
     buf_puts(out, flattener->past_prologue ? "\n" MARK_HIDE : "");
     if (is_c_library) {
         flatten_add_c_library(out);

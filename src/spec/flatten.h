@@ -13,7 +13,7 @@ enum { INCLUDE_DEPTH_LIMIT = 200 };
 struct flattened {
     struct buf prologue, rest;
     struct texts paths; /* of the files written in, the first included */
-    bool computed_include;
+    bool computed_include, includes_toolkit;
 };
 
 /* `folders` are searched after the including file's own. The caller frees the two buffers. */

@@ -43,6 +43,8 @@ bool read_reference(struct spec *spec, const struct node *reference, const struc
                     struct error *err);
 
 bool read_space_file(struct spec *spec, const struct node *root, struct error *err);
+/* Leaves the spec with no steps. */
+bool read_t1_file(struct spec *spec, const struct bundle_file *file, struct error *err);
 /* Holds the sources to the parameters, and adds the spec's warnings. */
 bool check_sources(struct spec *spec, struct error *err);
 void check_pointers(struct spec *spec, const struct source_spec *source);

@@ -115,7 +115,7 @@ static bool read_huge_literal(struct spec *spec, const struct node *value, struc
     char *end = NULL;
     errno = 0;
     uint64_t bits = strtoull(value->text, &end, 0);
-    if (errno || *end || bits <= INT64_MAX || value->text[0] == '-' ||
+    if (errno || *end || bits <= INT64_MAX || value->text[0] == '-' || !argument->type ||
         argument->type->operation != OP_CONSTANT || argument->type->constant.kind != VALUE_WORD ||
         !type_parse(argument->type->constant.word, &type, &ignored) || type.scalar != SCALAR_UINT64 ||
         type.lanes != 1)

@@ -114,7 +114,7 @@ static bool read_kernel(struct spec *spec, const struct node *node, const struct
     step->memset_buffer = -1;
     step->arguments = spec->arguments;
     step->argument_count = spec->argument_count;
-    return read_launch(spec, node, step, err) && (step->source = load_source(spec, source, err));
+    return source && read_launch(spec, node, step, err) && (step->source = load_source(spec, source, err));
 }
 
 static bool read_kernel_step(struct spec *spec, const struct node *node, const struct node *source,

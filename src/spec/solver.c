@@ -18,8 +18,16 @@ struct check {
     uint8_t *memo; /* null if there would be too many answers */
 };
 
+/* A part of a constraint that is worked out once for all the levels below, and stands there as a constant. */
+struct hoisted {
+    const struct expr *expr;
+    struct expr *stand_in;
+};
+
 struct level {
     size_t parameter;
+    struct hoisted *hoisted;
+    size_t hoisted_count;
     size_t tried, rotation;
     struct check *checks; /* those whose last parameter this is */
     size_t check_count;
@@ -45,27 +53,87 @@ static double combinations(const struct space *space, uint64_t parameters)
     return product;
 }
 
-/* Sets next the parameters that let some constraint be checked after the fewest combinations. */
-static void order_levels(struct solver *solver, uint64_t members, const struct expr *const *constraints,
-                         size_t count)
+static void add_levels(struct solver *solver, uint64_t parameters)
 {
-    bool reorder = combinations(solver->space, members) > FILE_ORDER_LIMIT;
+    for (; parameters; parameters &= parameters - 1)
+        solver->levels[solver->level_count++].parameter = (size_t)__builtin_ctzll(parameters);
+}
+
+/* Sets next the parameters that let some constraint be checked after the fewest combinations. */
+static void add_cheapest_first(struct solver *solver, uint64_t members, uint64_t later,
+                               const struct expr *const *constraints, size_t count)
+{
     while (members) {
         uint64_t cheapest = members;
-        for (size_t i = 0; reorder && i < count; i++) {
+        for (size_t i = 0; i < count; i++) {
             uint64_t missing = constraints[i]->uses.parameters & members;
-            if (missing && combinations(solver->space, missing) < combinations(solver->space, cheapest))
+            if (missing && !(constraints[i]->uses.parameters & later) &&
+                combinations(solver->space, missing) < combinations(solver->space, cheapest))
                 cheapest = missing;
         }
         members &= ~cheapest;
-        for (; cheapest; cheapest &= cheapest - 1)
-            solver->levels[solver->level_count++].parameter = (size_t)__builtin_ctzll(cheapest);
+        add_levels(solver, cheapest);
     }
+}
+
+/* A parameter with one value is a constant. One that a lone constraint reads would only multiply the work on
+ * the rest. */
+static void order_levels(struct solver *solver, uint64_t members, const struct expr *const *constraints,
+                         size_t count)
+{
+    uint64_t fixed = 0, read = 0, shared = 0;
+    if (combinations(solver->space, members) <= FILE_ORDER_LIMIT) {
+        add_levels(solver, members);
+        return;
+    }
+    for (size_t i = 0; i < solver->space->names.count; i++)
+        fixed |= members & (uint64_t)(solver->space->axes[i].count == 1) << i;
+    for (size_t i = 0; i < count; i++) {
+        shared |= read & constraints[i]->uses.parameters;
+        read |= constraints[i]->uses.parameters;
+    }
+    uint64_t lone = members & ~fixed & ~shared;
+    add_levels(solver, fixed);
+    add_cheapest_first(solver, members & ~fixed & shared, lone, constraints, count);
+    add_cheapest_first(solver, lone, 0, constraints, count);
+}
+
+static struct level *last_level_of(struct solver *solver, const struct expr *expr)
+{
+    struct level *level = &solver->levels[solver->level_count - 1];
+    while (level > solver->levels && !(expr->uses.parameters >> level->parameter & 1))
+        level--;
+    return level;
+}
+
+static const struct expr *hoist(struct solver *solver, const struct expr *expr, const struct expr *whole)
+{
+    if (!expr->operand_count)
+        return expr;
+    struct expr *copy = arena_copy(&solver->arena, expr, sizeof *expr);
+    const struct level *own = last_level_of(solver, expr);
+    copy->operands = arena_new(&solver->arena, expr->operand_count, sizeof(void *));
+    copy->place = whole->place;
+    copy->text = whole->text;
+    copy->terms = 1;
+    for (size_t i = 0; i < expr->operand_count; i++) {
+        const struct expr *operand = hoist(solver, expr->operands[i], whole);
+        struct level *level = operand->operand_count ? last_level_of(solver, operand) : NULL;
+        if (level && level < own) {
+            struct expr *stand_in = arena_copy(&solver->arena, &(struct expr){.terms = 1}, sizeof *stand_in);
+            *ARENA_PUSH(&solver->arena, level->hoisted, level->hoisted_count) =
+                (struct hoisted){operand, stand_in};
+            operand = stand_in;
+        }
+        copy->operands[i] = operand;
+        copy->terms += operand->terms;
+    }
+    return copy;
 }
 
 static void add_check(struct solver *solver, const struct expr *expr, double *memo_bytes)
 {
-    struct check check = {.expr = expr};
+    struct check check = {.expr = hoist(solver, expr, expr)};
     struct level *last = solver->levels;
     for (struct level *level = solver->levels; level < solver->levels + solver->level_count; level++) {
         if (expr->uses.parameters >> level->parameter & 1) {
@@ -121,6 +189,17 @@ static enum answer answer_of(struct solver *solver, const struct check *check, i
     return answer;
 }
 
+/* One that raises an error stays an expression, so that it raises only if it is reached. */
+static void refresh(struct solver *solver, const struct hoisted *hoisted, int64_t *budget)
+{
+    struct error ignored;
+    bool evaluated = expr_evaluate(hoisted->expr, &solver->bindings, &hoisted->stand_in->constant, &ignored);
+    hoisted->stand_in->operation = OP_CONSTANT;
+    if (!evaluated)
+        *hoisted->stand_in = *hoisted->expr;
+    *budget -= (int64_t)hoisted->expr->terms * COST_PER_TERM + (evaluated ? 0 : 100);
+}
+
 /* Sets the level's parameter, and says whether no constraint is false yet. */
 static bool try_digit(struct solver *solver, struct level *level, size_t digit, int64_t *budget)
 {
@@ -135,6 +214,8 @@ static bool try_digit(struct solver *solver, struct level *level, size_t digit, 
         if (answer == ANSWER_ERROR && !level->raised)
             level->raised = level->checks[i].expr;
     }
+    for (size_t i = 0; i < level->hoisted_count; i++)
+        refresh(solver, &level->hoisted[i], budget);
     return true;
 }
 

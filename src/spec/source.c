@@ -13,6 +13,7 @@ enum { NAME_COUNT_LIMIT = 500000, NOTED_USE_LIMIT = 20000 };
 /* nvcc provides these with no #include, so sources written for it lean on them. */
 static const char *const implicit_names[] = {"uint",    "ushort",  "ulong",    "INFINITY", "NAN",      "M_PI",
                                              "INT_MAX", "INT_MIN", "UINT_MAX", "HUGE_VAL", "HUGE_VALF"};
+static const char *const runtime_prefixes[] = {"cuda", "CU", "__CUDAR", "__CUDACC_RTC_M", "tex", "surf"};
 static const char *const specific_instructions[] = {"wgmma.", "setmaxnreg.", "tcgen05."};
 
 struct scan {
@@ -47,6 +48,8 @@ static void note_name(struct scan *scan, struct lexeme name)
     struct source_spec *source = scan->source;
     struct lexeme before = scan->previous[0], earlier = scan->previous[1];
     struct key key = key_of(name.start, name.length);
+    for (size_t i = 0; i < COUNT_OF(runtime_prefixes); i++)
+        source->names_runtime |= text_starts(name.start, runtime_prefixes[i]);
     if (map_add(&source->names, key) && memmem(name.start, name.length, "_IS_", 4))
         texts_add(&source->word_tests, scan->arena, lexeme_text(scan->arena, name));
     if (before.starts_line && lexeme_is(before, "#"))
@@ -98,6 +101,8 @@ static void assemble(struct source_spec *source, struct flattened *flat, struct 
     source->source.prologue_size = flat->prologue.size;
     source->source.body = arena_printf(arena, "%s%s", buf_text(&flat->prologue), buf_text(&flat->rest));
     source->source.computed_include = flat->computed_include;
+    source->source.self_contained =
+        !flat->computed_include && !flat->includes_toolkit && !source->names_runtime;
 }
 
 static bool read_cuda(struct source_spec *source, struct bundle *bundle, const struct texts *folders,

@@ -18,6 +18,7 @@ struct source_spec {
     struct map names;             /* every identifier */
     struct map template_names;    /* those declared as template parameters */
     struct texts word_tests;      /* those like LAYOUT_IS_padded */
+    bool names_runtime;           /* it has a name like cudaStream_t or CUDART_VERSION */
     bool pastes;                  /* it uses ## */
     bool needs_specific_arch;     /* it uses instructions of sm_90a and the like */
     struct name_use *definitions; /* #defines outside any #if */

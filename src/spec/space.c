@@ -6,8 +6,8 @@
 #include <string.h>
 
 enum {
-    LISTED_LIMIT = 4 << 20,    /* codes, over all groups */
-    LISTING_BUDGET = 50000000, /* the solver's units, each a few nanoseconds */
+    LISTED_LIMIT = 4 << 20,     /* codes, over all groups */
+    LISTING_BUDGET = 100000000, /* the solver's units, each a few nanoseconds */
     SEARCH_BUDGET = 20000000,
     ATTEMPT_BUDGET = 100000,
     SAMPLE_ATTEMPTS = 100,

@@ -53,13 +53,20 @@ static bool check_problem_count(const struct spec *spec, struct error *err)
                      PROBLEM_LIMIT);
 }
 
-static struct spec *finish(struct spec *spec, struct error *err)
+static bool read_file(struct spec *spec, struct error *err)
 {
     struct bundle_file file;
-    const struct node *root = bundle_read(&spec->bundle, path_name(spec->path), &file, err)
-                                  ? document_read(&spec->arena, spec->path, file.text, file.size, err)
-                                  : NULL;
-    if (root && read_space_file(spec, root, err) && check_problem_count(spec, err))
+    if (!bundle_read(&spec->bundle, path_name(spec->path), &file, err))
+        return false;
+    if (path_has_extension(spec->path, ".json"))
+        return read_t1_file(spec, &file, err);
+    const struct node *root = document_read(&spec->arena, spec->path, file.text, file.size, err);
+    return root && read_space_file(spec, root, err) && check_problem_count(spec, err);
+}
+
+static struct spec *finish(struct spec *spec, struct error *err)
+{
+    if (read_file(spec, err))
         return spec;
     spec_free(spec);
     return NULL;

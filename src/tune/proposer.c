@@ -1,50 +1,118 @@
 #include "tune/proposer.h"
 
+#include "base/clock.h"
 #include "search/strategy.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+enum { QUICKEST_VARIANT_NS = 100000 };
+/* The pace is judged after a few rounds of the compilers, or this share of the budget. */
+static const double PACING_SHARE = 0.1;
 
 struct proposer {
     struct tuning *tuning;
     const struct strategy *strategy;
     void *state;
-    struct map proposed;
+    bool hoping;         /* `auto` still expects to try everything */
+    struct map proposed; /* to 1, or to 0 once withdrawn */
+    struct points precedents;
+    bool has_precedents;
+    uint64_t worked, first_work_ns;
 };
+
+static void adopt(struct proposer *proposer, const struct strategy *strategy)
+{
+    const struct tuning *tuning = proposer->tuning;
+    if (proposer->strategy)
+        proposer->strategy->free(proposer->state);
+    proposer->strategy = strategy;
+    proposer->state = strategy->start(tuning->instance->space, tuning->session->settings->seed);
+    for (size_t i = 0; i < tuning->run->trial_count; i++)
+        proposer_tell(proposer, &tuning->run->trials[i]);
+}
+
+static bool may_all_fit(const struct tuning *tuning)
+{
+    const struct tune_settings *settings = tuning->session->settings;
+    const struct space *space = tuning->instance->space;
+    return space->listed && space->valid <= settings->budget_ns / QUICKEST_VARIANT_NS &&
+           (!settings->max_evals || space->valid <= settings->max_evals);
+}
 
 struct proposer *proposer_new(struct tuning *tuning)
 {
-    const struct tune_settings *settings = tuning->session->settings;
+    const struct strategy *asked = strategy_find(tuning->session->settings->strategy);
     struct proposer *proposer = memory_new(1, sizeof *proposer);
+    bool times = tuning->session->worker != NULL;
     proposer->tuning = tuning;
-    proposer->strategy = strategy_find(settings->strategy);
-    /* If the budget runs out, a random order has at least seen all of the space. */
-    proposer->strategy = proposer->strategy ? proposer->strategy : &strategy_random;
-    proposer->state = proposer->strategy->start(tuning->instance->space, settings->seed);
+    proposer->hoping = !asked && times && may_all_fit(tuning);
+    /* Trying everything in a random order shows the true pace, and gives a model a fair start. */
+    adopt(proposer, asked ? asked : proposer->hoping || !times ? &strategy_random : &strategy_model);
     return proposer;
 }
 
 void proposer_free(struct proposer *proposer)
 {
-    if (!proposer)
-        return;
     proposer->strategy->free(proposer->state);
     map_free(&proposer->proposed);
     free(proposer);
 }
 
-bool proposer_ask(struct proposer *proposer, uint64_t *point)
+static bool claim(struct proposer *proposer, uint64_t point)
 {
+    size_t held = 0;
+    map_find(&proposer->proposed, key_of_number(point), &held);
+    map_put(&proposer->proposed, key_of_number(point), 1);
+    return !held;
+}
+
+bool proposer_ask(struct proposer *proposer, uint64_t *point, bool *found)
+{
+    struct points *precedents = &proposer->precedents;
     *point = proposer->tuning->instance->baseline;
-    while (!map_add(&proposer->proposed, key_of_number(*point)))
-        if (!proposer->strategy->ask(proposer->state, point))
+    for (*found = true; *found && !claim(proposer, *point);) {
+        if (proposer_learns(proposer) && !proposer->has_precedents &&
+            !precedents_find(proposer->tuning, precedents))
             return false;
+        proposer->has_precedents = proposer_learns(proposer);
+        if (precedents->count) {
+            *point = *precedents->items++;
+            precedents->count--;
+        } else {
+            *found = proposer->strategy->ask(proposer->state, point);
+        }
+    }
     return true;
 }
 
-void proposer_tell(struct proposer *proposer, uint64_t point, double cost)
+void proposer_tell(struct proposer *proposer, const struct trial *trial)
 {
     if (proposer->strategy->tell)
-        proposer->strategy->tell(proposer->state, point, cost);
+        proposer->strategy->tell(proposer->state, trial->point,
+                                 trial->result.outcome == OUTCOME_OK ? trial->result.time_ns : INFINITY);
+}
+
+void proposer_withdraw(struct proposer *proposer, uint64_t point)
+{
+    map_put(&proposer->proposed, key_of_number(point), 0);
+}
+
+bool proposer_changes_course(struct proposer *proposer)
+{
+    const struct tuning *tuning = proposer->tuning;
+    double spent = tuning_spent(tuning);
+    if (!proposer->worked++)
+        proposer->first_work_ns = clock_ns();
+    if (!proposer->hoping || proposer->worked < 2 ||
+        (proposer->worked <= 3 * tuning->run->compilers && spent < PACING_SHARE))
+        return false;
+    double each_ns = (double)(clock_ns() - proposer->first_work_ns) / (double)(proposer->worked - 1);
+    proposer->hoping = each_ns * (double)(tuning->run->valid - tuning->run->trial_count) <=
+                       (1 - spent) * (double)tuning->session->settings->budget_ns;
+    if (!proposer->hoping)
+        adopt(proposer, &strategy_model);
+    return !proposer->hoping;
 }
 
 bool proposer_learns(const struct proposer *proposer)

@@ -74,10 +74,11 @@ static bool equip(struct tuning *tuning)
         return true;
     if (!tuning_wait(tuning, &session->helpers_order))
         return false;
-    if (!session->helpers->built)
+    const struct image *failure = order_failure(&session->helpers_order);
+    if (failure)
         return error_set(tuning->err, ERROR_MACHINE, "%s cannot compile gputune's own kernels: %s",
-                         session->toolchain.description, session->helpers->reason);
-    session->equipped = worker_equip(session->worker, session->helpers, tuning->err);
+                         session->toolchain.description, failure->reason);
+    session->equipped = worker_equip(session->worker, &session->helpers, tuning->err);
     int driver_major = (int)session->target.cuda_version / 1000,
         driver_minor = (int)session->target.cuda_version % 1000 / 10;
     if (!session->equipped && session->toolchain.major > driver_major)

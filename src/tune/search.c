@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { PENDING_LIMIT = 1024, SPARE_IMAGES = 64 };
+enum { PENDING_LIMIT = 1024, SPARE_IMAGES = 128, SPARE_CHOICES = 2 };
 
 struct search {
     struct tuning *tuning;
@@ -34,7 +34,7 @@ static void settle(struct search *search, struct candidate *candidate)
         tuning->best_ns = fmin(tuning->best_ns, trial->result.time_ns);
     if (trial->result.execution.low && !map_find(&tuning->executions, trial->result.execution, NULL))
         map_put(&tuning->executions, trial->result.execution, run->trial_count - 1);
-    proposer_tell(search->proposer, trial->point, passed ? trial->result.time_ns : INFINITY);
+    proposer_tell(search->proposer, trial);
     candidate_free(tuning, candidate);
 }
 
@@ -70,6 +70,8 @@ static bool begin(struct search *search, uint64_t point)
     search->begun++;
     candidate->trial.point = point;
     candidate->trial.is_baseline = point == tuning->instance->baseline;
+    if (candidate->trial.is_baseline)
+        tuning->baseline_key = candidate->trial.key;
     bool ok = recall(tuning, &candidate->trial, &known);
     if (ok && known) {
         settle(search, candidate);
@@ -87,10 +89,10 @@ static bool has_room(const struct search *search)
     size_t compilers = pool_size(pool);
     /* A strategy that learns chooses better the fewer results it is owed. */
     if (proposer_learns(search->proposer))
-        return search->pending_count < MIN(PENDING_LIMIT, counts.backlog ? 2 * compilers : 2) &&
-               counts.backlog <= compilers;
-    return search->pending_count < PENDING_LIMIT && counts.backlog < 2 * compilers &&
-           counts.held < 4 * compilers + SPARE_IMAGES;
+        return counts.backlog <= compilers &&
+               search->pending_count < MIN(PENDING_LIMIT, counts.backlog + SPARE_CHOICES);
+    /* The queue must last while the GPU starts, or runs one slow variant. */
+    return search->pending_count < PENDING_LIMIT && counts.held < 4 * compilers + SPARE_IMAGES;
 }
 
 static bool is_over_budget(const struct search *search)
@@ -102,10 +104,11 @@ static bool propose(struct search *search)
 {
     uint64_t limit = search->tuning->session->settings->max_evals, point = 0;
     while (!search->drained && (!search->pending_count || has_room(search))) {
-        search->drained = (search->begun && is_over_budget(search)) || (limit && search->begun == limit) ||
-                          !proposer_ask(search->proposer, &point);
-        if (!interrupt_check(search->tuning->err) || (!search->drained && !begin(search, point)))
+        bool found = !(search->begun && is_over_budget(search)) && (!limit || search->begun < limit);
+        if (!interrupt_check(search->tuning->err) ||
+            (found && !proposer_ask(search->proposer, &point, &found)) || (found && !begin(search, point)))
             return false;
+        search->drained = !found;
         if (search->begun % 256 == 0)
             tuning_report(search->tuning);
     }
@@ -135,6 +138,17 @@ static bool measure(struct tuning *tuning, struct candidate *candidate)
     return true;
 }
 
+/* Those beyond one for each compiler were chosen blindly, and a model can do better. */
+static void withdraw_pending(struct search *search)
+{
+    for (; search->pending_count > search->tuning->run->compilers; search->begun--) {
+        struct candidate *candidate = search->pending[--search->pending_count];
+        proposer_withdraw(search->proposer, candidate->trial.point);
+        candidate_free(search->tuning, candidate);
+        search->drained = false;
+    }
+}
+
 static bool finish(struct search *search, struct candidate *candidate)
 {
     struct tuning *tuning = search->tuning;
@@ -153,6 +167,8 @@ static bool finish(struct search *search, struct candidate *candidate)
     trial->is_new = trial->result.outcome != OUTCOME_COMPILE_FAILED &&
                     !(runs && trial->result.outcome == OUTCOME_SKIPPED);
     settle(search, candidate);
+    if (proposer_changes_course(search->proposer))
+        withdraw_pending(search);
     return !runs || save(tuning);
 }
 
@@ -197,9 +213,8 @@ static bool loop(struct search *search)
 bool search_run(struct tuning *tuning)
 {
     struct search search = {.tuning = tuning, .proposer = proposer_new(tuning)};
-    bool ok = search.proposer && loop(&search);
-    if (search.proposer)
-        tuning->run->strategy = proposer_strategy(search.proposer);
+    bool ok = loop(&search);
+    tuning->run->strategy = proposer_strategy(search.proposer);
     for (size_t i = 0; i < search.pending_count; i++)
         candidate_free(tuning, search.pending[i]);
     proposer_free(search.proposer);

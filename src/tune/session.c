@@ -41,8 +41,8 @@ struct session *session_open(const struct spec *spec, struct store *store,
         session_close(session);
         return NULL;
     }
-    struct unit helpers = helpers_unit(session->target.arch, &session->arena);
-    order_unit(&session->helpers_order, session->pool, &helpers, &session->helpers);
+    session->helpers = helpers_plan(session->target.arch, &session->arena);
+    order_plan(&session->helpers_order, session->pool, &session->helpers);
     return session;
 }
 

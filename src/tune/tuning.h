@@ -18,7 +18,7 @@ struct session {
     struct toolchain toolchain;
     struct pool *pool;
     struct order helpers_order;
-    const struct image *helpers;
+    struct plan helpers;
     bool equipped;
     struct tuning *tuning; /* the run in hand, or null */
     uint64_t idle_since_ns;
@@ -53,7 +53,8 @@ struct tuning {
     size_t failed_stand_in_count;
     struct map failed_points; /* to their place in failed_stand_ins */
 
-    struct map executions; /* from an execution key to the first trial that had it */
+    struct key baseline_key; /* its result key, once the search has begun */
+    struct map executions;   /* from an execution key to the first trial that had it */
 };
 
 void tuning_enter(struct tuning *tuning, enum phase phase);
@@ -78,6 +79,14 @@ bool reference_search(struct tuning *tuning);
 bool reference_load(struct tuning *tuning, uint64_t seed);
 /* Compiles the reference and the set-up, and checks their signatures. */
 bool reference_compile(struct tuning *tuning);
+
+struct points {
+    uint64_t *items;
+    size_t count;
+};
+
+/* The leaders stored for other GPUs and sizes, and all that is stored for this one. Some may repeat. */
+bool precedents_find(struct tuning *tuning, struct points *points);
 
 /* Stops early, with nothing stored, if the stand-in fails as the reference. */
 bool search_run(struct tuning *tuning);

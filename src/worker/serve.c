@@ -50,10 +50,10 @@ static bool serve_open(struct server *server, struct wire *in, struct wire *out)
 static bool serve_equip(struct server *server, struct wire *in, struct wire *out)
 {
     (void)out;
-    struct image image = {0};
-    wire_image_code(in, &image);
+    struct plan helpers = {0};
+    wire_plan(in, &helpers);
     server->gpu.err = server->context_failure;
-    if (server->gpu.err.kind || !gpu_load_helpers(&server->gpu, &image))
+    if (server->gpu.err.kind || !gpu_load_helpers(&server->gpu, &helpers))
         return false;
     server->bench = bench_new(&server->gpu);
     return true;

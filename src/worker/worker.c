@@ -161,12 +161,12 @@ bool worker_open(struct worker *worker, struct target *target, struct error *err
     return ok;
 }
 
-bool worker_equip(struct worker *worker, const struct image *helpers, struct error *err)
+bool worker_equip(struct worker *worker, const struct plan *helpers, struct error *err)
 {
     struct arena arena = {0};
     struct exchange exchange = {.arena = &arena};
     struct wire request = {0};
-    wire_image_code(&request, (struct image *)helpers);
+    wire_plan(&request, (struct plan *)helpers);
     worker->equip = request.out;
     bool ok = demand(worker, REQUEST_EQUIP, &worker->equip, &exchange, err);
     arena_free(&arena);

@@ -28,7 +28,7 @@ bool worker_list_devices(struct arena *arena, struct target **targets, size_t *c
 
 /* Call these three in order. Opening returns before the context is made. */
 bool worker_open(struct worker *worker, struct target *target, struct error *err);
-bool worker_equip(struct worker *worker, const struct image *helpers, struct error *err);
+bool worker_equip(struct worker *worker, const struct plan *helpers, struct error *err);
 /* A reference that fails does so in `result`, and leaves nothing loaded. */
 bool worker_load(struct worker *worker, const struct load_request *request, struct arena *arena,
                  struct result *result, struct texts *warnings, struct error *err);

@@ -1,0 +1,74 @@
+#include "report/replay.h"
+
+#include "report/records.h"
+#include "store/ranking.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static double share_of_optimum(const struct replay_report *report, const struct trial *trial)
+{
+    return report->optimum.result.time_ns / trial->result.time_ns;
+}
+
+static void print_improvements(const struct replay_report *report, const struct style *style, struct buf *out)
+{
+    const struct run *run = &report->run;
+    struct table table = {0};
+    double best_ns = INFINITY;
+    table_column(&table, "evaluation", true, 0);
+    table_column(&table, "best so far", true, 0);
+    table_column(&table, "of the optimum", true, 0);
+    for (size_t i = 0; i < run->trial_count; i++) {
+        if (run->trials[i].result.time_ns >= best_ns)
+            continue;
+        best_ns = run->trials[i].result.time_ns;
+        table_cell(&table, "%zu", i + 1);
+        table_cell(&table, "%s", format_duration(best_ns).text);
+        table_cell(&table, "%.1f%%", 100 * share_of_optimum(report, &run->trials[i]));
+    }
+    table_print(&table, style, 0, out);
+    buf_puts(out, "\n");
+}
+
+static void print_variant(const struct run *run, const char *label, const struct trial *trial,
+                          const struct style *style, struct buf *out)
+{
+    struct arena arena = {0};
+    style_paragraph(style, out, style->bold, label,
+                    arena_printf(&arena, "%s with %s", format_duration(trial->result.time_ns).text,
+                                 values_format(&arena, &run->parameter_names, trial->values, " ")));
+    arena_free(&arena);
+}
+
+void replay_print(const struct replay_report *report, const struct style *style, struct buf *out)
+{
+    const struct run *run = &report->run;
+    struct arena arena = {0};
+    struct ranking ranking = ranking_of(run, &arena);
+    if (ranking.count) {
+        print_improvements(report, style, out);
+        print_variant(run, "Best      ", ranking.order[0], style, out);
+        print_variant(run, "Optimum   ", &report->optimum, style, out);
+    }
+    style_paragraph(
+        style, out, style->bold, "Search    ",
+        arena_printf(&arena, "%s, seed %" PRIu64 ": tried %zu of %" PRIu64 " recorded variants; %zu failed",
+                     run->strategy, run->seed, run->trial_count, run->valid,
+                     run->trial_count - ranking.count));
+    arena_free(&arena);
+}
+
+json_t *replay_json(const struct replay_report *report)
+{
+    const struct run *run = &report->run;
+    struct arena arena = {0};
+    struct ranking ranking = ranking_of(run, &arena);
+    const struct trial *best = ranking.count ? ranking.order[0] : NULL;
+    arena_free(&arena);
+    return json_pack(
+        "{s:s, s:I, s:I, s:o, s:o, s:o?, s:o}", "strategy", run->strategy, "seed", (json_int_t)run->seed,
+        "valid", (json_int_t)run->valid, "best", records_variant(run, best), "optimum",
+        records_variant(run, report->optimum.values ? &report->optimum : NULL), "fraction_of_optimum",
+        best ? json_real(share_of_optimum(report, best)) : NULL, "variants", records_variants(run));
+}

@@ -1,0 +1,106 @@
+/* The ConfigurationSpace of a T1 file: its parameters and conditions. */
+#include "spec/read.h"
+
+#include "base/file.h"
+#include <stdlib.h>
+
+/* A JSON array is written out, and so reads as the list that a string would hold. */
+static struct node node_of(struct spec *spec, const json_t *json, const char *place)
+{
+    char *dump = json_is_string(json) ? NULL : json_dumps(json, JSON_ENCODE_ANY);
+    struct node node = {.text = arena_text(&spec->arena, dump                   ? dump
+                                                         : json_is_string(json) ? json_string_value(json)
+                                                                                : ""),
+                        .place = place};
+    free(dump);
+    return node;
+}
+
+static bool read_parameter(struct spec *spec, const json_t *json, const char *place, struct error *err)
+{
+    struct texts *names = &spec->scope.parameters;
+    if (!json_is_string(json_object_get(json, "Name")) || !json_object_get(json, "Values"))
+        return error_set(err, ERROR_INPUT, "%s: it needs a Name and Values", place);
+    struct node name = node_of(spec, json_object_get(json, "Name"), place),
+                values = node_of(spec, json_object_get(json, "Values"), place);
+    /* As in Kernel Tuner, a name that comes again replaces the earlier one. */
+    size_t index = texts_find(names, name.text);
+    if (index == NAME_LIMIT)
+        return error_set(err, ERROR_INPUT, "%s: more parameters than the limit of %d", place, NAME_LIMIT);
+    struct parameter *parameter = &spec->parameters[index];
+    if (!require_name(&name, err) || !read_axis(spec, &values, &parameter->listed, err))
+        return false;
+    parameter->chosen = parameter->listed;
+    parameter->place = place;
+    if (index == names->count)
+        texts_add(names, &spec->arena, name.text);
+    return true;
+}
+
+/* Some files' conditions use these names. */
+static void read_benchmark_config(struct spec *spec, json_t *config)
+{
+    const char *name = NULL;
+    json_t *json = NULL;
+    json_object_foreach (config, name, json) {
+        if (!json_is_number(json) || texts_contain(&spec->scope.parameters, name) ||
+            spec->scope.problem.count == NAME_LIMIT)
+            continue;
+        struct value value = value_from_json(&spec->arena, json);
+        spec->problem[spec->scope.problem.count] =
+            (struct axis){arena_copy(&spec->arena, &value, sizeof value), 1};
+        texts_add(&spec->scope.problem, &spec->arena, arena_text(&spec->arena, name));
+    }
+}
+
+static bool read_conditions(struct spec *spec, const json_t *conditions, struct error *err)
+{
+    if (conditions && !json_is_null(conditions) && !json_is_array(conditions))
+        return error_set(err, ERROR_INPUT, "%s: Conditions must be an array", spec->path);
+    if (json_array_size(conditions) > CONSTRAINT_LIMIT)
+        return error_set(err, ERROR_INPUT, "%s: more conditions than the limit of %d", spec->path,
+                         CONSTRAINT_LIMIT);
+    spec->constraints = arena_new(&spec->arena, json_array_size(conditions), sizeof(void *));
+    for (size_t i = 0; i < json_array_size(conditions); i++) {
+        const char *place = arena_printf(&spec->arena, "%s: Conditions[%zu]", spec->path, i);
+        const char *text = json_string_value(json_object_get(json_array_get(conditions, i), "Expression"));
+        if (!text)
+            return error_set(err, ERROR_INPUT, "%s: it needs an Expression", place);
+        if (!(spec->constraints[spec->constraint_count++] =
+                  expr_parse(&spec->scope, arena_text(&spec->arena, text), place, err)))
+            return false;
+    }
+    return true;
+}
+
+static bool read_space(struct spec *spec, const json_t *root, struct error *err)
+{
+    const json_t *space = json_object_get(root, "ConfigurationSpace"),
+                 *parameters = json_object_get(space, "TuningParameters");
+    if (!json_is_array(parameters)) {
+        error_write(err, ERROR_INPUT,
+                    "%s is not a T1 file: it has no ConfigurationSpace with TuningParameters", spec->path);
+        return error_hint(err, "gputune replay reads T4 files and Kernel Tuner's caches");
+    }
+    for (size_t i = 0; i < json_array_size(parameters); i++)
+        if (!read_parameter(spec, json_array_get(parameters, i),
+                            arena_printf(&spec->arena, "%s: TuningParameters[%zu]", spec->path, i), err))
+            return false;
+    read_benchmark_config(spec, json_object_get(root, "BenchmarkConfig"));
+    return read_conditions(spec, json_object_get(space, "Conditions"), err);
+}
+
+bool read_t1_file(struct spec *spec, const struct bundle_file *file, struct error *err)
+{
+    if (file->size > DOCUMENT_SIZE_LIMIT)
+        return error_set(err, ERROR_INPUT, "%s is larger than the limit of %s", spec->path,
+                         format_bytes(DOCUMENT_SIZE_LIMIT).text);
+    json_error_t error;
+    json_t *root = json_loadb(file->text, file->size, 0, &error);
+    spec->name = path_stem(&spec->arena, spec->path);
+    bool ok = root ? read_space(spec, root, err)
+                   : error_set(err, ERROR_INPUT, "%s:%d:%d: broken JSON: %s", spec->path, error.line,
+                               error.column, error.text);
+    json_decref(root);
+    return ok;
+}

@@ -1,0 +1,80 @@
+/* Points that earlier runs of the space make worth trying first. */
+#include "store/ranking.h"
+#include "tune/tuning.h"
+
+enum { RUN_LIMIT = 4, LEADERS_OF_EACH = 6 };
+
+/* The space may have gained parameters since, and those take the baseline's values. */
+static bool translate(const struct tuning *tuning, const struct run *run, const struct trial *trial,
+                      uint64_t *point)
+{
+    const struct space *space = tuning->instance->space;
+    struct value values[NAME_LIMIT];
+    for (size_t i = 0; i < space->names.count; i++) {
+        size_t index = texts_find(&run->parameter_names, space->names.items[i]);
+        values[i] = index < run->parameter_names.count
+                        ? trial->values[index]
+                        : space->axes[i].values[space_digit(space, tuning->instance->baseline, i)];
+    }
+    return space_point_of(space, values, point) && space_contains(space, *point);
+}
+
+static void add_point(struct tuning *tuning, const struct run *run, const struct trial *trial,
+                      struct points *points)
+{
+    uint64_t point = 0;
+    if (translate(tuning, run, trial, &point))
+        *ARENA_PUSH(tuning->arena, points->items, points->count) = point;
+}
+
+/* The baseline's result key covers all that makes stored results usable. */
+static bool still_holds(const struct tuning *tuning, const struct run *run)
+{
+    for (size_t i = 0; i < run->trial_count; i++)
+        if (key_equal(run->trials[i].key, tuning->baseline_key))
+            return true;
+    return false;
+}
+
+static void add_run(struct tuning *tuning, const struct run *run, struct arena *arena, struct points *points)
+{
+    struct ranking ranking = ranking_of(run, arena);
+    size_t before = points->count;
+    for (size_t i = 0; i < ranking.count && points->count < before + LEADERS_OF_EACH; i++)
+        add_point(tuning, run, ranking.order[i], points);
+    /* These cost nothing, and let the model go on from where it was. */
+    bool holds = still_holds(tuning, run);
+    for (size_t i = 0; holds && i < run->trial_count; i++)
+        add_point(tuning, run, &run->trials[i], points);
+}
+
+static struct key setting_of(const struct run *run)
+{
+    return key_join(key_join(key_of_text(run->target.name), key_of_number(run->warm_l2)),
+                    values_key(run->problem, run->problem_names.count));
+}
+
+bool precedents_find(struct tuning *tuning, struct points *points)
+{
+    const struct session *session = tuning->session;
+    if (!session->store || session->settings->fresh)
+        return true;
+    struct arena arena = {0};
+    struct map settings = {0};
+    struct run *runs = NULL;
+    size_t count = 0;
+    bool ok = store_list_runs(session->store, tuning->run->space, &arena, &runs, &count, tuning->err);
+    /* The latest run on this GPU and problem, then the latest on others. */
+    for (size_t turn = 0; ok && turn < 2 * count && settings.count < RUN_LIMIT; turn++) {
+        struct run *run = &runs[turn < count ? turn : turn - count];
+        if (run->id == tuning->run->id ||
+            (turn < count && !key_equal(setting_of(run), setting_of(tuning->run))) ||
+            !map_add(&settings, setting_of(run)))
+            continue;
+        if ((ok = store_load_trials(session->store, run, &arena, tuning->err)))
+            add_run(tuning, run, &arena, points);
+    }
+    map_free(&settings);
+    arena_free(&arena);
+    return ok;
+}

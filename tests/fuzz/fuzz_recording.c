@@ -1,0 +1,17 @@
+/* CSV, T4 and Kernel Tuner caches, and a short search of what they hold. */
+#include "fuzz.h"
+#include "store/recordings.h"
+#include "tune/replay.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    struct arena arena = {0};
+    struct recording recording;
+    struct replay_report report;
+    struct error err;
+    if (recording_parse(arena_copy(&arena, data, size), &arena, &recording, &err))
+        replay(&recording, &(struct tune_settings){.strategy = "model", .max_evals = 7}, &arena, &report,
+               &err);
+    arena_free(&arena);
+    return 0;
+}
