@@ -86,7 +86,7 @@ static void order_levels(struct solver *solver, uint64_t members, const struct e
         add_levels(solver, members);
         return;
     }
-    for (size_t i = 0; i < solver->space->names.count; i++)
+    for (size_t i = 0; i < NAME_LIMIT; i++)
         fixed |= members & (uint64_t)(solver->space->axes[i].count == 1) << i;
     for (size_t i = 0; i < count; i++) {
         shared |= read & constraints[i]->uses.parameters;
