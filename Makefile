@@ -15,7 +15,7 @@ LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
 LIBS := $(DEPS_LIBS) -lm -ldl -pthread
 
 SOURCES := $(sort $(wildcard src/*/*.c))
-EMBEDDED := $(sort $(wildcard tune_spaces/* ptx_templates/*)) src/core/c_library.cuh src/core/scalars.h \
+EMBEDDED := $(sort $(wildcard tune_spaces/* ptx_templates/* src/report/page/*)) src/core/c_library.cuh src/core/scalars.h \
             src/gpu/kernels.h src/gpu/kernels.cu src/store/schema.sql
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/main.c src/inject/%,$(SOURCES))) $(BUILD)/embedded.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))

@@ -290,17 +290,28 @@ __device__ __forceinline__ void multiply_checked(float (&sums)[TM][TN], float *s
 __device__ __forceinline__ void store(const float (&sums)[TM][TN], corner at, float *c, corner first, int rows,
                                       int columns, int n)
 {
+    // Storing the sums themselves as vectors would tie them to aligned registers, whose banks then clash in the
+    // main loop. A factor that the compiler cannot foresee sets them free.
+    const float one = min(n, 1);
 #pragma unroll
     for (int i = 0; i < TM; i++)
 #pragma unroll
         for (int j = 0; j < TN; j += column_run) {
             const int row = at.row + row_offset(i), column = at.column + column_offset(j);
-            if (row < first.row || row >= rows || column < first.column)
+            if (row < first.row || row >= rows || column < first.column || column >= columns)
                 continue;
+            float *target = c + (size_t)row * n + column;
+            floats<column_run> run;
 #pragma unroll
             for (int e = 0; e < column_run; e++)
-                if (column + e < columns)
-                    c[(size_t)row * n + column + e] = sums[i][j + e];
+                run.at[e] = one * sums[i][j + e];
+            if (n % column_run == 0)
+                *reinterpret_cast<floats<column_run> *>(target) = run;
+            else
+#pragma unroll
+                for (int e = 0; e < column_run; e++)
+                    if (column + e < columns)
+                        target[e] = run.at[e];
         }
 }
 

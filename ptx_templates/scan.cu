@@ -229,6 +229,21 @@ __device__ __forceinline__ unsigned look_back(const volatile index_t *status)
         }
     }
 }
+
+// While blocks wait for each other, memory would stand idle. So each has the L2 cache fetch a later block's tile.
+__device__ __forceinline__ void fetch_ahead(const int *in, index_t start, index_t n)
+{
+    const index_t later = start + (AHEAD << 20) / sizeof(int);
+    if (!AHEAD || later + tile_items > n)
+        return;
+#if __CUDA_ARCH__ >= 900 && WIDTH == 4
+    if (threadIdx.x % 32 == 0)
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(in + later + threadIdx.x * ITEMS), "n"(128 * ITEMS));
+#else
+    for (int line = 32 * threadIdx.x; line < tile_items; line += 32 * BLOCK)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(in + later + line));
+#endif
+}
 #else
 __device__ __forceinline__ unsigned block_total(unsigned value)
 {
@@ -258,6 +273,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK)
     const index_t start = (index_t)blockIdx.x * tile_items;
     row tile[rows];
     load_tile(tile, in + start, n - start);
+    fetch_ahead(in, start, n);
     const unsigned total = scan_tile(tile);
     if (threadIdx.x < 32) {
         volatile index_t *published = status;

@@ -15,18 +15,20 @@ parameters:
   PASSES: [2, 1]                              # over the input; with one, a tile looks back at those before it
   WINDOW: [32, 128]                           # tiles looked back at together
   STREAMING: [false, true]                    # __ldcs and __stcs
+  AHEAD: [0, 2, 4, 8, 12]                     # MiB by which to prefetch into the L2 cache
 
 constraints:
   - n >= 1
   - WIDTH <= ITEMS
   - BLOCK * ITEMS <= 32768                    # a tile stays in registers
   - METHOD == 'tree' or LAYOUT == 'none'
-  - PASSES == 1 or WINDOW == 32
+  - PASSES == 1 or (WINDOW == 32 and AHEAD == 0)
   # The rest leaves out what has no chance, to keep a run short.
   - METHOD == 'shuffle' or (ITEMS == 2 and WIDTH == 1) or (ITEMS == 16 and WIDTH == 4)
   - METHOD == 'shuffle' or (BLOCK in [256, 512] and WINDOW == 32 and not STREAMING)
   - METHOD == 'tree' or WIDTH == 4 or (ITEMS == 16 and WINDOW == 32 and not STREAMING)
   - PASSES == 1 or (ITEMS <= 16 and not STREAMING)
+  - AHEAD == 0 or (METHOD == 'shuffle' and WIDTH == 4 and BLOCK * ITEMS >= 8192 and BLOCK <= 512 and WINDOW == 32)
 
 arguments:
   - {name: out, type: int32, count: n, role: out}

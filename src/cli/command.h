@@ -24,7 +24,8 @@ struct command {
 };
 
 extern const struct command command_tune, command_export, command_jit, command_check, command_init,
-    command_list, command_show, command_devices, command_replay;
+    command_list, command_show, command_devices, command_replay, command_explain, command_compare,
+    command_report, command_import;
 /* Ends with null. */
 extern const struct command *const commands[];
 
@@ -46,5 +47,9 @@ void invocation_suggest(struct invocation *invocation, const char *command, cons
 /* Writes the header, as `export` would. */
 bool export_to(struct invocation *invocation, struct store *store, const struct selection *selection,
                const char *path);
+
+/* Keeps a command's JSON for `compare` and `report`. If the store cannot take it, that is only a warning. */
+void invocation_keep_study(struct invocation *invocation, const char *kind, const char *subject,
+                           json_t *details);
 
 #endif

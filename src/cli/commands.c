@@ -2,8 +2,13 @@
 #include "cli/command.h"
 
 const struct command *const commands[] = {
-    &command_tune, &command_export, &command_jit,     &command_check,  &command_init,
-    &command_list, &command_show,   &command_devices, &command_replay, NULL,
+    &command_tune,    &command_export,
+    &command_explain, &command_compare,
+    &command_report,  &command_jit,
+    &command_check,   &command_init,
+    &command_list,    &command_show,
+    &command_devices, &command_import,
+    &command_replay,  NULL,
 };
 
 const struct command *command_find(const char *name)

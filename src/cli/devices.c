@@ -1,11 +1,14 @@
+#include "base/clock.h"
 #include "cli/command.h"
 #include "compile/toolchain.h"
+#include "diagnose/ceilings.h"
+#include "report/probe.h"
 #include "report/records.h"
 #include "worker/worker.h"
 
 #include <inttypes.h>
 
-static const char *const options[] = {"json", "help", NULL};
+static const char *const options[] = {"probe", "device", "db", "json", "help", NULL};
 
 static void print_devices(struct invocation *invocation, const struct target *targets, size_t count)
 {
@@ -35,13 +38,42 @@ static json_t *devices_json(const struct target *targets, size_t count)
         json_t *device = records_device(&targets[i]);
         json_object_set_new(device, "index", json_integer((json_int_t)i));
         json_object_set_new(device, "uuid", json_text(targets[i].uuid));
+        json_object_update_new(device,
+                               json_pack("{s:I, s:I, s:I, s:b, s:b, s:b}", "clock_khz", targets[i].clock_khz,
+                                         "memory_clock_khz", targets[i].memory_clock_khz, "bus_bits",
+                                         targets[i].bus_bits, "ecc", targets[i].ecc != 0, "watchdog",
+                                         targets[i].watchdog != 0, "wddm", targets[i].through_windows != 0));
         json_array_append_new(devices, device);
     }
     return devices;
 }
 
+static bool probe_devices(struct invocation *invocation, const struct target *targets, size_t count,
+                          json_t *devices)
+{
+    const struct options *given = &invocation->options;
+    bool one = texts_contain(&given->given, "device");
+    interrupt_watch();
+    for (size_t i = one ? given->tune.device : 0, end = one ? i + 1 : count; i < end; i++) {
+        struct probe probe;
+        if (!invocation_flush(invocation) || !ceilings_measure((int)i, &probe, invocation->err))
+            return false;
+        json_t *json = probe_json(&probe, &targets[i]);
+        invocation_keep_study(invocation, STUDY_PROBE, targets[i].name, json);
+        json_object_set_new(json_array_get(devices, i), "probe", json);
+        if (!given->json) {
+            buf_puts(&invocation->out, "\n");
+            style_paragraph(&invocation->style, &invocation->out, invocation->style.bold,
+                            arena_printf(&invocation->arena, "Device %zu  ", i), targets[i].name);
+            probe_print(&probe, &targets[i], &invocation->style, &invocation->out);
+        }
+    }
+    return true;
+}
+
 static bool run(struct invocation *invocation)
 {
+    const struct options *given = &invocation->options;
     struct arena *arena = &invocation->arena;
     struct target *targets = NULL;
     struct toolchain toolchain;
@@ -50,26 +82,30 @@ static bool run(struct invocation *invocation)
         return false;
     bool can_compile = toolchain_choose(&toolchain, targets, false, arena, invocation->err);
     const char *version = can_compile ? arena_printf(arena, "%d.%d", toolchain.major, toolchain.minor) : NULL;
-    if (invocation->options.json) {
+    if (!given->json)
+        print_devices(invocation, targets, count);
+    if (!given->json && can_compile)
+        style_paragraph(&invocation->style, &invocation->out, "", "NVRTC ",
+                        arena_printf(arena, "%s, at %s", version, toolchain.nvrtc));
+    json_t *devices = devices_json(targets, count);
+    bool ok = can_compile && (!given->probe || probe_devices(invocation, targets, count, devices));
+    if (given->json) {
         json_t *nvrtc = can_compile
                             ? json_pack("{s:s, s:o}", "version", version, "path", json_text(toolchain.nvrtc))
                             : json_null();
-        records_print(json_pack("{s:o, s:o}", "devices", devices_json(targets, count), "nvrtc", nvrtc),
-                      &invocation->out);
-        return can_compile;
+        records_print(json_pack("{s:O, s:o}", "devices", devices, "nvrtc", nvrtc), &invocation->out);
     }
-    print_devices(invocation, targets, count);
-    if (can_compile)
-        style_paragraph(&invocation->style, &invocation->out, "", "NVRTC   ",
-                        arena_printf(arena, "%s, at %s", version, toolchain.nvrtc));
-    return can_compile;
+    json_decref(devices);
+    return ok;
 }
 
 const struct command command_devices = {
     .name = "devices",
     .operands = "",
-    .summary = "list the GPUs, the driver and the NVRTC in use",
-    .details = "Lists the GPUs by the numbers that --device takes, which follow CUDA_VISIBLE_DEVICES.",
+    .summary = "list the GPUs, the driver and the NVRTC in use, and measure their ceilings",
+    .details = "Lists the GPUs by the numbers that --device takes, which follow CUDA_VISIBLE_DEVICES. "
+               "--probe measures bandwidths, arithmetic rates and launch costs, and stores them for "
+               "compare.\n\ngputune devices --probe",
     .options = options,
     .run = run,
 };

@@ -56,7 +56,7 @@ static bool check_not_an_input(struct invocation *invocation, const struct entri
                *target = path_absolute(arena, path);
     const char *folder = origin ? path_folder(arena, path_join(arena, path_folder(arena, db), origin)) : NULL;
     bool is_input = text_equal(target, path_absolute(arena, db));
-    for (size_t i = 0; folder && i < entries->spec->bundle.file_count; i++)
+    for (size_t i = 0; folder && entries->spec && i < entries->spec->bundle.file_count; i++)
         is_input |= text_equal(
             target, path_absolute(arena, path_join(arena, folder, entries->spec->bundle.files[i].path)));
     if (!is_input || !file_exists(path))
@@ -91,7 +91,8 @@ static bool export_as(struct invocation *invocation, struct store *store, const 
     const struct format *format = find_format(invocation, name);
     struct entries entries = {0};
     struct buf text = {0};
-    bool ok = format && entries_for_export(&entries, store, selection, invocation->err) &&
+    bool ok = format &&
+              entries_for_export(&entries, store, selection, format->needs_winner, invocation->err) &&
               (entries.count || !format->needs_winner ||
                error_set(invocation->err, ERROR_ANSWER, "nothing to export: no variant of %s passed",
                          selection->space)) &&

@@ -159,10 +159,17 @@ static bool measure_space(struct invocation *invocation)
               (spec_problem_count(spec) == 1 ||
                error_set(invocation->err, ERROR_INPUT, "gputune jit takes one size at a time")) &&
               routes_measure(spec, store, settings, &invocation->arena, &report, invocation->err);
+    json_t *json = ok ? routes_json(&report) : NULL;
+    if (ok)
+        invocation_keep_study(invocation, STUDY_JIT,
+                              arena_printf(&invocation->arena, "%s on %s, %s", report.space,
+                                           report.target.name, report.problem),
+                              json);
     if (ok && given->json)
-        records_print(routes_json(&report), &invocation->out);
+        records_print(json_incref(json), &invocation->out);
     else if (ok)
         routes_print(&report, &invocation->style, &invocation->out);
+    json_decref(json);
     store_close(store);
     spec_free(spec);
     return ok;

@@ -11,9 +11,9 @@ struct options {
     struct texts given; /* the flags that were typed */
     struct tune_settings tune;
     struct texts sets, archs, fail_on;
-    const char *db, *header, *output, *format, *dump, *gpu, *step, *kernel;
+    const char *db, *header, *output, *format, *dump, *gpu, *step, *kernel, *name;
     uint64_t top, samples, cuda_version;
-    bool json, count, help, force, measure, cold, baseline;
+    bool json, count, help, force, measure, cold, baseline, probe;
 };
 
 struct option_row {

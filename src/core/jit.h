@@ -3,6 +3,7 @@
 #define CORE_JIT_H
 
 #include "base/text.h"
+#include "core/finding.h"
 #include "core/target.h"
 
 struct arch {
@@ -63,10 +64,6 @@ struct route_report {
     struct target target;
     double context_ns;
     struct route routes[ROUTE_COUNT]; /* the cubin's is first, and cold PTX's second */
-};
-
-struct finding {
-    const char *id, *evidence, *advice;
 };
 
 /* What a program's run showed. */

@@ -6,6 +6,9 @@
 
 enum { RECORDED_PARAMETER_LIMIT = 64 };
 
+/* The problem entries that stand for Kernel Tuner's problem size. */
+#define PROBLEM_SIZE_NAMES "problem_size_x", "problem_size_y", "problem_size_z"
+
 struct recorded {
     const struct value *values;
     enum outcome outcome;
@@ -13,6 +16,9 @@ struct recorded {
 };
 
 struct recording {
+    const char *kernel, *device; /* null where the file does not say */
+    struct texts problem_names;
+    struct value *problem;
     struct texts names;
     struct recorded *rows;
     size_t count;

@@ -31,6 +31,7 @@ struct ceilings {
 
 struct run {
     int64_t id;
+    uint64_t identity; /* the same in every store that it is imported into */
     int64_t space_id;
     const char *space;
     const char *origin; /* the space file, from the store's folder; null for a built-in */
@@ -44,8 +45,12 @@ struct run {
     const char *reference; /* what the outputs were compared with */
     const char *started;   /* ISO 8601, UTC */
     bool finished;
-    uint64_t total; /* points before constraints */
-    uint64_t valid; /* points in the space; zero if there were too many to count */
+    const char *shard;         /* as in "2/8", if it searched only a share and had no final round; or empty */
+    const char *imported_from; /* the name of a file; or empty */
+    bool is_foreign;     /* another tuner measured it, so it has no sources, and gputune checked nothing */
+    uint64_t conditions; /* equal for runs whose results can stand for each other's */
+    uint64_t total;      /* points before constraints */
+    uint64_t valid;      /* points in the space; zero if there were too many to count */
     uint64_t compiled, measured;
     uint64_t wall_ns, phase_ns[PHASE_COUNT];
     uint64_t compiler_ns; /* summed over the compiler processes */

@@ -31,3 +31,8 @@ struct target target_typical(int64_t arch)
     snprintf(target.name, sizeof target.name, "sm_%d", (int)arch);
     return target;
 }
+
+double target_nominal_bytes_per_ns(const struct target *target)
+{
+    return 2 * (double)target->memory_clock_khz * (double)target->bus_bits / 8 / 1e6;
+}

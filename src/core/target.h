@@ -17,12 +17,17 @@ struct target {
     int64_t l2_bytes;
     int64_t max_block[3], max_grid[3];
     int64_t max_registers; /* in a block */
-    int64_t max_sm_threads;
+    int64_t max_sm_threads, max_sm_blocks, max_sm_registers, max_sm_shared;
     int64_t memory_bytes;
     int64_t clock_khz, memory_clock_khz, bus_bits;
+    int64_t ecc, watchdog;   /* whether each is on */
+    int64_t through_windows; /* under WSL, where the WDDM driver model queues launches */
 };
 
 /* The limits of a typical GPU of this architecture, for checking with none at hand. */
 struct target target_typical(int64_t arch);
+
+/* The bandwidth that the bus width and memory clock allow; zero if they are unknown. */
+double target_nominal_bytes_per_ns(const struct target *target);
 
 #endif

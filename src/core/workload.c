@@ -78,3 +78,11 @@ void wire_workload(struct wire *wire, struct workload *workload)
     WIRE(wire, workload->work_bytes);
     WIRE(wire, workload->work_flops);
 }
+
+bool workload_has_double_output(const struct workload *workload)
+{
+    for (size_t i = 0; i < workload->buffer_count; i++)
+        if (buffer_is_output(&workload->buffers[i]) && workload->buffers[i].type.scalar == SCALAR_FLOAT64)
+            return true;
+    return false;
+}

@@ -58,4 +58,6 @@ struct plan *workload_plan(struct workload *workload, size_t index);
 struct key workload_key(const struct workload *workload, struct key toolchain);
 void wire_workload(struct wire *wire, struct workload *workload);
 
+bool workload_has_double_output(const struct workload *workload);
+
 #endif

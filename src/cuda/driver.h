@@ -29,6 +29,7 @@
     X(cuMemAlloc, "_v2", 3020)                                                                               \
     X(cuMemFree, "_v2", 3020)                                                                                \
     X(cuMemHostAlloc, "", 2020)                                                                              \
+    X(cuMemFreeHost, "", 2000)                                                                               \
     X(cuMemHostGetDevicePointer, "_v2", 3020)                                                                \
     X(cuMemcpyHtoDAsync, "_v2", 3020)                                                                        \
     X(cuMemcpyDtoHAsync, "_v2", 3020)                                                                        \

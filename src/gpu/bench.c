@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/stats.h"
 #include "cuda/nvml.h"
+#include "gpu/counting.h"
 #include "gpu/prepare.h"
 #include "gpu/sampling.h"
 #include "gpu/timing.h"
@@ -10,7 +11,7 @@
 
 #include <pthread.h>
 
-enum { COPY_BYTES_LIMIT = 1 << 30, CEILING_ROUNDS = 512, SMALL_SIZE_REPEAT_LIMIT = 8 };
+enum { CEILING_ROUNDS = 512, SMALL_SIZE_REPEAT_LIMIT = 8 };
 
 struct bench {
     struct gpu *gpu;
@@ -145,28 +146,6 @@ static bool add_sample(struct gpu *gpu, const struct subject *subject, struct se
     return timing_sample(gpu, subject, ARENA_PUSH(&gpu->arena, series->samples_ns, series->count));
 }
 
-/* A copy that moves as many bytes as the work does, where memory allows. It copies noise: zeros can be
- * faster. */
-static uint64_t reserve_copy(struct gpu *gpu, const struct workload *workload)
-{
-    uint64_t bytes = (uint64_t)fmin(fmax(workload->work_bytes / 2, 0), COPY_BYTES_LIMIT);
-    bool filled = gpu->copy_from.bytes >= bytes;
-    if (!bytes || !gpu_reserve(gpu, &gpu->copy_from, bytes) || !gpu_reserve(gpu, &gpu->copy_to, bytes))
-        return 0;
-    struct fill_job noise = {.base = gpu->copy_from.address - GUARD_BYTES,
-                             .layout = {bytes / 8 * 8, 0, 1},
-                             .scalar = SCALAR_UINT64};
-    return filled || gpu_queue_helper(gpu, KERNEL_FILL, &noise, bytes / 8) ? bytes : 0;
-}
-
-static bool has_double_output(const struct workload *workload)
-{
-    for (size_t i = 0; i < workload->buffer_count; i++)
-        if (buffer_is_output(&workload->buffers[i]) && workload->buffers[i].type.scalar == SCALAR_FLOAT64)
-            return true;
-    return false;
-}
-
 static bool run_round(struct gpu *gpu, const struct race_request *request, const struct subject *subjects,
                       uint32_t round, struct race_reply *reply)
 {
@@ -208,10 +187,13 @@ bool bench_race(struct bench *bench, const struct race_request *request, struct 
             return false;
     }
     const struct subject empty = {.kind = SUBJECT_ARITHMETIC},
-                         copy = {.kind = SUBJECT_COPY, .bytes = reserve_copy(gpu, workload)};
+                         copy = {
+                             .kind = SUBJECT_COPY,
+                             .bytes = timing_reserve_copy(
+                                 gpu, (uint64_t)fmin(fmax(workload->work_bytes / 2, 0), COPY_BYTES_LIMIT))};
     const struct subject arithmetic = {
         .kind = SUBJECT_ARITHMETIC,
-        .work = {.rounds = CEILING_ROUNDS, .is_double = has_double_output(workload)}};
+        .work = {.rounds = CEILING_ROUNDS, .is_double = workload_has_double_output(workload)}};
     reply->copy_bytes = 2 * (double)copy.bytes;
     reply->arithmetic_flops = arithmetic_flops(gpu, arithmetic.work);
     bool ok = timing_warm_up(gpu) &&
@@ -223,4 +205,11 @@ bool bench_race(struct bench *bench, const struct race_request *request, struct 
              (workload->work_flops <= 0 || round % 8 || add_sample(gpu, &arithmetic, &reply->arithmetic));
     note_state(bench, reply);
     return ok;
+}
+
+bool bench_count(struct bench *bench, const struct count_request *request, double counters[COUNTER_COUNT])
+{
+    struct program program;
+    return program_load(bench->gpu, &bench->datasets[0], &request->plan, &program) &&
+           counting_run(bench->gpu, &program, request->cupti, counters);
 }

@@ -2,6 +2,8 @@
 #ifndef GPU_BENCH_H
 #define GPU_BENCH_H
 
+#include "base/stats.h"
+#include "core/probe.h"
 #include "core/workload.h"
 
 struct gpu;
@@ -48,6 +50,11 @@ struct race_reply {
     uint32_t other_processes;
 };
 
+struct count_request {
+    struct plan plan;
+    const char *cupti;
+};
+
 struct load_times {
     uint64_t context_ns; /* starting the driver and making the context */
     uint64_t modules_ns;
@@ -62,5 +69,16 @@ bool bench_load(struct bench *bench, const struct load_request *request, struct 
                 struct texts *warnings);
 bool bench_trial(struct bench *bench, const struct trial_request *request);
 bool bench_race(struct bench *bench, const struct race_request *request, struct race_reply *reply);
+
+bool bench_count(struct bench *bench, const struct count_request *request, double counters[COUNTER_COUNT]);
+
+/* Unless `whole`, it measures only arithmetic and launches. It leaves the context's time alone. */
+bool probe_gpu(struct gpu *gpu, bool whole, struct probe *probe);
+
+/* Sorts the samples. Zero if there are none. */
+static inline double series_median(struct series series)
+{
+    return series.count ? estimate_median(series.samples_ns, series.count).median : 0;
+}
 
 #endif

@@ -1,4 +1,5 @@
 #include "gpu/gpu.h"
+#include "base/file.h"
 
 #include <stdio.h>
 
@@ -20,6 +21,11 @@ static const struct {
     {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z, offsetof(struct target, max_grid[2])},
     {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_BLOCK, offsetof(struct target, max_registers)},
     {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, offsetof(struct target, max_sm_threads)},
+    {CU_DEVICE_ATTRIBUTE_MAX_BLOCKS_PER_MULTIPROCESSOR, offsetof(struct target, max_sm_blocks)},
+    {CU_DEVICE_ATTRIBUTE_MAX_REGISTERS_PER_MULTIPROCESSOR, offsetof(struct target, max_sm_registers)},
+    {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, offsetof(struct target, max_sm_shared)},
+    {CU_DEVICE_ATTRIBUTE_ECC_ENABLED, offsetof(struct target, ecc)},
+    {CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT, offsetof(struct target, watchdog)},
     {CU_DEVICE_ATTRIBUTE_CLOCK_RATE, offsetof(struct target, clock_khz)},
     {CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE, offsetof(struct target, memory_clock_khz)},
     {CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH, offsetof(struct target, bus_bits)},
@@ -61,6 +67,7 @@ bool gpu_describe(int index, struct target *target, struct error *err)
     *target = (struct target){
         .cuda_version = version,
         .memory_bytes = (int64_t)memory,
+        .through_windows = file_exists("/dev/dxg"),
         .arch = 10 * attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
                 attribute_of(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
     };
@@ -83,11 +90,11 @@ static bool require(struct gpu *gpu, CUresult status, const char *action)
 bool gpu_create_context(struct gpu *gpu, int index)
 {
     static const char action[] = "create a context";
-    CUcontext context = NULL;
+
     gpu->reports.bytes = sizeof gpu->mailbox->findings;
     return require(gpu, driver.cuDeviceGet(&gpu->device, index), action) &&
-           require(gpu, driver.cuDevicePrimaryCtxRetain(&context, gpu->device), action) &&
-           require(gpu, driver.cuCtxSetCurrent(context), action) &&
+           require(gpu, driver.cuDevicePrimaryCtxRetain(&gpu->context, gpu->device), action) &&
+           require(gpu, driver.cuCtxSetCurrent(gpu->context), action) &&
            require(gpu, driver.cuStreamCreate(&gpu->stream, CU_STREAM_DEFAULT), action) &&
            require(gpu, driver.cuEventCreate(&gpu->started, CU_EVENT_DEFAULT), action) &&
            require(gpu, driver.cuEventCreate(&gpu->ended, CU_EVENT_DEFAULT), action) &&

@@ -41,6 +41,7 @@ struct mailbox {
 struct gpu {
     struct target target;
     CUdevice device;
+    CUcontext context;
     CUstream stream;
     CUevent started, ended;
     CUfunction helpers[KERNEL_COUNT];

@@ -4,8 +4,8 @@
 #include <string.h>
 
 static const char *kernel_names[KERNEL_COUNT] = {
-    "gputune_fill",  "gputune_compare", "gputune_survey",
-    "gputune_sweep", "gputune_gate",    "gputune_arithmetic",
+    "gputune_fill", "gputune_compare",    "gputune_survey", "gputune_sweep",
+    "gputune_gate", "gputune_arithmetic", "gputune_reread",
 };
 
 struct plan helpers_plan(int64_t arch, struct arena *arena)

@@ -12,6 +12,7 @@ enum helper_kernel {
     KERNEL_SWEEP,
     KERNEL_GATE,
     KERNEL_ARITHMETIC,
+    KERNEL_REREAD,
     KERNEL_COUNT
 };
 

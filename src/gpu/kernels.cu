@@ -169,6 +169,25 @@ KERNEL gputune_sweep(struct sweep_job job)
 }
 #endif
 
+// Reads the same bytes again and again, past the L1 cache, to time the L2.
+#ifdef WITH_reread
+KERNEL gputune_reread(struct reread_job job)
+{
+    bits64 seen = 0;
+#pragma unroll 1
+    for (unsigned pass = 0; pass < job.passes; pass++) {
+#pragma unroll 2
+        for (unsigned i = FIRST_INDEX; i < job.bytes / 16; i += INDEX_STRIDE) {
+            struct chunk chunk;
+            asm volatile("ld.global.cg.v2.u64 {%0, %1}, [%2];" : "=l"(chunk.low), "=l"(chunk.high) : "l"(job.base + 16ULL * i));
+            seen += chunk.low ^ chunk.high;
+        }
+    }
+    if (seen == 1)
+        *(bits64 *)job.base = 0;
+}
+#endif
+
 PORTABLE bits64 now_ns()
 {
     bits64 time;

@@ -57,6 +57,11 @@ struct sweep_job {
     bits64 base, bytes;
 };
 
+struct reread_job {
+    bits64 base, bytes;
+    unsigned passes;
+};
+
 /* In host memory that the GPU can see. */
 struct gate {
     unsigned opened; /* the last ticket let through */

@@ -26,6 +26,18 @@ bool timing_reserve(struct gpu *gpu)
             gpu_check(gpu, driver.cuMemsetD8Async(gpu->sweep.address, 0, bytes, gpu->stream), "a memset"));
 }
 
+/* It copies noise: zeros can be faster. */
+uint64_t timing_reserve_copy(struct gpu *gpu, uint64_t bytes)
+{
+    bool filled = gpu->copy_from.bytes >= bytes;
+    if (!bytes || !gpu_reserve(gpu, &gpu->copy_from, bytes) || !gpu_reserve(gpu, &gpu->copy_to, bytes))
+        return 0;
+    struct fill_job noise = {.base = gpu->copy_from.address - GUARD_BYTES,
+                             .layout = {bytes / 8 * 8, 0, 1},
+                             .scalar = SCALAR_UINT64};
+    return filled || gpu_queue_helper(gpu, KERNEL_FILL, &noise, bytes / 8) ? bytes : 0;
+}
+
 static uint64_t arithmetic_threads(const struct gpu *gpu, struct arithmetic_job work)
 {
     return work.rounds ? (uint64_t)gpu->target.sms * ARITHMETIC_THREADS_PER_SM : 1;
@@ -45,6 +57,9 @@ static bool queue_work(struct gpu *gpu, const struct subject *subject)
     gpu->last_launched = subject;
     if (subject->kind == SUBJECT_COPY)
         return gpu_queue_copy(gpu, gpu->copy_to.address, gpu->copy_from.address, subject->bytes);
+    struct reread_job reread = {gpu->copy_from.address, subject->bytes, subject->passes};
+    if (subject->kind == SUBJECT_REREAD)
+        return gpu_queue_helper(gpu, KERNEL_REREAD, &reread, reread.bytes / 16);
     return gpu_queue_helper(gpu, KERNEL_ARITHMETIC, &work, arithmetic_threads(gpu, work));
 }
 
@@ -53,8 +68,7 @@ static bool queue_restore(struct gpu *gpu, const struct subject *subject)
     return subject->kind != SUBJECT_PROGRAM || program_queue_start(gpu, subject->program, RESTORE_FOR_TIMING);
 }
 
-/* Leaves the L2 cache empty of the subject's data, or as the subject's own last launch would. */
-static bool queue_conditions(struct gpu *gpu, const struct subject *subject)
+bool timing_queue_conditions(struct gpu *gpu, const struct subject *subject)
 {
     const void *identity = subject->kind == SUBJECT_PROGRAM ? (const void *)subject->program : subject;
     if (gpu->warm_l2 && gpu->last_launched != identity &&
@@ -69,7 +83,7 @@ static bool sample_once(struct gpu *gpu, const struct subject *subject, float *m
 {
     struct gate_job gate = {gpu->mailbox_address + offsetof(struct mailbox, gate), GATE_PATIENCE_NS,
                             ++gpu->ticket};
-    bool ok = queue_conditions(gpu, subject) && gpu_queue_helper(gpu, KERNEL_GATE, &gate, 1) &&
+    bool ok = timing_queue_conditions(gpu, subject) && gpu_queue_helper(gpu, KERNEL_GATE, &gate, 1) &&
               gpu_check(gpu, driver.cuEventRecord(gpu->started, gpu->stream), "an event") &&
               queue_work(gpu, subject) &&
               gpu_check(gpu, driver.cuEventRecord(gpu->ended, gpu->stream), "an event");

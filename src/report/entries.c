@@ -21,6 +21,10 @@ static bool open_stored_spec(struct entries *entries, struct store *store, const
 {
     struct bundle_file *files = NULL;
     size_t count = 0;
+    while (run->is_foreign && run + 1 < entries->runs + entries->run_count)
+        run++;
+    if (run->is_foreign)
+        return error_set(err, ERROR_INPUT, "--set cannot choose among another tuner's results; --gpu can");
     spec_free(entries->spec);
     entries->spec = store_load_files(store, run, &entries->arena, &files, &count, err)
                         ? spec_open_stored(files, count, err)
@@ -170,7 +174,7 @@ static const struct run *find_current(struct entries *entries, struct store *sto
     int64_t compared = 0;
     for (const struct run *run = entries->runs; run < entries->runs + entries->run_count; run++) {
         struct texts changed = {0};
-        if (!run->finished || run->space_id == compared)
+        if (!run->finished || run->is_foreign || run->space_id == compared)
             continue;
         compared = run->space_id;
         if (!find_changes(entries, store, run, selection->space, &changed, err))
@@ -197,7 +201,8 @@ static void note_stale(struct entries *entries, const struct run *all, size_t co
     for (size_t i = 0; i < entries->run_count + count; i++) {
         const struct run *run = i < entries->run_count ? &entries->runs[i] : &all[i - entries->run_count];
         const char *label = arena_printf(arena, "%s %s", run->target.name, summary_problem(run, arena));
-        if (run->finished && map_add(&named, key_of_text(label)) && run->space_id != entries->runs->space_id)
+        if (run->finished && !run->is_foreign && map_add(&named, key_of_text(label)) &&
+            run->space_id != entries->runs->space_id)
             texts_add(&entries->notes, arena,
                       arena_printf(arena, "left out %s: it was tuned with other sources", label));
     }
@@ -227,11 +232,26 @@ static bool add_entry(struct entries *entries, const struct run *run, struct err
     return true;
 }
 
-bool entries_for_export(struct entries *entries, struct store *store, const struct selection *selection,
-                        struct error *err)
+static bool are_all_foreign(const struct entries *entries)
 {
-    const struct run *current =
-        list_runs(entries, store, selection, err) ? find_current(entries, store, selection, err) : NULL;
+    for (size_t i = 0; i < entries->run_count; i++)
+        if (!entries->runs[i].is_foreign)
+            return false;
+    return true;
+}
+
+bool entries_for_export(struct entries *entries, struct store *store, const struct selection *selection,
+                        bool of_winners, struct error *err)
+{
+    if (!list_runs(entries, store, selection, err))
+        return false;
+    if (are_all_foreign(entries))
+        return of_winners ? error_set(err, ERROR_ANSWER,
+                                      "another tuner measured %s, so there are no sources or checked winners "
+                                      "to export; --format json, csv and t4 work",
+                                      selection->space)
+                          : entries_for_showing(entries, store, selection, err);
+    const struct run *current = find_current(entries, store, selection, err);
     size_t count = entries->run_count;
     const struct run *all = arena_copy(&entries->arena, entries->runs, count * sizeof *all);
     if (!current || !open_stored_spec(entries, store, current, err) ||

@@ -34,9 +34,10 @@ struct entries {
 /* The latest run for each space, GPU and problem, finished or not. Fills only the runs. */
 bool entries_for_showing(struct entries *entries, struct store *store, const struct selection *selection,
                          struct error *err);
-/* Only finished runs of the files at hand. Fails if these have changed. Runs with no winner give no entry. */
+/* Only finished runs of the files at hand. Fails if these have changed. Runs with no winner give no entry.
+ * Unless `of_winners`, another tuner's runs will do where there are no others, and leave the spec null. */
 bool entries_for_export(struct entries *entries, struct store *store, const struct selection *selection,
-                        struct error *err);
+                        bool of_winners, struct error *err);
 void entries_free(struct entries *entries);
 
 #endif

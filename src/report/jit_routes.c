@@ -81,11 +81,11 @@ json_t *routes_json(const struct route_report *report)
                               failure ? NULL : json_real(launches_worth(report, route)), "samples",
                               (int)route->load_samples, "reason", json_text(failure ? failure : "")));
     }
-    json_t *json =
-        json_pack("{s:o, s:{s:o, s:i}, s:o, s:b, s:f, s:s, s:o}", "space", json_text(report->space), "device",
-                  "name", json_text(report->target.name), "arch", (int)report->target.arch, "variant",
-                  json_text(report->variant), "is_winner", report->is_winner, "context_us",
-                  report->context_ns / 1e3, "fix", native_fix(report, &arena).gencode, "routes", routes);
+    json_t *json = json_pack(
+        "{s:o, s:o, s:{s:o, s:i}, s:o, s:b, s:f, s:s, s:o}", "space", json_text(report->space), "problem",
+        json_text(report->problem), "device", "name", json_text(report->target.name), "arch",
+        (int)report->target.arch, "variant", json_text(report->variant), "is_winner", report->is_winner,
+        "context_us", report->context_ns / 1e3, "fix", native_fix(report, &arena).gencode, "routes", routes);
     arena_free(&arena);
     return json;
 }

@@ -3,12 +3,13 @@
 #include "store/ranking.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-static json_t *positive_or_null(double number)
+json_t *positive_or_null(double number)
 {
-    return number > 0 ? json_real(number) : json_null();
+    return number > 0 && isfinite(number) ? json_real(number) : json_null();
 }
 
 static double time_us(const struct trial *trial)
@@ -39,6 +40,8 @@ json_t *records_variant(const struct run *run, const struct trial *trial)
                   (int)result->registers, "static_shared", (int)result->static_shared_bytes, "local_bytes",
                   (int)result->local_bytes, "occupancy", positive_or_null(result->occupancy), "samples",
                   (int)(trial->final.samples ? trial->final.samples : result->samples));
+    if (trial->found_ns)
+        json_object_set_new(variant, "found_s", json_real(1e-9 * (double)trial->found_ns));
     if (trial->final.samples) {
         json_object_set_new(variant, "interval_us",
                             json_pack("[ff]", trial->final.low / 1e3, trial->final.high / 1e3));
@@ -68,7 +71,7 @@ static json_t *phases(const struct run *run)
     return seconds;
 }
 
-static json_t *one_run(const struct run *run)
+json_t *records_run_summary(const struct run *run)
 {
     struct arena arena = {0};
     struct ranking ranking = ranking_of(run, &arena);
@@ -90,13 +93,18 @@ static json_t *one_run(const struct run *run)
         {"copy_gb_per_s", positive_or_null(run->ceilings.bytes_per_ns)},
         {"peak_gflop_per_s", positive_or_null(run->ceilings.flops_per_ns)},
         {"timer_floor_us", positive_or_null(run->ceilings.floor_ns / 1e3)},
-        {"l2", json_string(run->warm_l2 ? "warm" : "cold")},
+        {"l2", run->is_foreign ? json_null() : json_string(run->warm_l2 ? "warm" : "cold")},
         {"compiler", json_text(run->compiler)},
         {"strategy", json_text(run->strategy)},
         {"seed", json_integer((json_int_t)run->seed)},
         {"reference", json_text(run->reference)},
         {"started", json_text(run->started)},
         {"finished", json_boolean(run->finished)},
+        {"shard", run->shard[0] ? json_text(run->shard) : json_null()},
+        {"imported_from", run->imported_from[0] ? json_text(run->imported_from) : json_null()},
+        {"foreign", json_boolean(run->is_foreign)},
+        {"work_bytes", positive_or_null(run->work_bytes)},
+        {"work_flops", positive_or_null(run->work_flops)},
         {"warnings", texts_to_json(&run->warnings)},
         {"total", count_or_null(run->total)},
         {"valid", count_or_null(run->valid)},
@@ -105,7 +113,6 @@ static json_t *one_run(const struct run *run)
         {"wall_s", json_real(1e-9 * (double)run->wall_ns)},
         {"phases_s", phases(run)},
         {"compiler_s", json_real(1e-9 * (double)run->compiler_ns)},
-        {"variants", records_variants(run)},
     };
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(fields); i++)
@@ -117,8 +124,11 @@ static json_t *one_run(const struct run *run)
 json_t *records_runs(const struct run *runs, size_t count)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, one_run(&runs[i]));
+    for (size_t i = 0; i < count; i++) {
+        json_t *run = records_run_summary(&runs[i]);
+        json_object_set_new(run, "variants", records_variants(&runs[i]));
+        json_array_append_new(array, run);
+    }
     return json_pack("{s:o}", "runs", array);
 }
 

@@ -5,6 +5,9 @@
 #include "core/run.h"
 
 json_t *records_device(const struct target *target);
+json_t *positive_or_null(double number);
+/* All but its variants. */
+json_t *records_run_summary(const struct run *run);
 /* {"runs": [...]} */
 json_t *records_runs(const struct run *runs, size_t count);
 json_t *records_check(const struct run *run);

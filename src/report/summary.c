@@ -29,9 +29,10 @@ static void print_title(struct page *page, const char *conditions)
     const struct run *run = page->run;
     struct arena *arena = &page->arena;
     const char *problem = summary_problem(run, arena);
-    const char *device = run->target.cuda_version ? arena_printf(arena, "on %s (sm_%" PRId64 ")",
-                                                                 run->target.name, run->target.arch)
-                                                  : arena_printf(arena, "for %s", run->target.name);
+    const char *device =
+        run->target.cuda_version
+            ? arena_printf(arena, "on %s (sm_%" PRId64 ")", run->target.name, run->target.arch)
+            : arena_printf(arena, "%s %s", run->is_foreign ? "on" : "for", run->target.name);
     buf_puts(page->out, page->style->bold);
     style_paragraph(page->style, page->out, "", "",
                     arena_printf(arena, "%s %s%s%s", run->space, device, problem[0] ? ", " : "", problem));
@@ -64,8 +65,10 @@ static void add_columns(const struct run *run, struct table *table)
         table_column(table, "GFLOP/s", true, 2);
     if (has_limit(run))
         table_column(table, arena_printf(&table->arena, "of %s", limit_name(run)), true, 1);
-    table_column(table, "regs", true, 3);
-    table_column(table, "occup.", true, 4);
+    if (!run->is_foreign) {
+        table_column(table, "regs", true, 3);
+        table_column(table, "occup.", true, 4);
+    }
     for (size_t i = 0; i < run->parameter_names.count; i++)
         table_column(table, run->parameter_names.items[i], true, 0);
     table_column(table, "", false, 0);
@@ -84,8 +87,10 @@ static void add_row(struct page *page, struct table *table, size_t rank)
         table_cell(table, "%.0f", run->work_flops / trial_time_ns(trial));
     if (has_limit(run))
         table_cell(table, "%.1f%%", 100 * fraction_of_limit(run, trial));
-    table_cell(table, "%u", trial->result.registers);
-    table_cell(table, "%.0f%%", 100 * trial->result.occupancy);
+    if (!run->is_foreign) {
+        table_cell(table, "%u", trial->result.registers);
+        table_cell(table, "%.0f%%", 100 * trial->result.occupancy);
+    }
     for (size_t i = 0; i < run->parameter_names.count; i++)
         table_cell(table, "%s", value_format(&page->arena, trial->values[i]));
     table_cell(table, "%s", trial->is_baseline ? "baseline" : tied ? "tie" : "");
@@ -140,6 +145,8 @@ static void print_verdict(struct page *page)
     struct arena *arena = &page->arena;
     const char *settings = values_format(arena, &page->run->parameter_names, ranking->best->values, " ");
     print_line(page, "Winner", settings[0] ? settings : "the only variant");
+    if (page->run->is_foreign)
+        return;
     print_line(page, "Speed-up", speedup_text(page));
     if (ranking->tie_count)
         print_line(page, "Ties",
@@ -163,6 +170,10 @@ static void print_effort(struct page *page)
     const struct run *run = page->run;
     struct arena *arena = &page->arena;
     const uint64_t *spent = run->phase_ns;
+    if (run->is_foreign) {
+        print_line(page, "Search", coverage_text(page, "it recorded", "ran"));
+        return;
+    }
     print_line(
         page, "Search",
         arena_printf(arena, "%s: %s", run->strategy,
@@ -193,14 +204,29 @@ static void finish_page(struct page *page)
     arena_free(&page->arena);
 }
 
+const char *summary_conditions(const struct run *run, bool stored, struct arena *arena)
+{
+    struct texts parts = {0};
+    if (run->imported_from[0])
+        texts_add(&parts, arena, arena_printf(arena, "imported from %s", run->imported_from));
+    if (run->is_foreign) {
+        texts_add(&parts, arena, "another tuner measured it, and gputune checked nothing");
+        return texts_join(&parts, arena, "; ");
+    }
+    if (stored)
+        texts_add(&parts, arena, arena_printf(arena, "recorded %s", run->started));
+    texts_add(&parts, arena, run->warm_l2 ? "warm L2" : "cold L2");
+    texts_add(&parts, arena, run->compiler);
+    if (run->target.driver[0])
+        texts_add(&parts, arena, arena_printf(arena, "driver %s", run->target.driver));
+    return texts_join(&parts, arena, "; ");
+}
+
 void summary_print(const struct run *run, size_t top, bool stored, const struct style *style, struct buf *out)
 {
     struct page page = {.run = run, .style = style, .out = out};
     page.ranking = ranking_of(run, &page.arena);
-    print_title(&page,
-                arena_printf(&page.arena, "%s%s%s%s L2; %s%s%s", stored ? "recorded " : "",
-                             stored ? run->started : "", stored ? "; " : "", run->warm_l2 ? "warm" : "cold",
-                             run->compiler, run->target.driver[0] ? "; driver " : "", run->target.driver));
+    print_title(&page, summary_conditions(run, stored, &page.arena));
     if (page.ranking.count)
         print_table(&page, top);
     else
@@ -208,9 +234,15 @@ void summary_print(const struct run *run, size_t top, bool stored, const struct 
     if (page.ranking.best)
         print_verdict(&page);
     else
-        print_line(&page, "Winner",
-                   run->finished ? "none: no variant passed"
-                                 : "none yet: the run was interrupted, and tuning again finishes it");
+        print_line(
+            &page, "Winner",
+            run->finished ? "none: no variant passed"
+            : run->shard[0]
+                ? arena_printf(
+                      &page.arena,
+                      "none yet: this is shard %s. Once every shard is imported, tuning runs the final round",
+                      run->shard)
+                : "none yet: the run was interrupted, and tuning again finishes it");
     print_effort(&page);
     finish_page(&page);
 }
@@ -244,15 +276,16 @@ void summary_print_overview(const struct run *runs, size_t count, const struct s
     for (const struct run *run = runs; run < runs + count; run++) {
         struct ranking ranking = ranking_of(run, &table.arena);
         table_cell(&table, "%s", run->space);
-        table_cell(&table, "%s", run->target.name);
+        table_cell(&table, "%s%s", run->target.name, run->imported_from[0] ? " (imported)" : "");
         table_cell(&table, "%s", summary_problem(run, &table.arena));
-        table_cell(&table, "%s", run->warm_l2 ? "warm" : "cold");
+        table_cell(&table, "%s", run->is_foreign ? "-" : run->warm_l2 ? "warm" : "cold");
         table_cell(&table, "%s", ranking.best ? format_duration(trial_time_ns(ranking.best)).text : "-");
         table_cell(&table, ranking.speedup > 0 ? "%.2fx" : "-", ranking.speedup);
         table_cell(&table, "%s",
                    ranking.best
                        ? values_format(&table.arena, &run->parameter_names, ranking.best->values, " ")
                    : run->finished ? "none passed"
+                   : run->shard[0] ? "a shard"
                                    : "interrupted");
     }
     table_print(&table, style, 0, out);

@@ -15,4 +15,7 @@ void summary_print_overview(const struct run *runs, size_t count, const struct s
 /* As in "n=4096 op=sum". */
 const char *summary_problem(const struct run *run, struct arena *arena) NEVER_NULL;
 
+/* How and where it was measured. */
+const char *summary_conditions(const struct run *run, bool stored, struct arena *arena) NEVER_NULL;
+
 #endif

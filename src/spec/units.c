@@ -311,3 +311,18 @@ struct uses spec_compiled_uses(const struct spec *spec)
             add_step_uses(spec, &spec->steps.items[i], &uses);
     return uses;
 }
+
+uint64_t spec_launch_parameters(const struct spec *spec)
+{
+    uint64_t parameters = 0;
+    for (const struct step_spec *step = spec->steps.items; step < spec->steps.items + spec->steps.count;
+         step++) {
+        for (int axis = 0; axis < 3; axis++) {
+            const struct expr *read[] = {step->block[axis], step->grid[axis], step->cluster[axis],
+                                         step->shared, step->when};
+            for (size_t i = 0; i < COUNT_OF(read); i++)
+                parameters |= read[i] ? read[i]->uses.parameters : 0;
+        }
+    }
+    return parameters;
+}

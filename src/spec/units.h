@@ -22,4 +22,7 @@ bool step_unit(const struct spec *spec, const struct step_spec *step, const stru
 /* The parameters and problem entries that reach a compiler in the tuned steps. */
 struct uses spec_compiled_uses(const struct spec *spec);
 
+/* The parameters that the tuned steps' conditions and launches read. */
+uint64_t spec_launch_parameters(const struct spec *spec);
+
 #endif

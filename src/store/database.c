@@ -232,11 +232,12 @@ static void connect_to(struct store *store, const char *uri)
     sqlite3_busy_timeout(store->db, BUSY_LIMIT_MS);
 }
 
-struct store *store_open(const char *path, enum store_access intent, struct error *err)
+struct store *db_open_as(const char *path, const char *name, enum store_access intent, struct error *err)
 {
     struct store *store = memory_new(1, sizeof *store);
     store->path = arena_text(&store->arena, path);
     connect_to(store, intent == STORE_READ && !file_exists(path) ? ":memory:" : uri_for(store, intent));
+    store->path = arena_text(&store->arena, name);
     bool blank = is_blank(store);
     if (intent == STORE_WRITE) {
         start_logging(store);
@@ -250,6 +251,11 @@ struct store *store_open(const char *path, enum store_access intent, struct erro
         return store;
     store_close(store);
     return NULL;
+}
+
+struct store *store_open(const char *path, enum store_access intent, struct error *err)
+{
+    return db_open_as(path, path, intent, err);
 }
 
 void store_close(struct store *store)

@@ -54,4 +54,10 @@ bool db_finish(struct store *store, struct error *err);
 json_t *run_details_to_json(const struct run *run);
 bool run_details_from_json(struct run *run, json_t *details, struct arena *arena);
 
+/* Gives its id, adding it if it is new. */
+int64_t db_save_space(struct store *store, const struct bundle *bundle);
+
+/* As store_open, with another name in messages. */
+struct store *db_open_as(const char *path, const char *name, enum store_access intent, struct error *err);
+
 #endif

@@ -61,6 +61,11 @@ static const struct field {
     FIELD("flops_per_ns", FIELD_REAL, ceilings.flops_per_ns),
     FIELD("warnings", FIELD_TEXTS, warnings),
     FIELD("advice", FIELD_TEXT, advice),
+    FIELD("identity", FIELD_INTEGER, identity),
+    FIELD("shard", FIELD_TEXT, shard),
+    FIELD("imported_from", FIELD_TEXT, imported_from),
+    FIELD("foreign", FIELD_BOOL, is_foreign),
+    FIELD("conditions", FIELD_INTEGER, conditions),
 };
 
 static json_t *field_to_json(const struct field *field, const void *member)

@@ -92,20 +92,27 @@ bool store_load_files(struct store *store, const struct run *run, struct arena *
 bool store_load_winner(struct store *store, const struct run *run, struct arena *arena,
                        struct stored_image **images, size_t *count, struct error *err)
 {
-    struct query query =
-        query_new(store, "SELECT kernels, c.bytes, p.bytes FROM winner_images JOIN blobs c ON code = c.key "
-                         "JOIN blobs p ON ptx = p.key WHERE run = ? ORDER BY position");
+    struct query query = query_new(
+        store, "SELECT kernels, symbols, c.bytes, p.bytes FROM winner_images JOIN blobs c ON code = c.key "
+               "JOIN blobs p ON ptx = p.key WHERE run = ? ORDER BY position");
     bind_integer(&query, run->id);
     *images = NULL;
     *count = 0;
     while (query_next(&query)) {
         struct stored_image *image = ARENA_PUSH(arena, *images, *count);
-        json_t *kernels = column_json(&query);
+        json_t *kernels = column_json(&query), *symbols = column_json(&query), *kernel = NULL;
+        const char *step = NULL;
         size_t ptx_size = 0;
-        image->kernels = texts_from_json(arena, kernels);
+        json_object_foreach (kernels, step, kernel) {
+            texts_add(&image->steps, arena, arena_text(arena, step));
+            texts_add(&image->kernels, arena,
+                      arena_text(arena, json_is_string(kernel) ? json_string_value(kernel) : ""));
+        }
+        image->symbols = texts_from_json(arena, symbols);
         image->code = column_blob(&query, arena, &image->code_size);
         image->ptx = column_blob(&query, arena, &ptx_size);
         json_decref(kernels);
+        json_decref(symbols);
     }
     return db_finish(store, err);
 }

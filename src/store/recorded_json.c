@@ -126,6 +126,37 @@ static bool read_unit(struct reader *reader, const char *unit)
     return !unit || error_set(reader->err, ERROR_INPUT, "unknown timeunit %.100s", unit);
 }
 
+static void add_size(struct reader *reader, const char *name, const json_t *size)
+{
+    struct recording *recording = reader->recording;
+    size_t count = recording->problem_names.count;
+    if (count == RECORDED_PARAMETER_LIMIT || texts_contain(&recording->problem_names, name))
+        return;
+    *ARENA_PUSH(reader->arena, recording->problem, count) = value_from_json(reader->arena, size);
+    texts_add(&recording->problem_names, reader->arena, arena_text(reader->arena, name));
+}
+
+/* What was tuned, and where. A cache says so at its top, and a T4 file in its metadata. */
+static void read_label(struct reader *reader, const char *key, json_t *value)
+{
+    static const char *const size_names[] = {PROBLEM_SIZE_NAMES};
+    const char *text = json_string_length(value) ? json_string_value(value) : NULL, *name = NULL;
+    json_t *member = NULL;
+    if (text && text_equal(key, "kernel_name"))
+        reader->recording->kernel = arena_text(reader->arena, text);
+    if (text && (text_equal(key, "device_name") || text_equal(key, "device")))
+        reader->recording->device = arena_text(reader->arena, text);
+    for (size_t i = 0; text_equal(key, "problem_size") && i < COUNT_OF(size_names); i++)
+        if (json_is_number(member = i || json_is_array(value) ? json_array_get(value, i) : value))
+            add_size(reader, size_names[i], member);
+    json_object_foreach (value, name, member) {
+        if (text_equal(key, "problem"))
+            add_size(reader, name, member);
+        else if (text_equal(key, "metadata"))
+            read_label(reader, name, member);
+    }
+}
+
 static bool read_member(struct reader *reader, const char *key)
 {
     bool is_cache = text_equal(key, "cache"), lists_names = text_equal(key, "tune_params_keys");
@@ -139,6 +170,7 @@ static bool read_member(struct reader *reader, const char *key)
     json_t *value = take_value(reader);
     bool ok = value && (!text_equal(key, "metadata") ||
                         read_unit(reader, json_string_value(json_object_get(value, "timeunit"))));
+    read_label(reader, key, value);
     struct texts names = lists_names ? texts_from_json(reader->arena, value) : (struct texts){0};
     for (size_t i = 0; ok && i < names.count; i++)
         ok = recording_add_name(reader->recording, names.items[i], reader->arena, reader->err);

@@ -13,7 +13,7 @@ static void save_blob(struct query *user, const void *bytes, size_t size)
     bind_key(user, key);
 }
 
-static int64_t save_space(struct store *store, const struct bundle *bundle)
+int64_t db_save_space(struct store *store, const struct bundle *bundle)
 {
     struct key key = bundle_key(bundle);
     struct query query = query_new(store, "SELECT id FROM spaces WHERE key = ?");
@@ -41,7 +41,7 @@ static void bind_space(struct query *query, const struct run *run, const struct 
     struct arena *arena = &query->store->arena;
     const char *folder = path_folder(arena, query->store->path);
     bind_text(query, run->space);
-    bind_integer(query, save_space(query->store, bundle));
+    bind_integer(query, db_save_space(query->store, bundle));
     bind_text(query, bundle->origin == ORIGIN_DISK
                          ? path_relative(arena, folder, bundle_locate(bundle, bundle->files[0].path))
                          : NULL);
@@ -99,15 +99,20 @@ static void save_winner(struct store *store, const struct run *run, const struct
 {
     for (size_t i = 0; i < winner->unit_count; i++) {
         const struct image *image = winner->images[i];
-        json_t *kernels = json_array();
-        for (size_t k = 0; k < image->kernel_count; k++)
-            json_array_append_new(kernels, json_text(image->kernels[k].symbol));
-        struct query query = query_new(store, "INSERT OR REPLACE INTO winner_images VALUES (?, ?, ?, ?, ?)");
+        json_t *kernels = json_object(), *symbols = json_array();
+        for (const struct step *step = winner->steps; step < winner->steps + winner->step_count; step++)
+            if (!step->is_memset && step->unit == i)
+                json_object_set_new(kernels, step->name, json_text(step_kernel(winner, step)->symbol));
+        for (size_t k = 0; k < image->symbols.count; k++)
+            json_array_append_new(symbols, json_text(image->symbols.items[k] ? image->symbols.items[k] : ""));
+        struct query query =
+            query_new(store, "INSERT OR REPLACE INTO winner_images VALUES (?, ?, ?, ?, ?, ?)");
         bind_integer(&query, run->id);
         bind_integer(&query, (int64_t)i);
         bind_json(&query, kernels);
         save_blob(&query, image->code, image->code_size);
         save_blob(&query, image->ptx, strlen(image->ptx));
+        bind_json(&query, symbols);
         query_next(&query);
     }
 }

@@ -33,8 +33,19 @@ CREATE TABLE trials (
     PRIMARY KEY (run, position)
 ) WITHOUT ROWID;
 
--- The winner's code, one row for each compilation. `kernels` is a JSON array of linked names.
+-- The winner's code, one row for each compilation. `kernels` is a JSON object from a step's name to its kernel's linked
+-- name, and `symbols` a JSON array of the space's symbols' linked names, empty where this code lacks one.
 CREATE TABLE winner_images (
     run INTEGER NOT NULL REFERENCES runs, position INTEGER NOT NULL, kernels TEXT NOT NULL,
-    code BLOB NOT NULL REFERENCES blobs, ptx BLOB NOT NULL REFERENCES blobs, PRIMARY KEY (run, position)
+    code BLOB NOT NULL REFERENCES blobs, ptx BLOB NOT NULL REFERENCES blobs,
+    symbols TEXT NOT NULL, PRIMARY KEY (run, position)
+);
+
+-- The latest probe of each GPU, and JIT table of each space. `details` is what the command prints with --json.
+CREATE TABLE studies (
+    kind TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    taken TEXT NOT NULL,
+    details TEXT NOT NULL,
+    PRIMARY KEY (kind, subject)
 );

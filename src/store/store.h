@@ -36,11 +36,21 @@ bool store_load_files(struct store *store, const struct run *run, struct arena *
                       struct bundle_file **files, size_t *count, struct error *err);
 
 struct stored_image {
-    struct texts kernels;
+    struct texts steps, kernels; /* each step's name, and its kernel's linked name */
+    struct texts symbols;        /* linked names, in the space's order; empty where absent */
     const char *code, *ptx;
     size_t code_size;
 };
 bool store_load_winner(struct store *store, const struct run *run, struct arena *arena,
                        struct stored_image **images, size_t *count, struct error *err);
+
+/* A study is a command's JSON, kept for `compare` and `report`. A new one replaces that of the same subject.
+ */
+#define STUDY_PROBE "probe" /* its subject is a GPU's name */
+#define STUDY_JIT "jit"
+bool store_save_study(struct store *store, const char *kind, const char *subject, json_t *details,
+                      struct error *err);
+/* An object from subject to details, for the caller to release. Null on failure. */
+json_t *store_load_studies(struct store *store, const char *kind, struct error *err);
 
 #endif

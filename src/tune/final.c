@@ -245,17 +245,12 @@ static bool run_once(struct final *final, bool *clean)
     return !*clean || stress_winner(final, clean);
 }
 
-static double median_of(struct series series)
-{
-    return series.count ? estimate_median(series.samples_ns, series.count).median : 0;
-}
-
 static void record_conditions(struct final *final)
 {
     struct tuning *tuning = final->tuning;
-    double copy_ns = median_of(final->copy), arithmetic_ns = median_of(final->arithmetic);
+    double copy_ns = series_median(final->copy), arithmetic_ns = series_median(final->arithmetic);
     struct ceilings *ceilings = &tuning->run->ceilings;
-    ceilings->floor_ns = median_of(final->empty);
+    ceilings->floor_ns = series_median(final->empty);
     ceilings->bytes_per_ns = copy_ns > 0 ? final->last.copy_bytes / copy_ns : 0;
     ceilings->flops_per_ns = arithmetic_ns > ceilings->floor_ns
                                  ? final->last.arithmetic_flops / (arithmetic_ns - ceilings->floor_ns)

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <time.h>
+#include <unistd.h>
 
 static struct session *session_new(const struct spec *spec, const struct tune_settings *settings,
                                    struct observer observer)
@@ -89,6 +90,12 @@ static void describe_run(struct tuning *tuning)
         .strategy = session->settings->strategy,
         .reference = "",
         .advice = "",
+        .shard = "",
+        .imported_from = "",
+        .identity = key_join(key_of_text(session->target.uuid),
+                             key_of((uint64_t[]){clock_ns(), (uint64_t)time(NULL), (uint64_t)getpid()},
+                                    3 * sizeof(uint64_t)))
+                        .low,
         .started = arena_text(tuning->arena, started),
         .total = instance->space->total,
         .valid = instance->space->valid,

@@ -37,6 +37,8 @@ void warn_of_idle_parameters(struct tuning *tuning)
         whole &= spec->parameters[i].chosen.values == spec->parameters[i].listed.values;
     for (size_t i = 0; i < run->parameter_names.count; i++) {
         const char *name = run->parameter_names.items[i];
+        if (spec_launch_parameters(spec) >> i & 1) /* it may matter at another size */
+            continue;
         if (!(compiled >> i & 1) && changes_nothing(tuning, i))
             tuning_warn(tuning, "nothing reads %s: it changes neither the code nor the launch", name);
         else if (compiled >> i & 1 && whole && changes_nothing(tuning, i))

@@ -65,3 +65,9 @@ void wire_race_reply(struct wire *wire, struct race_reply *reply)
     wire_text(wire, &reply->throttle);
     WIRE(wire, reply->other_processes);
 }
+
+void wire_count_request(struct wire *wire, struct count_request *request)
+{
+    wire_plan(wire, &request->plan);
+    wire_text(wire, &request->cupti);
+}

@@ -12,6 +12,8 @@ enum message_kind {
     REQUEST_TRIAL,
     REQUEST_RACE,
     REQUEST_TIME_LOADING, /* a plan; the reply holds the times */
+    REQUEST_PROBE,        /* whether to make the whole probe; the reply holds it */
+    REQUEST_COUNT,        /* the reply holds the counters */
     MESSAGE_BEAT,
     MESSAGE_REPLY, /* a verdict; then, if all went well, what was asked for */
 };
@@ -37,5 +39,7 @@ void wire_load_request(struct wire *wire, struct load_request *request);
 void wire_trial_request(struct wire *wire, struct trial_request *request);
 void wire_race_request(struct wire *wire, struct race_request *request);
 void wire_race_reply(struct wire *wire, struct race_reply *reply);
+
+void wire_count_request(struct wire *wire, struct count_request *request);
 
 #endif

@@ -98,6 +98,26 @@ static bool serve_time_loading(struct server *server, struct wire *in, struct wi
     return ok;
 }
 
+static bool serve_probe(struct server *server, struct wire *in, struct wire *out)
+{
+    struct probe probe = {.context_ns = (double)server->context_ns};
+    bool whole = false;
+    WIRE(in, whole);
+    bool ok = probe_gpu(&server->gpu, whole, &probe);
+    WIRE(out, probe);
+    return ok;
+}
+
+static bool serve_count(struct server *server, struct wire *in, struct wire *out)
+{
+    struct count_request request = {0};
+    double counters[COUNTER_COUNT] = {0};
+    wire_count_request(in, &request);
+    bool ok = bench_count(server->bench, &request, counters);
+    WIRE(out, counters);
+    return ok;
+}
+
 static bool reply(struct gpu *gpu, const struct buf *answer)
 {
     struct verdict verdict = {gpu->err.kind != 0, gpu->broken, gpu->subject, gpu->err, gpu->result};
@@ -121,6 +141,8 @@ static bool serve(struct server *server, uint32_t kind, const struct buf *reques
         [REQUEST_TRIAL] = serve_trial,
         [REQUEST_RACE] = serve_race,
         [REQUEST_TIME_LOADING] = serve_time_loading,
+        [REQUEST_PROBE] = serve_probe,
+        [REQUEST_COUNT] = serve_count,
     };
     struct gpu *gpu = &server->gpu;
     struct wire in = wire_reader(request->data, request->size, &server->request_arena), out = {0};

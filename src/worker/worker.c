@@ -233,3 +233,33 @@ bool worker_time_loading(struct worker *worker, const struct plan *plan, struct 
         WIRE(&exchange.rest, *times);
     return ok;
 }
+
+/* For a reply of a fixed size, where any failure is an error. Frees the request. */
+static bool fetch(struct worker *worker, enum message_kind kind, struct wire *request, void *reply,
+                  size_t size, struct error *err)
+{
+    struct arena arena = {0};
+    struct exchange exchange = {.arena = &arena};
+    struct result result;
+    bool ok = attempt(worker, kind, request, &exchange, &result, err) &&
+              (result.outcome == OUTCOME_OK || error_set(err, ERROR_MACHINE, "%s", result.reason));
+    if (ok)
+        wire_bytes(&exchange.rest, reply, size);
+    arena_free(&arena);
+    return ok;
+}
+
+bool worker_probe(struct worker *worker, bool whole, struct probe *probe, struct error *err)
+{
+    struct wire out = {0};
+    WIRE(&out, whole);
+    return fetch(worker, REQUEST_PROBE, &out, probe, sizeof *probe, err);
+}
+
+bool worker_count(struct worker *worker, const struct count_request *request, double counters[COUNTER_COUNT],
+                  struct error *err)
+{
+    struct wire out = {0};
+    wire_count_request(&out, (struct count_request *)request);
+    return fetch(worker, REQUEST_COUNT, &out, counters, COUNTER_COUNT * sizeof *counters, err);
+}

@@ -43,6 +43,13 @@ bool worker_race(struct worker *worker, const struct race_request *request, stru
 bool worker_time_loading(struct worker *worker, const struct plan *plan, struct arena *arena,
                          struct load_times *times, struct result *result, struct error *err);
 
+/* Needs an equipped worker. */
+bool worker_probe(struct worker *worker, bool whole, struct probe *probe, struct error *err);
+/* Needs a loaded one, which CUPTI then stays in, so time nothing after it. The error says why there are no
+ * counters. */
+bool worker_count(struct worker *worker, const struct count_request *request, double counters[COUNTER_COUNT],
+                  struct error *err);
+
 /* The worker process's whole life. Returns when the parent is gone. */
 void worker_serve(void);
 

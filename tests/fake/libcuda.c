@@ -2,9 +2,10 @@
  * A stand-in for the CUDA driver, loaded through the real loader. It runs a few known kernels on the
  * CPU and invents their times, so it tests control flow and proves nothing about a GPU.
  *
- * STANDIN_DEVICES, _NAME, _ARCH, _CUDA_VERSION and _MEMORY describe the machine. STANDIN_LOG names a
- * file that gets a line for each scripted launch, STANDIN_SLEEP_US slows each down in real time,
- * and STANDIN_COLD_LAUNCHES makes the first few report half as much time again.
+ * STANDIN_DEVICES, _NAME, _ARCH, _CUDA_VERSION, _MEMORY and _BYTES_PER_US describe the machine, and _NAME_1
+ * and _ARCH_1 the second GPU if it differs. STANDIN_LOG names a file that gets a line for each scripted
+ * launch, STANDIN_SLEEP_US slows each down in real time, and STANDIN_COLD_LAUNCHES makes the first few report
+ * half as much time again.
  */
 #include "standin_kernels.h"
 
@@ -94,8 +95,9 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal)
 
 CUresult cuDeviceGetName(char *name, int length, CUdevice device)
 {
-    (void)device;
-    snprintf(name, (size_t)length, "%s", getenv("STANDIN_NAME") ? getenv("STANDIN_NAME") : "Stand-in GPU");
+    const char *given =
+        device == 1 && getenv("STANDIN_NAME_1") ? getenv("STANDIN_NAME_1") : getenv("STANDIN_NAME");
+    snprintf(name, (size_t)length, "%s", given ? given : "Stand-in GPU");
     return CUDA_SUCCESS;
 }
 
@@ -107,10 +109,12 @@ CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device)
 
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device)
 {
-    (void)device;
+    int arch = (int)setting(device == 1 && getenv("STANDIN_ARCH_1") ? "ARCH_1" : "ARCH", 90);
     const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
-        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = (int)setting("ARCH", 90) / 10,
-        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = (int)setting("ARCH", 90) % 10,
+        [CU_DEVICE_ATTRIBUTE_CLOCK_RATE] = 1000000,
+
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = arch / 10,
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = arch % 10,
         [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 4,
         [CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK] = 1024,
         [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = 227 << 10,
@@ -137,7 +141,7 @@ CUresult cuDeviceTotalMem(size_t *bytes, CUdevice device)
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device)
 {
-    (void)device;
+    machine.device = device;
     *context = NULL;
     return CUDA_SUCCESS;
 }
@@ -219,6 +223,12 @@ CUresult cuMemHostAlloc(void **memory, size_t bytes, unsigned flags)
     return CUDA_SUCCESS;
 }
 
+CUresult cuMemFreeHost(void *memory)
+{
+    free(memory);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *memory, unsigned flags)
 {
     (void)flags;
@@ -230,7 +240,7 @@ CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstr
 {
     (void)stream;
     memcpy((void *)to, (const void *)from, bytes);
-    machine.clock_us += 2 + (double)bytes * 1e-6;
+    machine.clock_us += 2 + (double)bytes / (double)setting("BYTES_PER_US", 1000000);
     return status();
 }
 

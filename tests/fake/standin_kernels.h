@@ -35,6 +35,7 @@ static struct {
     double clock_us;
     bool faulted, hung, refused;
     long scripted_launches;
+    int device;
 } machine;
 
 struct call {
@@ -75,6 +76,11 @@ static double run_nothing(const struct call *call)
 {
     (void)call;
     return 0;
+}
+
+static double run_reread(const struct call *call)
+{
+    return ARGUMENT(struct reread_job, 0).passes;
 }
 
 static double run_gate(const struct call *call)
@@ -173,10 +179,18 @@ static const struct kernel_row {
     const char *name;
     double (*run)(const struct call *call);
 } kernel_rows[] = {
-    {"gputune_fill_by_index", NULL},        {"gputune_fill", run_fill},     {"gputune_compare", run_compare},
-    {"gputune_survey", run_survey},         {"gputune_sweep", run_nothing}, {"gputune_gate", run_gate},
-    {"gputune_arithmetic", run_arithmetic}, {"scripted", run_scripted},     {"repack", run_repack},
-    {"twice_from_one", run_twice_from_one}, {"scaled", run_scaled},
+    {"gputune_fill_by_index", NULL},
+    {"gputune_fill", run_fill},
+    {"gputune_compare", run_compare},
+    {"gputune_survey", run_survey},
+    {"gputune_sweep", run_nothing},
+    {"gputune_gate", run_gate},
+    {"gputune_reread", run_reread},
+    {"gputune_arithmetic", run_arithmetic},
+    {"scripted", run_scripted},
+    {"repack", run_repack},
+    {"twice_from_one", run_twice_from_one},
+    {"scaled", run_scaled},
 };
 
 static const struct kernel_row *kernel_named(const char *name)

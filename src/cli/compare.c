@@ -1,0 +1,58 @@
+#include "cli/command.h"
+#include "report/comparison.h"
+#include "report/records.h"
+#include "report/summary.h"
+
+static const char *const options[] = {"set", "db", "json", "help", NULL};
+
+static bool nothing_to_compare(struct invocation *invocation, const struct entries *entries)
+{
+    struct arena *arena = &invocation->arena;
+    struct texts held = {0};
+    for (size_t i = 0; i < entries->run_count; i++)
+        texts_add(&held, arena,
+                  arena_printf(arena, "%s %s", entries->runs[i].target.name,
+                               summary_problem(&entries->runs[i], arena)));
+    error_write(invocation->err, ERROR_ANSWER, "no problem of %s has winners on two GPUs; the store has %s",
+                entries->runs->space, texts_join(&held, arena, "; "));
+    return error_hint(invocation->err,
+                      "tune the same size on another GPU, and bring its store here with gputune import FILE");
+}
+
+static bool run(struct invocation *invocation)
+{
+    const struct options *given = &invocation->options;
+    struct store *store = store_open(given->db, STORE_READ, invocation->err);
+    struct entries entries = {0};
+    json_t *probes =
+        store && entries_for_showing(&entries, store,
+                                     &(struct selection){given->operands.items[0], NULL, given->sets},
+                                     invocation->err)
+            ? store_load_studies(store, STUDY_PROBE, invocation->err)
+            : NULL;
+    struct comparisons comparisons =
+        comparisons_of(entries.runs, probes ? entries.run_count : 0, probes, &invocation->arena);
+    bool ok = probes && (comparisons.count || nothing_to_compare(invocation, &entries));
+    if (ok && given->json)
+        records_print(json_pack("{s:o}", "comparisons", comparisons_json(comparisons)), &invocation->out);
+    else if (ok)
+        comparisons_print(comparisons, &invocation->style, &invocation->out);
+    json_decref(probes);
+    entries_free(&entries);
+    store_close(store);
+    return ok;
+}
+
+const struct command command_compare = {
+    .name = "compare",
+    .operands = "SPACE",
+    .summary = "set several GPUs' stored results side by side, and say why they differ",
+    .details =
+        "Gives each GPU's winner, what each loses by running another's, and the ratio of their speeds beside "
+        "the ratios of their bandwidth, arithmetic, "
+        "SM count and clock. It needs no GPU.\n\ngputune import other/gputune.db\ngputune compare repack",
+    .options = options,
+    .least_operands = 1,
+    .most_operands = 1,
+    .run = run,
+};

@@ -1,0 +1,42 @@
+/* Stored runs of one space and problem on several GPUs, side by side. Every ratio is to the first GPU. */
+#ifndef REPORT_COMPARISON_H
+#define REPORT_COMPARISON_H
+
+#include "core/run.h"
+#include "report/style.h"
+
+enum resource { RESOURCE_BANDWIDTH, RESOURCE_ARITHMETIC, RESOURCE_SMS, RESOURCE_CLOCK, RESOURCE_COUNT };
+enum compared { COMPARED_WINNER, COMPARED_BASELINE, COMPARED_COUNT };
+
+struct side {
+    const struct run *run;
+    const struct trial *trials[COMPARED_COUNT]; /* the baseline's is null unless it passed */
+    const struct trial **visitors;              /* each side's winner, as tried here; null where it was not */
+    double ratios[RESOURCE_COUNT];              /* zero where unknown */
+    const char *bases[RESOURCE_COUNT];          /* what each ratio comes from */
+    double speeds[COMPARED_COUNT];              /* zero where unknown */
+    const char *verdicts[COMPARED_COUNT];       /* null on the first side */
+};
+
+struct comparison {
+    struct side *sides; /* the slowest first */
+    size_t count;
+    struct texts warnings;
+};
+
+struct comparisons {
+    struct comparison *items;
+    size_t count;
+};
+
+extern const char *const resource_names[RESOURCE_COUNT];
+
+/* One for each space and problem that has winners on several GPUs. `probes` is the store's studies of that
+ * kind. */
+struct comparisons comparisons_of(const struct run *runs, size_t count, const json_t *probes,
+                                  struct arena *arena);
+
+void comparisons_print(struct comparisons comparisons, const struct style *style, struct buf *out);
+json_t *comparisons_json(struct comparisons comparisons);
+
+#endif

@@ -1,0 +1,76 @@
+#include "report/probe.h"
+
+#include "report/records.h"
+
+static const char *describe_gpu(const struct target *target, struct arena *arena)
+{
+    return arena_printf(
+        arena, "%d SMs at up to %.0f MHz; memory at %.0f MHz on a %d-bit bus; ECC %s%s%s", (int)target->sms,
+        (double)target->clock_khz / 1e3, (double)target->memory_clock_khz / 1e3, (int)target->bus_bits,
+        target->ecc ? "on" : "off",
+        target->watchdog
+            ? ". A display watchdog ends long kernels, and the display takes turns with short ones"
+            : "",
+        target->through_windows ? ". Under WSL, launches go through the WDDM driver model, which slows them"
+                                : "");
+}
+
+void probe_print(const struct probe *probe, const struct target *target, const struct style *style,
+                 struct buf *out)
+{
+    struct arena arena = {0};
+    double nominal = target_nominal_bytes_per_ns(target);
+    const char *const lines[][2] = {
+        {"Hardware", describe_gpu(target, &arena)},
+        {"Device copy",
+         arena_printf(&arena, "%.0f GB/s, read plus written%s", probe->copy_bytes_per_ns,
+                      nominal > 0
+                          ? arena_printf(&arena, "; %.0f%% of the %.0f GB/s that bus width and clock give",
+                                         100 * probe->copy_bytes_per_ns / nominal, nominal)
+                          : "")},
+        {"L2 reads", arena_printf(&arena, "%.0f GB/s", probe->l2_bytes_per_ns)},
+        {"To device", arena_printf(&arena, "%.1f GB/s pageable, %.1f GB/s pinned",
+                                   probe->upload_bytes_per_ns[0], probe->upload_bytes_per_ns[1])},
+        {"To host", arena_printf(&arena, "%.1f GB/s pageable, %.1f GB/s pinned",
+                                 probe->download_bytes_per_ns[0], probe->download_bytes_per_ns[1])},
+        {"Arithmetic",
+         arena_printf(&arena, "%.0f GFLOP/s in FP32, %.0f in FP64: %.1f to 1", probe->fp32_per_ns,
+                      probe->fp64_per_ns, probe->fp32_per_ns / probe->fp64_per_ns)},
+        {"Launches", arena_printf(&arena, "%s from launch to result; %.0f a second",
+                                  format_duration(probe->launch_ns).text, 1e9 / probe->queueing_ns)},
+        {"Context", arena_printf(&arena, "%s to start the driver and make one",
+                                 format_duration(probe->context_ns).text)},
+        {"Timer floor",
+         arena_printf(&arena, "%s for an empty kernel", format_duration(probe->floor_ns).text)},
+    };
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        style_paragraph(style, out, style->bold, arena_printf(&arena, "  %-13s", lines[i][0]), lines[i][1]);
+    arena_free(&arena);
+}
+
+json_t *probe_json(const struct probe *probe, const struct target *target)
+{
+    const struct {
+        const char *name;
+        double value;
+    } fields[] = {
+        {"copy_gb_per_s", probe->copy_bytes_per_ns},
+        {"nominal_gb_per_s", target_nominal_bytes_per_ns(target)},
+        {"l2_gb_per_s", probe->l2_bytes_per_ns},
+        {"to_device_pageable_gb_per_s", probe->upload_bytes_per_ns[0]},
+        {"to_device_pinned_gb_per_s", probe->upload_bytes_per_ns[1]},
+        {"to_host_pageable_gb_per_s", probe->download_bytes_per_ns[0]},
+        {"to_host_pinned_gb_per_s", probe->download_bytes_per_ns[1]},
+        {"fp32_gflop_per_s", probe->fp32_per_ns},
+        {"fp64_gflop_per_s", probe->fp64_per_ns},
+        {"fp32_over_fp64", probe->fp32_per_ns / probe->fp64_per_ns},
+        {"launch_us", probe->launch_ns / 1e3},
+        {"launches_per_s", 1e9 / probe->queueing_ns},
+        {"context_us", probe->context_ns / 1e3},
+        {"timer_floor_us", probe->floor_ns / 1e3},
+    };
+    json_t *json = json_object();
+    for (size_t i = 0; i < COUNT_OF(fields); i++)
+        json_object_set_new(json, fields[i].name, positive_or_null(fields[i].value));
+    return json;
+}

@@ -1,0 +1,189 @@
+#include "store/import.h"
+
+#include "base/file.h"
+#include "base/scratch.h"
+#include "store/rows.h"
+
+#include <stdio.h>
+#include <string.h>
+
+struct merge {
+    struct store *to, *from;
+    struct arena arena;
+    struct run *held; /* the runs that were there before */
+    size_t held_count;
+    struct map identities; /* to their places among those */
+    struct import_counts *counts;
+};
+
+bool file_is_store(const char *path)
+{
+    static const char magic[] = "SQLite format 3";
+    char start[sizeof magic] = "";
+    FILE *file = file_is_regular(path) ? fopen(path, "rbe") : NULL;
+    bool matches =
+        file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, magic, sizeof magic) == 0;
+    if (file)
+        fclose(file);
+    return matches;
+}
+
+/* Hands each row of `rows` to `insert`, after `run` unless that is zero. Gives how many changed anything. */
+static uint64_t copy_rows(struct merge *merge, struct query rows, const char *insert, int64_t run)
+{
+    uint64_t changed = 0;
+    while (query_next(&rows)) {
+        struct query query = query_new(merge->to, insert);
+        if (run)
+            bind_integer(&query, run);
+        for (int column = run != 0; column < sqlite3_column_count(rows.statement); column++)
+            sqlite3_bind_value(query.statement, ++query.parameter,
+                               sqlite3_column_value(rows.statement, column));
+        query_next(&query);
+        changed += (uint64_t)sqlite3_changes(merge->to->db);
+    }
+    return changed;
+}
+
+static struct query query_of_run(struct store *store, const char *sql, int64_t run)
+{
+    struct query query = query_new(store, sql);
+    bind_integer(&query, run);
+    return query;
+}
+
+/* An older run must not displace a later one of its kind. */
+static bool is_superseded(struct merge *merge, const struct run *run)
+{
+    for (size_t i = 0; i < merge->held_count; i++) {
+        const struct run *held = &merge->held[i];
+        if (text_equal(held->space, run->space) && text_equal(held->target.name, run->target.name) &&
+            strcmp(held->started, run->started) > 0 &&
+            key_equal(values_key(held->problem, held->problem_names.count),
+                      values_key(run->problem, run->problem_names.count)))
+            return true;
+    }
+    return false;
+}
+
+static int64_t count_trials(struct store *store, int64_t run)
+{
+    struct query query = query_of_run(store, "SELECT count(*) FROM trials WHERE run = ?", run);
+    return query_next(&query) ? column_integer(&query) : 0;
+}
+
+/* `id` is that of the row to replace, or zero. */
+static int64_t write_run(struct merge *merge, const struct run *run, const struct bundle *bundle, int64_t id)
+{
+    struct query query = query_new(
+        merge->to, "INSERT OR REPLACE INTO runs VALUES (nullif(?, 0), "
+                   "(SELECT iif(?, min(turn) - 1, ifnull(max(turn), 0) + 1) FROM runs), ?, ?, ?, ?, ?, ?)");
+    bind_integer(&query, id);
+    bind_integer(&query, is_superseded(merge, run));
+    bind_text(&query, run->space);
+    bind_integer(&query, db_save_space(merge->to, bundle));
+    bind_text(&query, run->origin);
+    bind_integer(&query, run->finished);
+    bind_key(&query, run->signature);
+    bind_json(&query, run_details_to_json(run));
+    query_next(&query);
+    return sqlite3_last_insert_rowid(merge->to->db);
+}
+
+static bool merge_run(struct merge *merge, struct run *run, const char *name, struct error *err)
+{
+    size_t place = 0;
+    const struct run *held =
+        map_find(&merge->identities, key_of_number(run->identity), &place) ? &merge->held[place] : NULL;
+    if (held && (held->finished ||
+                 (!run->finished && count_trials(merge->from, run->id) <= count_trials(merge->to, held->id))))
+        return true;
+    struct bundle bundle = {0};
+    struct arena arena = {0};
+    struct run checked = *run; /* a damaged row must not get into this store */
+    bool ok = (run->is_foreign ||
+               store_load_files(merge->from, run, &arena, &bundle.files, &bundle.file_count, err)) &&
+              store_load_trials(merge->from, &checked, &arena, err);
+    if (ok) {
+        run->imported_from = run->imported_from[0] ? run->imported_from : name;
+        int64_t id = write_run(merge, run, &bundle, held ? held->id : 0);
+        copy_rows(merge, query_of_run(merge->from, "SELECT * FROM trials WHERE run = ?", run->id),
+                  "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, " RESULT_PLACES ", ?, ?, ?, ?, ?, ?, ?, ?)",
+                  id);
+        copy_rows(merge, query_of_run(merge->from, "SELECT * FROM winner_images WHERE run = ?", run->id),
+                  "INSERT OR REPLACE INTO winner_images VALUES (?, ?, ?, ?, ?, ?)", id);
+        merge->counts->runs++;
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+static void merge_tables(struct merge *merge)
+{
+    copy_rows(merge, query_new(merge->from, "SELECT * FROM blobs"),
+              "INSERT OR IGNORE INTO blobs VALUES (?, ?)", 0);
+    /* A variant that has been caught out anywhere stays so. */
+    merge->counts->results +=
+        copy_rows(merge, query_new(merge->from, "SELECT * FROM results"),
+                  "INSERT INTO results VALUES (?, " RESULT_PLACES
+                  ") ON CONFLICT DO UPDATE SET outcome = excluded.outcome, reason = excluded.reason "
+                  "WHERE outcome = 'ok' AND excluded.outcome IN ('wrong', 'crashed')",
+                  0);
+    merge->counts->studies +=
+        copy_rows(merge, query_new(merge->from, "SELECT * FROM studies"),
+                  "INSERT INTO studies VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET taken = excluded.taken, "
+                  "details = excluded.details WHERE excluded.taken > taken",
+                  0);
+}
+
+static bool merge_stores(struct merge *merge, const char *name, struct error *err)
+{
+    struct run *runs = NULL;
+    size_t count = 0;
+    if (!store_list_runs(merge->from, NULL, &merge->arena, &runs, &count, err) ||
+        !store_list_runs(merge->to, NULL, &merge->arena, &merge->held, &merge->held_count, err))
+        return false;
+    for (size_t i = 0; i < merge->held_count; i++)
+        map_put(&merge->identities, key_of_number(merge->held[i].identity), i);
+    db_begin(merge->to);
+    bool ok = true;
+    while (ok && count--)
+        ok = merge_run(merge, &runs[count], name, err);
+    if (ok)
+        merge_tables(merge);
+    if (!ok || !db_finish(merge->from, err))
+        merge->to->failure = *err;
+    return db_finish(merge->to, err);
+}
+
+/* A process that was killed leaves its last results in the write-ahead log. */
+static bool copy_store(const char *path, const char *copy, struct arena *arena, struct error *err)
+{
+    static const char *const endings[] = {"", "-wal"};
+    bool ok = true;
+    for (size_t i = 0; ok && i < COUNT_OF(endings); i++) {
+        const char *original = arena_printf(arena, "%s%s", path_absolute(arena, path), endings[i]);
+        struct mapping bytes = {0};
+        ok = !file_exists(original) || (file_map(original, &bytes, err) &&
+                                        file_replace_unsynced(arena_printf(arena, "%s%s", copy, endings[i]),
+                                                              bytes.bytes, bytes.size, err));
+        file_unmap(&bytes);
+    }
+    return ok;
+}
+
+bool store_import(struct store *store, const char *path, struct import_counts *counts, struct error *err)
+{
+    struct merge merge = {.to = store, .counts = counts};
+    struct scratch folder = {0};
+    const char *copy =
+        scratch_open(&folder, &merge.arena, err) ? path_join(&merge.arena, folder.path, "copy.db") : NULL;
+    bool ok = copy && copy_store(path, copy, &merge.arena, err) &&
+              (merge.from = db_open_as(copy, path, STORE_READ, err)) &&
+              merge_stores(&merge, path_name(path), err);
+    store_close(merge.from);
+    scratch_close(&folder);
+    map_free(&merge.identities);
+    arena_free(&merge.arena);
+    return ok;
+}

@@ -1,0 +1,86 @@
+from support import DATA, GpuCase
+
+
+class Explain(GpuCase):
+    def planted(self, kernel, n=2**24, block=256, grid="n // 256", shared=0, more=""):
+        text = f"""
+            kernel: {kernel}
+            problem: {{n: {n}}}
+            launch: {{block: {block}, grid: "{grid}", shared: {shared}}}
+            arguments:
+              - {{name: y, type: float32, count: n, role: out}}
+              - {{name: x, type: float32, count: n}}
+              - {{name: n, type: int32, value: n}}
+            {more}
+            """
+        return self.json("explain", self.space(text, (DATA / "planted.cu").read_text()))
+
+    def ids(self, explanation, needs_counters=False):
+        if needs_counters and explanation["no_counters"]:
+            self.skipTest(explanation["no_counters"])
+        # These two say what state the machine is in.
+        return [each["id"] for each in explanation["findings"] if each["id"] not in ("throttled", "shared_gpu")]
+
+    def assert_first(self, finding, explanation, *evidence, needs_counters=False):
+        self.assertEqual(self.ids(explanation, needs_counters)[:1], [finding], explanation["variants"][0])
+        self.assert_has(next(each for each in explanation["findings"] if each["id"] == finding)["evidence"], *evidence)
+
+    def test_underfilled(self):
+        self.assert_first("underfilled", self.planted("strides", n=2**20, grid=1), "1 block of 256 threads uses 1 of")
+
+    def test_a_poor_last_wave(self):
+        self.assert_first("underfilled", self.planted("strides", block=1024, grid="device.sms + 1"), "last wave")
+
+    def test_memory_bound(self):
+        self.assert_first("memory_bound", self.planted("copies", n=2**26, grid="n // 1024"))
+
+    def test_compute_bound(self):
+        self.assert_first("compute_bound", self.planted("multiplies", n=2**22, more="work: {flops: 8192 * n}"), "FP32")
+
+    def test_fp64_bound(self):
+        self.assert_first("fp64_bound", self.planted("multiplies_doubles", n=2**22), needs_counters=True)
+
+    def test_launch_bound(self):
+        self.assert_first("launch_bound", self.planted("strides", n=1024))
+
+    def test_low_occupancy(self):
+        explanation = self.planted("copies", block=64, shared="device.max_shared // 2")
+        self.assert_first("low_occupancy", explanation, "shared memory")
+
+    def test_spills(self):
+        self.assert_first("spills", self.planted("indexes_an_array"), "512 bytes")
+
+    def test_bank_conflicts(self):
+        self.assert_first("bank_conflicts", self.planted("reads_a_column"), needs_counters=True)
+
+    def test_uncoalesced(self):
+        self.assert_first("uncoalesced", self.planted("transposes"), needs_counters=True)
+
+    def test_debug_build(self):
+        self.assert_first("debug_build", self.planted("multiplies", n=2**20, more="options: [-G]"), "times as long")
+
+    def test_precise_math(self):
+        self.assert_first("precise_math", self.planted("divides", n=2**22))
+
+    def test_repacks_winner_is_bound_by_memory_and_nothing_else(self):
+        self.gputune("repack", "--set", "METHOD=permute", "--set", "STAGING=none", "--set", "WIDTH=16")
+        explanation = self.json("explain", "repack")
+        self.assertEqual([variant["role"] for variant in explanation["variants"]], ["winner", "baseline"])
+        self.assertEqual(self.ids(explanation), ["memory_bound"], explanation["variants"][0])
+
+    def test_the_eigenvalue_baseline_is_underfilled(self):
+        self.assert_first("underfilled", self.json("explain", "eigenvalues"))
+
+    def test_the_scan_has_bank_conflicts_until_it_is_padded(self):
+        explanation = self.json("explain", "scan", "--set", "LAYOUT=pad32")
+        padded, plain = (self.ids({**explanation, **variant}, True) for variant in explanation["variants"])
+        self.assertEqual(
+            ("bank_conflicts" in padded, "bank_conflicts" in plain), (False, True), explanation["variants"]
+        )
+
+    def test_the_probe_is_physically_possible(self):
+        probe = self.json("devices", "--probe", "--device", 0)["devices"][0]["probe"]
+        self.assertTrue(all(probe.values()), probe)
+        self.assertLess(probe["to_device_pinned_gb_per_s"], probe["copy_gb_per_s"])
+        self.assertLess(probe["copy_gb_per_s"], min(probe["nominal_gb_per_s"], probe["l2_gb_per_s"]))
+        self.assertGreater(probe["fp32_over_fp64"], 1)
