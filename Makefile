@@ -4,8 +4,9 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 PYTHON ?= python3
+PREFIX ?= /usr/local
 
-ifneq ($(MAKECMDGOALS),clean)
+ifneq ($(filter-out clean uninstall,$(or $(MAKECMDGOALS),all)),)
 include .deps/config.mk
 endif
 
@@ -16,11 +17,11 @@ LIBS := $(DEPS_LIBS) -lm -ldl -pthread
 
 SOURCES := $(sort $(wildcard src/*/*.c))
 EMBEDDED := $(sort $(wildcard tune_spaces/* ptx_templates/* src/report/page/*)) src/core/c_library.cuh src/core/scalars.h \
-            src/gpu/kernels.h src/gpu/kernels.cu src/store/schema.sql
+            src/gpu/kernels.h src/gpu/kernels.cu src/store/schema.sql src/report/embedded_loader.txt
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/main.c src/inject/%,$(SOURCES))) $(BUILD)/embedded.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all run test test-programs lint format fuzz clean
+.PHONY: all run test test-programs test-tools lint format fuzz install uninstall dist deb clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
@@ -70,20 +71,35 @@ $(BUILD)/fake/%.so.1: tests/fake/%.c .deps/config.mk
 
 test-programs: all $(UNIT_TESTS) $(patsubst tests/%.c,$(BUILD)/%.so.1,$(wildcard tests/fake/*.c))
 
+# Without these, the tests of NVRTC 12 and of the T4 schema are skipped.
+test-tools:
+	@[ -d .deps/nvrtc12 ] || $(PYTHON) -m pip install --quiet --target .deps/nvrtc12/lib/python3/site-packages 'nvidia-cuda-nvrtc-cu12==12.8.*'
+	@[ -d .deps/testing ] || $(PYTHON) -m pip install --quiet --target .deps/testing 'jsonschema==4.*'
+
 test: test-programs
-	@$(PYTHON) tests/run.py --build $(BUILD) $(TESTS)
+	@PYTHONPATH=.deps/testing $(PYTHON) tests/run.py --build $(BUILD) $(TESTS)
 
 run: all
 	@.tools/first-run $(BUILD)
 
-lint:
-	@.tools/lint $(INCLUDES) -DBUILD_TOOLKIT='""'
+lint: all
+	@.tools/lint $(BUILD) $(INCLUDES) -DBUILD_TOOLKIT='""'
 
 format:
 	@.tools/lint --format
 
 fuzz:
 	@tests/fuzz/run $(or $(FUZZ_SECONDS),60) '$(INCLUDES)' '$(LIBS)'
+
+# An NVRTC that was fetched into the checkout is installed too, so that the checkout can go.
+install: all
+	@.tools/package install $(BUILD) '$(DESTDIR)$(PREFIX)' $(if $(filter .deps/%,$(CUDA_INCLUDE)),.deps/cuda)
+
+uninstall:
+	@.tools/package uninstall $(BUILD) '$(DESTDIR)$(PREFIX)'
+
+dist deb: all
+	@.tools/package $@ $(BUILD)
 
 clean:
 	rm -rf build

@@ -18,6 +18,13 @@ DATA = ROOT / "tests/data"
 CASES = DATA / "cases"
 SHARED = ROOT.parent / "shared/data"
 
+# The toolkit at hand; otherwise the one that the build fetched.
+CUDA_INCLUDE = (
+    Path(shutil.which("nvcc")).resolve().parents[1] / "include"
+    if shutil.which("nvcc")
+    else next(ROOT.glob(".deps/cuda/targets/*/include"), Path("/usr/local/cuda/include"))
+)
+
 NPY_CODES = dict(zip("bBhHiIqQefd", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]))
 
 

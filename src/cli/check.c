@@ -75,12 +75,9 @@ static bool compile_all(struct invocation *invocation, const struct spec *spec, 
 {
     struct meter meter = meter_new();
     struct run run;
-    struct session *session = session_open_for_checking(
-        spec, target, &invocation->options.tune, (struct observer){meter_update, &meter}, invocation->err);
-    bool ok = session && session_run(session, spec_problem(spec, 0, &invocation->arena), &invocation->arena,
-                                     &run, invocation->err);
+    bool ok = session_check(spec, target, &invocation->options.tune, (struct observer){meter_update, &meter},
+                            &invocation->arena, &run, invocation->err);
     meter_clear(&meter);
-    session_close(session);
     return ok && report(invocation, &run);
 }
 

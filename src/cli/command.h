@@ -20,12 +20,13 @@ struct command {
     const char *details; /* more help, ending with examples */
     const char *const *options;
     size_t least_operands, most_operands;
+    bool takes_several_devices;
     bool (*run)(struct invocation *invocation);
 };
 
 extern const struct command command_tune, command_export, command_jit, command_check, command_init,
     command_list, command_show, command_devices, command_replay, command_explain, command_compare,
-    command_report, command_import;
+    command_report, command_import, command_completion, command_manpage;
 /* Ends with null. */
 extern const struct command *const commands[];
 
@@ -40,7 +41,8 @@ bool invocation_flush(struct invocation *invocation);
 void invocation_note(const char *lead, const char *text);
 /* Opens the space named by the first operand, and applies --set. */
 struct spec *invocation_spec(struct invocation *invocation);
-/* Suggests `gputune COMMAND SPACE MORE`, with the same store. */
+/* Suggests `gputune COMMAND SPACE MORE`, with the same store. Unless `more` is a flag, it joins the word
+ * before. */
 void invocation_suggest(struct invocation *invocation, const char *command, const char *space,
                         const char *more);
 

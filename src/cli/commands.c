@@ -2,13 +2,10 @@
 #include "cli/command.h"
 
 const struct command *const commands[] = {
-    &command_tune,    &command_export,
-    &command_explain, &command_compare,
-    &command_report,  &command_jit,
-    &command_check,   &command_init,
-    &command_list,    &command_show,
-    &command_devices, &command_import,
-    &command_replay,  NULL,
+    &command_tune,   &command_export,     &command_explain, &command_compare,
+    &command_report, &command_jit,        &command_check,   &command_init,
+    &command_list,   &command_show,       &command_devices, &command_import,
+    &command_replay, &command_completion, &command_manpage, NULL,
 };
 
 const struct command *command_find(const char *name)
@@ -29,7 +26,7 @@ void help_overview(const struct style *style, struct buf *out)
                "SPACE is a built-in's name or a space file.\n\n%sCommands%s\n",
                style->bold, style->plain, style->bold, style->plain);
     for (const struct command *const *command = commands; *command; command++)
-        style_paragraph(style, out, "", arena_printf(&arena, "  %-10s", (*command)->name),
+        style_paragraph(style, out, "", arena_printf(&arena, "  %-12s", (*command)->name),
                         (*command)->summary);
     buf_printf(out,
                "\n%sTo start%s\n  gputune repack --device 0\n  gputune export repack -o repack_tuned.h\n  "
@@ -48,12 +45,8 @@ void help_command(const struct command *command, const struct style *style, stru
     buf_printf(out, "\n%sOptions%s\n", style->bold, style->plain);
     for (const char *const *name = command->options; *name; name++) {
         const struct option_row *row = option_find(*name);
-        const char *flag =
-            arena_printf(&arena, "%s--%s %s", row->letter ? arena_printf(&arena, "-%c, ", row->letter) : "",
-                         row->name, row->argument ? row->argument : "");
-        style_paragraph(style, out, "", arena_printf(&arena, "  %-24s", flag),
-                        row->fallback ? arena_printf(&arena, "%s (default %s)", row->help, row->fallback)
-                                      : row->help);
+        style_paragraph(style, out, "", arena_printf(&arena, "  %-24s", option_usage(row, &arena)),
+                        option_meaning(row, &arena));
     }
     arena_free(&arena);
 }

@@ -52,9 +52,10 @@ static bool probe_devices(struct invocation *invocation, const struct target *ta
                           json_t *devices)
 {
     const struct options *given = &invocation->options;
-    bool one = texts_contain(&given->given, "device");
+    bool listed = texts_contain(&given->given, "device") && !given->devices.all;
     interrupt_watch();
-    for (size_t i = one ? given->tune.device : 0, end = one ? i + 1 : count; i < end; i++) {
+    for (size_t turn = 0; turn < (listed ? given->devices.count : count); turn++) {
+        size_t i = listed ? (size_t)given->devices.items[turn] : turn;
         struct probe probe;
         if (!invocation_flush(invocation) || !ceilings_measure((int)i, &probe, invocation->err))
             return false;
@@ -107,5 +108,6 @@ const struct command command_devices = {
                "--probe measures bandwidths, arithmetic rates and launch costs, and stores them for "
                "compare.\n\ngputune devices --probe",
     .options = options,
+    .takes_several_devices = true,
     .run = run,
 };

@@ -2,47 +2,85 @@
 #include "cli/command.h"
 #include "report/header.h"
 #include "report/records.h"
+#include "report/t4.h"
 
-static const char *const options[] = {"output", "format", "set", "gpu", "step", "db", "json", "help", NULL};
+static const char *const options[] = {"output", "format", "embed", "set",  "gpu",
+                                      "step",   "db",     "json",  "help", NULL};
 
-static bool write_header(struct entries *entries, const char *step, struct buf *out, struct error *err)
+static bool write_header(struct entries *entries, const struct options *given, struct buf *out,
+                         struct error *err)
 {
-    (void)step;
-    return header_write(entries, out, err);
+    return header_write(entries, given->embed, out, err);
 }
 
-static bool write_json(struct entries *entries, const char *step, struct buf *out, struct error *err)
+static bool write_source(struct entries *entries, const struct options *given, struct buf *out,
+                         struct error *err)
 {
-    (void)step, (void)err;
+    return header_write_source(entries, given->step, out, err);
+}
+
+static bool write_flags(struct entries *entries, const struct options *given, struct buf *out,
+                        struct error *err)
+{
+    return header_write_flags(entries, given->step, out, err);
+}
+
+static bool write_json(struct entries *entries, const struct options *given, struct buf *out,
+                       struct error *err)
+{
+    (void)given, (void)err;
     records_print(records_runs(entries->runs, entries->run_count), out);
     return true;
 }
 
-static bool write_csv(struct entries *entries, const char *step, struct buf *out, struct error *err)
+static const char *columns_of(const struct run *run, struct arena *arena)
 {
-    (void)step, (void)err;
+    return arena_printf(arena, "%s %s", texts_join(&run->problem_names, arena, " "),
+                        texts_join(&run->parameter_names, arena, " "));
+}
+
+static bool write_csv(struct entries *entries, const struct options *given, struct buf *out,
+                      struct error *err)
+{
+    (void)given;
+    for (size_t i = 1; i < entries->run_count; i++)
+        if (!text_equal(columns_of(&entries->runs[i], &entries->arena),
+                        columns_of(entries->runs, &entries->arena)))
+            return entries_require_one_run(entries, "these runs have different columns", err);
     records_csv(entries->runs, entries->run_count, out);
     return true;
+}
+
+static bool write_t4(struct entries *entries, const struct options *given, struct buf *out, struct error *err)
+{
+    (void)given;
+    bool ok = entries_require_one_run(entries, "a T4 file holds one run", err);
+    if (ok)
+        records_print(t4_json(entries->runs), out);
+    return ok;
 }
 
 static const struct format {
     const char *name;
     bool needs_winner;
-    bool (*write)(struct entries *entries, const char *step, struct buf *out, struct error *err);
+    bool (*write)(struct entries *entries, const struct options *given, struct buf *out, struct error *err);
 } formats[] = {
-    {"header", true, write_header},      {"source", true, header_write_source},
-    {"flags", true, header_write_flags}, {"json", false, write_json},
-    {"csv", false, write_csv},
+    {"header", true, write_header}, {"source", true, write_source}, {"flags", true, write_flags},
+    {"json", false, write_json},    {"csv", false, write_csv},      {"t4", false, write_t4},
 };
+
+void export_add_formats(struct texts *words, struct arena *arena)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        texts_add(words, arena, formats[i].name);
+}
 
 static const struct format *find_format(struct invocation *invocation, const char *name)
 {
     struct texts names = {0};
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (text_equal(formats[i].name, name))
-            return &formats[i];
-        texts_add(&names, &invocation->arena, formats[i].name);
-    }
+    export_add_formats(&names, &invocation->arena);
+    if (texts_contain(&names, name))
+        return &formats[texts_find(&names, name)];
     error_write(invocation->err, ERROR_INPUT, "--format %s: expected one of %s", name,
                 texts_join(&names, &invocation->arena, ", "));
     return NULL;
@@ -96,7 +134,7 @@ static bool export_as(struct invocation *invocation, struct store *store, const 
               (entries.count || !format->needs_winner ||
                error_set(invocation->err, ERROR_ANSWER, "nothing to export: no variant of %s passed",
                          selection->space)) &&
-              format->write(&entries, invocation->options.step, &text, invocation->err) &&
+              format->write(&entries, &invocation->options, &text, invocation->err) &&
               deliver(invocation, &entries, &text, format->needs_winner, path);
     buf_free(&text);
     entries_free(&entries);
@@ -116,6 +154,8 @@ static bool run(struct invocation *invocation)
     if (given->json && !text_equal(given->format, "json") && texts_contain(&given->given, "format"))
         return error_set(invocation->err, ERROR_INPUT,
                          "--json is --format json, so it cannot go with --format %s", given->format);
+    if (given->embed && (given->json || !text_equal(given->format, "header")))
+        return error_set(invocation->err, ERROR_INPUT, "--embed is for the header, and no other format");
     struct store *store = store_open(given->db, STORE_READ, invocation->err);
     bool ok = store &&
               export_as(invocation, store, &selection, given->json ? "json" : given->format, given->output);

@@ -28,9 +28,9 @@ struct spec *invocation_spec(struct invocation *invocation)
 {
     const struct options *options = &invocation->options;
     struct spec *spec = spec_open(options->operands.items[0], invocation->err);
-    bool ok = spec && (spec->steps.count || options->count ||
-                       error_set(invocation->err, ERROR_INPUT,
-                                 "%s is a T1 file, which only `gputune check --count` reads", spec->path));
+    bool ok = spec && (!spec->unusable.kind || options->count);
+    if (spec && !ok)
+        *invocation->err = spec->unusable;
     for (size_t i = 0; ok && i < options->sets.count; i++)
         ok = spec_set(spec, options->sets.items[i], invocation->err);
     if (ok)
@@ -45,7 +45,7 @@ void invocation_suggest(struct invocation *invocation, const char *command, cons
     struct buf line = {0};
     buf_printf(&line, "gputune %s ", command);
     quote_shell(&line, space);
-    buf_printf(&line, "%s%s", more[0] ? " " : "", more);
+    buf_printf(&line, "%s%s", more[0] == '-' ? " " : "", more);
     if (texts_contain(&invocation->options.given, "db")) {
         buf_puts(&line, " --db ");
         quote_shell(&line, invocation->options.db);

@@ -247,8 +247,9 @@ static bool watch_command(struct invocation *invocation, struct gate gate)
 static bool names_a_space(const struct texts *operands)
 {
     const char *operand = operands->items[0];
-    return operands->count == 1 && (builtin_path(operand) || path_has_extension(operand, ".yaml") ||
-                                    path_has_extension(operand, ".yml"));
+    return operands->count == 1 &&
+           (builtin_path(operand) || path_has_extension(operand, ".yaml") ||
+            path_has_extension(operand, ".yml") || path_has_extension(operand, ".json"));
 }
 
 static bool run(struct invocation *invocation)

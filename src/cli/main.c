@@ -29,6 +29,8 @@ static bool check_operands(const struct command *command, const struct options *
     size_t count = options->operands.count;
     if (options->has_command && !strstr(command->operands, "--"))
         error_write(err, ERROR_INPUT, "gputune %s takes nothing after --", command->name);
+    else if (options->devices.count != 1 && !command->takes_several_devices)
+        error_write(err, ERROR_INPUT, "gputune %s takes one --device", command->name);
     else if (count > command->most_operands)
         error_write(err, ERROR_INPUT, "unexpected %s", options->operands.items[command->most_operands]);
     else if (count < command->least_operands)

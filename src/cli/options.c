@@ -41,10 +41,22 @@ static bool parse_whole(const char *text, uint64_t least, uint64_t most, void *f
     return true;
 }
 
-static bool parse_index(const char *text, void *field, struct arena *arena, struct error *err)
+static bool parse_devices(const char *text, void *field, struct arena *arena, struct error *err)
 {
-    (void)arena;
-    return parse_whole(text, 0, INT32_MAX, field, err);
+    struct device_list *list = field;
+    *list = (struct device_list){.all = !strcasecmp(text, "all")};
+    for (char *rest = list->all ? NULL : arena_text(arena, text), *word; (word = strsep(&rest, ","));) {
+        uint64_t index = 0;
+        if (!parse_whole(text_trim(arena, word, strlen(word)), 0, INT32_MAX, &index, err))
+            return error_set(err, ERROR_INPUT, "expected a whole number, several with commas, or all");
+        for (size_t i = 0; i < list->count; i++)
+            if (list->items[i] == (int)index)
+                return error_set(err, ERROR_INPUT, "%s is given twice", word);
+        if (list->count == FLEET_LIMIT)
+            return error_set(err, ERROR_INPUT, "more GPUs than the limit of %d", FLEET_LIMIT);
+        list->items[list->count++] = (int)index;
+    }
+    return true;
 }
 
 static bool parse_seed(const char *text, void *field, struct arena *arena, struct error *err)
@@ -92,12 +104,23 @@ static bool parse_l2(const char *text, void *field, struct arena *arena, struct 
            error_set(err, ERROR_INPUT, "expected cold or warm");
 }
 
+static void add_strategies(struct texts *words, struct arena *arena)
+{
+    texts_add(words, arena, "auto");
+    for (const struct strategy *const *strategy = strategies; *strategy; strategy++)
+        texts_add(words, arena, (*strategy)->name);
+}
+
+static void add_l2_modes(struct texts *words, struct arena *arena)
+{
+    texts_add(words, arena, "cold");
+    texts_add(words, arena, "warm");
+}
+
 static bool parse_strategy(const char *text, void *field, struct arena *arena, struct error *err)
 {
     struct texts names = {0};
-    texts_add(&names, arena, "auto");
-    for (const struct strategy *const *strategy = strategies; *strategy; strategy++)
-        texts_add(&names, arena, (*strategy)->name);
+    add_strategies(&names, arena);
     *(const char **)field = text;
     return texts_contain(&names, text) ||
            error_set(err, ERROR_INPUT, "expected one of %s", texts_join(&names, arena, ", "));
@@ -130,53 +153,64 @@ bool parse_arch(const char *text, int64_t *arch, struct error *err)
 #define AT(member) offsetof(struct options, member)
 
 static const struct option_row rows[] = {
-    {"device", 'd', "N", parse_index, AT(tune.device), "0",
-     "the GPU to use, as gputune devices numbers them"},
+    {"device", 'd', "N", parse_devices, AT(devices), "0",
+     "the GPU to use, as gputune devices numbers them; tune also takes N,M and all", NULL},
+    {"shard", 0, "K/N|auto", parse_text, AT(shard), NULL,
+     "search one share of the variants, into a store of its own; auto asks srun, mpirun or the job array",
+     NULL},
+    {"embed", 0, NULL, parse_switch, AT(embed), NULL,
+     "put the winners' machine code in the header, with functions that load and launch it", NULL},
     {"set", 0, "NAME=VALUE", parse_list, AT(sets), NULL,
-     "a problem size or a parameter's values, with commas between several; repeatable"},
+     "a problem size or a parameter's values, with commas between several; repeatable", NULL},
     {"budget", 0, "TIME", parse_duration, AT(tune.budget_ns), "60s",
-     "stop searching after this long, at each size"},
-    {"max-evals", 0, "N", parse_count, AT(tune.max_evals), NULL, "stop searching after this many variants"},
+     "stop searching after this long, at each size", NULL},
+    {"max-evals", 0, "N", parse_count, AT(tune.max_evals), NULL, "stop searching after this many variants",
+     NULL},
     {"strategy", 0, "NAME", parse_strategy, AT(tune.strategy), "auto",
-     "exhaustive, random or model; auto is exhaustive where that fits, and otherwise model"},
-    {"seed", 0, "N", parse_seed, AT(tune.seed), "1", "for the input data and the search's order"},
+     "exhaustive, random or model; auto is exhaustive where that fits, and otherwise model", add_strategies},
+    {"seed", 0, "N", parse_seed, AT(tune.seed), "1", "for the input data and the search's order", NULL},
     {"timeout", 0, "TIME", parse_duration, AT(tune.timeout_ns), "10s",
-     "the longest that one launch of a variant may run"},
+     "the longest that one launch of a variant may run", NULL},
     {"compile-timeout", 0, "TIME", parse_duration, AT(tune.compile_timeout_ns), "120s",
-     "the longest that one compilation may take"},
+     "the longest that one compilation may take", NULL},
     {"jobs", 'j', "N", parse_jobs, AT(tune.jobs), NULL,
-     "compiler processes; one for each available core unless given"},
+     "compiler processes; one for each available core unless given", NULL},
     {"l2", 0, "cold|warm", parse_l2, AT(tune.warm_l2), "cold",
-     "whether the L2 cache is emptied before each timed launch"},
-    {"fresh", 0, NULL, parse_switch, AT(tune.fresh), NULL, "ignore stored results"},
-    {"header", 0, "FILE", parse_text, AT(header), NULL, "export the header after tuning"},
-    {"top", 0, "N", parse_count, AT(top), "10", "how many variants the table shows"},
-    {"db", 0, "FILE", parse_text, AT(db), NULL, "the store; otherwise $GPUTUNE_DB, or ./gputune.db"},
-    {"output", 'o', "FILE", parse_text, AT(output), NULL, "where to write"},
-    {"format", 0, "NAME", parse_text, AT(format), "header", "header, source, flags, json or csv"},
+     "whether the L2 cache is emptied before each timed launch", add_l2_modes},
+    {"fresh", 0, NULL, parse_switch, AT(tune.fresh), NULL, "ignore stored results", NULL},
+    {"header", 0, "FILE", parse_text, AT(header), NULL, "export the header after tuning", NULL},
+    {"top", 0, "N", parse_count, AT(top), "10", "how many variants the table shows", NULL},
+    {"db", 0, "FILE", parse_text, AT(db), NULL, "the store; otherwise $GPUTUNE_DB, or ./gputune.db", NULL},
+    {"output", 'o', "FILE", parse_text, AT(output), NULL, "where to write", NULL},
+    {"format", 0, "NAME", parse_text, AT(format), "header", "header, source, flags, json, csv or t4",
+     export_add_formats},
     {"gpu", 0, "NAME", parse_text, AT(gpu), NULL,
-     "only results from GPUs with this in their name; for import, the GPU that measured them"},
+     "only results from GPUs with this in their name; for import, the GPU that measured them", NULL},
     {"step", 0, "NAME", parse_text, AT(step), NULL,
-     "the step whose source or flags to write, where steps differ"},
-    {"dump", 0, "FOLDER", parse_text, AT(dump), NULL, "write the winner's PTX and cubin there"},
-    {"arch", 0, "sm_NN", parse_list, AT(archs), NULL, "the architecture to work for, in place of the GPU's"},
+     "the step whose source or flags to write, where steps differ", NULL},
+    {"dump", 0, "FOLDER", parse_text, AT(dump), NULL, "write the winner's PTX and cubin there", NULL},
+    {"arch", 0, "sm_NN", parse_list, AT(archs), NULL, "the architecture to work for, in place of the GPU's",
+     NULL},
     {"cuda", 0, "X.Y", parse_cuda_version, AT(cuda_version), NULL,
-     "the CUDA version of the driver to judge for, as nvidia-smi shows it"},
-    {"fail-on", 0, "jit,debug", parse_list, AT(fail_on), NULL, "exit with 1 if one of these is found"},
+     "the CUDA version of the driver to judge for, as nvidia-smi shows it", NULL},
+    {"fail-on", 0, "jit,debug", parse_list, AT(fail_on), NULL, "exit with 1 if one of these is found", NULL},
     {"measure", 0, NULL, parse_switch, AT(measure), NULL,
-     "time the driver's compilation of the file's PTX, on the GPU"},
-    {"baseline", 0, NULL, parse_switch, AT(baseline), NULL, "take the baseline, even if a winner is stored"},
-    {"samples", 0, "N", parse_count, AT(samples), "3", "new processes in which to time each load"},
+     "time the driver's compilation of the file's PTX, on the GPU", NULL},
+    {"baseline", 0, NULL, parse_switch, AT(baseline), NULL, "take the baseline, even if a winner is stored",
+     NULL},
+    {"samples", 0, "N", parse_count, AT(samples), "3", "new processes in which to time each load", NULL},
     {"cold", 0, NULL, parse_switch, AT(cold), NULL,
-     "give the program an empty JIT cache of its own, as at a first start"},
-    {"count", 0, NULL, parse_switch, AT(count), NULL, "only count the points that the constraints allow"},
-    {"kernel", 0, "NAME", parse_text, AT(kernel), NULL, "which kernel, where there are several"},
-    {"name", 0, "NAME", parse_text, AT(name), NULL, "the space under which to keep another tuner's results"},
+     "give the program an empty JIT cache of its own, as at a first start", NULL},
+    {"count", 0, NULL, parse_switch, AT(count), NULL, "only count the points that the constraints allow",
+     NULL},
+    {"kernel", 0, "NAME", parse_text, AT(kernel), NULL, "which kernel, where there are several", NULL},
+    {"name", 0, "NAME", parse_text, AT(name), NULL, "the space under which to keep another tuner's results",
+     NULL},
     {"probe", 0, NULL, parse_switch, AT(probe), NULL,
-     "measure the ceilings of each GPU, or of the one given, and store them"},
-    {"force", 0, NULL, parse_switch, AT(force), NULL, "replace files that exist"},
-    {"json", 0, NULL, parse_switch, AT(json), NULL, "print one JSON document"},
-    {"help", 'h', NULL, parse_switch, AT(help), NULL, "print this help"},
+     "measure the ceilings of each GPU, or of the one given, and store them", NULL},
+    {"force", 0, NULL, parse_switch, AT(force), NULL, "replace files that exist", NULL},
+    {"json", 0, NULL, parse_switch, AT(json), NULL, "print one JSON document", NULL},
+    {"help", 'h', NULL, parse_switch, AT(help), NULL, "print this help", NULL},
 };
 
 const struct option_row *option_find(const char *name)
@@ -185,6 +219,17 @@ const struct option_row *option_find(const char *name)
         if (text_equal(rows[i].name, name))
             return &rows[i];
     return NULL;
+}
+
+const char *option_usage(const struct option_row *row, struct arena *arena)
+{
+    return arena_printf(arena, "%s--%s %s", row->letter ? arena_printf(arena, "-%c, ", row->letter) : "",
+                        row->name, row->argument ? row->argument : "");
+}
+
+const char *option_meaning(const struct option_row *row, struct arena *arena)
+{
+    return row->fallback ? arena_printf(arena, "%s (default %s)", row->help, row->fallback) : row->help;
 }
 
 static const struct option_row *find_typed(const char *const *allowed, const char *typed, struct arena *arena,
@@ -246,5 +291,6 @@ bool options_parse(struct options *options, const char *const *allowed, char **a
         else if (!parse_flag(options, allowed, &arguments, arena, err))
             return false;
     }
+    options->tune.device = (uint64_t)options->devices.items[0];
     return true;
 }

@@ -2,18 +2,26 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
+#include "tune/fleet.h"
 #include "tune/session.h"
+
+struct device_list {
+    bool all;
+    size_t count;
+    int items[FLEET_LIMIT];
+};
 
 struct options {
     struct texts operands;
     struct texts command; /* what follows `--` */
     bool has_command;
-    struct texts given; /* the flags that were typed */
-    struct tune_settings tune;
+    struct texts given;        /* the flags that were typed */
+    struct tune_settings tune; /* its device is the first of `devices` */
+    struct device_list devices;
     struct texts sets, archs, fail_on;
-    const char *db, *header, *output, *format, *dump, *gpu, *step, *kernel, *name;
+    const char *db, *header, *output, *format, *dump, *gpu, *step, *kernel, *name, *shard;
     uint64_t top, samples, cuda_version;
-    bool json, count, help, force, measure, cold, baseline, probe;
+    bool json, count, help, force, measure, cold, baseline, probe, embed;
 };
 
 struct option_row {
@@ -24,15 +32,22 @@ struct option_row {
     size_t offset;
     const char *fallback; /* the default, as text; may be null */
     const char *help;
+    void (*add_choices)(struct texts *words, struct arena *arena); /* for completion; may be null */
 };
 
 /* Null if there is none of that name. */
 const struct option_row *option_find(const char *name);
+/* As in "-o, --output FILE"; and its help, with its default. */
+const char *option_usage(const struct option_row *row, struct arena *arena) NEVER_NULL;
+const char *option_meaning(const struct option_row *row, struct arena *arena) NEVER_NULL;
 /* `allowed` names the command's flags, and ends with null. */
 bool options_parse(struct options *options, const char *const *allowed, char **arguments, struct arena *arena,
                    struct error *err);
 
 /* Reads 90, 9.0, sm_90 or sm_90a. */
 bool parse_arch(const char *text, int64_t *arch, struct error *err);
+
+/* The names that --format takes. */
+void export_add_formats(struct texts *words, struct arena *arena);
 
 #endif

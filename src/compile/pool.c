@@ -57,8 +57,9 @@ struct pool {
     struct map by_key;
     struct jobs queue, idle;
     size_t backlog, held, running, idle_bytes;
-    uint64_t compiled, busy_ns, finished, finished_seen;
-    bool closing, quietening;
+    uint64_t compiled, busy_ns, finished;
+    bool closing;
+    size_t quietening;    /* threads that wait for that */
     struct error failure; /* its kind is zero while there is none */
 };
 
@@ -300,19 +301,20 @@ static void wait_for_news(struct pool *pool)
 void pool_quieten(struct pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    pool->quietening = true;
+    pool->quietening++;
     while (pool->running && !interrupt_signal())
         wait_for_news(pool);
-    pool->quietening = false;
+    pool->quietening--;
     pthread_mutex_unlock(&pool->lock);
 }
 
 bool pool_wait(struct pool *pool, struct error *err)
 {
+    static _Thread_local uint64_t finished_seen;
     pthread_mutex_lock(&pool->lock);
-    if (pool->finished == pool->finished_seen && !pool->failure.kind)
+    if (pool->finished == finished_seen && !pool->failure.kind)
         wait_for_news(pool);
-    pool->finished_seen = pool->finished;
+    finished_seen = pool->finished;
     bool ok = !pool->failure.kind;
     if (!ok)
         *err = pool->failure;

@@ -13,7 +13,8 @@ bool buffer_is_output(const struct buffer *buffer)
 bool workload_needs_reference(const struct workload *workload)
 {
     for (size_t i = 0; i < workload->buffer_count; i++)
-        if (buffer_is_output(&workload->buffers[i]) && !workload->buffers[i].expect.path)
+        if (buffer_is_output(&workload->buffers[i]) && !workload->buffers[i].expect.path &&
+            !workload->buffers[i].expect_like)
             return true;
     return false;
 }
@@ -47,6 +48,7 @@ static void wire_buffer_content(struct wire *wire, struct buffer *buffer)
     WIRE(wire, buffer->fill.original);
     WIRE(wire, buffer->expect.offset);
     WIRE(wire, buffer->expect.digest);
+    WIRE(wire, buffer->expect_like);
     WIRE(wire, buffer->tolerance);
     WIRE(wire, buffer->max_mismatches);
 }

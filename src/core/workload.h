@@ -34,6 +34,7 @@ struct buffer {
     enum role role;
     struct fill fill;
     struct data_file expect;
+    uint32_t expect_like;       /* one more than the input that it should end like; or zero */
     struct tolerance tolerance; /* negative where the default holds */
     uint64_t max_mismatches;
 };

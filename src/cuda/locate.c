@@ -75,6 +75,7 @@ static struct texts candidates(struct arena *arena, struct texts names, const ch
         texts_add(&hunt.found, arena, names.items[i]);
     search(&hunt, "/usr/local",
            (const char *const[]){"cuda/lib64", "cuda-*/lib64", "cuda*/extras/CUPTI/lib64"}, 3);
+    search(&hunt, path_of_installed(arena, "cuda"), toolkit_folders, COUNT_OF(toolkit_folders));
     search(&hunt, BUILD_TOOLKIT, toolkit_folders, COUNT_OF(toolkit_folders));
     const char *const pythons[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"), prefix_of(arena, "python3"),
                                    home ? path_join(arena, home, ".local") : NULL, "/usr/local"};

@@ -122,6 +122,21 @@ static bool make_inputs(struct gpu *gpu, struct dataset *dataset)
     return (ok && verify_seal(gpu, dataset, false)) || blame_input(gpu, "making the inputs", "");
 }
 
+static bool keep_expected(struct gpu *gpu, const struct dataset *dataset, size_t index)
+{
+    const struct buffer *buffer = &dataset->workload->buffers[index];
+    const struct array *array = &dataset->residents[index].array;
+    struct allocation expected = dataset->residents[index].expected;
+    if (!buffer->expect.path && !buffer->expect_like)
+        return gpu_queue_copy(gpu, expected.address, array->memory.address, expected.bytes);
+    return array_queue_poison(gpu, array, expected.address) &&
+           (buffer->expect.path
+                ? upload_file(gpu, &buffer->expect, array->layout, expected.address)
+                : gpu_queue_copy(gpu, expected.address + GUARD_BYTES,
+                                 array_plane(&dataset->residents[buffer->expect_like - 1].array, 0),
+                                 array->layout.plane_bytes));
+}
+
 static bool make_expected(struct gpu *gpu, struct dataset *dataset)
 {
     const struct workload *workload = dataset->workload;
@@ -129,14 +144,8 @@ static bool make_expected(struct gpu *gpu, struct dataset *dataset)
     double time_ns = 0;
     bool ok = !workload->reference.present || (program_load(gpu, dataset, &workload->reference, &program) &&
                                                verify_program(gpu, &program, CHECK_INPUTS, &time_ns));
-    for (size_t i = 0; ok && i < workload->buffer_count; i++) {
-        const struct resident *resident = &dataset->residents[i];
-        const struct data_file *file = &workload->buffers[i].expect;
-        ok = file->path ? array_queue_poison(gpu, &resident->array, resident->expected.address) &&
-                              upload_file(gpu, file, resident->array.layout, resident->expected.address)
-                        : gpu_queue_copy(gpu, resident->expected.address, resident->array.memory.address,
-                                         resident->expected.bytes);
-    }
+    for (size_t i = 0; ok && i < workload->buffer_count; i++)
+        ok = keep_expected(gpu, dataset, i);
     return ok && verify_seal(gpu, dataset, true);
 }
 

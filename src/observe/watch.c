@@ -112,6 +112,8 @@ static const char *find_library(struct arena *arena, struct error *err)
                *path = path_join(arena, folder, INJECTION_LIBRARY);
     if (file_exists(path))
         return path;
+    if (file_exists(path_of_installed(arena, INJECTION_LIBRARY)))
+        return path_of_installed(arena, INJECTION_LIBRARY);
     error_write(err, ERROR_MACHINE, "%s is missing", path);
     error_write_hint(err, "make builds it beside gputune; copy the two together");
     return NULL;

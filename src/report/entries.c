@@ -9,8 +9,9 @@
 /* A space file may name itself, and may be absent where only the store was copied. */
 static const char *space_name(struct arena *arena, const char *space)
 {
-    if (builtin_path(space) || !(strchr(space, '/') || path_has_extension(space, ".yaml") ||
-                                 path_has_extension(space, ".yml") || file_is_regular(space)))
+    if (builtin_path(space) ||
+        !(strchr(space, '/') || path_has_extension(space, ".yaml") || path_has_extension(space, ".yml") ||
+          path_has_extension(space, ".json") || file_is_regular(space)))
         return space;
     const char *name = spec_peek_name(arena, space);
     return name ? name : path_stem(arena, space);
@@ -29,7 +30,9 @@ static bool open_stored_spec(struct entries *entries, struct store *store, const
     entries->spec = store_load_files(store, run, &entries->arena, &files, &count, err)
                         ? spec_open_stored(files, count, err)
                         : NULL;
-    return entries->spec != NULL;
+    if (entries->spec && entries->spec->unusable.kind)
+        *err = entries->spec->unusable;
+    return entries->spec && !entries->spec->unusable.kind;
 }
 
 /* Applies the --set filters to the stored spec, and notes which problem entries they name. */
@@ -209,7 +212,7 @@ static void note_stale(struct entries *entries, const struct run *all, size_t co
     map_free(&named);
 }
 
-static bool add_entry(struct entries *entries, const struct run *run, struct error *err)
+static bool add_entry(struct entries *entries, struct store *store, const struct run *run, struct error *err)
 {
     struct arena *arena = &entries->arena;
     struct entry entry = {
@@ -223,6 +226,8 @@ static bool add_entry(struct entries *entries, const struct run *run, struct err
     if (run->problem_names.count != entries->spec->scope.problem.count ||
         run->parameter_names.count != entries->spec->scope.parameters.count)
         return error_set(err, ERROR_INPUT, "the store is damaged: a run does not fit its space file");
+    if (!store_load_winner(store, run, arena, &entry.images, &entry.image_count, err))
+        return false;
     entry.bindings = (struct bindings){entry.ranking.best->values, run->problem, &run->target, 0};
     entry.target_name = entry.gpu_name;
     for (size_t i = 0; i < run->problem_names.count; i++)
@@ -261,9 +266,23 @@ bool entries_for_export(struct entries *entries, struct store *store, const stru
     if (!selection->gpu && !selection->sets.count)
         note_stale(entries, all, count);
     for (size_t i = 0; i < entries->run_count; i++)
-        if (!add_entry(entries, &entries->runs[i], err))
+        if (!add_entry(entries, store, &entries->runs[i], err))
             return false;
     return true;
+}
+
+bool entries_require_one_run(struct entries *entries, const char *why, struct error *err)
+{
+    struct texts choices = {0};
+    for (const struct run *run = entries->runs; run < entries->runs + entries->run_count; run++)
+        texts_add(
+            &choices, &entries->arena,
+            arena_printf(&entries->arena, "%s %s", run->target.name, summary_problem(run, &entries->arena)));
+    if (choices.count == 1)
+        return true;
+    error_write(err, ERROR_INPUT, "%s, and the store has %zu: %s", why, choices.count,
+                texts_join(&choices, &entries->arena, "; "));
+    return error_hint(err, "choose one with --set NAME=VALUE and --gpu NAME");
 }
 
 void entries_free(struct entries *entries)

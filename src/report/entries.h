@@ -18,6 +18,8 @@ struct entry {
     struct bindings bindings;
     const char *target_name; /* as in NVIDIA_H200_bytes8388608 */
     const char *gpu_name;    /* as in NVIDIA_H200 */
+    struct stored_image *images;
+    size_t image_count;
 };
 
 /* Zero-initialise it. */
@@ -38,6 +40,8 @@ bool entries_for_showing(struct entries *entries, struct store *store, const str
  * Unless `of_winners`, another tuner's runs will do where there are no others, and leave the spec null. */
 bool entries_for_export(struct entries *entries, struct store *store, const struct selection *selection,
                         bool of_winners, struct error *err);
+/* Otherwise the error gives `why`, and lists the runs to choose among. */
+bool entries_require_one_run(struct entries *entries, const char *why, struct error *err);
 void entries_free(struct entries *entries);
 
 #endif

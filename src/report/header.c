@@ -149,7 +149,7 @@ static void write_opening(struct header *header, const struct c_printer *printer
     expr_print_c_helpers(printer, arena_printf(header->arena, "%s_INLINE_", header->upper), "0", header->out);
 }
 
-bool header_write(struct entries *entries, struct buf *out, struct error *err)
+bool header_write(struct entries *entries, bool embed, struct buf *out, struct error *err)
 {
     struct header header = {
         .spec = entries->spec, .arena = &entries->arena, .count = entries->count, .out = out};
@@ -170,6 +170,8 @@ bool header_write(struct entries *entries, struct buf *out, struct error *err)
     note_short_names(entries, header.entries->shared_macros, header.entries->shared_macro_count);
     write_opening(&header, &printer);
     header_write_lookup(&header);
+    if (embed && !header_write_embedded(&header, &entries->notes, err))
+        return false;
     header_write_macros(&header);
     header_put(&header, "\n#endif\n");
     header_write_bare_names(&header);

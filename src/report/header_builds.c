@@ -2,26 +2,9 @@
 #include "base/version.h"
 #include "report/header.h"
 #include "report/header_parts.h"
-#include "report/summary.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-static bool require_one_entry(struct entries *entries, struct error *err)
-{
-    struct texts choices = {0};
-    for (size_t i = 0; i < entries->count; i++) {
-        const struct run *run = entries->items[i].run;
-        texts_add(
-            &choices, &entries->arena,
-            arena_printf(&entries->arena, "%s %s", run->target.name, summary_problem(run, &entries->arena)));
-    }
-    if (entries->count == 1)
-        return true;
-    error_write(err, ERROR_INPUT, "this format holds one winner, and the store has %zu: %s", entries->count,
-                texts_join(&choices, &entries->arena, "; "));
-    return error_hint(err, "choose one with --set NAME=VALUE and --gpu NAME");
-}
 
 /* The one unit that the steps share, or that of the step named. */
 static const struct unit *choose_unit(struct entries *entries, const char *wanted, struct exported *exported,
@@ -31,7 +14,7 @@ static const struct unit *choose_unit(struct entries *entries, const char *wante
     const struct unit *chosen = NULL;
     struct texts names = {0};
     bool differ = false;
-    if (!require_one_entry(entries, err) ||
+    if ((entries->count > 1 && !entries_require_one_run(entries, "this format holds one winner", err)) ||
         !export_entry(entries->spec, entries->items, &entries->arena, exported, err))
         return NULL;
     for (size_t i = 0; i < steps->count; i++) {

@@ -43,7 +43,7 @@ static const char *c_type(enum value_kind kind)
     return kind == VALUE_WORD ? "const char *" : kind == VALUE_REAL ? "double " : "long long ";
 }
 
-static const char *step_prefix(struct header *header, const char *step)
+const char *header_step_prefix(struct header *header, const char *step)
 {
     return step[0] ? arena_printf(header->arena, "%s_", step) : "";
 }
@@ -61,7 +61,7 @@ static void write_struct(struct header *header)
     for (size_t i = 0; i < spec->steps.count; i++)
         if (spec->steps.items[i].kernel)
             buf_printf(header->out, "    const char *%skernel;\n",
-                       step_prefix(header, spec->steps.items[i].name));
+                       header_step_prefix(header, spec->steps.items[i].name));
     buf_puts(header->out, "    const char *const *options;\n    int option_count;\n};\n\n");
 }
 
@@ -134,10 +134,7 @@ static void write_table(struct header *header)
     buf_puts(header->out, "    };\n    return configs;\n}\n\n");
 }
 
-enum list_form { AS_PARAMETERS, AS_ARGUMENTS, AS_UNUSED };
-
-/* The run-time sizes, then, with `matched`, the entries that must match exactly. */
-static const char *problem_list(struct header *header, bool matched, enum list_form form)
+const char *header_problem_list(struct header *header, bool matched, enum list_form form)
 {
     struct buf list = {0};
     size_t count = header->spec->scope.problem.count;
@@ -153,16 +150,17 @@ static const char *problem_list(struct header *header, bool matched, enum list_f
 
 static void open_function(struct header *header, const char *type, const char *step, const char *name)
 {
-    header_put(header,
-               arena_printf(header->arena, "@_HOST_ %s $_%s%s(const struct $_config *config%s)\n{\n", type,
-                            step_prefix(header, step), name, problem_list(header, false, AS_PARAMETERS)));
+    header_put(header, arena_printf(header->arena, "@_HOST_ %s $_%s%s(const struct $_config *config%s)\n{\n",
+                                    type, header_step_prefix(header, step), name,
+                                    header_problem_list(header, false, AS_PARAMETERS)));
 }
 
 /* Opens the case for one entry. The last is the default, so that every path returns. */
 static void open_case(struct header *header, size_t index)
 {
     if (!index)
-        buf_printf(header->out, "%s    switch (config->index) {\n", problem_list(header, false, AS_UNUSED));
+        buf_printf(header->out, "%s    switch (config->index) {\n",
+                   header_problem_list(header, false, AS_UNUSED));
     buf_printf(header->out, index + 1 < header->count ? "    case %zu:\n" : "    default:\n", index);
 }
 
@@ -235,7 +233,7 @@ static void write_search(struct header *header)
                      "    for (; config < $_configs() + @_CONFIG_COUNT; config++) {\n"
                      "        int gap = $_equal_(gpu, config->gpu) ? -1 : $_arch_gap_(arch, config->arch);\n"
                      "        double ratio = 1",
-                     problem_list(header, true, AS_PARAMETERS)));
+                     header_problem_list(header, true, AS_PARAMETERS)));
     for (size_t i = 0; i < header->spec->scope.problem.count; i++) {
         sizes |= (uint64_t)(header->sizes[i] != NULL) << i;
         if (header->sizes[i])
@@ -257,7 +255,8 @@ static void write_search(struct header *header)
                      "/* Whether the entry was measured on this GPU and at this size. */\n"
                      "@_HOST_ int $_config_is_exact(const struct $_config *config, const char *gpu%s)\n{\n"
                      "    return config && $_equal_(gpu, config->gpu)",
-                     problem_list(header, false, AS_ARGUMENTS), problem_list(header, false, AS_PARAMETERS)));
+                     header_problem_list(header, false, AS_ARGUMENTS),
+                     header_problem_list(header, false, AS_PARAMETERS)));
     write_equalities(header, sizes, " && ");
     buf_puts(header->out, ";\n}\n");
 }

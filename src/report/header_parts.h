@@ -41,4 +41,15 @@ void header_write_macros(struct header *header);
 void header_write_bare_names(struct header *header);
 void header_write_lookup(struct header *header);
 
+/* Needs the lookup before it. */
+bool header_write_embedded(struct header *header, struct texts *notes, struct error *err);
+bool header_write_embedded_launch(struct header *header, struct error *err);
+
+enum list_form { AS_PARAMETERS, AS_ARGUMENTS, AS_UNUSED };
+
+/* The run-time sizes, then, with `matched`, the entries that must match exactly; each after a comma. */
+const char *header_problem_list(struct header *header, bool matched, enum list_form form);
+/* As in "first_", or empty for a lone kernel. */
+const char *header_step_prefix(struct header *header, const char *step);
+
 #endif

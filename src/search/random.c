@@ -36,12 +36,14 @@ static bool ask(void *state, uint64_t *point)
          !space->listed && repeats < REPEAT_LIMIT && space_sample(space, &shuffle->random, point); repeats++)
         if (map_add(&shuffle->memory, key_of_number(*point)))
             return true;
-    if (!space->listed || shuffle->drawn == space->valid)
-        return false;
-    uint64_t position = shuffle->drawn + random_below(&shuffle->random, space->valid - shuffle->drawn);
-    *point = space_nth(space, rank_at(shuffle, position));
-    map_put(&shuffle->memory, key_of_number(position), rank_at(shuffle, shuffle->drawn++));
-    return true;
+    while (space->listed && shuffle->drawn < space->valid) {
+        uint64_t position = shuffle->drawn + random_below(&shuffle->random, space->valid - shuffle->drawn);
+        *point = space_nth(space, rank_at(shuffle, position));
+        map_put(&shuffle->memory, key_of_number(position), rank_at(shuffle, shuffle->drawn++));
+        if (space_in_share(space, *point))
+            return true;
+    }
+    return false;
 }
 
 static void release(void *state)

@@ -243,6 +243,7 @@ static bool build_buffer(struct making *making, const struct workload *workload,
     *making->buffer = (struct buffer){
         .name = from->name,
         .role = from->role,
+        .expect_like = from->expect_like ? (uint32_t)(from->expect_like - making->spec->buffers) + 1 : 0,
         .symbol = from->is_symbol ? (int32_t)texts_find(&making->spec->symbols, from->name) : -1,
     };
     if (from->content)

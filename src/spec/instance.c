@@ -61,7 +61,8 @@ static bool choose_baselines(struct instance *instance, struct error *err)
     const struct value *values = NULL;
     const struct expr *broken = NULL, *written_broken = NULL;
     if (!find_baseline(instance, false, &values, &broken, err) ||
-        !find_baseline(instance, true, &instance->written_baseline, &written_broken, err))
+        !find_baseline(instance, !spec->set_moves_reference, &instance->written_baseline, &written_broken,
+                       err))
         return false;
     instance->written_baseline_valid = !written_broken;
     if (!broken)

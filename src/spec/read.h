@@ -43,7 +43,7 @@ bool read_reference(struct spec *spec, const struct node *reference, const struc
                     struct error *err);
 
 bool read_space_file(struct spec *spec, const struct node *root, struct error *err);
-/* Leaves the spec with no steps. */
+/* If only its kernel is at fault, this leaves the spec with no steps, and the cause in `unusable`. */
 bool read_t1_file(struct spec *spec, const struct bundle_file *file, struct error *err);
 /* Holds the sources to the parameters, and adds the spec's warnings. */
 bool check_sources(struct spec *spec, struct error *err);

@@ -123,8 +123,10 @@ static bool read_baseline(struct spec *spec, const struct node *root, struct err
 
 static bool read_constraints(struct spec *spec, const struct node *root, struct error *err)
 {
-    const struct node *list = node_find(root, "constraints"),
-                      *items = node_items(list, &spec->constraint_count);
+    const struct node *list = node_find(root, "constraints");
+    if (!list)
+        return true;
+    const struct node *items = node_items(list, &spec->constraint_count);
     if (spec->constraint_count > CONSTRAINT_LIMIT)
         return node_fail(list, err, "more constraints than the limit of %d", CONSTRAINT_LIMIT);
     spec->constraints = arena_new(&spec->arena, spec->constraint_count, sizeof(void *));

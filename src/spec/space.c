@@ -11,7 +11,11 @@ enum {
     SEARCH_BUDGET = 20000000,
     ATTEMPT_BUDGET = 100000,
     SAMPLE_ATTEMPTS = 100,
+    DEALT_LIMIT = 1 << 20, /* points; in a larger space, chance makes the shares even */
+    SHARE_ATTEMPTS = 100000,
 };
+
+static const uint64_t HASH_END = UINT64_C(1) << 53; /* a double holds any hash */
 
 struct group {
     uint64_t members;
@@ -62,6 +66,7 @@ struct space *space_new_of_points(const struct texts *names, const struct axis *
                             .valid = 1,
                             .counted = true,
                             .listed = true,
+                            .share_end = HASH_END,
                             .groups = memory_new(1, sizeof *space->groups)};
     for (size_t i = names->count; i-- > 0;) {
         space->axes[i] = axes[i];
@@ -222,7 +227,7 @@ bool space_contains(const struct space *space, uint64_t point)
                             : map_find(&group->ranks, key_of_number(point), NULL)))
             return false;
     }
-    return !space->groups->empty;
+    return !space->groups->empty && space_in_share(space, point);
 }
 
 uint64_t space_nth(const struct space *space, uint64_t rank)
@@ -280,7 +285,7 @@ bool space_walk(const struct space *space, struct space_cursor *cursor)
     return false;
 }
 
-bool space_sample(const struct space *space, struct random *random, uint64_t *point)
+static bool sample_anywhere(const struct space *space, struct random *random, uint64_t *point)
 {
     *point = 0;
     for (size_t i = 0; i < space->groups->count && !space->groups->empty; i++) {
@@ -290,4 +295,39 @@ bool space_sample(const struct space *space, struct random *random, uint64_t *po
         *point += code;
     }
     return !space->groups->empty;
+}
+
+bool space_sample(const struct space *space, struct random *random, uint64_t *point)
+{
+    for (int attempt = 0; attempt < SHARE_ATTEMPTS && sample_anywhere(space, random, point); attempt++)
+        if (space_in_share(space, *point))
+            return true;
+    return false;
+}
+
+static uint64_t hash_of(uint64_t point)
+{
+    return random_next(&(struct random){point}) % HASH_END;
+}
+
+bool space_in_share(const struct space *space, uint64_t point)
+{
+    return space->share_end - space->share_low == HASH_END ||
+           (space->share_low <= hash_of(point) && hash_of(point) < space->share_end);
+}
+
+uint64_t space_take_share(struct space *space, uint64_t index, uint64_t count)
+{
+    bool dealt = space->listed && space->valid <= DEALT_LIMIT;
+    uint64_t whole = dealt ? space->valid : HASH_END, bounds[2];
+    struct scored *hashes = memory_new(dealt ? space->valid : 0, sizeof *hashes);
+    for (size_t rank = 0; dealt && rank < space->valid; rank++)
+        hashes[rank].score = (double)hash_of(space_nth(space, rank));
+    scored_sort(hashes, dealt ? space->valid : 0);
+    for (size_t i = 0; i < COUNT_OF(bounds); i++)
+        bounds[i] = (uint64_t)(((unsigned __int128)whole * (index + i) + count - 1) / count);
+    space->share_low = bounds[0] == whole ? HASH_END : dealt ? (uint64_t)hashes[bounds[0]].score : bounds[0];
+    space->share_end = bounds[1] == whole ? HASH_END : dealt ? (uint64_t)hashes[bounds[1]].score : bounds[1];
+    free(hashes);
+    return dealt ? bounds[1] - bounds[0] : 0;
 }

@@ -16,7 +16,8 @@ struct space {
     uint64_t total; /* before constraints */
     uint64_t valid; /* if counted */
     bool counted;
-    bool listed; /* space_nth works */
+    bool listed;                   /* space_nth works */
+    uint64_t share_low, share_end; /* the hashes of the points in this process's share */
     struct space_groups *groups;
 };
 
@@ -46,5 +47,12 @@ struct space_cursor {
 bool space_walk(const struct space *space, struct space_cursor *cursor);
 /* Uniform if the space is listed. False if none was found. */
 bool space_sample(const struct space *space, struct random *random, uint64_t *point);
+
+/*
+ * Keeps one of `count` nearly equal shares, and gives its size, or zero if that is unknown. Only
+ * space_contains and space_sample heed it. A share of 2N shares lies within one of N.
+ */
+uint64_t space_take_share(struct space *space, uint64_t index, uint64_t count);
+bool space_in_share(const struct space *space, uint64_t point);
 
 #endif

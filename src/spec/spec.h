@@ -60,6 +60,7 @@ struct buffer_spec {
     const struct argument_spec *content; /* of a symbol given by value */
     const struct expr *fill, *min, *max;
     const char *file, *expect, *same_as;
+    const struct buffer_spec *expect_like; /* an input whose data is what this output should end as */
     const struct expr *rtol, *atol, *max_mismatches;
 };
 
@@ -84,6 +85,12 @@ struct steps {
 struct size_spec {
     struct value *values; /* by problem entry */
     uint64_t given;       /* a bit for each that it sets */
+};
+
+/* How a T1 file asks to be searched. Zero, or null, where it does not say. */
+struct search_wishes {
+    double seconds, evaluations, fraction;
+    const char *strategy;
 };
 
 struct spec {
@@ -118,6 +125,11 @@ struct spec {
     size_t also_at_count;
     const struct expr *work_bytes, *work_flops;
     uint64_t export_sizes; /* a bit for each problem entry that `export: sizes` allows */
+    struct search_wishes wishes;
+    bool set_moves_reference; /* a T1 file's parameters may change the answer, and it has no other way to say
+                                 which is meant */
+    struct error
+        unusable; /* why a T1 file, whose points can be counted, has no steps; its kind is zero otherwise */
     struct texts warnings;
 };
 

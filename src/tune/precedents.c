@@ -1,6 +1,7 @@
 /* Points that earlier runs of the space make worth trying first. */
 #include "store/ranking.h"
 #include "tune/tuning.h"
+#include <math.h>
 
 enum { RUN_LIMIT = 4, LEADERS_OF_EACH = 6 };
 
@@ -27,7 +28,7 @@ static void add_point(struct tuning *tuning, const struct run *run, const struct
         *ARENA_PUSH(tuning->arena, points->items, points->count) = point;
 }
 
-/* The baseline's result key covers all that makes stored results usable. */
+/* The baseline's result key covers all that makes stored results usable.  */
 static bool still_holds(const struct tuning *tuning, const struct run *run)
 {
     for (size_t i = 0; i < run->trial_count; i++)
@@ -75,6 +76,37 @@ bool precedents_find(struct tuning *tuning, struct points *points)
             add_run(tuning, run, &arena, points);
     }
     map_free(&settings);
+    arena_free(&arena);
+    return ok;
+}
+
+bool precedents_of_shards(struct tuning *tuning, struct points *points)
+{
+    const struct session *session = tuning->session;
+    if (!session->store || session->settings->fresh)
+        return true;
+    struct arena arena = {0};
+    struct run *runs = NULL;
+    struct points found = {0};
+    struct scored *order = NULL;
+    size_t count = 0, scored = 0;
+    bool ok = store_list_runs(session->store, tuning->run->space, &arena, &runs, &count, tuning->err);
+    for (size_t i = 0; ok && i < count; i++) {
+        if (!runs[i].shard[0] || runs[i].conditions != tuning->run->conditions)
+            continue;
+        ok = store_load_trials(session->store, &runs[i], &arena, tuning->err);
+        for (size_t k = 0; ok && k < runs[i].trial_count; k++) {
+            const struct result *result = &runs[i].trials[k].result;
+            add_point(tuning, &runs[i], &runs[i].trials[k], &found);
+            if (found.count > scored)
+                *ARENA_PUSH(&arena, order, scored) = (struct scored){
+                    result->outcome == OUTCOME_OK ? result->time_ns : INFINITY, found.count - 1};
+        }
+    }
+    if (order)
+        scored_sort(order, scored);
+    for (size_t i = 0; i < scored; i++)
+        *ARENA_PUSH(tuning->arena, points->items, points->count) = found.items[order[i].index];
     arena_free(&arena);
     return ok;
 }

@@ -17,7 +17,7 @@ struct proposer {
     bool hoping;         /* `auto` still expects to try everything */
     struct map proposed; /* to 1, or to 0 once withdrawn */
     struct points precedents;
-    bool has_precedents;
+    bool has_shards, has_precedents;
     uint64_t worked, first_work_ns;
 };
 
@@ -35,9 +35,10 @@ static void adopt(struct proposer *proposer, const struct strategy *strategy)
 static bool may_all_fit(const struct tuning *tuning)
 {
     const struct tune_settings *settings = tuning->session->settings;
-    const struct space *space = tuning->instance->space;
-    return space->listed && space->valid <= settings->budget_ns / QUICKEST_VARIANT_NS &&
-           (!settings->max_evals || space->valid <= settings->max_evals);
+    uint64_t valid = tuning->run->valid;
+    return tuning->instance->space->listed && (valid || !tuning->run->shard[0]) &&
+           valid <= settings->budget_ns / QUICKEST_VARIANT_NS &&
+           (!settings->max_evals || valid <= settings->max_evals);
 }
 
 struct proposer *proposer_new(struct tuning *tuning)
@@ -62,6 +63,8 @@ void proposer_free(struct proposer *proposer)
 static bool claim(struct proposer *proposer, uint64_t point)
 {
     size_t held = 0;
+    if (!space_in_share(proposer->tuning->instance->space, point))
+        return false;
     map_find(&proposer->proposed, key_of_number(point), &held);
     map_put(&proposer->proposed, key_of_number(point), 1);
     return !held;
@@ -72,10 +75,16 @@ bool proposer_ask(struct proposer *proposer, uint64_t *point, bool *found)
     struct points *precedents = &proposer->precedents;
     *point = proposer->tuning->instance->baseline;
     for (*found = true; *found && !claim(proposer, *point);) {
-        if (proposer_learns(proposer) && !proposer->has_precedents &&
-            !precedents_find(proposer->tuning, precedents))
+        if (!proposer->has_shards && !precedents_of_shards(proposer->tuning, precedents))
             return false;
-        proposer->has_precedents = proposer_learns(proposer);
+        proposer->has_shards = true;
+        if (proposer_learns(proposer) && !precedents->count && !proposer->has_precedents) {
+            *precedents = (struct points){0};
+            proposer->has_precedents = true;
+            if (!precedents_find(proposer->tuning, precedents))
+                return false;
+        }
+
         if (precedents->count) {
             *point = *precedents->items++;
             precedents->count--;

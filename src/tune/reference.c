@@ -126,6 +126,7 @@ static bool attempt_search(struct tuning *tuning)
     for (size_t size = 0; size < tuning->instance->size_count; size++)
         order_workload(&tuning->workload_order, pool, &tuning->instance->workloads[size]);
     tuning->context = context_key(tuning);
+    tuning->run->conditions = tuning->context.low;
     return search_run(tuning);
 }
 
@@ -227,7 +228,8 @@ bool reference_search(struct tuning *tuning)
     for (size_t size = 0; size < tuning->instance->size_count; size++)
         needed |= workload_needs_reference(&tuning->instance->workloads[size]);
     if (!workload_needs_reference(&tuning->instance->workloads[0]))
-        tuning->run->reference = "the expected files";
+        tuning->run->reference =
+            tuning->session->spec->set_moves_reference ? "the reference arguments" : "the expected files";
     else if (reference->count)
         tuning->run->reference =
             reference->count == 1 && reference->items[0].kernel

@@ -92,7 +92,8 @@ static bool has_room(const struct search *search)
         return counts.backlog <= compilers &&
                search->pending_count < MIN(PENDING_LIMIT, counts.backlog + SPARE_CHOICES);
     /* The queue must last while the GPU starts, or runs one slow variant. */
-    return search->pending_count < PENDING_LIMIT && counts.held < 4 * compilers + SPARE_IMAGES;
+    return search->pending_count < PENDING_LIMIT &&
+           (search->pending_count < compilers || counts.held < 4 * compilers + SPARE_IMAGES);
 }
 
 static bool is_over_budget(const struct search *search)

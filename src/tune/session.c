@@ -1,74 +1,10 @@
 #include "base/clock.h"
 #include "tune/tuning.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
-
-static struct session *session_new(const struct spec *spec, const struct tune_settings *settings,
-                                   struct observer observer)
-{
-    struct session *session = memory_new(1, sizeof *session);
-    *session = (struct session){
-        .spec = spec, .settings = settings, .observer = observer, .idle_since_ns = clock_ns()};
-    return session;
-}
-
-static bool start_compilers(struct session *session, struct error *err)
-{
-    if (!toolchain_choose(&session->toolchain, &session->target, session->spec->compiler == COMPILER_NVCC,
-                          &session->arena, err))
-        return false;
-    session->pool = pool_new(&session->toolchain, (uint32_t)session->settings->jobs,
-                             session->settings->compile_timeout_ns);
-    return true;
-}
-
-static void tick(void *context)
-{
-    struct session *session = context;
-    if (session->tuning)
-        tuning_report(session->tuning);
-}
-
-struct session *session_open(const struct spec *spec, struct store *store,
-                             const struct tune_settings *settings, struct observer observer,
-                             struct error *err)
-{
-    struct session *session = session_new(spec, settings, observer);
-    session->store = store;
-    session->worker = worker_new((int)settings->device, settings->timeout_ns, (struct ticker){tick, session});
-    if (!worker_open(session->worker, &session->target, err) || !start_compilers(session, err)) {
-        session_close(session);
-        return NULL;
-    }
-    session->helpers = helpers_plan(session->target.arch, &session->arena);
-    order_plan(&session->helpers_order, session->pool, &session->helpers);
-    return session;
-}
-
-struct session *session_open_for_checking(const struct spec *spec, const struct target *target,
-                                          const struct tune_settings *settings, struct observer observer,
-                                          struct error *err)
-{
-    struct session *session = session_new(spec, settings, observer);
-    session->target = *target;
-    if (start_compilers(session, err))
-        return session;
-    session_close(session);
-    return NULL;
-}
-
-void session_close(struct session *session)
-{
-    if (!session)
-        return;
-    order_release(&session->helpers_order, session->pool);
-    pool_free(session->pool);
-    worker_free(session->worker);
-    arena_free(&session->arena);
-    free(session);
-}
 
 static void describe_run(struct tuning *tuning)
 {
@@ -129,8 +65,9 @@ static struct key signature_of(const struct tuning *tuning)
     return sum;
 }
 
-static void close_accounts(struct tuning *tuning, struct pool_counts before)
+static void close_accounts(struct tuning *tuning)
 {
+    struct pool_counts before = tuning->pool_before;
     struct pool_counts after = pool_count(tuning->session->pool);
     tuning_enter(tuning, tuning->phase);
     tuning->run->compiled = after.compiled - before.compiled;
@@ -160,12 +97,18 @@ static bool repeat_earlier(struct tuning *tuning, bool *repeated)
     return !*repeated || store_load_trials(session->store, run, tuning->arena, tuning->err);
 }
 
-static bool conclude(struct tuning *tuning, struct pool_counts before)
+bool tuning_conclude(struct tuning *tuning)
 {
     const struct session *session = tuning->session;
     struct run *run = tuning->run;
     struct candidate *winner = NULL;
     bool repeated = false, disturbed = false;
+    if (run->shard[0]) {
+        close_accounts(tuning);
+        return store_save_run(session->store, run, &session->spec->bundle, NULL, tuning->err);
+    }
+    warn_of_idle_parameters(tuning);
+    warn_of_lone_reference(tuning);
     tuning_enter(tuning, PHASE_FINAL);
     bool ok = session->store ? repeat_earlier(tuning, &repeated) : reference_compile(tuning);
     if (ok && session->store && !repeated && isfinite(tuning->best_ns))
@@ -174,7 +117,7 @@ static bool conclude(struct tuning *tuning, struct pool_counts before)
     run->finished = ok;
     /* A disturbed final round is worth running again next time. */
     run->signature = disturbed ? (struct key){0} : signature_of(tuning);
-    close_accounts(tuning, before);
+    close_accounts(tuning);
     if (ok && session->store && !repeated)
         ok = store_save_run(session->store, run, &session->spec->bundle,
                             winner ? winner->variant.plans : NULL, tuning->err);
@@ -182,11 +125,18 @@ static bool conclude(struct tuning *tuning, struct pool_counts before)
     return ok;
 }
 
-bool session_run(struct session *session, const struct value *problem, struct arena *arena, struct run *run,
-                 struct error *err)
+static void take_share(struct tuning *tuning, struct shard shard)
 {
-    struct pool_counts before = pool_count(session->pool);
-    struct tuning tuning = {
+    if (!shard.count)
+        return;
+    tuning->run->valid = space_take_share(tuning->instance->space, shard.index, shard.count);
+    tuning->run->shard = arena_printf(tuning->arena, "%" PRIu64 "/%" PRIu64, shard.index + 1, shard.count);
+}
+
+bool session_search(struct session *session, const struct value *problem, struct arena *arena,
+                    struct run *run, struct tuning *tuning, struct error *err)
+{
+    *tuning = (struct tuning){
         .session = session,
         .instance = instance_new(session->spec, problem, &session->target, err),
         .arena = arena,
@@ -196,26 +146,69 @@ bool session_run(struct session *session, const struct value *problem, struct ar
         .phase_started_ns = session->idle_since_ns,
         .search_started_ns = clock_ns(),
         .best_ns = INFINITY,
+        .pool_before = pool_count(session->pool),
     };
-    if (!tuning.instance)
+    if (!tuning->instance)
         return false;
-    describe_run(&tuning);
-    session->tuning = &tuning;
-    bool ok = reference_search(&tuning);
-    if (ok) {
-        warn_of_idle_parameters(&tuning);
-        warn_of_lone_reference(&tuning);
+    describe_run(tuning);
+    take_share(tuning, session->settings->shard);
+    session->tuning = tuning;
+    return reference_search(tuning);
+}
+
+void tuning_absorb(struct tuning *tuning, const struct run *other)
+{
+    struct run *run = tuning->run;
+    struct map held = {0};
+    for (size_t i = 0; i < run->trial_count; i++)
+        map_add(&held, key_of_number(run->trials[i].point));
+    for (size_t i = 0; i < other->trial_count; i++) {
+        const struct trial *trial = &other->trials[i];
+        if (map_add(&held, key_of_number(trial->point)))
+            *ARENA_PUSH(tuning->arena, run->trials, run->trial_count) = *trial;
+        if (trial->result.outcome == OUTCOME_OK)
+            tuning->best_ns = fmin(tuning->best_ns, trial->result.time_ns);
     }
-    ok = ok && conclude(&tuning, before);
+    map_free(&held);
+    for (size_t i = 0; i < other->warnings.count; i++)
+        tuning_warn(tuning, "%s", other->warnings.items[i]);
+    run->measured += other->measured;
+    run->valid += other->valid;
+    run->advice = run->advice[0] ? run->advice : other->advice;
+    run->strategy = text_equal(other->strategy, "exhaustive") ? run->strategy : other->strategy;
+}
+
+void tuning_end(struct tuning *tuning)
+{
+    struct session *session = tuning->session;
     session->tuning = NULL;
     session->idle_since_ns = clock_ns();
-    order_release(&tuning.workload_order, session->pool);
-    candidate_free(&tuning, tuning.stand_in);
-    if (!ok)
-        order_release(&session->helpers_order, session->pool);
-    pool_quieten(session->pool);
-    map_free(&tuning.failed_points);
-    map_free(&tuning.executions);
-    instance_free(tuning.instance);
+    order_release(&tuning->workload_order, session->pool);
+    candidate_free(tuning, tuning->stand_in);
+
+    map_free(&tuning->failed_points);
+    map_free(&tuning->executions);
+}
+
+bool session_check(const struct spec *spec, const struct target *target, const struct tune_settings *settings,
+                   struct observer observer, struct arena *arena, struct run *run, struct error *err)
+{
+    struct session session = {.spec = spec,
+                              .settings = settings,
+                              .observer = observer,
+                              .target = *target,
+                              .idle_since_ns = clock_ns()};
+    struct tuning tuning;
+    bool ok =
+        toolchain_choose(&session.toolchain, target, spec->compiler == COMPILER_NVCC, &session.arena, err);
+    if (ok) {
+        session.pool = pool_new(&session.toolchain, (uint32_t)settings->jobs, settings->compile_timeout_ns);
+        ok = session_search(&session, spec_problem(spec, 0, arena), arena, run, &tuning, err) &&
+             tuning_conclude(&tuning);
+        tuning_end(&tuning);
+        pool_free(session.pool);
+        instance_free(tuning.instance);
+    }
+    arena_free(&session.arena);
     return ok;
 }

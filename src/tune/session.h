@@ -1,10 +1,15 @@
-/* Tunes or checks a space on one GPU, at one problem after another, with one compile pool and one worker. */
+/* How to tune, and checking a space with no GPU. fleet.h does the tuning. */
 #ifndef TUNE_SESSION_H
 #define TUNE_SESSION_H
 
 #include "core/run.h"
 #include "spec/spec.h"
 #include "store/store.h"
+
+/* One of `count` shares of the variants, from zero. A count of zero is the whole, with a final round. */
+struct shard {
+    uint64_t index, count;
+};
 
 struct tune_settings {
     uint64_t device, jobs; /* zero jobs means one for each core */
@@ -13,6 +18,7 @@ struct tune_settings {
     uint64_t seed;
     const char *strategy;
     bool warm_l2, fresh;
+    struct shard shard;
 };
 
 struct observer {
@@ -20,20 +26,9 @@ struct observer {
     void *context;
 };
 
-struct session;
-
-/* All that these are given must outlive the session. */
-struct session *session_open(const struct spec *spec, struct store *store,
-                             const struct tune_settings *settings, struct observer observer,
-                             struct error *err);
-/* It only compiles: a variant is ok if it compiles and fits the target. */
-struct session *session_open_for_checking(const struct spec *spec, const struct target *target,
-                                          const struct tune_settings *settings, struct observer observer,
-                                          struct error *err);
-void session_close(struct session *session);
-
-/* The run lives in the arena, and borrows from the spec. That no variant passed is no error. */
-bool session_run(struct session *session, const struct value *problem, struct arena *arena, struct run *run,
-                 struct error *err);
+/* Only compiles: a variant is ok if it compiles and fits the target. The run lives in the arena, and borrows
+ * from the spec. */
+bool session_check(const struct spec *spec, const struct target *target, const struct tune_settings *settings,
+                   struct observer observer, struct arena *arena, struct run *run, struct error *err);
 
 #endif

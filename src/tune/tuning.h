@@ -7,6 +7,7 @@
 #include "tune/session.h"
 #include "worker/worker.h"
 
+/* One GPU, at one problem after another. */
 struct session {
     struct arena arena;
     const struct spec *spec;
@@ -16,7 +17,7 @@ struct session {
     struct worker *worker; /* null when checking */
     struct target target;
     struct toolchain toolchain;
-    struct pool *pool;
+    struct pool *pool; /* borrowed */
     struct order helpers_order;
     struct plan helpers;
     bool equipped;
@@ -55,7 +56,20 @@ struct tuning {
 
     struct key baseline_key; /* its result key, once the search has begun */
     struct map executions;   /* from an execution key to the first trial that had it */
+    struct pool_counts pool_before;
 };
+
+/* The stages of a run. It lives in the arena, and borrows from the spec. That no variant passed is no error.
+ */
+bool session_search(struct session *session, const struct value *problem, struct arena *arena,
+                    struct run *run, struct tuning *tuning, struct error *err);
+/* Takes in the trials of a GPU of the same model. */
+void tuning_absorb(struct tuning *tuning, const struct run *other);
+/* A shard is only stored. Any other run has its final round first. */
+bool tuning_conclude(struct tuning *tuning);
+/* Call it after any session_search. Free the instance once the pool is quiet, as compilers may read its
+ * sources. */
+void tuning_end(struct tuning *tuning);
 
 void tuning_enter(struct tuning *tuning, enum phase phase);
 void tuning_report(struct tuning *tuning);
@@ -87,6 +101,8 @@ struct points {
 
 /* The leaders stored for other GPUs and sizes, and all that is stored for this one. Some may repeat. */
 bool precedents_find(struct tuning *tuning, struct points *points);
+/* All that shards have tried under these conditions, fastest first. */
+bool precedents_of_shards(struct tuning *tuning, struct points *points);
 
 /* Stops early, with nothing stored, if the stand-in fails as the reference. */
 bool search_run(struct tuning *tuning);

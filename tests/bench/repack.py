@@ -2,13 +2,24 @@
 
 import os
 import statistics
+import subprocess
 import tempfile
 
-from common import report, tune
+from common import GPUTUNE, ROOT, report, tune
 
 
 def key(variant):
     return tuple(variant["parameters"].items())
+
+
+def embedded_times(folder):
+    """The winner's time in a C program that links only the driver, launched back to back; and as tuned."""
+    subprocess.run([GPUTUNE, "export", "repack", "--embed", "-o", "repack_tuned.h"], cwd=folder, check=True)
+    build = ["nvcc", "-O2", "--cudart=none", "-I.", ROOT / "tests/data/embedded_program.c", "-lcuda", "-o", "program"]
+    subprocess.run(build, cwd=folder, check=True)
+    verdict, *times = subprocess.check_output(["./program", str(256 << 20)], cwd=folder, text=True).split()
+    assert verdict == "right"
+    return map(float, times)
 
 
 def main():
@@ -16,6 +27,7 @@ def main():
         first, first_s = tune(folder, "repack")
         again, again_s = tune(folder, "repack")
         fresh = [tune(folder, "repack", "--fresh")[0] for _ in range(10)]
+        embedded, tuned = embedded_times(folder)
 
     best, baseline = first["best"], first["baseline"]
     print(f"{first['device']['name']}, driver {first['device']['driver']}, {len(os.sched_getaffinity(0))} cores")
@@ -32,6 +44,13 @@ def main():
         f"{again_s:.2f} s",
         "1.5 s",
         again_s < 1.5 and not again["compiled"],
+    )
+
+    report(
+        f"embedded in a C program; tuned at {tuned:.1f} us",
+        f"{embedded:.1f} us",
+        "within 2%",
+        abs(embedded / tuned - 1) < 0.02,
     )
 
     # A variant's true time is taken as its median over all ten runs, so no run judges its own choice.

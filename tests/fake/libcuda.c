@@ -152,6 +152,12 @@ CUresult cuCtxSetCurrent(CUcontext context)
     return CUDA_SUCCESS;
 }
 
+CUresult cuCtxGetDevice(CUdevice *device)
+{
+    *device = machine.device;
+    return CUDA_SUCCESS;
+}
+
 CUresult cuStreamCreate(CUstream *stream, unsigned flags)
 {
     (void)flags;
@@ -249,6 +255,11 @@ CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t bytes, CUstr
     return cuMemcpyDtoDAsync(to, (CUdeviceptr)from, bytes, stream);
 }
 
+CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes)
+{
+    return cuMemcpyHtoDAsync(to, from, bytes, NULL);
+}
+
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream)
 {
     return cuMemcpyDtoDAsync((CUdeviceptr)to, from, bytes, stream);
@@ -281,6 +292,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     if (setting("CUDA_VERSION", 13000) < 12000)
         return CUDA_ERROR_INVALID_IMAGE;
+    if (setting("REFUSES_CUBINS", 0) && *(const char *)image == ELFMAG0)
+        return CUDA_ERROR_NO_BINARY_FOR_GPU;
     *module = calloc(1, sizeof **module);
     (*module)->image = memcpy(calloc(1, image_size(image) + 1), image, image_size(image));
     return status();

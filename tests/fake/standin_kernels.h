@@ -122,7 +122,7 @@ static double run_scripted(const struct call *call)
     long launch = ++own_launches[behaviour];
     FILE *log = getenv("STANDIN_LOG") ? fopen(getenv("STANDIN_LOG"), "a") : NULL;
     if (log) {
-        fprintf(log, "%d %g\n", behaviour, microseconds);
+        fprintf(log, "%d %g %d %d\n", behaviour, microseconds, machine.device, (int)getppid());
         fclose(log);
     }
     if (setting("SLEEP_US", 0))

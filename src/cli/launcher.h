@@ -1,0 +1,15 @@
+/* A process's place in a cluster job, from the launcher's environment or from --shard. */
+#ifndef CLI_LAUNCHER_H
+#define CLI_LAUNCHER_H
+
+#include "tune/session.h"
+
+struct placement {
+    struct shard shard;
+    uint64_t local_rank; /* among the job's processes on this machine */
+};
+
+/* `text` is `auto`, or as in "2/8". */
+bool placement_read(const char *text, struct placement *placement, struct error *err);
+
+#endif

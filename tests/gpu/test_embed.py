@@ -1,0 +1,69 @@
+import json
+
+from support import CUDA_INCLUDE, DATA, GPUTUNE, GpuCase, needs
+
+
+@needs("cc")
+class Embed(GpuCase):
+    def build(self, source):
+        self.execute(
+            "cc",
+            "-O2",
+            "-I.",
+            f"-I{CUDA_INCLUDE}",
+            source,
+            f"-L{CUDA_INCLUDE}/../lib64/stubs",
+            "-lcuda",
+            "-o",
+            "program",
+        )
+
+    def test_a_c_program_with_only_the_driver_runs_the_winner_with_no_jit(self):
+        self.gputune("repack", "--set", "bytes=32MiB", "--max-evals", 16, "--header", "repack_tuned.h", "--embed")
+        self.build(DATA / "embedded_program.c")
+        self.assertEqual(self.execute("./program", 8).stdout.split()[0], "right")
+        done = self.gputune("jit", "--json", "--cold", "--fail-on", "jit", "--", "./program", 3_000_008)
+        self.assertEqual((done.stdout.split()[0], json.loads(done.stderr)["processes"]), ("right", 1))
+
+    def test_steps_shared_memory_and_wide_memsets(self):
+        source = """
+            __constant__ double factor;
+            __global__ void scale(double *y, int n, double offset) {
+                extern __shared__ double staged[];
+                staged[7000 + threadIdx.x] = y[threadIdx.x % n];
+                __syncthreads();
+                if (threadIdx.x < n) y[threadIdx.x] = staged[7000 + threadIdx.x] * factor + offset;
+            }"""
+        text = """
+            problem: {n: 20}
+            arguments:
+              - {name: y, type: float64, count: n, role: out}
+              - {name: n, type: int32, value: n}
+              - {name: offset, type: float64, value: 1}
+            symbols: [{name: factor, type: float64, value: 2}]
+            steps: [{memset: y, value: 0.1}, {kernel: scale, block: 32, grid: 1, shared: 60000}]
+            """
+        self.gputune(self.space(text, source), "--header", "k.h", "--embed")
+        self.build(self.write("main.c", """
+            #include "k.h"
+            #include <stdio.h>
+            int main(void) {
+                CUcontext context; CUdeviceptr y; struct k_module module; double factor = 30, got[7];
+                if (cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context) || cuMemAlloc(&y, 56) ||
+                    k_load(&module, k_configs()) || k_set_symbol(&module, "factor", &factor, 8) ||
+                    k_launch(&module, 0, 7, y, 0.5) || cuMemcpyDtoH(got, y, 56))
+                    return 1;
+                return printf("%.15g %.15g", got[0], got[6]) < 0;
+            }"""))  # fmt: skip
+        self.assertEqual(self.execute("./program").stdout, "3.5 3.5")
+
+
+@needs("mpirun")
+class Launchers(GpuCase):
+    def test_two_ranks_share_out_the_variants(self):
+        space = ["repack", "--set", "bytes=1MiB", "--set", "METHOD=bfe", "--set", "LOAD=plain"]
+        self.execute("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 2, GPUTUNE, *space, "--shard", "auto")
+        self.gputune("import", "gputune.shard-1-of-2.db", "gputune.shard-2-of-2.db")
+        run = self.tune(*space)
+        self.assert_all_ok(run, run["valid"])
+        self.assertEqual((run["measured"], run["best"]["outcome"]), (0, "ok"))
