@@ -55,8 +55,9 @@ $(BUILD)/gputune: $(BUILD)/src/cli/main.o $(BUILD)/libgputune.a
 	@$(LINK) $^ $(LIBS) -o $@
 
 # This one is loaded into users' programs, so it is never built with a sanitizer, and exports one symbol.
-INJECTED := $(wildcard src/inject/*.c) src/cuda/cupti.c src/cuda/library.c $(addprefix src/base/,error.c file.c memory.c buf.c text.c)
-$(BUILD)/libgputune-inject.so: $(INJECTED) $(wildcard src/base/*.h src/cuda/*.h) src/core/injection.h
+INJECTED := $(wildcard src/inject/*.c) $(addprefix src/cuda/,cupti.c demangle.c inspector.c library.c) src/core/signature.c \
+            $(addprefix src/base/,error.c file.c memory.c buf.c text.c)
+$(BUILD)/libgputune-inject.so: $(INJECTED) $(wildcard src/base/*.h src/cuda/*.h src/core/*.h src/inject/*.h)
 	@mkdir -p $(@D)
 	@echo "  LD $@"
 	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -fPIC -shared -fvisibility=hidden -ffunction-sections -Wl,--gc-sections \
@@ -67,7 +68,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libgputune.a
 
 $(BUILD)/fake/%.so.1: tests/fake/%.c .deps/config.mk
 	@mkdir -p $(@D)
-	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -g -MMD -MP -fPIC -shared -fno-strict-aliasing -Wl,-soname,$(@F) $< -lm -o $@
+	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -g -MMD -MP -fPIC -shared -fno-strict-aliasing -Wl,-soname,$(@F) $< -lm -ldl -o $@
 
 test-programs: all $(UNIT_TESTS) $(patsubst tests/%.c,$(BUILD)/%.so.1,$(wildcard tests/fake/*.c))
 

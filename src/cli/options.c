@@ -96,6 +96,14 @@ static bool parse_duration(const char *text, void *field, struct arena *arena, s
     return error_set(err, ERROR_INPUT, "expected a time such as 500ms, 60s, 5m or 1h");
 }
 
+static bool parse_bytes(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    uint64_t cost = 0;
+    const struct expr *size = expr_parse(&(struct scope){.arena = arena, .cost = &cost}, text, "", err);
+    return (size && expr_size(size, &(struct bindings){0}, field, err)) ||
+           error_set(err, ERROR_INPUT, "expected a size such as 512MiB or 8GiB");
+}
+
 static bool parse_l2(const char *text, void *field, struct arena *arena, struct error *err)
 {
     (void)arena;
@@ -179,7 +187,7 @@ static const struct option_row rows[] = {
      "whether the L2 cache is emptied before each timed launch", add_l2_modes},
     {"fresh", 0, NULL, parse_switch, AT(tune.fresh), NULL, "ignore stored results", NULL},
     {"header", 0, "FILE", parse_text, AT(header), NULL, "export the header after tuning", NULL},
-    {"top", 0, "N", parse_count, AT(top), "10", "how many variants the table shows", NULL},
+    {"top", 0, "N", parse_count, AT(top), "10", "how many rows the table shows", NULL},
     {"db", 0, "FILE", parse_text, AT(db), NULL, "the store; otherwise $GPUTUNE_DB, or ./gputune.db", NULL},
     {"output", 'o', "FILE", parse_text, AT(output), NULL, "where to write", NULL},
     {"format", 0, "NAME", parse_text, AT(format), "header", "header, source, flags, json, csv or t4",
@@ -208,6 +216,9 @@ static const struct option_row rows[] = {
      NULL},
     {"probe", 0, NULL, parse_switch, AT(probe), NULL,
      "measure the ceilings of each GPU, or of the one given, and store them", NULL},
+    {"source", 0, "FILE", parse_text, AT(source), NULL, "the source that defines the kernel", NULL},
+    {"launch", 0, "N", parse_count, AT(launch), "1", "which of the kernel's launches to capture", NULL},
+    {"max-bytes", 0, "SIZE", parse_bytes, AT(max_bytes), "4GiB", "the most device memory to capture", NULL},
     {"force", 0, NULL, parse_switch, AT(force), NULL, "replace files that exist", NULL},
     {"json", 0, NULL, parse_switch, AT(json), NULL, "print one JSON document", NULL},
     {"help", 'h', NULL, parse_switch, AT(help), NULL, "print this help", NULL},

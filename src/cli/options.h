@@ -19,8 +19,8 @@ struct options {
     struct tune_settings tune; /* its device is the first of `devices` */
     struct device_list devices;
     struct texts sets, archs, fail_on;
-    const char *db, *header, *output, *format, *dump, *gpu, *step, *kernel, *name, *shard;
-    uint64_t top, samples, cuda_version;
+    const char *db, *header, *output, *format, *dump, *gpu, *step, *kernel, *name, *shard, *source;
+    uint64_t top, samples, cuda_version, launch, max_bytes;
     bool json, count, help, force, measure, cold, baseline, probe, embed;
 };
 

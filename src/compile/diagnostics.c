@@ -1,8 +1,10 @@
 #include "compile/diagnostics.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { REASON_LIMIT = 400 };
+enum { STATIC_SHARED_LIMIT = 48 << 10, REASON_LIMIT = 400 };
 
 enum cause { CAUSE_MISSING_HEADER, CAUSE_HOST_CODE, CAUSE_KERNEL_NAME, CAUSE_OPTION };
 
@@ -66,11 +68,27 @@ static const char *hint_for(const struct compilation *compilation, enum cause ca
     }
 }
 
+/* NVRTC 13 leaves ptxas's error for too much static shared memory out of its log. */
+static const char *unspoken_error(struct arena *arena, const char *log)
+{
+    const char *end = strstr(log, " bytes smem"), *digits = end;
+    while (digits && digits > log && isdigit((unsigned char)digits[-1]))
+        digits--;
+    unsigned long bytes = digits ? strtoul(digits, NULL, 10) : 0;
+    return bytes > STATIC_SHARED_LIMIT
+               ? arena_printf(arena,
+                              "%lu bytes of static shared memory; the limit is %d, and more must be dynamic",
+                              bytes, STATIC_SHARED_LIMIT)
+               : "ptxas failed, and gave no message";
+}
+
 void explain_failure(struct compilation *compilation)
 {
     struct image *image = compilation->image;
     const struct unit *unit = compilation->unit;
     image->reason = first_error(compilation->arena, image->log);
+    if (text_starts(image->reason, "ptxas info"))
+        image->reason = unspoken_error(compilation->arena, image->log);
     for (size_t i = 0; i < COUNT_OF(signs) && !image->source_at_fault; i++) {
         if (!strstr(image->reason, signs[i].text))
             continue;

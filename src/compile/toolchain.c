@@ -156,9 +156,8 @@ const char *toolchain_find_cupti(int64_t cuda_version, struct arena *arena, stru
         if (path)
             return path;
     }
-    error_write_prefix(err, "no CUPTI, which watching a program needs: ");
+    error_write_prefix(err, "no CUPTI: ");
     error_write_hint(err, "it comes with the CUDA toolkit, and is cuda-cupti on conda-forge; GPUTUNE_CUPTI "
-                          "may name libcupti.so. "
-                          "gputune jit FILE works without it");
+                          "may name libcupti.so. Watching a program needs it; gputune jit FILE does not");
     return NULL;
 }

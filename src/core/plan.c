@@ -22,7 +22,7 @@ const struct launch *plan_main_launch(const struct plan *plan)
     return largest;
 }
 
-static void wire_argument(struct wire *wire, struct argument *argument)
+void wire_argument(struct wire *wire, struct argument *argument)
 {
     wire_blob(wire, &argument->bytes, &argument->size);
     WIRE_ITEMS(wire, argument->pointers, argument->pointer_count);

@@ -8,6 +8,7 @@
 /* A buffer's address, written into an argument at launch. */
 struct pointer {
     uint32_t offset, buffer;
+    uint64_t into; /* bytes past the buffer's start */
 };
 
 struct argument {
@@ -73,6 +74,7 @@ struct key variant_key(const struct variant *variant, struct key toolchain);
 /* Covers machine code and launches: variants that share it cannot behave differently. */
 struct key variant_execution_key(const struct variant *variant);
 
+void wire_argument(struct wire *wire, struct argument *argument);
 /* These carry the images, and leave out the units. */
 void wire_plan(struct wire *wire, struct plan *plan);
 void wire_variant(struct wire *wire, struct variant *variant);

@@ -42,7 +42,7 @@ static void wire_buffer_content(struct wire *wire, struct buffer *buffer)
     WIRE(wire, buffer->fill.span);
     WIRE(wire, buffer->fill.low);
     WIRE(wire, buffer->fill.high);
-    wire_blob(wire, &buffer->fill.data.bytes, &buffer->fill.data.size);
+    wire_argument(wire, &buffer->fill.data);
     WIRE(wire, buffer->fill.file.offset);
     WIRE(wire, buffer->fill.file.digest);
     WIRE(wire, buffer->fill.original);

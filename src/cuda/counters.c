@@ -11,11 +11,13 @@ enum { PASS_LIMIT = 32 };
     X(ProfilerHostInitialize)                                                                                \
     X(ProfilerHostDeinitialize)                                                                              \
     X(ProfilerHostConfigAddMetrics)                                                                          \
-    X(ProfilerHostGetConfigImageSize) X(ProfilerHostGetConfigImage) X(ProfilerHostEvaluateToGpuValues)       \
-        X(RangeProfilerEnable) X(RangeProfilerDisable) X(RangeProfilerGetCounterDataSize)                    \
-            X(RangeProfilerCounterDataImageInitialize) X(RangeProfilerSetConfig) X(RangeProfilerStart)       \
-                X(RangeProfilerStop) X(RangeProfilerPushRange) X(RangeProfilerPopRange)                      \
-                    X(RangeProfilerDecodeData)
+    X(ProfilerHostGetConfigImageSize)                                                                        \
+    X(ProfilerHostGetConfigImage)                                                                            \
+    X(ProfilerHostEvaluateToGpuValues)                                                                       \
+    X(RangeProfilerEnable) X(RangeProfilerDisable) X(RangeProfilerGetCounterDataSize)                        \
+        X(RangeProfilerCounterDataImageInitialize) X(RangeProfilerSetConfig) X(RangeProfilerStart)           \
+            X(RangeProfilerStop) X(RangeProfilerPushRange) X(RangeProfilerPopRange)                          \
+                X(RangeProfilerDecodeData)
 
 struct functions {
 #define PROFILER_FIELD(name) int (*(name))(void *call);

@@ -8,6 +8,8 @@ static const struct symbol_row rows[] = {
     {"cuptiActivityGetNextRecord", offsetof(struct cupti, next_record)},
     {"cuptiActivityFlushAll", offsetof(struct cupti, flush)},
     {"cuptiGetResultString", offsetof(struct cupti, explain)},
+    {"cuptiSubscribe", offsetof(struct cupti, subscribe)},
+    {"cuptiEnableCallback", offsetof(struct cupti, listen)},
 };
 
 void *cupti_open(struct cupti *cupti, const char *path, struct error *err)
@@ -15,14 +17,27 @@ void *cupti_open(struct cupti *cupti, const char *path, struct error *err)
     return library_open(path, rows, COUNT_OF(rows), cupti, err);
 }
 
-bool cupti_start(struct cupti *cupti, const char *path, cupti_give *give, cupti_take *take, struct error *err)
+static bool check(const struct cupti *cupti, int status, struct error *err)
 {
-    if (!cupti_open(cupti, path, err))
-        return false;
-    int status = cupti->set_callbacks(give, take);
-    status = status ? status : cupti->enable(CUPTI_KIND_JIT);
     const char *text = "an unknown error";
     if (status)
         cupti->explain(status, &text);
-    return !status || error_set(err, ERROR_MACHINE, "CUPTI at %s gave %s", path, text);
+    return !status || error_set(err, ERROR_MACHINE, "CUPTI gave %s", text);
+}
+
+bool cupti_start(struct cupti *cupti, const char *path, int kind, cupti_give *give, cupti_take *take,
+                 struct error *err)
+{
+    return cupti_open(cupti, path, err) && check(cupti, cupti->set_callbacks(give, take), err) &&
+           check(cupti, cupti->enable(kind), err);
+}
+
+bool cupti_listen(struct cupti *cupti, const uint32_t *functions, size_t count, cupti_hear *hear,
+                  struct error *err)
+{
+    void *subscriber = NULL;
+    int status = cupti->subscribe(&subscriber, hear, NULL);
+    for (size_t i = 0; !status && i < count; i++)
+        status = cupti->listen(1, subscriber, CUPTI_DRIVER_CALLS, functions[i]);
+    return check(cupti, status, err);
 }

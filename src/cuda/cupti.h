@@ -1,4 +1,5 @@
-/* CUPTI's records of JIT work. Declared here, as toolkits often come without its headers. */
+/* CUPTI's records of JIT work and of kernels, and its calls round launches. Declared here, as toolkits often
+ * come without its headers. */
 #ifndef CUDA_CUPTI_H
 #define CUDA_CUPTI_H
 
@@ -6,7 +7,14 @@
 
 #include <stdint.h>
 
-enum { CUPTI_KIND_JIT = 52, CUPTI_JIT_CACHE_LOAD = 1, CUPTI_JIT_COMPILE = 3, CUPTI_FLUSH_FORCED = 1 };
+enum {
+    CUPTI_KIND_JIT = 52,
+    CUPTI_KIND_KERNEL = 10,
+    CUPTI_DRIVER_CALLS = 1,
+    CUPTI_JIT_CACHE_LOAD = 1,
+    CUPTI_JIT_COMPILE = 3,
+    CUPTI_FLUSH_FORCED = 1
+};
 
 /* The start of CUpti_ActivityJit, which later versions only extend. */
 struct cupti_jit {
@@ -14,20 +22,47 @@ struct cupti_jit {
     uint64_t start, end;
 };
 
+/* The start of CUpti_ActivityKernel, likewise. */
+struct cupti_kernel {
+    uint32_t kind, unused_head[3];
+    uint64_t start, end;
+    uint32_t unused_identities[5];
+    int32_t grid[3], block[3], static_shared, dynamic_shared;
+    uint32_t unused_memory[5];
+    const char *name;
+    uint64_t unused_history[4];
+    uint64_t graph_node;
+};
+
+/* The start of CUpti_CallbackData. `arguments` is a struct of the driver function's own. */
+struct cupti_call {
+    int is_leaving;
+    const char *function;
+    const void *arguments;
+    const int *status;
+    const char *symbol;
+};
+
+typedef void cupti_hear(void *context, int domain, uint32_t function, const struct cupti_call *call);
 typedef void cupti_give(uint8_t **buffer, size_t *size, size_t *record_limit);
 typedef void cupti_take(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used);
 
 struct cupti {
     int (*set_callbacks)(cupti_give *give, cupti_take *take);
     int (*enable)(int kind);
-    int (*next_record)(uint8_t *buffer, size_t used, struct cupti_jit **record);
+    int (*next_record)(uint8_t *buffer, size_t used, const uint32_t **kind);
     int (*flush)(uint32_t flags);
     int (*explain)(int status, const char **text);
+    int (*subscribe)(void **subscriber, cupti_hear *hear, void *context);
+    int (*listen)(uint32_t on, void *subscriber, int domain, uint32_t function);
 };
 
 /* Gives the handle, or null. */
 void *cupti_open(struct cupti *cupti, const char *path, struct error *err);
-bool cupti_start(struct cupti *cupti, const char *path, cupti_give *give, cupti_take *take,
+bool cupti_start(struct cupti *cupti, const char *path, int kind, cupti_give *give, cupti_take *take,
                  struct error *err);
+/* Has `hear` called on entering and leaving each of these driver functions. */
+bool cupti_listen(struct cupti *cupti, const uint32_t *functions, size_t count, cupti_hear *hear,
+                  struct error *err);
 
 #endif

@@ -1,4 +1,5 @@
 #include "gpu/dataset.h"
+#include <string.h>
 
 enum { PLANE_ALIGNMENT = 256 };
 
@@ -147,4 +148,15 @@ bool dataset_queue_restore(struct gpu *gpu, const struct dataset *dataset, enum 
             return false;
     }
     return true;
+}
+
+void dataset_write_addresses(struct gpu *gpu, const struct dataset *dataset, const struct argument *argument)
+{
+    for (size_t i = 0; i < argument->pointer_count; i++) {
+        struct pointer pointer = argument->pointers[i];
+        CUdeviceptr address = array_argument(dataset_array(gpu, dataset, pointer.buffer),
+                                             &dataset->workload->buffers[pointer.buffer]) +
+                              pointer.into;
+        memcpy((char *)argument->bytes + pointer.offset, &address, sizeof address);
+    }
 }

@@ -236,13 +236,8 @@ static bool queue_kernel(struct gpu *gpu, const struct dataset *dataset, const s
     void *arguments[ARGUMENT_SLOTS];
     for (size_t i = 0; i < step->argument_count; i++) {
         const struct argument *argument = &step->arguments[i];
-        arguments[i] = (char *)argument->bytes; /* the worker's own copy, so addresses go in place */
-        for (size_t k = 0; k < argument->pointer_count; k++) {
-            struct pointer pointer = argument->pointers[k];
-            CUdeviceptr address = array_argument(dataset_array(gpu, dataset, pointer.buffer),
-                                                 &dataset->workload->buffers[pointer.buffer]);
-            memcpy((char *)arguments[i] + pointer.offset, &address, sizeof address);
-        }
+        arguments[i] = (char *)argument->bytes;
+        dataset_write_addresses(gpu, dataset, argument);
     }
     CUresult status = queue_launch(gpu, function, &step->launch, arguments);
     return status == CUDA_SUCCESS ||

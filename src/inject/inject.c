@@ -1,11 +1,10 @@
-/*
- * The library that the driver loads into a user's program, by CUDA_INJECTION64_PATH. It appends what
- * the program's JIT does to a file for each process, as zero-terminated "key=value" records.
- */
+/* The library that the driver loads into a user's program, by CUDA_INJECTION64_PATH. */
+#include "inject/inject.h"
 #include "core/injection.h"
 #include "cuda/cupti.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <signal.h>
@@ -15,29 +14,32 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BUFFER_BYTES = 1 << 16, RECORD_BYTES = 4200, FLUSH_INTERVAL_US = 100000 };
+enum { BUFFER_BYTES = 1 << 16, FLUSH_INTERVAL_US = 100000 };
 
 __attribute__((visibility("default"))) int InitializeInjection(void);
 
 static struct cupti cupti;
-static char log_path[RECORD_BYTES];
+static char log_path[PATH_MAX];
 static pid_t owner;
 static pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
 static bool finished;
 
 /* The file is opened each time: the program may close descriptors that it does not know. */
-PRINTF_LIKE(1) static void record(const char *format, ...)
+void record(const char *format, ...)
 {
-    char text[RECORD_BYTES];
+    char *text = NULL;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    int length = vasprintf(&text, format, arguments);
     va_end(arguments);
+    if (length < 0)
+        return;
     int log = open(log_path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (log >= 0 && write(log, text, strlen(text) + 1) < 0)
+    if (log >= 0 && write(log, text, (size_t)length + 1) < 0)
         log_path[0] = '\0';
     if (log >= 0)
         close(log);
+    free(text);
 }
 
 static void give_buffer(uint8_t **buffer, size_t *size, size_t *record_limit)
@@ -47,24 +49,31 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *record_limit)
     *record_limit = 0;
 }
 
+static void record_jit(uint8_t *buffer, size_t used)
+{
+    for (const uint32_t *kind = NULL; cupti.next_record(buffer, used, &kind) == 0;) {
+        const struct cupti_jit *jit = (const struct cupti_jit *)kind;
+        if (*kind == CUPTI_KIND_JIT)
+            record("%s=%llu",
+                   jit->operation == CUPTI_JIT_COMPILE      ? "compile"
+                   : jit->operation == CUPTI_JIT_CACHE_LOAD ? "load"
+                                                            : "store",
+                   (unsigned long long)(jit->end > jit->start && jit->start ? jit->end - jit->start : 0));
+    }
+}
+
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
 {
     (void)context, (void)stream, (void)size;
-    for (struct cupti_jit *jit = NULL; cupti.next_record(buffer, used, &jit) == 0;) {
-        const char *key = jit->operation == CUPTI_JIT_COMPILE      ? "compile"
-                          : jit->operation == CUPTI_JIT_CACHE_LOAD ? "load"
-                                                                   : "store";
-        if (jit->kind == CUPTI_KIND_JIT)
-            record("%s=%llu", key,
-                   (unsigned long long)(jit->end > jit->start && jit->start ? jit->end - jit->start : 0));
-    }
+    record_jit(buffer, used);
+    record_kernels(&cupti, buffer, used);
     free(buffer);
 }
 
 static int record_object(struct dl_phdr_info *object, size_t size, void *loads_seen)
 {
     (void)size;
-    char path[RECORD_BYTES - 100];
+    char path[PATH_MAX];
     if (object->dlpi_adds == *(unsigned long long *)loads_seen)
         return 1;
     if (realpath(object->dlpi_name[0] ? object->dlpi_name : "/proc/self/exe", path))
@@ -131,7 +140,10 @@ int InitializeInjection(void)
         if (getenv(watched[i]))
             record("%s=%s", watched[i], getenv(watched[i]));
     struct error err;
-    if (!cupti_start(&cupti, library, give_buffer, take_buffer, &err)) {
+    const char *kernel = getenv(INJECTION_KERNEL);
+    if (!cupti_start(&cupti, library, kernel ? CUPTI_KIND_KERNEL : CUPTI_KIND_JIT, give_buffer, take_buffer,
+                     &err) ||
+        (kernel && *kernel && !capture_start(&cupti, &err))) {
         record("failure=%s", err.message);
         return 1;
     }

@@ -6,6 +6,7 @@
 #include "spec/read.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #define BUFFER_BYTES_LIMIT (UINT64_C(1) << 48)
 
@@ -51,6 +52,18 @@ static bool adopt_count(struct making *making, uint64_t bytes)
                      buffer->name, buffer->count);
 }
 
+/* A piece at a time, so that a large file does not stay in this process's memory. */
+static struct key digest_of(struct mapping mapping, uint64_t offset, uint64_t bytes)
+{
+    static const uint64_t piece = 16 << 20;
+    struct key digest = {0};
+    for (uint64_t done = 0; done < bytes; done += piece) {
+        digest = key_join(digest, key_of(mapping.bytes + offset + done, MIN(piece, bytes - done)));
+        madvise((void *)(mapping.bytes + done), MIN(piece, mapping.size - done), MADV_DONTNEED);
+    }
+    return digest;
+}
+
 static bool describe_data(struct making *making, struct mapping mapping, struct data_file *file)
 {
     uint64_t bytes = mapping.size;
@@ -71,8 +84,8 @@ static bool describe_data(struct making *making, struct mapping mapping, struct 
     if (!adopt_count(making, bytes))
         return false;
     const struct buffer *buffer = making->buffer;
-    file->digest = key_of(mapping.bytes + file->offset,
-                          buffer->count * MAX(buffer->planes, 1) * type_bytes(buffer->type));
+    file->digest =
+        digest_of(mapping, file->offset, buffer->count * MAX(buffer->planes, 1) * type_bytes(buffer->type));
     return true;
 }
 

@@ -1,19 +1,17 @@
 #include "spec/draft.h"
 
 #include "spec/expr.h"
+#include "spec/guess.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { COMMENT_COLUMN = 64, STRUCT_DEPTH_LIMIT = 3 };
+enum { STRUCT_DEPTH_LIMIT = 3 };
 
 /* Each list is of words that a name may hold, in any case. */
 static const char length_words[] = "size count len num total elem";
 static const char width_words[] = "width cols nx";
 static const char height_words[] = "height rows ny";
-static const char block_words[] = "block thread tpb";
-static const char share_words[] = "per_thread perthread items ept vec elems coarsen";
-static const char tunable_words[] = "unroll tile chunk stage warp pad batch";
 
 struct draft {
     const struct outline *outline;
@@ -28,22 +26,9 @@ struct draft {
     struct texts parameters, lists, notes;
 };
 
-static bool resembles(const char *name, const char *words)
-{
-    for (size_t length; *words; words += length + (words[length] == ' ')) {
-        char word[16] = "";
-        length = strcspn(words, " ");
-        if (strcasestr(name, memcpy(word, words, length)))
-            return true;
-    }
-    return false;
-}
-
 static void line(struct draft *draft, const char *text, const char *comment)
 {
-    buf_printf(draft->out, comment ? "%-*s # " : "%.*s", comment ? COMMENT_COLUMN : (int)strlen(text), text);
-    quote_c_comment(draft->out, comment ? comment : "");
-    buf_puts(draft->out, "\n");
+    guess_write_line(draft->out, text, comment);
 }
 
 static const char *format(struct draft *draft, const char *pattern, const char *first, const char *second)
@@ -78,7 +63,7 @@ static const char *find_size(const struct draft *draft, const char *words, const
         const struct declaration *declared = &draft->kernel->parameters.items[i];
         bool is_integer = false;
         type_name(draft, declared, &is_integer);
-        bool fits = !words || resembles(declared->name, words) ||
+        bool fits = !words || guess_resembles(declared->name, words) ||
                     (!declared->name[1] && strchr(letters, declared->name[0]));
         if (is_integer && !declared->pointers && fits && declared->name != other)
             return declared->name;
@@ -103,15 +88,6 @@ static void choose_sizes(struct draft *draft)
         draft->kernel->uses_y ? draft->sizes[1] ? draft->sizes[1] : draft->sizes[0] : draft->rows;
 }
 
-/* The present value comes first, as the baseline. */
-static const char *value_list(struct draft *draft, long present, long lowest, long highest)
-{
-    const char *list = arena_printf(&draft->arena, "[%ld", present);
-    for (long value = lowest; value <= highest; value = value ? 2 * value : 1)
-        list = value == present ? list : arena_printf(&draft->arena, "%s, %ld", list, value);
-    return format(draft, "%s%s", list, "]");
-}
-
 static void add_parameter(struct draft *draft, const char *name, const char *list, const char *note)
 {
     if (texts_contain(&draft->parameters, name) || draft->parameters.count == NAME_LIMIT)
@@ -125,29 +101,16 @@ static void add_parameter(struct draft *draft, const char *name, const char *lis
 static void propose(struct draft *draft, const char *name, long present)
 {
     bool flat = !draft->kernel->uses_y, is_y = !flat && strchr("yY", name[strlen(name) - 1]);
-    bool is_short_block = strlen(name) == 2 && name[0] == 'B' && strchr("XYS", name[1]);
-    if (resembles(name, share_words)) {
+    struct guess guess = guess_values(&draft->arena, name, present);
+    if (guess_is_share(name)) {
         bool divides = !draft->rows && !draft->share && !draft->kernel->strides_over_grid &&
                        texts_contain(&draft->kernel->indexing_names, name);
         draft->share = divides ? name : draft->share;
-        add_parameter(draft, name, value_list(draft, present < 0 ? 1 : present, 1, 8), "GUESS: the values");
-    } else if ((resembles(name, block_words) || is_short_block) && !resembles(name, "blocks") &&
-               !draft->block[is_y]) {
+    } else if (guess_is_block(name) && !draft->block[is_y]) {
         draft->block[is_y] = name;
-        add_parameter(draft, name,
-                      flat ? value_list(draft, present < 0 ? 256 : present, 64, 1024)
-                           : value_list(draft, present < 0 ? 16 : present, 4, 64),
-                      "GUESS: this is the block's size");
-    } else if (resembles(name, tunable_words) || present < 0) {
-        add_parameter(draft, name,
-                      value_list(draft, present < 0 ? 1 : present, MAX(present / 4, 1), MAX(2 * present, 8)),
-                      "GUESS: the values");
-    } else if (present <= 1) {
-        add_parameter(draft, name, value_list(draft, present, 0, 1), "GUESS: it is a switch");
-    } else {
-        add_parameter(draft, name, value_list(draft, present, 1, 0),
-                      "GUESS: add values, unless it changes the answer");
+        guess = guess_block_values(&draft->arena, present, flat);
     }
+    add_parameter(draft, name, guess.values, guess.note);
 }
 
 static const char *choose_parameters(struct draft *draft)
@@ -179,46 +142,24 @@ static const char *choose_parameters(struct draft *draft)
                : draft->kernel->name;
 }
 
-/* An array's length as a number, with the source's macros written in; or null. */
-static const char *resolve_length(struct draft *draft, const char *length)
-{
-    uint64_t cost = 0;
-    struct value values[NAME_LIMIT], result;
-    struct scope scope = {.arena = &draft->arena, .cost = &cost};
-    struct error ignored;
-    const struct bindings bindings = {.problem = values};
-    for (size_t i = 0; i < draft->outline->macro_count && scope.problem.count < NAME_LIMIT; i++) {
-        const struct expr *value = expr_parse(&scope, draft->outline->macros[i].text, "", &ignored);
-        if (value && expr_evaluate(value, &bindings, &values[scope.problem.count], &ignored))
-            texts_add(&scope.problem, &draft->arena, draft->outline->macros[i].name);
-    }
-    const struct expr *expr = expr_parse(&scope, length, "", &ignored);
-    return expr && expr_evaluate(expr, &bindings, &result, &ignored) && result.kind == VALUE_INTEGER
-               ? value_format(&draft->arena, result)
-               : NULL;
-}
-
 static const struct declarations *struct_fields(const struct draft *draft, const struct declaration *declared)
 {
-    for (size_t i = 0; i < draft->outline->struct_count && !declared->pointers; i++)
-        if (text_equal(draft->outline->structs[i].name, declared->type))
-            return &draft->outline->structs[i].fields;
-    return NULL;
+    return declared->pointers ? NULL : outline_fields(draft->outline, declared->type);
 }
 
 static const char *scalar_value(struct draft *draft, const struct declaration *declared, bool is_integer)
 {
     if (declared->length) {
-        const char *length = resolve_length(draft, declared->length);
+        const char *length = guess_length(draft->outline, &draft->arena, declared->length);
         return format(draft, "\"[1 for i in range(%s)]%s", length ? length : "1", "\"");
     }
     for (int axis = 0; axis < 2 && is_integer; axis++)
         if (draft->sizes[axis] && text_equal(declared->name, draft->sizes[axis]))
             return draft->sizes[axis];
-    if (is_integer && draft->sizes[1] && resembles(declared->name, "pitch stride lda ldb ldc"))
+    if (is_integer && draft->sizes[1] && guess_resembles(declared->name, "pitch stride lda ldb ldc"))
         return draft->sizes[0];
     return is_integer || text_equal(declared->type, "bool") ? "1"
-           : resembles(declared->name, "eps")               ? "1e-5"
+           : guess_resembles(declared->name, "eps")         ? "1e-5"
                                                             : "1.5";
 }
 
@@ -226,8 +167,8 @@ static const char *scalar_value(struct draft *draft, const struct declaration *d
 static const char *bin_count(struct draft *draft)
 {
     for (size_t i = 0; i < draft->outline->macro_count; i++)
-        if (resembles(draft->outline->macros[i].name, "bins buckets"))
-            return resolve_length(draft, draft->outline->macros[i].name);
+        if (guess_resembles(draft->outline->macros[i].name, "bins buckets"))
+            return guess_length(draft->outline, &draft->arena, draft->outline->macros[i].name);
     return NULL;
 }
 
@@ -289,7 +230,8 @@ static void write_symbols(struct draft *draft)
          declared && declared < constants->items + constants->count; declared++) {
         bool is_integer = false;
         const char *type = type_name(draft, declared, &is_integer),
-                   *length = declared->length ? resolve_length(draft, declared->length) : "1";
+                   *length =
+                       declared->length ? guess_length(draft->outline, &draft->arena, declared->length) : "1";
         if (struct_fields(draft, declared) && !declared->length)
             write_argument(draft, declared, 0);
         else
@@ -303,8 +245,8 @@ static void write_symbols(struct draft *draft)
 static void write_grid(struct draft *draft)
 {
     const char *covered[2] = {draft->block[0], draft->block[1]}, *share = draft->share;
-    bool down =
-        share && draft->kernel->uses_y && (resembles(share, "row") || strchr("yY", share[strlen(share) - 1]));
+    bool down = share && draft->kernel->uses_y &&
+                (guess_resembles(share, "row") || strchr("yY", share[strlen(share) - 1]));
     if (share)
         covered[down] = format(draft, "%s * %s", covered[down], share);
     const char *grid = format(draft, "cdiv(%s, %s)", draft->sizes[0], covered[0]);
@@ -358,15 +300,12 @@ void draft_write(const struct outline *outline, const struct kernel_outline *ker
         draft.template_type = kernel->instance_type;
     choose_sizes(&draft);
     const char *name = choose_parameters(&draft);
-    buf_puts(out, "# Drafted by gputune init. Check each line marked GUESS.\nsource: '");
-    for (; *source; source++)
-        buf_printf(out, *source == '\'' ? "'%c" : "%c", *source);
-    buf_puts(out, "'\n");
+    buf_printf(out, "# Drafted by gputune init. Check each line marked GUESS.\nsource: %s\n",
+               guess_quote(&draft.arena, source));
     line(&draft, format(&draft, "kernel: %s%s", name, ""),
          strstr(name, draft.template_type) && strchr(name, '<') ? "GUESS: the types" : NULL);
     if (outline->needs_nvcc)
-        line(&draft, "compiler: nvcc",
-             "for the host code; inside #ifndef __CUDACC_RTC__ it would compile far faster");
+        guess_write_nvcc(out);
     buf_puts(out, "\nproblem:\n");
     for (int axis = 0; axis < 2; axis++)
         if (draft.sizes[axis] && (!axis || draft.sizes[1] != draft.sizes[0]))

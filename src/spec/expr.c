@@ -178,3 +178,13 @@ bool expr_size(const struct expr *expr, const struct bindings *bindings, int64_t
     }
     return name_place(expr, err);
 }
+
+bool expr_name_is_free(const char *name)
+{
+    static const char *const reserved_names[] = {"and",  "or",   "not",   "if",    "else",   "in",     "for",
+                                                 "True", "true", "False", "false", "device", "defined"};
+    for (size_t i = 0; i < COUNT_OF(reserved_names); i++)
+        if (text_equal(name, reserved_names[i]))
+            return false;
+    return true;
+}

@@ -110,4 +110,7 @@ bool expr_real(const struct expr *expr, const struct bindings *bindings, double 
 /* A whole number that is not negative. */
 bool expr_size(const struct expr *expr, const struct bindings *bindings, int64_t *size, struct error *err);
 
+/* False for a word that has a meaning in expressions. */
+bool expr_name_is_free(const char *name);
+
 #endif

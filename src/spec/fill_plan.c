@@ -80,7 +80,7 @@ bool fill_plan_build(const struct expr *fill, const struct bindings *bindings, u
         {.bytes = arena_new(arena, 1, sizeof(void *)),
          .size = sizeof(void *),
          .pointer_count = 1,
-         .pointers = arena_copy(arena, &(struct pointer){0, index}, sizeof(struct pointer))},
+         .pointers = arena_copy(arena, &(struct pointer){.buffer = index}, sizeof(struct pointer))},
         {.bytes = arena_copy(arena, &count, sizeof count), .size = sizeof count},
     };
     *ARENA_PUSH(arena, plan->steps, plan->step_count) = (struct step){

@@ -81,3 +81,16 @@ bool npy_parse(const unsigned char *bytes, size_t size, struct npy *npy, struct 
     return ok && (npy->scalar_count <= (size - npy->data_offset) / scalar_bytes(npy->scalar) ||
                   error_set(err, ERROR_INPUT, "it is cut short: it holds less data than its shape needs"));
 }
+
+void npy_write_header(enum scalar scalar, uint64_t count, size_t size, struct buf *out)
+{
+    static const char magic[] = "\x93NUMPY\x01";
+    const uint16_t length = (uint16_t)(size - sizeof magic - sizeof length);
+    size_t start = out->size;
+    buf_add(out, magic, sizeof magic);
+    buf_add(out, &length, sizeof length);
+    buf_printf(out, "{'descr': '<%s', 'fortran_order': False, 'shape': (%llu,), }",
+               scalar_row(scalar == SCALAR_BFLOAT16 ? SCALAR_UINT16 : scalar)->npy_code,
+               (unsigned long long)count);
+    buf_printf(out, "%*s\n", (int)(start + size - out->size - 1), "");
+}

@@ -318,3 +318,12 @@ struct outline outline_read(const char *text, struct arena *arena)
     reading.outline.macro_count = reading.alias_count;
     return reading.outline;
 }
+
+const struct declarations *outline_fields(const struct outline *outline, const char *type)
+{
+    const char *bare = strrchr(type, ':') ? strrchr(type, ':') + 1 : type;
+    for (size_t i = 0; i < outline->struct_count; i++)
+        if (text_equal(outline->structs[i].name, bare))
+            return &outline->structs[i].fields;
+    return NULL;
+}

@@ -77,8 +77,11 @@ static bool add_member(struct layout *layout, const struct argument_spec *spec, 
         return false;
     add_zeros(&layout->bytes, -layout->bytes.size & (alignment - 1));
     if (spec->buffer >= 0) {
+        int64_t into = 0;
+        if (spec->offset && !expr_size(spec->offset, layout->bindings, &into, err))
+            return false;
         *ARENA_PUSH(layout->arena, argument->pointers, argument->pointer_count) =
-            (struct pointer){(uint32_t)layout->bytes.size, (uint32_t)spec->buffer};
+            (struct pointer){(uint32_t)layout->bytes.size, (uint32_t)spec->buffer, (uint64_t)into};
         add_zeros(&layout->bytes, POINTER_BYTES);
         argument->kind = PARAMETER_INTEGER;
         return true;

@@ -32,6 +32,11 @@ bool read_axis(struct spec *spec, const struct node *node, struct axis *axis, st
 bool read_argument(struct spec *spec, const struct node *node, struct argument_spec *argument,
                    struct error *err);
 bool read_arguments(struct spec *spec, const struct node *root, struct error *err);
+/* `{into, offset}`. The buffer must be declared already. */
+bool read_pointer(struct spec *spec, const struct node *node, enum reach reach,
+                  struct argument_spec *argument, struct error *err);
+/* Call it once every buffer is declared. */
+bool read_pointer_tables(struct spec *spec, const struct node *root, struct error *err);
 /* Gives -1, and the error, if there is no such buffer. */
 int32_t find_buffer(const struct spec *spec, const char *name, const char *place, struct error *err);
 

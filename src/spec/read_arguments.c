@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const argument_keys[] = {"name",   "type", "value", "count",          "planes",  "role",
-                                            "fill",   "min",  "max",   "file",           "same_as", "fields",
-                                            "expect", "rtol", "atol",  "max_mismatches", NULL};
+static const char *const argument_keys[] = {
+    "name",    "type",   "value",  "count", "planes", "role",           "fill", "min",    "max",      "file",
+    "same_as", "fields", "expect", "rtol",  "atol",   "max_mismatches", "into", "offset", "pointers", NULL};
+static const char *const table_keys[] = {"name", "pointers", NULL};
 static const char *const scalar_keys[] = {"name", "type", "value", NULL};
 static const char *const struct_keys[] = {"name", "type", "fields", NULL};
 static const char *const role_names[] = {"in", "out", "inout", "scratch"};
@@ -88,6 +89,10 @@ static bool read_buffer(struct spec *spec, const struct node *node, struct buffe
                         struct error *err)
 {
     const struct node *fill = node_find(node, "fill");
+    if ((buffer->pointers = node_find(node, "pointers")))
+        return node_check_keys(node, table_keys, "a table of pointers", err);
+    if (node_find(node, "into") || node_find(node, "offset"))
+        return node_fail(node, err, "only an argument or a field can have `into`, and `offset` needs it");
     if (!read_role(node, &buffer->role, err))
         return false;
     enum reach size_reach = buffer->role == ROLE_SCRATCH ? REACH_VARIANT : REACH_PROBLEM;
@@ -198,6 +203,8 @@ static bool read_member(struct spec *spec, const struct node *node, enum reach r
         return read_by_value(spec, node, reach, argument, err);
     if (reach != REACH_VARIANT)
         return node_fail(node, err, "a symbol's field needs `value`: it cannot point to a buffer");
+    if (node_find(node, "into"))
+        return read_pointer(spec, node, reach, argument, err);
     argument->buffer = (int32_t)spec->buffer_count;
     struct buffer_spec *buffer = new_buffer(spec, node, argument->name, err);
     return buffer && read_buffer(spec, node, buffer, err);
@@ -235,11 +242,26 @@ static bool read_symbol(struct spec *spec, const struct node *node, struct error
     return read_by_value(spec, node, REACH_PROBLEM, content, err);
 }
 
+/* These are not passed to the kernel, and are there to be pointed into. */
+static bool read_unpassed(struct spec *spec, const struct node *list, struct error *err)
+{
+    struct argument_spec *members = NULL;
+    size_t count = 0;
+    if (!read_members(spec, list, REACH_VARIANT, NULL, &members, &count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (members[i].buffer < 0 || members[i].offset)
+            return error_set(err, ERROR_INPUT, "%s: %s is under `buffers`, and is no buffer",
+                             members[i].place, members[i].name);
+    return true;
+}
+
 bool read_arguments(struct spec *spec, const struct node *root, struct error *err)
 {
     size_t count = 0;
     const struct node *symbols = node_items(node_find(root, "symbols"), &count);
-    if (!read_members(spec, node_find(root, "arguments"), REACH_VARIANT, NULL, &spec->arguments,
+    if (!read_unpassed(spec, node_find(root, "buffers"), err) ||
+        !read_members(spec, node_find(root, "arguments"), REACH_VARIANT, NULL, &spec->arguments,
                       &spec->argument_count, err))
         return false;
     for (size_t i = 0; i < count; i++)

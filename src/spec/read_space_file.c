@@ -9,16 +9,14 @@
 enum { FORMAT_VERSION = 1, NAME_LENGTH_LIMIT = 100, OPTION_LIMIT = 256 };
 
 static const char *const top_keys[] = {
-    "format",     "name",     "source",      "kernel",  "compiler", "include", "problem",
-    "parameters", "baseline", "constraints", "defines", "options",  "launch",  "steps",
-    "arguments",  "symbols",  "setup",       "verify",  "work",     "export",  NULL,
+    "format",   "name",        "source",  "kernel",  "compiler", "include", "problem",   "parameters",
+    "baseline", "constraints", "defines", "options", "launch",   "steps",   "arguments", "buffers",
+    "symbols",  "setup",       "verify",  "work",    "export",   NULL,
 };
 static const char *const option_keys[] = {"flag", "when", NULL};
 static const char *const verify_keys[] = {"reference", "rtol", "atol", "max_mismatches", "also_at", NULL};
 static const char *const work_keys[] = {"bytes", "flops", NULL};
 static const char *const export_keys[] = {"sizes", NULL};
-static const char *const reserved_names[] = {"and",  "or",   "not",   "if",    "else",   "in",     "for",
-                                             "True", "true", "False", "false", "device", "defined"};
 
 static bool read_format(struct spec *spec, const struct node *root, struct error *err)
 {
@@ -49,9 +47,8 @@ static bool declare(struct spec *spec, struct texts *names, const struct node *k
 {
     if (!require_name(key, err))
         return false;
-    for (size_t i = 0; i < COUNT_OF(reserved_names); i++)
-        if (text_equal(key->text, reserved_names[i]))
-            return node_fail(key, err, "%s has a meaning in expressions, so it cannot be a name", key->text);
+    if (!expr_name_is_free(key->text))
+        return node_fail(key, err, "%s has a meaning in expressions, so it cannot be a name", key->text);
     if (texts_contain(&spec->scope.problem, key->text))
         return node_fail(key, err, "%s is both a problem entry and a parameter", key->text);
     if (names->count == NAME_LIMIT)
@@ -256,8 +253,8 @@ static bool check_buffers(struct spec *spec, const struct node *root, struct err
         if (index < 0)
             return false;
         const struct buffer_spec *original = &spec->buffers[index];
-        if (buffer->same_as &&
-            (original->same_as || original->role == ROLE_OUT || original->role == ROLE_SCRATCH))
+        if (buffer->same_as && (original->same_as || original->pointers || original->role == ROLE_OUT ||
+                                original->role == ROLE_SCRATCH))
             return error_set(err, ERROR_INPUT,
                              "%s: same_as must name an input with data of its own, and %s has none",
                              buffer->place, original->name);
@@ -272,9 +269,9 @@ static bool check_buffers(struct spec *spec, const struct node *root, struct err
 bool read_space_file(struct spec *spec, const struct node *root, struct error *err)
 {
     static bool (*const sections[])(struct spec *, const struct node *, struct error *) = {
-        read_format,      read_space_name, read_problem, read_parameters, read_baseline,
-        read_constraints, read_compiler,   read_options, read_arguments,  read_main_steps,
-        read_setup,       read_verify,     read_work,    read_export,     check_buffers,
+        read_format,   read_space_name, read_problem,        read_parameters, read_baseline, read_constraints,
+        read_compiler, read_options,    read_arguments,      read_main_steps, read_setup,    read_verify,
+        read_work,     read_export,     read_pointer_tables, check_buffers,
     };
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         if (!sections[i](spec, root, err))

@@ -3,6 +3,7 @@
 #define SPEC_SPEC_H
 
 #include "core/workload.h"
+#include "spec/document.h"
 #include "spec/source.h"
 
 enum {
@@ -44,7 +45,9 @@ struct option {
 
 struct argument_spec {
     const char *name, *place;
-    int32_t buffer;             /* or -1 */
+    int32_t buffer; /* or -1 */
+    const struct expr
+        *offset; /* in bytes, where it points into a buffer that is declared elsewhere; otherwise null */
     const struct expr *type;    /* gives a type's name */
     const struct expr **values; /* a scalar's one, a vector's lanes, or an array's elements */
     size_t value_count;
@@ -57,7 +60,8 @@ struct buffer_spec {
     const struct expr *type, *count, *planes; /* each may be null */
     enum role role;
     bool is_symbol;
-    const struct argument_spec *content; /* of a symbol given by value */
+    const struct argument_spec *content; /* of a symbol given by value, or of a table of pointers */
+    const struct node *pointers;         /* that table, until its names can be looked up */
     const struct expr *fill, *min, *max;
     const char *file, *expect, *same_as;
     const struct buffer_spec *expect_like; /* an input whose data is what this output should end as */

@@ -82,3 +82,15 @@ class Drafts(StandInCase):
                 for (int k = 0; k < ROWS_PER_THREAD && x < width && y + k < height; k++) out[(y + k) * width + x] = 1;
             }""")
         self.assertIn("grid: cdiv(width, BLOCK_X), cdiv(height, BLOCK_Y * ROWS_PER_THREAD)", draft)
+
+    def test_too_much_static_shared_memory_is_named(self):
+        space = self.scripted("{WORDS: [100, 20000]}")
+        self.write("k.cu", self.read("k.cu").replace("y[threadIdx.x] =", "__shared__ volatile float s[WORDS]; s[n] ="))
+        self.assertRegex(
+            self.json("check", space)["variants"][1]["reason"], "80000 bytes of static shared|too much shared"
+        )
+
+    def test_a_parameter_that_the_launch_reads_only_at_other_sizes_is_not_doubted(self):
+        space = self.scripted("{CAP: [8, 16]}")
+        self.write(space, self.read(space).replace('"cdiv(n, 256)"', '"min(CAP, cdiv(n, 256))"'))
+        self.assertEqual(self.tune(space)["warnings"], [])

@@ -48,6 +48,7 @@ class FleetCase(StandInCase):
 
 class Devices(FleetCase):
     def test_identical_gpus_share_the_variants_and_one_runs_the_final_round(self):
+        self.use_empty_cache()
         run = self.tune(self.file, "--device", "all", env={"STANDIN_DEVICES": "3"})
         self.assertEqual(
             (run["measured"], run["valid"], run["strategy"], run["compiled"]), (COUNT, COUNT, "exhaustive", 1)

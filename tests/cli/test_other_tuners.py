@@ -4,27 +4,12 @@ import json
 import unittest
 
 from support import DATA, SHARED, StandInCase, outcomes, pack
+from t1 import scalar, vector
 
 try:
     import jsonschema
 except ImportError:
     jsonschema = None
-
-
-def vector(name, **more):
-    return {
-        "Name": name,
-        "Type": "float",
-        "MemoryType": "Vector",
-        "Size": 1000,
-        "FillType": "Constant",
-        "FillValue": 0,
-        **more,
-    }
-
-
-def scalar(name, value, kind="int32"):
-    return {"Name": name, "Type": kind, "MemoryType": "Scalar", "FillValue": value}
 
 
 class T1(StandInCase):
@@ -77,14 +62,14 @@ class T1(StandInCase):
         self.assertEqual(run["baseline"]["parameters"], {"block_size_x": 64, "tile": 1})
         self.assertIn("#define PROBLEM_COUNT_x() ((long long)1001)", self.read("k.h"))
 
-    def test_generators_files_and_reference_arguments(self):
+    def test_files_and_reference_arguments(self):
         def run(reference, **options):
             reference = {"Name": "right", "TargetName": "y", **reference}
-            path = self.problem(x={"FillType": "Generator", "DataSource": "i % 7"}, ReferenceArguments=[reference])
+            path = self.problem(x={"FillType": "BinaryRaw", "DataSource": "x.bin"}, ReferenceArguments=[reference])
             return set(outcomes("tile", self.tune(path, **options)).values())
 
-        self.assertEqual(run({"FillType": "Generator", "DataSource": "2 * (i % 7) + 1"}), {"ok"})
-        self.assertEqual(run({"FillType": "Generator", "DataSource": "2 * (i % 7) + 1.01"}, status=1), {"wrong"})
+        self.write("sub/x.bin", pack("f", (i % 7 for i in range(1000))))
+        self.assertEqual(run({"FillType": "Constant", "FillValue": 7, "ValidationThreshold": 5.9}, status=1), {"wrong"})
         self.assertEqual(run({"FillType": "Constant", "FillValue": 7, "ValidationThreshold": 6}), {"ok"})
         self.write("sub/y.bin", pack("f", (2 * (i % 7) + 1 for i in range(1000))))
         self.assertEqual(run({"FillType": "BinaryRaw", "DataSource": "y.bin"}), {"ok"})

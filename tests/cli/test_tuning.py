@@ -108,7 +108,7 @@ class Faults(StandInCase):
 
 class Timing(StandInCase):
     def launches(self):
-        return self.read("launches").splitlines()
+        return [" ".join(line.split()[:2]) for line in self.read("launches").splitlines()]
 
     def test_identical_variants_tie_and_run_once(self):
         self.use_empty_cache()

@@ -7,9 +7,11 @@
  * launch, STANDIN_SLEEP_US slows each down in real time, and STANDIN_COLD_LAUNCHES makes the first few report
  * half as much time again.
  */
+#include "standin_hook.h"
 #include "standin_kernels.h"
 
 #include <cuda.h>
+#include <dlfcn.h>
 #include <elf.h>
 
 #undef cuEventElapsedTime
@@ -17,12 +19,13 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
 #undef cuDeviceGetUuid
 CUresult cuDeviceGetUuid_v2(CUuuid *uuid, CUdevice device); /* NOLINT(readability-redundant-declaration) */
 
-enum { HEADER_BYTES = 256, VARIABLE_LIMIT = 8 };
+enum { HEADER_BYTES = 256, VARIABLE_LIMIT = 8, ALLOCATION_LIMIT = 32 };
 
 struct CUfunc_st {
     const struct kernel_row *row;
     struct CUmod_st *module;
     struct CUfunc_st *next;
+    char name[256];
 };
 
 struct CUmod_st {
@@ -39,6 +42,10 @@ struct CUevent_st {
 };
 
 static size_t allocated;
+static CUdeviceptr first_allocations[ALLOCATION_LIMIT];
+static size_t allocation_count;
+
+standin_hook *standin_launch_hook;
 
 static CUresult status(void)
 {
@@ -63,6 +70,10 @@ CUresult cuInit(unsigned flags)
     (void)flags;
     int count = 0;
     cuDeviceGetCount(&count);
+    void *injected =
+        getenv("CUDA_INJECTION64_PATH") ? dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW) : NULL;
+    if (injected)
+        ((int (*)(void))dlsym(injected, "InitializeInjection"))();
     return count ? CUDA_SUCCESS : CUDA_ERROR_NO_DEVICE;
 }
 
@@ -211,6 +222,8 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
     memcpy(memory, &bytes, sizeof bytes);
     allocated += bytes;
     *address = (CUdeviceptr)(memory + HEADER_BYTES);
+    if (allocation_count < ALLOCATION_LIMIT)
+        first_allocations[allocation_count++] = *address;
     return status(); /* NOLINT(clang-analyzer-unix.Malloc): the address holds it */
 }
 
@@ -321,7 +334,8 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
         if ((*function)->row == row)
             return status();
     *function = malloc(sizeof **function);
-    **function = (struct CUfunc_st){row, module, module->functions};
+    **function = (struct CUfunc_st){row, module, module->functions, ""};
+    snprintf((*function)->name, sizeof(*function)->name, "%s", name);
     module->functions = *function;
     return status();
 }
@@ -374,12 +388,19 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void **arguments, void **extra)
 {
-    (void)grid_y, (void)grid_z, (void)block_y, (void)block_z, (void)shared, (void)stream, (void)extra;
+
     const struct call call = {arguments, (long)grid_x * block_x, function->module->variables[0].memory};
     machine.refused = false;
     if (machine.faulted || machine.hung)
         return status();
-    machine.clock_us += 2 + function->row->run(&call);
+    const struct standin_launch launch = {
+        function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream, arguments, extra};
+    if (standin_launch_hook)
+        standin_launch_hook(&launch, function->name, 0);
+    double microseconds = 2 + function->row->run(&call);
+    machine.clock_us += microseconds;
+    if (standin_launch_hook)
+        standin_launch_hook(&launch, function->name, microseconds);
     return machine.refused ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES : CUDA_SUCCESS;
 }
 
@@ -388,4 +409,60 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
     return cuLaunchKernel(function, config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX,
                           config->blockDimY, config->blockDimZ, config->sharedMemBytes, config->hStream,
                           arguments, extra);
+}
+
+/* The rest is what capturing a launch needs. It takes no allocation to have been freed. */
+
+CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *bytes, CUdeviceptr address)
+{
+    for (size_t i = 0; i < allocation_count; i++) {
+        *base = first_allocations[i];
+        *bytes = *(const size_t *)(*base - HEADER_BYTES);
+        if (*base <= address && address < *base + *bytes)
+            return CUDA_SUCCESS;
+    }
+    return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address)
+{
+    *(unsigned *)value = attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? CU_MEMORYTYPE_DEVICE : 0;
+    return cuMemGetAddressRange(&(CUdeviceptr){0}, &(size_t){0}, address);
+}
+
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
+{
+    *offset = 0;
+    *size = function->row->parameter_bytes[index];
+    return *size ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuKernelGetParamInfo(CUkernel kernel, size_t index, size_t *offset, size_t *size)
+{
+    return cuFuncGetParamInfo((CUfunction)kernel, index, offset, size);
+}
+
+CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
+{
+    *function = (CUfunction)kernel;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuFuncGetModule(CUmodule *module, CUfunction function)
+{
+    *module = function->module;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *recording)
+{
+    (void)stream;
+    *recording = CU_STREAM_CAPTURE_STATUS_NONE;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+    *mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+    return CUDA_SUCCESS;
 }

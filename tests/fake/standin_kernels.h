@@ -175,22 +175,38 @@ static double run_scaled(const struct call *call)
     return 10;
 }
 
+/* Takes a struct, and adds a multiple of x to y. */
+static double run_gathers(const struct call *call)
+{
+    struct job {
+        float factor;
+        const float *x;
+        int width, height;
+        float *y;
+    } job = ARGUMENT(struct job, 0);
+    for (int i = 0; i < job.width * job.height; i++)
+        job.y[i] += job.factor * job.x[i];
+    return 10;
+}
+
 static const struct kernel_row {
     const char *name;
     double (*run)(const struct call *call);
+    unsigned char parameter_bytes[8];
 } kernel_rows[] = {
-    {"gputune_fill_by_index", NULL},
-    {"gputune_fill", run_fill},
-    {"gputune_compare", run_compare},
-    {"gputune_survey", run_survey},
-    {"gputune_sweep", run_nothing},
-    {"gputune_gate", run_gate},
-    {"gputune_reread", run_reread},
-    {"gputune_arithmetic", run_arithmetic},
-    {"scripted", run_scripted},
-    {"repack", run_repack},
-    {"twice_from_one", run_twice_from_one},
-    {"scaled", run_scaled},
+    {"gputune_fill_by_index", NULL, {0}},
+    {"gputune_fill", run_fill, {0}},
+    {"gputune_compare", run_compare, {0}},
+    {"gputune_survey", run_survey, {0}},
+    {"gputune_sweep", run_nothing, {0}},
+    {"gputune_gate", run_gate, {0}},
+    {"gputune_reread", run_reread, {0}},
+    {"gputune_arithmetic", run_arithmetic, {0}},
+    {"scripted", run_scripted, {8, 8, 4, 4, 4}},
+    {"repack", run_repack, {8, 8, 8}},
+    {"twice_from_one", run_twice_from_one, {8, 4}},
+    {"scaled", run_scaled, {8, 8, 4}},
+    {"gathers", run_gathers, {32}},
 };
 
 static const struct kernel_row *kernel_named(const char *name)

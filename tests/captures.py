@@ -1,0 +1,88 @@
+"""Tests of `gputune capture` on a driver-API program, which hold on the stand-in and on a GPU alike."""
+
+import json
+import shutil
+
+from support import DATA
+
+
+class DriverProgram:
+    def prepare(self, arch, *linking):
+        shutil.copy(DATA / "programs/driver.cu", self.folder)
+        self.execute("nvcc", f"-arch=sm_{arch}", "-cubin", "driver.cu")
+        self.execute("cc", DATA / "driver_program.c", *linking, "-o", "app")
+
+    def capture(self, kernel, *options, more=(), **settings):
+        command = ["--kernel", kernel, "--source", "driver.cu", *options, "--", "./app", "driver.cubin", *more]
+        return self.gputune("capture", *command, **settings)
+
+    def captured(self, kernel, *options):
+        done = self.capture(kernel, "-o", "case", *options)
+        self.assertEqual(done.stdout, "6.5\n")
+        self.assertIn("reproduces the captured output", done.stderr)
+        (space,) = self.folder.glob("case/*.yaml")
+        run = self.tune(space)
+        self.assert_all_ok(run, 5)
+        self.assertEqual((run["baseline"]["block"], run["reference"]), ([64, 1, 1], "the expected files"))
+        return space.read_text()
+
+    def assert_left_nothing(self):
+        self.assertEqual([path.name for path in self.folder.iterdir() if path.is_dir()], [])
+
+    def test_the_kernels_that_ran(self):
+        done = self.gputune("capture", "--json", "--", "./app", "driver.cubin")
+        kernels = json.loads(done.stderr)["kernels"]
+        self.assertEqual(
+            {kernel["name"]: kernel["launches"] for kernel in kernels}, {"scaled": 3, "repack": 1, "gathers<3>": 1}
+        )
+        self.assertEqual(
+            [kernel["total_us"] for kernel in kernels], sorted((kernel["total_us"] for kernel in kernels), reverse=True)
+        )
+        self.assertEqual((kernels[0]["shapes"][0]["block"], done.stdout), ([64, 1, 1], "6.5\n"))
+
+    def test_scalars_buffers_and_a_symbol(self):
+        self.assert_has(
+            self.captured("scaled"),
+            "n: 1000",
+            "BLOCK_SIZE: [64, ",
+            "grid: cdiv(n, BLOCK_SIZE)",
+            "{name: y, type: float32, role: out, expect: y.after.npy}",
+            "{name: x, type: float32, file: x.npy}",
+            "{name: factors, type: float32, file: factors.npy}",
+        )
+
+    def test_a_later_launch_whose_output_already_held_its_results(self):
+        self.assertIn("role: out, expect: y.npy", self.captured("scaled", "--launch", 2))
+
+    def test_a_pointer_array_into_shared_allocations(self):
+        self.assert_has(
+            self.captured("repack"),
+            "grid: cdiv(bytes // 8, BLOCK_SIZE)",
+            "pointers: [planes_0, ",
+            "{into: planes_4, offset: 6000}]",
+        )
+
+    def test_a_template_with_a_struct_whose_pointers_share_an_allocation(self):
+        self.assert_has(
+            self.captured("gathers"),
+            "kernel: 'gathers<3>'",
+            "{name: factor, type: float32, value: 0.5}",
+            "{name: x, into: x, offset: 16}",
+            "{name: y, into: x, offset: 4000}",
+            "type: float32, file: x.npy, role: inout, expect: x.after.npy",
+        )
+
+    def test_refusals_leave_no_folder(self):
+        for kernel, options, says in (
+            ("absent", [], ["no kernel named absent ran", "gathers<3>"]),
+            ("scaled", ["--launch", 4], ["it had 3 in all"]),
+            ("scaled", ["--max-bytes", "8KiB"], ["more than --max-bytes, 8 KiB"]),
+        ):
+            done = self.capture(kernel, *options, status=1)
+            self.assert_has(done.stderr, *says)
+            self.assertEqual(done.stdout, "6.5\n")
+            self.assert_left_nothing()
+
+    def test_a_launch_that_cannot_be_reproduced_says_so(self):
+        self.assertIn("does not reproduce", self.capture("scaled", "--launch", 3, status=1).stderr)
+        self.assertIn("DID NOT REPRODUCE", self.read("scaled_case/scaled.yaml"))

@@ -1,0 +1,75 @@
+import json
+import shlex
+
+from captures import DriverProgram
+from support import CUDA_INCLUDE, DATA, GpuCase, needs
+
+PROGRAMS = DATA / "programs"
+
+
+@needs("nvcc", "cc")
+class Driver(DriverProgram, GpuCase):
+    def setUp(self):
+        super().setUp()
+        self.prepare(self.arch, f"-I{CUDA_INCLUDE}", f"-L{CUDA_INCLUDE}/../lib64/stubs", "-lcuda")
+
+
+@needs("nvcc")
+class Runtime(GpuCase):
+    def round_trip(self, program, kernel, size, *lines):
+        """From capture through tune and export to a rebuilt program with the same output."""
+        source = PROGRAMS / f"{program}.cu"
+        self.nvcc("-O2", source, "-o", "app")
+        output = self.execute("./app", size).stdout
+        self.assertEqual(
+            self.gputune("capture", "--kernel", kernel, "--source", source, "-o", "case", "--", "./app", size).stdout,
+            output,
+        )
+        space = f"case/{kernel}.yaml"
+        self.assert_has(self.read(space), *lines)
+        run = self.tune(space, "--max-evals", 12)
+        self.assert_all_ok(run, min(12, run["valid"]))
+        self.nvcc("-O2", *shlex.split(self.gputune("export", space, "--format", "flags").stdout), source, "-o", "tuned")
+        self.assertEqual(self.execute("./tuned", size).stdout, output)
+        shape = json.loads(self.gputune("capture", "--json", "--", "./tuned", size).stderr)["kernels"][0]["shapes"][0]
+        self.assertEqual((shape["grid"], shape["block"]), (run["best"]["grid"], run["best"]["block"]))
+
+    def test_repack_with_its_pointer_array(self):
+        self.round_trip("planes", "repack", 32, "pointers: [planes_0, ", "cdiv(bytes // 8, THREADS)")
+
+    def test_a_sparse_product_on_its_own_stream(self):
+        self.round_trip("spmv", "spmv", 200, "cdiv(rows * LANES, BLOCK_SIZE)", "type: float32, role: out")
+
+    def test_a_templated_stencil_with_a_struct_and_constant_memory(self):
+        self.round_trip(
+            "stencil", "stencil", 2001, "grid::stencil<float, ROWS_PER_THREAD>", "'grid::weights'", "offset: 8004"
+        )
+
+    def test_awkward_launches_are_captured_or_named(self):
+        self.nvcc("--default-stream=per-thread", PROGRAMS / "awkward.cu", "-o", "app")
+        output = self.execute("./app").stdout
+        for kernel, launch, status, says in (
+            ("adds", 2, 0, "reproduces"),
+            ("reads_managed", 1, 0, "was managed memory"),
+            ("in_a_graph", 1, 1, "only in CUDA graphs"),
+            ("reads_the_host", 1, 1, "points to host memory"),
+            ("samples", 1, 1, "a texture"),
+        ):
+            with self.subTest(kernel):
+                done = self.gputune(
+                    "capture",
+                    "--kernel",
+                    kernel,
+                    "--launch",
+                    launch,
+                    "--source",
+                    PROGRAMS / "awkward.cu",
+                    "--",
+                    "./app",
+                    status=status,
+                )
+                self.assertEqual((done.stdout, (self.folder / f"{kernel}_case").exists()), (output, not status))
+                self.assertIn(says, done.stderr)
+        self.assert_has(
+            self.read("adds_case/adds.yaml"), "n: 4095", "{name: total, type: uint32, file: total.npy, role: inout"
+        )
