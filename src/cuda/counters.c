@@ -5,19 +5,27 @@
 
 enum { PASS_LIMIT = 32 };
 
-#define PROFILER_FUNCTIONS(X)                                                                                \
-    X(ProfilerInitialize)                                                                                    \
-    X(DeviceGetChipName)                                                                                     \
-    X(ProfilerHostInitialize)                                                                                \
-    X(ProfilerHostDeinitialize)                                                                              \
-    X(ProfilerHostConfigAddMetrics)                                                                          \
-    X(ProfilerHostGetConfigImageSize)                                                                        \
-    X(ProfilerHostGetConfigImage)                                                                            \
-    X(ProfilerHostEvaluateToGpuValues)                                                                       \
-    X(RangeProfilerEnable) X(RangeProfilerDisable) X(RangeProfilerGetCounterDataSize)                        \
-        X(RangeProfilerCounterDataImageInitialize) X(RangeProfilerSetConfig) X(RangeProfilerStart)           \
-            X(RangeProfilerStop) X(RangeProfilerPushRange) X(RangeProfilerPopRange)                          \
-                X(RangeProfilerDecodeData)
+// clang-format off
+#define PROFILER_FUNCTIONS(X) \
+    X(ProfilerInitialize) \
+    X(DeviceGetChipName) \
+    X(ProfilerHostInitialize) \
+    X(ProfilerHostDeinitialize) \
+    X(ProfilerHostConfigAddMetrics) \
+    X(ProfilerHostGetConfigImageSize) \
+    X(ProfilerHostGetConfigImage) \
+    X(ProfilerHostEvaluateToGpuValues) \
+    X(RangeProfilerEnable) \
+    X(RangeProfilerDisable) \
+    X(RangeProfilerGetCounterDataSize) \
+    X(RangeProfilerCounterDataImageInitialize) \
+    X(RangeProfilerSetConfig) \
+    X(RangeProfilerStart) \
+    X(RangeProfilerStop) \
+    X(RangeProfilerPushRange) \
+    X(RangeProfilerPopRange) \
+    X(RangeProfilerDecodeData)
+// clang-format on
 
 struct functions {
 #define PROFILER_FIELD(name) int (*(name))(void *call);

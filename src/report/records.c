@@ -40,8 +40,6 @@ json_t *records_variant(const struct run *run, const struct trial *trial)
                   (int)result->registers, "static_shared", (int)result->static_shared_bytes, "local_bytes",
                   (int)result->local_bytes, "occupancy", positive_or_null(result->occupancy), "samples",
                   (int)(trial->final.samples ? trial->final.samples : result->samples));
-    if (trial->found_ns)
-        json_object_set_new(variant, "found_s", json_real(1e-9 * (double)trial->found_ns));
     if (trial->final.samples) {
         json_object_set_new(variant, "interval_us",
                             json_pack("[ff]", trial->final.low / 1e3, trial->final.high / 1e3));

@@ -13,7 +13,8 @@ def key(variant):
 
 
 def embedded_times(folder):
-    """The winner's time in a C program that links only the driver, launched back to back; and as tuned."""
+    """The winner's time in a C program that links only the driver, launched back to back; and as tuned for that."""
+    tune(folder, "repack", "--l2", "warm")
     subprocess.run([GPUTUNE, "export", "repack", "--embed", "-o", "repack_tuned.h"], cwd=folder, check=True)
     build = ["nvcc", "-O2", "--cudart=none", "-I.", ROOT / "tests/data/embedded_program.c", "-lcuda", "-o", "program"]
     subprocess.run(build, cwd=folder, check=True)
