@@ -1,5 +1,7 @@
-/* All that reads CUDA source: include scanning, and the outline behind `init`. */
+/* All that reads CUDA source: include scanning, the outline behind `init`, and what `capture` reads. */
+#include "core/signature.h"
 #include "fuzz.h"
+#include "observe/host_code.h"
 #include "spec/draft.h"
 #include "spec/source.h"
 
@@ -19,6 +21,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct outline outline = outline_read(text, &arena);
     if (outline.kernel_count)
         draft_write(&outline, outline.kernels, "k.cu", &out);
+    const struct host_code code = host_code_read(text, &arena);
+    host_code_find_launch(&code, outline.kernel_count ? outline.kernels->name : "k");
+    signature_matches(text, signature_read(text + size / 2, &arena).name);
     buf_free(&out);
     source_free(&source);
     arena_free(&arena);

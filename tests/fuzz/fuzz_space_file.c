@@ -1,4 +1,4 @@
-/* A space file, as far as its baseline's plans. */
+/* A space file or a T1 file, as far as its baseline's plans. */
 #include "fuzz.h"
 #include "spec/instance.h"
 
@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct arena arena = {0};
     struct error err;
     const struct bundle_file files[] = {
-        {"space.yaml", arena_copy(&arena, data, size), size},
+        {size && data[0] == '{' ? "space.json" : "space.yaml", arena_copy(&arena, data, size), size},
         {"small.cu", source, sizeof source - 1},
         {"k.ptx", "${n}", 4},
     };
