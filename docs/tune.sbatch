@@ -6,5 +6,5 @@ set -eu
 
 # If a task dies the others go on, and the last step measures what it left.
 srun --kill-on-bad-exit=0 --wait=0 gputune tune "$@" --shard auto || true
-gputune import gputune.shard-*.db
+gputune import gputune.shard-*.db || true
 srun --nodes=1 --ntasks=1 gputune tune "$@" --header tuned.h

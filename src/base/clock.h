@@ -19,4 +19,6 @@ int interrupt_signal(void);
 /* False, with the error set, once a stop has been asked for. */
 bool interrupt_check(struct error *err);
 
+void interrupt_forget(void);
+
 #endif

@@ -5,6 +5,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -33,20 +34,35 @@ static void remove_abandoned(const char *parent, struct arena *arena)
         closedir(folder);
 }
 
-bool scratch_open(struct scratch *scratch, struct arena *arena, struct error *err)
+bool scratch_open_in(struct scratch *scratch, const char *parent, struct arena *arena, struct error *err)
 {
-    const char *variable = getenv("TMPDIR"),
-               *parent = path_absolute(arena, variable && *variable ? variable : "/tmp");
     remove_abandoned(parent, arena);
     char *path = path_join(arena, parent, PREFIX "XXXXXX");
-    if (!mkdtemp(path)) {
-        error_write_errno(err, "cannot make a temporary folder in %s", parent);
-        err->kind = ERROR_MACHINE;
-        return error_hint(err, "set TMPDIR to a folder that can be written");
-    }
+    if (!mkdtemp(path))
+        return error_errno(err, "cannot make a temporary folder in %s", parent);
     *scratch = (struct scratch){path, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
     if (flock(scratch->lock, LOCK_EX) == 0)
         mkdirat(scratch->lock, OWNED_MARK, 0700);
+    return true;
+}
+
+bool scratch_open(struct scratch *scratch, struct arena *arena, struct error *err)
+{
+    const char *variable = getenv("TMPDIR");
+    if (scratch_open_in(scratch, path_absolute(arena, variable && *variable ? variable : "/tmp"), arena, err))
+        return true;
+    err->kind = ERROR_MACHINE;
+    return error_hint(err, "set TMPDIR to a folder that can be written");
+}
+
+bool scratch_keep(struct scratch *scratch, const char *path, struct error *err)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    if (rename(scratch->path, path) != 0)
+        return error_errno(err, "cannot make the folder %s", path);
+    unlinkat(scratch->lock, OWNED_MARK, AT_REMOVEDIR);
+    fchmod(scratch->lock, 0777 & ~mask);
     return true;
 }
 

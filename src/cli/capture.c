@@ -103,7 +103,7 @@ static bool conclude(struct invocation *invocation, const struct capture_report 
             "edit the space file to match the program's build: its -D values, options and include folders. "
             "If the kernel's result varies from run to run, set rtol and atol");
     }
-    return !report->census.exit_status ||
+    return !report->census.exit_status || report->was_stopped ||
            error_set(invocation->err, ERROR_ANSWER, "%s exited with %d", invocation->options.command.items[0],
                      report->census.exit_status);
 }

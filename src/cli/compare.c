@@ -16,7 +16,8 @@ static bool nothing_to_compare(struct invocation *invocation, const struct entri
     error_write(invocation->err, ERROR_ANSWER, "no problem of %s has winners on two GPUs; the store has %s",
                 entries->runs->space, texts_join(&held, arena, "; "));
     return error_hint(invocation->err,
-                      "tune the same size on another GPU, and bring its store here with gputune import FILE");
+                      "tune the same size on another GPU, and bring its store here with gputune import FILE. "
+                      "For another tuner's file, import --set NAME=VALUE gives the size");
 }
 
 static bool run(struct invocation *invocation)

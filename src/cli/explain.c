@@ -35,6 +35,8 @@ static bool run(struct invocation *invocation)
     interrupt_watch();
     bool ok =
         store && explain_measure(spec, store, settings, &invocation->arena, &explanation, invocation->err);
+    for (size_t i = 0; ok && i < explanation.run.warnings.count; i++)
+        invocation_note("warning: ", explanation.run.warnings.items[i]);
     if (ok && given->json) {
         records_print(explanation_json(&explanation), &invocation->out);
     } else if (ok) {

@@ -3,11 +3,43 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "report/records.h"
+#include "spec/expr.h"
 #include "store/recordings.h"
 
 #include <inttypes.h>
+#include <math.h>
+#include <string.h>
 
-static const char *const options[] = {"name", "gpu", "db", "json", "help", NULL};
+static const char *const options[] = {"name", "gpu", "set", "db", "json", "help", NULL};
+
+/* --set gives the problem, in place of what the file says. */
+static bool set_problem(const struct texts *sets, struct recording *recording, struct arena *arena,
+                        struct error *err)
+{
+    uint64_t cost = 0;
+    struct scope scope = {.arena = arena, .cost = &cost};
+    if (sets->count > RECORDED_PARAMETER_LIMIT)
+        return error_set(err, ERROR_INPUT, "more sizes than the limit of %d", RECORDED_PARAMETER_LIMIT);
+    recording->problem_names = (struct texts){0};
+    recording->problem = arena_new(arena, sets->count, sizeof *recording->problem);
+    for (size_t i = 0; i < sets->count; i++) {
+        const char *set = sets->items[i], *text = strchr(set, '='),
+                   *name = text_trim(arena, set, strcspn(set, "="));
+        if (!text || !text_is_name(name) || texts_contain(&recording->problem_names, name))
+            return error_set(err, ERROR_INPUT, "--set %s: expected NAME=VALUE, once for each name", set);
+        texts_add(&recording->problem_names, arena, name);
+        struct value *value = &recording->problem[i];
+        *value = value_word(text + 1);
+        const struct expr *expr = text_is_name(text + 1) ? NULL : expr_parse(&scope, text + 1, "--set", err);
+        if (!text_is_name(text + 1) && !(expr && expr_evaluate(expr, &(struct bindings){0}, value, err)))
+            return false;
+        if (value->kind == VALUE_REAL && value->real == floor(value->real) && fabs(value->real) < 0x1p53)
+            *value = value_integer((int64_t)value->real);
+        if (value->kind != VALUE_WORD && !value_is_number(*value))
+            return error_set(err, ERROR_INPUT, "--set %s: one number or word is needed", set);
+    }
+    return true;
+}
 
 static bool import_recording(struct invocation *invocation, struct store *store, const char *path,
                              struct import_counts *counts, const char **what)
@@ -15,7 +47,8 @@ static bool import_recording(struct invocation *invocation, struct store *store,
     const struct options *given = &invocation->options;
     struct arena arena = {0};
     struct recording recording;
-    bool ok = recording_read(path, &arena, &recording, invocation->err);
+    bool ok = recording_read(path, &arena, &recording, invocation->err) &&
+              (!given->sets.count || set_problem(&given->sets, &recording, &arena, invocation->err));
     if (ok) {
         const char *stem =
             path_stem(&arena, path_has_extension(path, ".gz") ? path_stem(&arena, path) : path);
@@ -27,6 +60,11 @@ static bool import_recording(struct invocation *invocation, struct store *store,
             invocation_note("warning: ",
                             arena_printf(&arena, "%s stops short; its %zu whole results are used", path,
                                          recording.count));
+        if (recording.ends_in_best_time)
+            invocation_note("warning: ", arena_printf(&arena,
+                                                      "%s ends inside a line, with its fastest time. If the "
+                                                      "file was cut short, so was that time",
+                                                      path));
         recording.kernel = given->name ? given->name : recording.kernel ? recording.kernel : stem;
         recording.device = given->gpu ? given->gpu : recording.device ? recording.device : stem;
         *what = arena_printf(&invocation->arena, ", as %s on %s", recording.kernel, recording.device);
@@ -42,11 +80,12 @@ static bool import_file(struct invocation *invocation, struct store *store, cons
     struct import_counts counts = {0};
     const char *what = "";
     bool is_store = file_is_store(path);
-    if (is_store && (given->name || given->gpu))
-        return error_set(invocation->err, ERROR_INPUT,
-                         "%s is a store, which names its own spaces and GPUs; --name and --gpu are for other "
-                         "tuners' files",
-                         path);
+    if (is_store && (given->name || given->gpu || given->sets.count))
+        return error_set(
+            invocation->err, ERROR_INPUT,
+            "%s is a store, which names its own spaces and GPUs; --name, --gpu and --set are for other "
+            "tuners' files",
+            path);
     if (!(is_store ? store_import(store, path, &counts, invocation->err)
                    : import_recording(invocation, store, path, &counts, &what)))
         return false;
@@ -65,6 +104,33 @@ static bool import_file(struct invocation *invocation, struct store *store, cons
     return true;
 }
 
+/* A store's log goes in with the store. */
+static bool is_beside_store(const char *path, struct arena *arena)
+{
+    size_t length = strlen(path) - MIN(strlen(path), 4);
+    return (text_equal(path + length, "-wal") || text_equal(path + length, "-shm")) &&
+           file_is_store(arena_copy(arena, path, length));
+}
+
+/* One bad file, such as a dead rank's, does not keep the others out. The last failure is the error. */
+static bool import_files(struct invocation *invocation, struct store *store, json_t *files)
+{
+    const struct texts *paths = &invocation->options.operands;
+    struct error failure = {0};
+    for (size_t i = 0; i < paths->count && failure.kind != ERROR_MACHINE; i++) {
+        if (is_beside_store(paths->items[i], &invocation->arena) ||
+            import_file(invocation, store, paths->items[i], files))
+            continue;
+        if (failure.kind)
+            invocation_note("warning: ", failure.message);
+        failure = *invocation->err;
+    }
+    *invocation->err = failure;
+    if (failure.kind == ERROR_INPUT && json_array_size(files))
+        error_write_hint(invocation->err, "the files that could be read were imported");
+    return !failure.kind;
+}
+
 static bool run(struct invocation *invocation)
 {
     const struct options *given = &invocation->options;
@@ -74,9 +140,7 @@ static bool run(struct invocation *invocation)
                              given->operands.items[i]);
     struct store *store = store_open(given->db, STORE_WRITE, invocation->err);
     json_t *files = json_array();
-    bool ok = store != NULL;
-    for (size_t i = 0; ok && i < given->operands.count; i++)
-        ok = import_file(invocation, store, given->operands.items[i], files);
+    bool ok = store && import_files(invocation, store, files);
     if (ok && given->json)
         records_print(json_pack("{s:O}", "files", files), &invocation->out);
     json_decref(files);

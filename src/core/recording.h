@@ -9,6 +9,9 @@ enum { RECORDED_PARAMETER_LIMIT = 64 };
 /* The problem entries that stand for Kernel Tuner's problem size. */
 #define PROBLEM_SIZE_NAMES "problem_size_x", "problem_size_y", "problem_size_z"
 
+/* In CSV, this tells a problem entry's column from a parameter's. */
+#define SIZE_COLUMN_PREFIX "problem."
+
 struct recorded {
     const struct value *values;
     enum outcome outcome;
@@ -22,7 +25,8 @@ struct recording {
     struct texts names;
     struct recorded *rows;
     size_t count;
-    bool interrupted; /* the file stops short, as a tuner that was killed leaves it */
+    bool interrupted;       /* the file stops short, as a tuner that was killed leaves it */
+    bool ends_in_best_time; /* a CSV file does, with no line end: the mark of a cut, or of typing */
 };
 
 struct replay_report {

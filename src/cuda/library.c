@@ -30,8 +30,12 @@ const char *library_path(struct arena *arena, const void *function)
     return dladdr(function, &info) && info.dli_fname ? path_absolute(arena, info.dli_fname) : "";
 }
 
+/* NVRTC frees nothing as it is unloaded, and LeakSanitizer would take that for a leak of ours. */
 void library_close(void *handle)
 {
+#ifdef __SANITIZE_ADDRESS__
+    handle = NULL;
+#endif
     if (handle)
         dlclose(handle);
 }

@@ -49,9 +49,12 @@ static const struct value *chosen_values(struct inquiry *inquiry, const struct v
     }
     uint64_t point = 0;
     bool valid = space_point_of(instance->space, values, &point) && space_contains(instance->space, point);
-    return !any    ? NULL
-           : valid ? values
-                   : space_values(instance->space, instance->baseline, inquiry->lab.arena);
+    if (!any || valid)
+        return any ? values : NULL;
+    texts_add(&inquiry->explanation->run.warnings, inquiry->lab.arena,
+              "the constraints do not allow --set's values with the others unchanged, so the first variant "
+              "that has them is taken");
+    return space_values(instance->space, instance->baseline, inquiry->lab.arena);
 }
 
 /* Gives the variant that can serve as the reference. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/scratch.h"
 #include "core/injection.h"
 #include "observe/case.h"
 #include "spec/draft.h"
@@ -10,9 +11,8 @@
 
 #include <dirent.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 struct job {
     const struct capture_request *request;
@@ -20,7 +20,8 @@ struct job {
     struct host_code code;
     struct seen_launch seen;
     struct captured_case captured;
-    struct buf opening; /* of the space file, before its data */
+    struct scratch partial; /* the folder, until it is whole */
+    struct buf opening;     /* of the space file, before its data */
 };
 
 static bool read_source(struct job *job, struct arena *arena, struct error *err)
@@ -72,7 +73,13 @@ static bool watch(struct job *job, struct arena *arena, struct error *err)
         texts_add(environment, arena,
                   arena_printf(arena, INJECTION_DATA "=%s", path_absolute(arena, job->captured.folder)));
     }
-    return launches_watch(&injection, arena, &job->report->census, &job->seen, err) && interrupt_check(err);
+    if (!launches_watch(&injection, arena, &job->report->census, &job->seen, err))
+        return false;
+    /* Ctrl-C is the way to end a long program once its launch is in hand. */
+    job->report->was_stopped = job->seen.is_complete && interrupt_signal() == SIGINT;
+    if (job->report->was_stopped)
+        interrupt_forget();
+    return interrupt_check(err);
 }
 
 static bool explain_absence(const struct job *job, struct error *err)
@@ -161,8 +168,8 @@ static bool settle_roles(struct job *job)
     }
     if (!replay(job, trusting))
         return false;
-    if (differs && changed && result->outcome != OUTCOME_OK && result->outcome != OUTCOME_COMPILE_FAILED &&
-        !replay(job, trusting = false))
+    trusting = !differs || !changed || result->outcome == OUTCOME_OK;
+    if (!trusting && result->outcome != OUTCOME_COMPILE_FAILED && !replay(job, trusting))
         return false;
     return write_space(job, trusting,
                        result->outcome == OUTCOME_OK
@@ -178,10 +185,8 @@ static bool make_case(struct job *job, const char *folder, struct arena *arena, 
     buf_printf(&job->opening, "source: %s\n",
                guess_quote(arena, path_relative(arena, job->captured.folder, job->request->source)));
     case_write_launch(&job->captured, &job->opening);
-    if (!settle_roles(job))
+    if (!settle_roles(job) || !scratch_keep(&job->partial, path_absolute(arena, folder), err))
         return false;
-    if (rename(job->captured.folder, folder) != 0)
-        return error_errno(err, "cannot make the folder %s", folder);
     report->path = space_path(job, folder);
     report->kernel = job->captured.signature.name;
     report->launch = job->seen.launch;
@@ -203,14 +208,14 @@ bool capture_run(const struct capture_request *request, struct arena *arena, str
     /* The work is done beside the folder, so that it can be renamed, and the way to the source stays the
      * same. */
     const char *folder = path_join(arena, ".", request->folder);
-    const char *partial = path_join(arena, path_folder(arena, folder),
-                                    arena_printf(arena, ".%s.partial-%d", path_name(folder), (int)getpid()));
-    job.captured = (struct captured_case){
-        .arena = arena, .code = &job.code, .seen = &job.seen, .folder = partial, .err = err};
-    if (!read_source(&job, arena, err) || !check_folder_is_free(folder, err) || !folder_make(partial, err))
+    const char *parent = path_folder(arena, path_absolute(arena, folder));
+    if (!read_source(&job, arena, err) || !check_folder_is_free(folder, err) || !folder_make(parent, err) ||
+        !scratch_open_in(&job.partial, parent, arena, err))
         return false;
+    job.captured = (struct captured_case){
+        .arena = arena, .code = &job.code, .seen = &job.seen, .folder = job.partial.path, .err = err};
     bool ok = make_case(&job, folder, arena, err);
-    folder_remove(partial);
+    scratch_close(&job.partial);
     buf_free(&job.opening);
     return ok;
 }

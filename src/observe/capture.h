@@ -21,6 +21,7 @@ struct capture_report {
     struct launch launch;
     uint64_t bytes, buffers;
     struct result replay;
+    bool was_stopped; /* by Ctrl-C, after the launch */
     struct texts warnings;
 };
 

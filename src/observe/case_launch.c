@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { DEFAULT_LIMIT = 256 };
+
 struct proposal {
     const char *name;
     long present;
@@ -41,17 +43,46 @@ static struct proposal *find_proposal(struct shaping *shaping, const char *name)
     return NULL;
 }
 
+/* What a divided grid is multiplied by is the problem's size, unless the kernel knows of it too. */
+static bool shapes_launch(const struct launch_site *site, const char *macro)
+{
+    bool found = texts_contain(&site->template_arguments, macro) || texts_contain(&site->shared.over, macro);
+    for (int axis = 0; axis < 3; axis++)
+        found |= texts_contain(&site->block[axis].over, macro) ||
+                 texts_contain(&site->block[axis].under, macro) ||
+                 texts_contain(&site->grid[axis].under, macro) ||
+                 (texts_contain(&site->grid[axis].over, macro) && !site->grid[axis].divides);
+    return found;
+}
+
+/* No check would notice a change to any other macro, and the program would be rebuilt with it. */
+static bool is_checked(const struct shaping *shaping, const char *macro)
+{
+    return shapes_launch(&shaping->site, macro) || (!shaping->site.found && guess_is_block(macro)) ||
+           host_code_may_reach(shaping->captured->code, macro, shaping->captured->signature.bare);
+}
+
 static void propose_macros(struct shaping *shaping)
 {
     const struct outline *outline = &shaping->captured->code->outline;
-    for (size_t i = 0; i < outline->default_count && shaping->count < NAME_LIMIT - 3; i++) {
+    for (size_t i = 0; i < MIN(outline->default_count, DEFAULT_LIMIT) && shaping->count < NAME_LIMIT - 3;
+         i++) {
         char *end = NULL;
         const char *name = outline->defaults[i].name;
         long present = strtol(outline->defaults[i].text, &end, 0);
-        if (!*end && present >= 0 && present <= INT32_MAX && !find_proposal(shaping, name))
+        if (!*end && present >= 0 && present <= INT32_MAX && !find_proposal(shaping, name) &&
+            is_checked(shaping, name))
             shaping->proposals[shaping->count++] =
                 (struct proposal){name, present, guess_values(shaping->arena, name, present)};
     }
+}
+
+static bool is_overloaded(const struct captured_case *captured)
+{
+    size_t namesakes = 0;
+    for (size_t i = 0; i < captured->code->outline.kernel_count; i++)
+        namesakes += text_equal(captured->code->outline.kernels[i].name, captured->signature.plain);
+    return namesakes > 1;
 }
 
 /* A macro that the source passes as a template argument stays one, with the value that the program was built
@@ -71,9 +102,10 @@ static const char *kernel_name(struct shaping *shaping)
                                           guess_values(shaping->arena, proposal->name, present)};
         texts_add(&arguments, shaping->arena, proposal ? proposal->name : built);
     }
-    return arguments.count ? arena_printf(shaping->arena, "%s<%s>", signature->plain,
-                                          texts_join(&arguments, shaping->arena, ", "))
-                           : signature->plain;
+    if (arguments.count)
+        return arena_printf(shaping->arena, "%s<%s>", signature->plain,
+                            texts_join(&arguments, shaping->arena, ", "));
+    return is_overloaded(shaping->captured) ? shaping->captured->seen->symbol : signature->plain;
 }
 
 static struct product product_of(struct shaping *shaping, struct texts names, const struct texts *left_out)
@@ -139,6 +171,11 @@ static void shape_block(struct shaping *shaping, int axis)
         while (host_code_names(shaping->captured->code, proposal->name))
             proposal->name = arena_printf(shaping->arena, "LAUNCH_%s", proposal->name);
         shaping->is_own[axis] = true;
+        texts_add(&shaping->captured->warnings, shaping->arena,
+                  arena_printf(shaping->arena,
+                               "no #ifndef macro sets the block's size, so the parameter %s stands for it. "
+                               "To use the winner, change the program's launch to match it",
+                               proposal->name));
     }
     *proposal = (struct proposal){proposal->name, block[axis],
                                   guess_block_values(shaping->arena, block[axis], is_flat)};
@@ -179,7 +216,7 @@ static const char *find_work(struct shaping *shaping, int64_t grid, struct produ
     } forms[] = {{1, 1, "%s"},      {2, 1, "%s // 2"},   {4, 1, "%s // 4"},
                  {8, 1, "%s // 8"}, {16, 1, "%s // 16"}, {1, 32, "32 * %s"}};
     struct captured_case *captured = shaping->captured;
-    for (size_t i = 0; grid > 1 && i < COUNT_OF(forms); i++) {
+    for (size_t i = 0; grid > 1 && i < (under.names.count ? COUNT_OF(forms) : 1); i++) {
         const struct member *size =
             find_size(shaping, captured->members, captured->seen->parameter_count, grid,
                       (const __int128[]){forms[i].divisor, forms[i].factor * over.value, under.value});
@@ -205,7 +242,8 @@ static const char *shape_grid(struct shaping *shaping, int axis)
     struct arena *arena = shaping->arena;
     int64_t grid = shaping->launch->grid[axis];
     struct factors factors = shaping->site.grid[axis];
-    if (shaping->is_own[axis] || !shaping->site.found)
+    /* A divisor that cannot be traced is taken for the block's size. */
+    if (shaping->is_own[axis] || !shaping->site.found || (factors.divides && !factors.under.count))
         texts_add(&factors.under, arena, shaping->block[axis]);
     for (size_t i = 0; !axis && !shaping->site.found && i < shaping->count; i++)
         if (guess_is_share(shaping->proposals[i].name))
@@ -213,7 +251,8 @@ static const char *shape_grid(struct shaping *shaping, int axis)
     struct product under = product_of(shaping, factors.under, &(struct texts){0}),
                    over = product_of(shaping, factors.over, &under.names), one = {.value = 1};
     const char *work = find_work(shaping, grid, over, under),
-               *each = work || !under.names.count ? NULL : find_work(shaping, grid, one, one);
+               *each =
+                   work || !under.names.count || factors.divides ? NULL : find_work(shaping, grid, one, one);
     if (each) /* a block for each row, whatever its size */
         return each;
     if (!work && under.value < over.value)

@@ -313,11 +313,28 @@ static void choose_scalar(struct usage *usage, const struct seen_region *region)
         region->end_of_changes ? "its type is unknown or mixed, so it must match byte for byte" : NULL;
 }
 
+static void warn_of_missing_variables(struct captured_case *captured)
+{
+    for (size_t i = 0; i < captured->code->variable_count; i++) {
+        const struct variable *variable = &captured->code->variables[i];
+        bool is_found = false;
+        for (size_t k = 0; k < captured->seen->region_count; k++)
+            is_found |= text_equal(captured->seen->regions[k].symbol, variable->symbol);
+        if (!is_found)
+            texts_add(&captured->warnings, captured->arena,
+                      arena_printf(captured->arena,
+                                   "the variable %s was not found in the kernel's module, so it is neither "
+                                   "restored nor checked",
+                                   variable->name));
+    }
+}
+
 bool case_describe(struct captured_case *captured)
 {
     const struct seen_launch *seen = captured->seen;
     captured->members = arena_new(captured->arena, seen->parameter_count, sizeof *captured->members);
     captured->usages = arena_new(captured->arena, seen->region_count, sizeof *captured->usages);
+    warn_of_missing_variables(captured);
     bool ok = true;
     for (size_t i = 0; ok && i < seen->region_count; i++)
         ok = describe_variable(captured, i);

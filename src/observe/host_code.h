@@ -16,16 +16,21 @@ struct host_code {
     struct outline outline;
     struct lexeme *tokens;
     size_t count;
+    struct lexeme *directive_names; /* those that macros and conditions use */
+    size_t directive_name_count;
     struct variable *variables;
     size_t variable_count;
 };
 
 struct host_code host_code_read(const char *text, struct arena *arena);
 bool host_code_names(const struct host_code *code, const char *name);
+/* False if only host functions and other kernels use the macro. */
+bool host_code_may_reach(const struct host_code *code, const char *macro, const char *kernel);
 
 /* The #ifndef macros that a size is multiplied by, and divided by. */
 struct factors {
     struct texts over, under;
+    bool divides; /* by anything, or calls something that may */
 };
 
 struct launch_site {

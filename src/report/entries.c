@@ -54,7 +54,7 @@ static bool read_filters(struct entries *entries, const struct selection *select
 }
 
 static bool is_selected(const struct entries *entries, const struct run *run,
-                        const struct selection *selection, const struct texts *filtered)
+                        const struct selection *selection, const struct texts *filtered, bool is_whole_name)
 {
     for (size_t i = 0; i < filtered->count; i++) {
         const struct axis *wanted =
@@ -64,7 +64,8 @@ static bool is_selected(const struct entries *entries, const struct run *run,
             values_find(wanted->values, wanted->count, run->problem[index]) == wanted->count)
             return false;
     }
-    return !selection->gpu || strcasestr(run->target.name, selection->gpu);
+    return !selection->gpu || (is_whole_name ? !strcasecmp(run->target.name, selection->gpu)
+                                             : strcasestr(run->target.name, selection->gpu) != NULL);
 }
 
 static int compare_runs(const void *left, const void *right)
@@ -98,6 +99,20 @@ static bool nothing_stored(struct store *store, const struct selection *selectio
     return false;
 }
 
+/* A shard, or another tuner's run, never hides a run that can have a checked winner. */
+enum standing { STANDING_OWN, STANDING_SHARD, STANDING_FOREIGN, STANDING_COUNT };
+
+static enum standing standing_of(const struct run *run)
+{
+    return run->is_foreign ? STANDING_FOREIGN : run->shard[0] ? STANDING_SHARD : STANDING_OWN;
+}
+
+static struct key kind_of(const struct run *run, struct arena *arena)
+{
+    return key_join(key_of_text(run->space),
+                    key_join(key_of_text(run->target.name), key_of_text(summary_problem(run, arena))));
+}
+
 /* Keeps the latest of each kind. With `space_id`, only finished runs of those files count. */
 static bool keep_latest(struct entries *entries, struct store *store, const struct selection *selection,
                         int64_t space_id, struct error *err)
@@ -106,16 +121,17 @@ static bool keep_latest(struct entries *entries, struct store *store, const stru
     if (!read_filters(entries, selection, &filtered, err))
         return false;
     struct map seen = {0};
+    const struct run *all = arena_copy(&entries->arena, entries->runs, entries->run_count * sizeof *all);
     size_t kept = 0;
-    for (size_t i = 0; i < entries->run_count; i++) {
-        const struct run *run = &entries->runs[i];
-        const char *problem = summary_problem(run, &entries->arena);
-        struct key kind =
-            key_join(key_of_text(run->space), key_join(key_of_text(run->target.name), key_of_text(problem)));
-        if ((!space_id || (run->finished && run->space_id == space_id)) &&
-            is_selected(entries, run, selection, &filtered) && map_add(&seen, kind))
-            entries->runs[kept++] = *run;
-    }
+    bool is_whole_name = false; /* which then does not choose the longer names that hold it */
+    for (size_t i = 0; selection->gpu && i < entries->run_count; i++)
+        is_whole_name |= !strcasecmp(all[i].target.name, selection->gpu);
+    for (enum standing standing = STANDING_OWN; standing < STANDING_COUNT; standing++)
+        for (const struct run *run = all; run < all + entries->run_count; run++)
+            if (standing_of(run) == standing && (!space_id || (run->finished && run->space_id == space_id)) &&
+                is_selected(entries, run, selection, &filtered, is_whole_name) &&
+                map_add(&seen, kind_of(run, &entries->arena)))
+                entries->runs[kept++] = *run;
     map_free(&seen);
     entries->run_count = kept;
     qsort(entries->runs, kept, sizeof *entries->runs, compare_runs);

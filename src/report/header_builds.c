@@ -2,6 +2,7 @@
 #include "base/version.h"
 #include "report/header.h"
 #include "report/header_parts.h"
+#include "spec/units.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -54,6 +55,21 @@ bool header_write_source(struct entries *entries, const char *step, struct buf *
     return true;
 }
 
+static void note_launch_parameters(struct entries *entries)
+{
+    const struct spec *spec = entries->spec;
+    struct arena *arena = &entries->arena;
+    uint64_t uncarried = spec_launch_parameters(spec) & ~spec_compiled_uses(spec).parameters;
+    for (size_t i = 0; i < spec->scope.parameters.count; i++)
+        if (uncarried >> i & 1)
+            texts_add(&entries->notes, arena,
+                      arena_printf(arena,
+                                   "%s=%s only shapes the launch, so no flag carries it: launch with that "
+                                   "value, or with the header's macros",
+                                   spec->scope.parameters.items[i],
+                                   value_format(arena, entries->items->ranking.best->values[i])));
+}
+
 bool header_write_flags(struct entries *entries, const char *step, struct buf *out, struct error *err)
 {
     struct arena *arena = &entries->arena;
@@ -80,6 +96,7 @@ bool header_write_flags(struct entries *entries, const char *step, struct buf *o
         else
             texts_add(&flags, arena, arena_printf(arena, "-D%s=%s", macro.name, macro.text));
     }
+    note_launch_parameters(entries);
     for (size_t i = 0; i < flags.count; i++) {
         buf_puts(out, i ? " " : "");
         quote_shell(out, flags.items[i]);

@@ -1,5 +1,6 @@
 #include "report/records.h"
 
+#include "core/recording.h"
 #include "store/ranking.h"
 
 #include <inttypes.h>
@@ -175,9 +176,11 @@ static void add_value_cells(struct buf *out, const struct value *values, size_t 
 
 void records_csv(const struct run *runs, size_t count, struct buf *out)
 {
+    struct arena names = {0};
     add_text_cell(out, "gpu");
     for (size_t i = 0; i < runs->problem_names.count; i++)
-        add_text_cell(out, runs->problem_names.items[i]);
+        add_text_cell(out, arena_printf(&names, SIZE_COLUMN_PREFIX "%s", runs->problem_names.items[i]));
+    arena_free(&names);
     for (size_t i = 0; i < runs->parameter_names.count; i++)
         add_text_cell(out, runs->parameter_names.items[i]);
     buf_puts(out, "time_us,outcome,reason,registers\n");

@@ -7,7 +7,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { COLUMN_GAP = 2, USUAL_WIDTH = 80, NARROWEST = 20 };
+enum { COLUMN_GAP = 2, USUAL_WIDTH = 80, NARROWEST = 20, NARROWEST_TEXT = 12 };
 
 struct style style_for(int descriptor)
 {
@@ -65,27 +65,42 @@ void table_cell(struct table *table, const char *format, ...)
     texts_add(&table->cells, &table->arena, buf_finish(&safe, &table->arena));
 }
 
-static void drop_columns_to_fit(struct table *table, size_t width)
+/* Drops the columns that can be spared, and then narrows the widest text. */
+static void fit_columns(struct table *table, size_t width)
 {
     for (;;) {
         size_t total = 0;
-        struct table_column *weakest = NULL;
+        struct table_column *weakest = NULL, *widest = NULL;
         for (struct table_column *column = table->columns; column < table->columns + table->column_count;
              column++) {
             total += column->width ? column->width + COLUMN_GAP : 0;
             if (column->width && column->expendability &&
                 (!weakest || column->expendability > weakest->expendability))
                 weakest = column;
+            if (!column->right_aligned && column->width > (widest ? widest->width : NARROWEST_TEXT))
+                widest = column;
         }
-        if (total <= width || !weakest)
+        if (total <= width || (!weakest && !widest))
             return;
-        weakest->width = 0;
+        if (weakest)
+            weakest->width = 0;
+        else
+            widest->width--;
     }
+}
+
+static const char *fit_cell(struct table *table, const char *text, size_t width)
+{
+    if (strlen(text) <= width)
+        return text;
+    for (width -= strlen("..."); width && (text[width] & 0xC0) == 0x80;) /* inside a character */
+        width--;
+    return arena_printf(&table->arena, "%.*s...", (int)width, text);
 }
 
 void table_print(struct table *table, const struct style *style, size_t highlighted, struct buf *out)
 {
-    drop_columns_to_fit(table, style->width);
+    fit_columns(table, style->width);
     for (size_t row = 0; row * table->column_count < table->cells.count; row++) {
         const char *colour = row == 0 ? style->dim : row == highlighted ? style->good : "";
         buf_puts(out, colour);
@@ -94,7 +109,7 @@ void table_print(struct table *table, const struct style *style, size_t highligh
             if (column->width)
                 buf_printf(out, "%*s%*s", COLUMN_GAP, "",
                            (column->right_aligned ? 1 : -1) * (int)column->width,
-                           table->cells.items[row * table->column_count + i]);
+                           fit_cell(table, table->cells.items[row * table->column_count + i], column->width));
         }
         while (out->size && out->data[out->size - 1] == ' ')
             buf_truncate(out, out->size - 1);

@@ -64,7 +64,7 @@ static bool read_problem(struct spec *spec, const struct node *root, struct erro
         return false;
     for (size_t i = 0; map && i < map->count; i++)
         if (!declare(spec, &spec->scope.problem, &map->keys[i], err) ||
-            !read_axis(spec, &map->items[i], &spec->problem[i], err))
+            !read_axis(spec, &map->items[i], &spec->problem[spec->scope.problem.count - 1], err))
             return false;
     return true;
 }

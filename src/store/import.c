@@ -21,8 +21,9 @@ bool file_is_store(const char *path)
     static const char magic[] = "SQLite format 3";
     char start[sizeof magic] = "";
     FILE *file = file_is_regular(path) ? fopen(path, "rbe") : NULL;
-    bool matches =
-        file && fread(start, sizeof start, 1, file) == 1 && memcmp(start, magic, sizeof magic) == 0;
+    size_t got = file ? fread(start, 1, sizeof start, file) : 0;
+    /* A rank that is killed as it starts leaves an empty file. */
+    bool matches = got ? memcmp(start, magic, sizeof magic) == 0 : file && path_has_extension(path, ".db");
     if (file)
         fclose(file);
     return matches;
@@ -52,18 +53,53 @@ static struct query query_of_run(struct store *store, const char *sql, int64_t r
     return query;
 }
 
-/* An older run must not displace a later one of its kind. */
+static bool is_same_kind(const struct run *a, const struct run *b)
+{
+    return text_equal(a->space, b->space) && text_equal(a->target.name, b->target.name) &&
+           a->warm_l2 == b->warm_l2 &&
+           key_equal(values_key(a->problem, a->problem_names.count),
+                     values_key(b->problem, b->problem_names.count));
+}
+
+/* An older run must not displace a later one that did all its work. */
 static bool is_superseded(struct merge *merge, const struct run *run)
 {
     for (size_t i = 0; i < merge->held_count; i++) {
         const struct run *held = &merge->held[i];
-        if (text_equal(held->space, run->space) && text_equal(held->target.name, run->target.name) &&
-            strcmp(held->started, run->started) > 0 &&
-            key_equal(values_key(held->problem, held->problem_names.count),
-                      values_key(run->problem, run->problem_names.count)))
+        if (is_same_kind(held, run) && strcmp(held->started, run->started) > 0 &&
+            (held->finished || (!run->finished && text_equal(held->shard, run->shard))))
             return true;
     }
     return false;
+}
+
+/* Later measurements replace earlier ones, and a final round that rested on those no longer stands for a
+ * rerun's. */
+static void renew_results(struct merge *merge, const struct run *run)
+{
+    uint64_t renewed = copy_rows(
+        merge,
+        query_of_run(merge->from,
+                     "SELECT run, " RESULT_COLUMNS
+                     ", key FROM results JOIN (SELECT run, key FROM trials WHERE run = ?) USING (key)",
+                     run->id),
+        "UPDATE results SET (" RESULT_COLUMNS ") = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) "
+        "WHERE key = ?11 AND outcome IN ('ok', 'timed_out') AND time IS NOT ?4",
+        run->id);
+    merge->counts->results += renewed;
+    for (size_t i = 0; renewed && i < merge->held_count; i++)
+        if (is_same_kind(&merge->held[i], run))
+            query_next((struct query[]){query_of_run(
+                merge->to, "UPDATE runs SET signature = zeroblob(16) WHERE id = ?", merge->held[i].id)});
+}
+
+/* An origin is relative to its store. One that leads nowhere here came from another machine, and is kept. */
+static const char *rebase_origin(struct merge *merge, const char *origin)
+{
+    struct arena *arena = &merge->arena;
+    const char *path = origin ? path_join(arena, path_folder(arena, store_path(merge->from)), origin) : NULL;
+    return path && file_exists(path) ? path_relative(arena, path_folder(arena, store_path(merge->to)), path)
+                                     : origin;
 }
 
 static int64_t count_trials(struct store *store, int64_t run)
@@ -82,7 +118,7 @@ static int64_t write_run(struct merge *merge, const struct run *run, const struc
     bind_integer(&query, is_superseded(merge, run));
     bind_text(&query, run->space);
     bind_integer(&query, db_save_space(merge->to, bundle));
-    bind_text(&query, run->origin);
+    bind_text(&query, rebase_origin(merge, run->origin));
     bind_integer(&query, run->finished);
     bind_key(&query, run->signature);
     bind_json(&query, run_details_to_json(run));
@@ -106,6 +142,8 @@ static bool merge_run(struct merge *merge, struct run *run, const char *name, st
               store_load_trials(merge->from, &checked, &arena, err);
     if (ok) {
         run->imported_from = run->imported_from[0] ? run->imported_from : name;
+        if (!run->is_foreign && !is_superseded(merge, run))
+            renew_results(merge, run);
         int64_t id = write_run(merge, run, &bundle, held ? held->id : 0);
         copy_rows(merge, query_of_run(merge->from, "SELECT * FROM trials WHERE run = ?", run->id),
                   "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, " RESULT_PLACES ", ?, ?, ?, ?, ?, ?, ?, ?)",

@@ -18,6 +18,29 @@ static enum tier tier_of(const struct trial *trial, const struct trial *fastest)
     return trial->is_baseline ? TIER_WINNING_BASELINE : TIER_TIED;
 }
 
+static size_t count_changes(const struct run *run, const struct trial *trial, const struct trial *baseline)
+{
+    size_t changes = 0;
+    for (size_t i = 0; i < run->parameter_names.count; i++)
+        changes += !value_equal(trial->values[i], baseline->values[i]);
+    return changes;
+}
+
+/* Of variants with the same code and launches, the nearest to the baseline wins: no check has seen what else
+ * they change. */
+static void prefer_nearest_twin(const struct run *run, struct ranking *ranking)
+{
+    const struct trial **order = ranking->order;
+    for (size_t i = 1; ranking->baseline && i <= ranking->tie_count; i++) {
+        const struct trial *twin = order[i];
+        if (twin->result.execution.low && key_equal(twin->result.execution, order[0]->result.execution) &&
+            count_changes(run, twin, ranking->baseline) < count_changes(run, order[0], ranking->baseline)) {
+            order[i] = order[0];
+            order[0] = twin;
+        }
+    }
+}
+
 struct ranking ranking_of(const struct run *run, struct arena *arena)
 {
     struct ranking ranking = {.order = arena_new(arena, run->trial_count, sizeof(void *))};
@@ -41,6 +64,7 @@ struct ranking ranking_of(const struct run *run, struct arena *arena)
         if (tier == TIER_TIED && fastest)
             ranking.tie_count = ranking.count - 1;
     }
+    prefer_nearest_twin(run, &ranking);
     ranking.best = fastest ? ranking.order[0] : NULL;
     const struct trial *baseline = ranking.baseline;
     if (ranking.best && baseline && baseline->result.outcome == OUTCOME_OK && baseline->final.samples)

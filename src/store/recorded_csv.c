@@ -7,7 +7,15 @@
 #include <strings.h>
 
 enum { COLUMN_LIMIT = 256, TITLE_LINE_LIMIT = 20 };
-enum column_kind { COLUMN_BLANK, COLUMN_PARAMETER, COLUMN_TIME, COLUMN_STATUS, COLUMN_IGNORED };
+enum column_kind {
+    COLUMN_BLANK,
+    COLUMN_PARAMETER,
+    COLUMN_TIME,
+    COLUMN_STATUS,
+    COLUMN_IGNORED,
+    COLUMN_GPU,
+    COLUMN_SIZE
+};
 
 static const struct heading {
     const char *name;
@@ -16,7 +24,8 @@ static const struct heading {
 } headings[] = {
     {"time_ms", COLUMN_TIME, 1e6}, {"time_us", COLUMN_TIME, 1e3},    {"time_ns", COLUMN_TIME, 1},
     {"time_s", COLUMN_TIME, 1e9},  {"status", COLUMN_STATUS, 0},     {"outcome", COLUMN_STATUS, 0},
-    {"reason", COLUMN_IGNORED, 0}, {"registers", COLUMN_IGNORED, 0}, {"", COLUMN_BLANK, 0},
+    {"reason", COLUMN_IGNORED, 0}, {"registers", COLUMN_IGNORED, 0}, {"gpu", COLUMN_GPU, 0},
+    {"", COLUMN_BLANK, 0},
 };
 
 struct sheet {
@@ -74,6 +83,10 @@ static size_t read_headings(struct sheet *sheet)
         for (size_t k = 0; k < COUNT_OF(headings); k++)
             sheet->columns[i] =
                 strcasecmp(cell(sheet, i), headings[k].name) ? sheet->columns[i] : headings[k];
+        if (text_starts(cell(sheet, i), SIZE_COLUMN_PREFIX))
+            sheet->columns[i].kind = COLUMN_SIZE;
+        if (!i && sheet->columns[i].kind == COLUMN_BLANK) /* pandas numbers its rows there */
+            sheet->columns[i].kind = COLUMN_IGNORED;
         times += sheet->columns[i].kind == COLUMN_TIME;
     }
     sheet->column_count = sheet->count;
@@ -122,12 +135,33 @@ static struct value read_parameter(const struct sheet *sheet, char *text, struct
     return value_word(arena_text(arena, text));
 }
 
+/* The GPU and the sizes are those of the first row. `size` counts the row's sizes so far. */
+static bool read_label(const struct sheet *sheet, size_t column, size_t *size, struct arena *arena,
+                       struct recording *recording, struct error *err)
+{
+    char *text = cell(sheet, column);
+    bool is_same = true;
+    if (sheet->columns[column].kind == COLUMN_GPU) {
+        recording->device = recording->count || !*text ? recording->device : arena_text(arena, text);
+        is_same = text_equal(recording->device ? recording->device : "", text);
+    } else if (recording->count) {
+        is_same = value_equal(recording->problem[(*size)++], read_parameter(sheet, text, arena));
+    } else {
+        *ARENA_PUSH(arena, recording->problem, *size) = read_parameter(sheet, text, arena);
+    }
+    if (is_same)
+        return true;
+    error_write(err, ERROR_INPUT, "`%.100s` begins another GPU or size, and a recording holds one", text);
+    return error_hint(err, "export with --gpu and --set, or import the store itself");
+}
+
 static bool read_row(const struct sheet *sheet, struct arena *arena, struct recording *recording,
                      struct error *err)
 {
     struct value *values = arena_new(arena, recording->names.count, sizeof *values);
     struct recorded row = {.values = values};
     const char *unreadable_time = NULL;
+    size_t size = 0;
     for (size_t i = 0; i < MAX(sheet->count, sheet->column_count); i++) {
         struct heading column = i < sheet->column_count ? sheet->columns[i] : (struct heading){0};
         char *text = cell(sheet, i);
@@ -138,6 +172,9 @@ static bool read_row(const struct sheet *sheet, struct arena *arena, struct reco
                              recording->names.items[values - row.values]);
         if (column.kind == COLUMN_PARAMETER)
             *values++ = read_parameter(sheet, text, arena);
+        if ((column.kind == COLUMN_GPU || column.kind == COLUMN_SIZE) &&
+            !read_label(sheet, i, &size, arena, recording, err))
+            return false;
         if (column.kind == COLUMN_STATUS && !recorded_outcome(text, &row.outcome, err))
             return false;
         if (column.kind == COLUMN_TIME) {
@@ -153,20 +190,47 @@ static bool read_row(const struct sheet *sheet, struct arena *arena, struct reco
     return recording_add_row(recording, row, arena, err);
 }
 
+static bool add_heading(const struct sheet *sheet, size_t column, struct arena *arena,
+                        struct recording *recording, struct error *err)
+{
+    const char *name = cell(sheet, column);
+    if (sheet->columns[column].kind == COLUMN_PARAMETER)
+        return recording_add_name(recording, name, arena, err);
+    if (sheet->columns[column].kind != COLUMN_SIZE)
+        return true;
+    name += strlen(SIZE_COLUMN_PREFIX);
+    if (texts_contain(&recording->problem_names, name) ||
+        recording->problem_names.count == RECORDED_PARAMETER_LIMIT)
+        return error_set(err, ERROR_INPUT, "the size %.100s is named twice, or is past the limit of %d", name,
+                         RECORDED_PARAMETER_LIMIT);
+    texts_add(&recording->problem_names, arena, arena_text(arena, name));
+    return true;
+}
+
+static bool is_last_fastest(const struct recording *recording)
+{
+    const struct recorded *last = &recording->rows[recording->count - 1];
+    for (const struct recorded *row = recording->rows; row < last; row++)
+        if (row->outcome == OUTCOME_OK && row->time_ns <= last->time_ns)
+            return false;
+    return last->outcome == OUTCOME_OK;
+}
+
 bool recording_parse_csv(const char *text, struct arena *arena, struct recording *recording,
                          struct error *err)
 {
     struct sheet sheet = {.at = text};
     bool ok = find_headings(&sheet, err);
     for (size_t i = 0; ok && i < sheet.column_count; i++)
-        ok = sheet.columns[i].kind != COLUMN_PARAMETER ||
-             recording_add_name(recording, cell(&sheet, i), arena, err) ||
-             recording_locate(text, sheet.at - 2, err);
+        ok = add_heading(&sheet, i, arena, recording, err) || recording_locate(text, sheet.at - 2, err);
     while (ok && *sheet.at) {
         const char *start = sheet.at;
         ok = !read_line(&sheet) || read_row(&sheet, arena, recording, err) ||
              recording_locate(text, start, err);
     }
+    recording->ends_in_best_time =
+        ok && recording->count > 1 && !strchr("\r\n", sheet.at[-1]) && sheet.count <= sheet.column_count &&
+        sheet.columns[sheet.count - 1].kind == COLUMN_TIME && is_last_fastest(recording);
     buf_free(&sheet.line);
     return ok;
 }

@@ -13,14 +13,21 @@ static const double FAILURE_MS = 1e20;
 static const struct {
     const char *name;
     double ns;
-} units[] = {
-    {"milliseconds", 1e6}, {"miliseconds", 1e6}, {"microseconds", 1e3}, {"nanoseconds", 1}, {"seconds", 1e9}};
+} units[] = {{"milliseconds", 1e6},
+             {"miliseconds", 1e6},
+             {"microseconds", 1e3},
+             {"nanoseconds", 1},
+             {"seconds", 1e9},
+             {"ms", 1e6},
+             {"us", 1e3},
+             {"ns", 1},
+             {"s", 1e9}};
 
 struct reader {
     const char *at, *end;
     struct arena *arena;
     struct recording *recording;
-    double unit_ns;
+    double unit_ns, stated_unit_ns; /* by the metadata, and by a measurement */
     bool is_cache, ran_out;
     struct error *err;
 };
@@ -77,6 +84,29 @@ static bool read_cache_entry(struct reader *reader, json_t *entry)
     return add_row(reader, entry, failure, json_number_value(time));
 }
 
+/* A unit that is absent or empty changes nothing. */
+static bool read_unit(struct reader *reader, const char *unit, double *unit_ns)
+{
+    for (size_t i = 0; unit && *unit && i < COUNT_OF(units); i++) {
+        *unit_ns = units[i].ns;
+        if (!strcasecmp(unit, units[i].name))
+            return true;
+    }
+    return !unit || !*unit || error_set(reader->err, ERROR_INPUT, "unknown timeunit %.100s", unit);
+}
+
+/* Times are kept in the first unit that a measurement states, which then holds for the file. */
+static bool read_measurement(struct reader *reader, const json_t *measurement, double *time)
+{
+    double unit_ns = reader->stated_unit_ns;
+    if (!read_unit(reader, json_string_value(json_object_get(measurement, "unit")), &unit_ns))
+        return false;
+    reader->stated_unit_ns = reader->stated_unit_ns > 0 ? reader->stated_unit_ns : unit_ns;
+    *time = json_number_value(json_object_get(measurement, "value")) *
+            (unit_ns > 0 ? unit_ns / reader->stated_unit_ns : 1);
+    return true;
+}
+
 static bool read_t4_result(struct reader *reader, json_t *result)
 {
     json_t *configuration = json_object_get(result, "configuration"), *item = NULL;
@@ -93,8 +123,9 @@ static bool read_t4_result(struct reader *reader, json_t *result)
     json_array_foreach (runtimes, index, item)
         time += json_number_value(item) / (double)json_array_size(runtimes);
     json_array_foreach (json_object_get(result, "measurements"), index, item)
-        if ((name = json_string_value(json_object_get(item, "name"))) && text_equal(name, "time"))
-            time = json_number_value(json_object_get(item, "value"));
+        if ((name = json_string_value(json_object_get(item, "name"))) && text_equal(name, "time") &&
+            !read_measurement(reader, item, &time))
+            return false;
     return add_row(reader, configuration, invalidity, time);
 }
 
@@ -114,16 +145,6 @@ static bool read_results(struct reader *reader)
             return ok && expect(reader, closing);
     }
     return true;
-}
-
-static bool read_unit(struct reader *reader, const char *unit)
-{
-    for (size_t i = 0; unit && i < COUNT_OF(units); i++) {
-        reader->unit_ns = units[i].ns;
-        if (!strcasecmp(unit, units[i].name))
-            return true;
-    }
-    return !unit || error_set(reader->err, ERROR_INPUT, "unknown timeunit %.100s", unit);
 }
 
 static void add_size(struct reader *reader, const char *name, const json_t *size)
@@ -168,8 +189,9 @@ static bool read_member(struct reader *reader, const char *key)
     if (is_cache || text_equal(key, "results"))
         return read_results(reader);
     json_t *value = take_value(reader);
-    bool ok = value && (!text_equal(key, "metadata") ||
-                        read_unit(reader, json_string_value(json_object_get(value, "timeunit"))));
+    bool ok =
+        value && (!text_equal(key, "metadata") ||
+                  read_unit(reader, json_string_value(json_object_get(value, "timeunit")), &reader->unit_ns));
     read_label(reader, key, value);
     struct texts names = lists_names ? texts_from_json(reader->arena, value) : (struct texts){0};
     for (size_t i = 0; ok && i < names.count; i++)
@@ -204,6 +226,6 @@ bool recording_parse_json(const char *text, struct arena *arena, struct recordin
     bool ok = read_members(&reader);
     recording->interrupted = !ok && reader.is_cache && reader.ran_out;
     for (size_t i = 0; i < recording->count; i++)
-        recording->rows[i].time_ns *= reader.unit_ns;
+        recording->rows[i].time_ns *= reader.stated_unit_ns > 0 ? reader.stated_unit_ns : reader.unit_ns;
     return ok || recording->interrupted || recording_locate(text, reader.at, err);
 }

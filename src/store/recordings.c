@@ -79,9 +79,9 @@ static bool read_whole(gzFile file, struct buf *text, struct error *err)
     char chunk[65536];
     for (int got; text->size <= RECORDING_SIZE_LIMIT && (got = gzread(file, chunk, sizeof chunk)) > 0;) {
         if (memchr(chunk, 0, (size_t)got))
-            return error_set(
-                err, ERROR_INPUT,
-                "it holds zero bytes, as UTF-16 text or a spreadsheet does; save it as UTF-8 text");
+            return error_set(err, ERROR_INPUT,
+                             "it is not plain text. Save UTF-16 text or a spreadsheet as UTF-8 text, and "
+                             "unpack a gzipped store");
         buf_add(text, chunk, (size_t)got);
     }
     int status = Z_OK;
@@ -94,14 +94,35 @@ static bool read_whole(gzFile file, struct buf *text, struct error *err)
                      format_bytes(RECORDING_SIZE_LIMIT).text);
 }
 
+/* Python writes NaN and Infinity, which JSON lacks. Numbers of the same length take their places: as a time,
+ * the first is refused and the second is a failure. */
+static void replace_non_numbers(char *text)
+{
+    for (bool in_string = false; *text; text++) {
+        if (in_string && *text == '\\' && text[1])
+            text++;
+        else if (*text == '"')
+            in_string = !in_string;
+        else if (!in_string && (*text == 'N' || *text == 'I')) {
+            const char *number = text_starts(text, "NaN")        ? "0.0"
+                                 : text_starts(text, "Infinity") ? "1.000e20"
+                                                                 : "";
+            for (size_t i = 0; number[i]; i++)
+                text[i] = number[i];
+        }
+    }
+}
+
 bool recording_read(const char *path, struct arena *arena, struct recording *recording, struct error *err)
 {
     gzFile file = gzopen(path, "rbe");
     if (!file)
         return error_errno(err, "cannot read %s", path);
     struct buf text = {0};
-    bool ok = (read_whole(file, &text, err) || error_prefix(err, "%s: ", path)) &&
-              (recording_parse(buf_text(&text), arena, recording, err) || error_prefix(err, "%s:", path));
+    bool ok = read_whole(file, &text, err) || error_prefix(err, "%s: ", path);
+    if (ok && text.size && text.data[strspn(text.data, "\xEF\xBB\xBF \t\r\n")] == '{')
+        replace_non_numbers(text.data);
+    ok = ok && (recording_parse(buf_text(&text), arena, recording, err) || error_prefix(err, "%s:", path));
     gzclose(file);
     buf_free(&text);
     return ok;

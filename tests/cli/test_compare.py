@@ -48,6 +48,22 @@ class Import(TwoMachines):
         self.gputune("import", "new.db")
         self.assertEqual(self.json("show", "k", "--gpu", "New")["runs"][0]["seed"], 5)
 
+    def test_an_edit_is_seen_through_an_import(self):
+        (self.folder / "far").mkdir()
+        self.gputune("import", "new.db", "--db", "far/merged.db")
+        self.write("k.cu", self.read("k.cu") + "// edited\n")
+        self.refused("export", "k", "--db", "far/merged.db", says="k.cu has changed", status=1)
+
+    def test_a_whole_name_chooses_only_that_gpu(self):
+        self.gputune(self.file, env={"STANDIN_NAME": "Old PCIe"})
+        for typed, names in (("old", ["Old"]), ("ol", ["Old", "Old PCIe"])):
+            self.assertEqual([run["device"]["name"] for run in self.json("show", "--gpu", typed)["runs"]], names)
+
+    def test_another_tuners_run_does_not_hide_a_checked_one(self):
+        self.gputune("export", "k", "--format", "t4", "-o", "k.json")
+        self.gputune("import", "k.json")
+        self.assertEqual([run["foreign"] for run in self.json("show")["runs"]], [False])
+
     def test_a_bad_store_changes_nothing(self):
         before = self.dump()
         for change, says in (

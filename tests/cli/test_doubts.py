@@ -10,6 +10,10 @@ arguments: [{name: y, type: float32, count: 32, role: out}]
 
 
 class Warnings(StandInCase):
+    def test_a_parameter_that_changes_nothing_keeps_its_baseline_value(self):
+        space = self.scripted("{A: [1, 2], IDLE: range(8)}", time="100 / A", more="baseline: {IDLE: 5}")
+        self.assertEqual(self.tune(space, "--strategy", "exhaustive")["best"]["parameters"], {"A": 2, "IDLE": 5})
+
     def warnings(self, source, more=""):
         return "\n".join(self.json("check", self.space(SIMPLE + more, source))["warnings"])
 

@@ -24,6 +24,10 @@ class Explain(StandInCase):
         self.refused("explain", self.file, "--set", "A=1,2", says="--set A takes one value")
         self.refused("explain", self.file, "--set", "n=8,16", says="one size at a time")
 
+    def test_a_variant_that_needs_other_changes_says_so(self):
+        self.scripted("{A: [1, 2], B: [1, 2]}", more="constraints: [A == B]")
+        self.assertIn("constraints do not allow", self.gputune("explain", self.file, "--set", "A=2").stderr)
+
     def test_effects_come_from_the_store(self):
         self.gputune(self.file)
         first, second = self.json("explain", self.file)["effects"]

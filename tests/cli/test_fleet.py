@@ -86,6 +86,26 @@ class Shards(FleetCase):
         self.assert_shared_out([5, 5, 5, 5, 4])
         self.assertEqual(self.merge()["measured"], 0)
 
+    def test_later_measurements_replace_earlier_ones(self):
+        self.gputune(self.file, "--shard", "1/1", env={"STANDIN_COLD_LAUNCHES": "100000"})
+        slow = self.merge()
+        time.sleep(1)  # runs are dated to the second
+        self.gputune(self.file, "--shard", "1/1", "--fresh")
+        self.assertIn(f"{COUNT} results", self.gputune("import", *self.shards()).stdout)
+        self.assertEqual(self.json("show", "k")["runs"][0]["best"], slow["best"])
+        self.write("log", "")
+        self.assertAlmostEqual(self.merge()["best"]["search_time_us"], 104, delta=2)
+        self.assertTrue(self.launches(), "the final round was not run again")
+
+    def test_a_dead_ranks_store_does_not_keep_the_others_out(self):
+        for number in (1, 4):
+            self.gputune(self.file, "--shard", f"{number}/4")
+        self.write("gputune.shard-2-of-4.db", b"")
+        self.write("gputune.shard-2-of-4.db-shm", bytes(100))
+        self.write("gputune.shard-3-of-4.db", (self.folder / self.shards()[0]).read_bytes()[:5000])
+        self.refused("import", *sorted(self.folder.glob("gputune.shard-*")), says="shard-3-of-4.db")
+        self.assertEqual(self.tune(self.file)["measured"], COUNT // 2)
+
     def test_the_model_stays_within_its_shard_and_its_finds_are_kept(self):
         self.scripted("{A: range(1000), B: range(2000)}", time="100 + abs(A - 17) + abs(B - 5) / 2")
         runs = [self.tune(self.file, "--shard", f"{number}/2", "--max-evals", 60) for number in (1, 2)]

@@ -107,6 +107,11 @@ class Shells(StandInCase):
         os.close(follower)
         return text
 
+    def test_long_text_is_cut_to_the_terminal(self):
+        self.gputune(self.scripted("{A: [1]}"), env={"STANDIN_NAME": "A GPU with a name that goes on and on and on"})
+        table = self.on_terminal(60, "show", NO_COLOR="1").splitlines()[:2]
+        self.assertEqual((max(map(len, table)) <= 60, "..." in table[1]), (True, True), table)
+
     def test_colour_width_and_pipes(self):
         self.gputune(self.scripted("{ALPHA: [1, 2], BETA: [1]}", time="10 * ALPHA", more="work: {bytes: 8000}"))
         self.assertIn("\033[", self.on_terminal(100, "show", "k"))

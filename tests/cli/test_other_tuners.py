@@ -51,6 +51,11 @@ class T1(StandInCase):
             self.grids(self.problem(ProblemSize=[1000, 3], GridDivX=["block_size_x", "tile"]))[64, 2], [8, 3, 1]
         )
 
+    def test_a_benchmark_config_beside_a_problem_size(self):
+        self.assertEqual(
+            self.grids(self.problem({"BenchmarkConfig": {"WIDTH": 7}}, ProblemSize=1000))[64, 2], [16, 1, 1]
+        )
+
     def test_macros_sizes_defaults_and_export(self):
         path = self.problem(
             x={"FillType": "Random", "Size": "ProblemSize[0] + max(tile) - min(tile)"}, ProblemSize=1000
@@ -134,6 +139,27 @@ class Results(StandInCase):
         self.assertIn("imported from t4.json", self.gputune("show", "k", "--db", "other.db").stdout)
         self.refused("export", "k", "--db", "other.db", status=1, says="another tuner measured k")
         self.assertIn("A,W,time_us", self.gputune("export", "k", "--db", "other.db", "--format", "csv").stdout)
+
+    def test_csv_goes_out_and_comes_back_with_its_gpu_and_size(self):
+        self.export_t4()
+        self.gputune("export", "k", "--format", "csv", "-o", "k.csv")
+        self.gputune("import", "k.csv", "--db", "other.db")
+        (run,) = self.json("show", "--db", "other.db")["runs"]
+        self.assertEqual(
+            (run["device"]["name"], run["problem"], run["best"]["parameters"]),
+            ("Stand-in GPU", {"n": 1000}, {"A": 3, "W": "a"}),
+        )
+        self.gputune("k.yaml", "--set", "n=8")
+        self.gputune("export", "k", "--format", "csv", "-o", "k.csv")
+        self.refused("import", "k.csv", says="begins another GPU or size")
+
+    def test_a_size_can_be_given_and_a_cut_is_suspected(self):
+        self.export_t4()
+        cut = self.write("cut.csv", "A,W,time_us\n0,a,150.5\n3,a,1")
+        done = self.gputune("import", cut, "--name", "k", "--gpu", "Other", "--set", "n=1e3")
+        self.assertIn("ends inside a line, with its fastest time", done.stderr)
+        self.assertEqual(len(self.json("compare", "k")["comparisons"][0]["gpus"]), 2)
+        self.refused("import", cut, "--set", "n", says="NAME=VALUE")
 
     def test_another_tuners_results_never_reach_the_header(self):
         self.export_t4()

@@ -27,6 +27,7 @@ class Recordings(Case):
             "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
             "My results\n\n" + CLEAN.replace(",", "\t") + "\t\t\t\n\n",
             CLEAN.replace(",", ", ").replace("ok", '"OK"').replace("time_ms", "Time_MS").replace("32", "32.0"),
+            "".join(f"{i - 1 if i else ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
             "time_us,outcome,method,block\n2500,ok,plain,32\n1250,ok,plain,64\nnan,compile,fancy,64",
         ):
             self.assertEqual(self.rows(self.write("r.csv", text.encode())), ROWS, text)
@@ -56,6 +57,8 @@ class Recordings(Case):
         head = '{"device_name": "", "problem_size": 7, "tune_params_keys": ["block", "method"], "cache": {\n'
         text = head + ",\n".join(lines) + "}\n}"
         self.assertEqual(self.rows(self.write("cache.json", text)), ROWS)
+        odd = text.replace('"time"', '"NaN": NaN, "rate": -Infinity, "time"')
+        self.assertEqual(self.rows(self.write("cache.json", odd)), ROWS)
         for length in range(len(head + lines[0]), len(text), 3):
             self.assertEqual(
                 self.rows(self.write("cache.json", text[:length])), ROWS[: min(3, text[:length].count("}"))]
@@ -71,6 +74,8 @@ class Recordings(Case):
         ]
         text = json.dumps({"results": results, "metadata": {"timeunit": "microseconds"}})
         self.assertEqual(self.rows(self.write("t4.json", text)), ROWS)
+        stated = json.dumps({"results": results}).replace('"name": "time"', '"name": "time", "unit": "us"')
+        self.assertEqual(self.rows(self.write("t4.json", stated)), ROWS)
         self.refused("replay", self.write("t4.json", text[:300]), says="JSON")
 
     @needs_public_data

@@ -3,6 +3,7 @@
 #include <cuda.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { COUNT = 1000, THREADS = 64 };
 
@@ -53,8 +54,14 @@ int main(int count, char **arguments)
     require(cuModuleGetGlobal(&factors, &(size_t){0}, module, "factors"));
     require(cuMemcpyHtoD(factors, numbers + 1, 4 * sizeof(float)));
 
-    /* With a second argument, the kernel is given the host's own array. */
-    CUdeviceptr input = count > 2 ? (CUdeviceptr)numbers : x;
+    /* With "host", the kernel is given the host's own array. With "pooled", it writes tiny values among large
+     * ones. */
+    const char *mode = count > 2 ? arguments[2] : "";
+    CUdeviceptr input = strcmp(mode, "host") ? x : (CUdeviceptr)numbers;
+    if (!strcmp(mode, "pooled")) {
+        require(cuMemcpyHtoD(factors, (const float[]){1e-6F, 2e-6F, 3e-6F, 4e-6F}, 4 * sizeof(float)));
+        y = on_device(numbers, sizeof numbers);
+    }
     for (int turn = 0, n = COUNT; turn < 3; turn++, n -= turn == 2 ? 100 : 0)
         launch(module, "scaled", COUNT, (void *[]){&y, &input, &n});
 

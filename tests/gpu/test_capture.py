@@ -50,6 +50,7 @@ class Runtime(GpuCase):
         output = self.execute("./app").stdout
         for kernel, launch, status, says in (
             ("adds", 2, 0, "reproduces"),
+            ("twice", 1, 0, "reproduces"),
             ("reads_managed", 1, 0, "was managed memory"),
             ("in_a_graph", 1, 1, "only in CUDA graphs"),
             ("reads_the_host", 1, 1, "points to host memory"),

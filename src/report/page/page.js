@@ -29,7 +29,7 @@ function effects(run) {
       left > 0 && note(`and ${left} slower`));
   };
   return run.effects.length > 0 && [html("h2", {}, "Which parameters matter"),
-    note("The best time with each value. The parameter that matters most comes first."),
+    note("The best time with each value. Those that matter most on their own come first."),
     html("div", { class: "effects" }, run.effects.map(card))];
 }
 

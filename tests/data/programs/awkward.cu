@@ -23,6 +23,9 @@ __global__ void samples(float *y, cudaTextureObject_t texture)
     y[INDEX] = tex1Dfetch<float>(texture, INDEX);
 }
 
+__global__ void twice(float *y) { y[INDEX] *= 2; }
+__global__ void twice(int *y) { y[INDEX] *= 2; }
+
 int main()
 {
     const int n = 4096;
@@ -36,6 +39,8 @@ int main()
     for (int launch = 0; launch < 3; launch++)
         cudaLaunchKernelEx(&config, adds, y, (const float *)x, n - launch);
     print_digest(y, n * sizeof *y);
+
+    twice<<<n / 128, 128, 0, stream>>>(y);
 
     cudaGraph_t graph;
     cudaGraphExec_t runnable;
