@@ -83,7 +83,7 @@ static size_t read_headings(struct sheet *sheet)
         for (size_t k = 0; k < COUNT_OF(headings); k++)
             sheet->columns[i] =
                 strcasecmp(cell(sheet, i), headings[k].name) ? sheet->columns[i] : headings[k];
-        if (text_starts(cell(sheet, i), SIZE_COLUMN_PREFIX))
+        if (!strncasecmp(cell(sheet, i), SIZE_COLUMN_PREFIX, strlen(SIZE_COLUMN_PREFIX)))
             sheet->columns[i].kind = COLUMN_SIZE;
         if (!i && sheet->columns[i].kind == COLUMN_BLANK) /* pandas numbers its rows there */
             sheet->columns[i].kind = COLUMN_IGNORED;

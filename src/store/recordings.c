@@ -94,22 +94,21 @@ static bool read_whole(gzFile file, struct buf *text, struct error *err)
                      format_bytes(RECORDING_SIZE_LIMIT).text);
 }
 
-/* Python writes NaN and Infinity, which JSON lacks. Numbers of the same length take their places: as a time,
+/* Python writes NaN and Infinity, which JSON lacks. Values of the same length take their places: as a time,
  * the first is refused and the second is a failure. */
 static void replace_non_numbers(char *text)
 {
     for (bool in_string = false; *text; text++) {
+        const char *value = in_string                       ? ""
+                            : text_starts(text, "NaN")      ? "\"?\""
+                            : text_starts(text, "Infinity") ? "1.000e20"
+                                                            : "";
+        for (size_t i = 0; value[i]; i++)
+            text[i] = value[i];
         if (in_string && *text == '\\' && text[1])
             text++;
         else if (*text == '"')
             in_string = !in_string;
-        else if (!in_string && (*text == 'N' || *text == 'I')) {
-            const char *number = text_starts(text, "NaN")        ? "0.0"
-                                 : text_starts(text, "Infinity") ? "1.000e20"
-                                                                 : "";
-            for (size_t i = 0; number[i]; i++)
-                text[i] = number[i];
-        }
     }
 }
 

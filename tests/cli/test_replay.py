@@ -25,6 +25,7 @@ class Recordings(Case):
             "\ufeff" + CLEAN.replace("\n", "\r\n"),
             CLEAN.replace("\n", "\r"),
             "sep=;\n" + CLEAN.replace(",", ";").replace(".", ","),
+            "GPU,PROBLEM.N," + CLEAN.replace("\n", "\nA100,8,", 3),
             "My results\n\n" + CLEAN.replace(",", "\t") + "\t\t\t\n\n",
             CLEAN.replace(",", ", ").replace("ok", '"OK"').replace("time_ms", "Time_MS").replace("32", "32.0"),
             "".join(f"{i - 1 if i else ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),

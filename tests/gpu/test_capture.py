@@ -1,8 +1,11 @@
 import json
+import os
+import re
 import shlex
+import shutil
 
 from captures import DriverProgram
-from support import CUDA_INCLUDE, DATA, GpuCase, needs
+from support import BUILD, CUDA_INCLUDE, DATA, ROOT, GpuCase, needs
 
 PROGRAMS = DATA / "programs"
 
@@ -44,6 +47,15 @@ class Runtime(GpuCase):
         self.round_trip(
             "stencil", "stencil", 2001, "grid::stencil<float, ROWS_PER_THREAD>", "'grid::weights'", "offset: 8004"
         )
+
+    def test_the_manuals_commands(self):
+        for name in ("spmv.cu", "common.h"):
+            shutil.copy(PROGRAMS / name, self.folder)
+        blocks = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/capture.md").read_text())
+        path = {"PATH": f"{BUILD}:{os.environ['PATH']}"}
+        first, *_, last = (self.execute("sh", "-ec", block.replace("2000", "200"), env=path).stdout for block in blocks)
+        self.assertTrue(first)
+        self.assertEqual(last, first)
 
     def test_awkward_launches_are_captured_or_named(self):
         self.nvcc("--default-stream=per-thread", PROGRAMS / "awkward.cu", "-o", "app")
