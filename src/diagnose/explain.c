@@ -195,9 +195,10 @@ static bool time_all(struct inquiry *inquiry)
     for (size_t i = 0; i < explanation->variant_count; i++)
         if (!enter_builds(inquiry, i, &race, times))
             return false;
+    const size_t entered = race.count;
     if (!lab_race(&inquiry->lab, inquiry->worker, &race, &reply))
         return false;
-    for (size_t i = 0; i < race.count; i++)
+    for (size_t i = 0; i < entered; i++)
         *times[i] = series_median(reply.racers[i]);
     for (struct explained *variant = explanation->variants;
          variant < explanation->variants + explanation->variant_count; variant++) {

@@ -40,7 +40,7 @@ static void add_alignment(struct features *features, size_t parameter, struct ar
     float *twos = add_feature(features, parameter, TWOS_WEIGHT, arena);
     for (size_t i = 0; i < axis->count; i++) {
         int64_t number = axis->values[i].integer;
-        odd[i] = !is_power_of_two(number);
+        odd[i] = is_power_of_two(number) ? 0.0F : 1.0F;
         twos[i] = number ? 0.25F * (float)__builtin_ctzll((uint64_t)number) : 0;
     }
 }

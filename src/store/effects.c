@@ -23,7 +23,7 @@ static void find_levels(const struct run *run, struct effect *effect, struct are
         size_t place = effect->level_count;
         if (trial->result.outcome != OUTCOME_OK)
             continue;
-        if (!map_find(&places, value_key(value), &place)) {
+        if (!effect->levels || !map_find(&places, value_key(value), &place)) {
             map_put(&places, value_key(value), place);
             *ARENA_PUSH(arena, effect->levels, effect->level_count) = (struct level){value, INFINITY};
         }

@@ -64,7 +64,7 @@ static bool is_same_kind(const struct run *a, const struct run *b)
 /* An older run must not displace a later one that did all its work. */
 static bool is_superseded(struct merge *merge, const struct run *run)
 {
-    for (size_t i = 0; i < merge->held_count; i++) {
+    for (size_t i = 0; merge->held && i < merge->held_count; i++) {
         const struct run *held = &merge->held[i];
         if (is_same_kind(held, run) && strcmp(held->started, run->started) > 0 &&
             (held->finished || (!run->finished && text_equal(held->shard, run->shard))))
@@ -87,7 +87,7 @@ static void renew_results(struct merge *merge, const struct run *run)
         "WHERE key = ?11 AND outcome IN ('ok', 'timed_out') AND time IS NOT ?4",
         run->id);
     merge->counts->results += renewed;
-    for (size_t i = 0; renewed && i < merge->held_count; i++)
+    for (size_t i = 0; renewed && merge->held && i < merge->held_count; i++)
         if (is_same_kind(&merge->held[i], run))
             query_next((struct query[]){query_of_run(
                 merge->to, "UPDATE runs SET signature = zeroblob(16) WHERE id = ?", merge->held[i].id)});
