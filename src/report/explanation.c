@@ -19,7 +19,7 @@ static const char *placement(const struct explained *variant, struct arena *aren
     const struct evidence *evidence = &variant->evidence;
     bool is_slow = variant->memory_fraction < NEAR_CEILING && variant->arithmetic_fraction < NEAR_CEILING;
     return arena_printf(
-        arena, "%s: %s%.0f%% of a copy's %.0f GB/s%s; occupancy %.0f%%%s",
+        arena, "%s: %s%.0f%% of a same-size copy's %.0f GB/s%s; occupancy %.0f%%%s",
         format_duration(evidence->time_ns).text, evidence->bytes_are_stated ? "" : "about ",
         100 * variant->memory_fraction, evidence->copy_bytes_per_ns,
         evidence->flops > 0 ? arena_printf(arena, ", %.0f%% of the FP%d peak",
