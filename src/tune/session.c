@@ -109,6 +109,8 @@ bool tuning_conclude(struct tuning *tuning)
     }
     warn_of_idle_parameters(tuning);
     warn_of_lone_reference(tuning);
+    if (session->store && !warn_of_unused_shards(tuning))
+        return false;
     tuning_enter(tuning, PHASE_FINAL);
     bool ok = session->store ? repeat_earlier(tuning, &repeated) : reference_compile(tuning);
     if (ok && session->store && !repeated && isfinite(tuning->best_ns))

@@ -111,6 +111,7 @@ bool final_round(struct tuning *tuning, struct candidate **winner, bool *disturb
 
 void warn_of_idle_parameters(struct tuning *tuning);
 void warn_of_lone_reference(struct tuning *tuning);
+bool warn_of_unused_shards(struct tuning *tuning);
 void warn_of_symbols(struct tuning *tuning, const struct candidate *baseline);
 
 #endif

@@ -1,4 +1,4 @@
-/* Parts of a space that turn out to do nothing, or to prove little. */
+/* Parts of a space, or of earlier work, that turn out to do nothing or to prove little. */
 #include "compile/ptx.h"
 #include "spec/units.h"
 #include "tune/tuning.h"
@@ -62,6 +62,40 @@ void warn_of_lone_reference(struct tuning *tuning)
             tuning,
             "only the variant that serves as the reference matches it. Suspect that variant, the grid "
             "and the counts, or give the space a `verify: reference`");
+}
+
+static bool is_same_task(const struct run *a, const struct run *b)
+{
+    return text_equal(a->target.name, b->target.name) &&
+           key_equal(values_key(a->problem, a->problem_names.count),
+                     values_key(b->problem, b->problem_names.count));
+}
+
+bool warn_of_unused_shards(struct tuning *tuning)
+{
+    const struct run *run = tuning->run;
+    struct arena arena = {0};
+    struct map shards = {0};
+    struct run *runs = NULL;
+    size_t count = 0, unused = 0;
+    bool ok = store_list_runs(tuning->session->store, run->space, &arena, &runs, &count, tuning->err);
+    for (size_t i = 0; ok && i < count; i++) {
+        const struct run *other = &runs[i];
+        if (other->is_foreign || !is_same_task(other, run))
+            continue;
+        if (other->finished) /* older shards have had their final round */
+            break;
+        unused += other->shard[0] && other->imported_from[0] && map_add(&shards, key_of_text(other->shard)) &&
+                  other->conditions != run->conditions;
+    }
+    if (unused)
+        tuning_warn(tuning,
+                    "the results of %zu imported shard%s could not be used: this run has another --seed, "
+                    "--l2, driver, compiler, reference or data",
+                    unused, plural(unused));
+    map_free(&shards);
+    arena_free(&arena);
+    return ok;
 }
 
 static void warn_of_blank_constants(struct tuning *tuning, const struct image *image)

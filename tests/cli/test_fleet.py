@@ -86,6 +86,21 @@ class Shards(FleetCase):
         self.assert_shared_out([5, 5, 5, 5, 4])
         self.assertEqual(self.merge()["measured"], 0)
 
+    def test_shards_that_ran_under_other_conditions_are_named(self):
+        self.gputune(self.file, "--shard", "1/3")
+        self.gputune(self.file, "--shard", "2/3", "--seed", 2)
+        self.gputune(self.file, "--shard", "3/3", "--l2", "warm")
+        run = self.merge()
+        self.assertEqual((run["measured"], len(run["warnings"])), (2 * COUNT // 3, 1))
+        self.assert_has(run["warnings"][0], "2 imported shards", "--seed", "--l2")
+        self.assertEqual(self.tune(self.file, "--seed", 3)["warnings"], [])
+
+    def test_a_shard_that_was_run_again_is_not_named(self):
+        self.gputune(self.file, "--shard", "1/1", "--seed", 2)
+        self.gputune(self.file, "--shard", "1/1")
+        run = self.merge()
+        self.assertEqual((run["measured"], run["warnings"]), (0, []))
+
     def test_later_measurements_replace_earlier_ones(self):
         self.gputune(self.file, "--shard", "1/1", env={"STANDIN_COLD_LAUNCHES": "100000"})
         slow = self.merge()
