@@ -32,28 +32,31 @@ const struct command *command_find(const char *name)
 void help_overview(const struct style *style, struct buf *out)
 {
     struct arena arena = {0};
-    buf_printf(out,
-               "gputune finds the fastest correct variant of a CUDA kernel for your GPU.\n\n"
-               "%sUsage%s\n  gputune SPACE [options]      the same as gputune tune SPACE\n  gputune COMMAND "
-               "[options]\n\n"
-               "SPACE is a built-in's name or a space file.\n\n%sCommands%s\n",
-               style->bold, style->plain, style->bold, style->plain);
+    style_paragraph(style, out, "", "",
+                    "gputune finds the fastest correct variant of a CUDA kernel for your GPU.");
+    buf_printf(out, "\n%sUsage%s\n  gputune SPACE [options]\n  gputune COMMAND [options]\n\n", style->bold,
+               style->plain);
+    style_paragraph(style, out, "", "",
+                    "SPACE is a built-in's name or a space file. With no command, gputune tunes it.");
+    buf_printf(out, "\n%sCommands%s\n", style->bold, style->plain);
     for (const struct command *const *command = commands; *command; command++)
         style_paragraph(style, out, "", arena_printf(&arena, "  %-12s", (*command)->name),
                         (*command)->summary);
     buf_printf(out,
                "\n%sTo start%s\n  gputune repack --device 0\n  gputune export repack -o repack_tuned.h\n  "
-               "gputune init kernel.cu\n\n"
-               "gputune COMMAND --help gives a command's options, and gputune --version the version.\n",
+               "gputune init kernel.cu\n\n",
                style->bold, style->plain);
+    style_paragraph(style, out, "", "",
+                    "gputune COMMAND --help gives a command's options, and gputune --version the version.");
     arena_free(&arena);
 }
 
 void help_command(const struct command *command, const struct style *style, struct buf *out)
 {
     struct arena arena = {0};
-    buf_printf(out, "%sUsage%s  gputune %s [options] %s\n\n", style->bold, style->plain, command->name,
-               command->operands);
+    style_paragraph(style, out, style->bold, "Usage  ",
+                    arena_printf(&arena, "gputune %s [options] %s", command->name, command->operands));
+    buf_puts(out, "\n");
     style_paragraph(style, out, "", "", command->details);
     buf_printf(out, "\n%sOptions%s\n", style->bold, style->plain);
     for (const char *const *name = command->options; *name; name++) {

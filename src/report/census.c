@@ -24,6 +24,7 @@ const char *launch_text(const struct launch *launch, struct arena *arena)
 void census_print(const struct census *census, size_t top, const struct style *style, struct buf *out)
 {
     static const char *const headings[] = {"total", "share", "launches", "each", "shape", "kernel"};
+    static const int expendabilities[] = {0, 3, 1, 4, 2, 0};
     struct table table = {0};
     double total_ns = 0;
     if (!census->count) {
@@ -33,7 +34,7 @@ void census_print(const struct census *census, size_t top, const struct style *s
     for (size_t i = 0; i < census->count; i++)
         total_ns += (double)census->kernels[i].total_ns;
     for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_column(&table, headings[i], i < 4, 0);
+        table_column(&table, headings[i], i < 4, expendabilities[i]);
     for (const struct kernel_count *kernel = census->kernels;
          kernel < census->kernels + MIN(top, census->count); kernel++) {
         table_cell(&table, "%s", format_duration((double)kernel->total_ns).text);

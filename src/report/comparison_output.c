@@ -17,11 +17,11 @@ static void print_table(const struct comparison *comparison, const struct style 
     struct table table = {0};
     table_column(&table, "GPU", false, 0);
     for (enum compared which = 0; which < COMPARED_COUNT; which++) {
-        table_column(&table, compared_names[which], true, 0);
-        table_column(&table, "speed", true, 0);
+        table_column(&table, compared_names[which], true, which == COMPARED_BASELINE ? 2 : 0);
+        table_column(&table, "speed", true, which == COMPARED_BASELINE);
     }
     for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
-        table_column(&table, resource_names[resource], true, (int)resource + 1);
+        table_column(&table, resource_names[resource], true, (int)resource + 3);
     for (const struct side *side = comparison->sides; side < comparison->sides + comparison->count; side++) {
         table_cell(&table, "%s%s", side->run->target.name, side->run->imported_from[0] ? " (imported)" : "");
         for (enum compared which = 0; which < COMPARED_COUNT; which++) {

@@ -270,9 +270,10 @@ void summary_print_check(const struct run *run, const struct style *style, struc
 void summary_print_overview(const struct run *runs, size_t count, const struct style *style, struct buf *out)
 {
     static const char *const headings[] = {"space", "GPU", "problem", "L2", "time", "speed-up", "winner"};
+    static const int expendabilities[] = {0, 0, 0, 2, 0, 1, 3};
     struct table table = {0};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_column(&table, headings[i], i == 4 || i == 5, i == 3 || i == 6 ? (int)i : 0);
+        table_column(&table, headings[i], i == 4 || i == 5, expendabilities[i]);
     for (const struct run *run = runs; run < runs + count; run++) {
         struct ranking ranking = ranking_of(run, &table.arena);
         table_cell(&table, "%s", run->space);

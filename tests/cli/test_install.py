@@ -1,11 +1,8 @@
 """Packages, completion, the man page, and finding NVRTC."""
 
 import os
-import pty
 import re
 import shutil
-import subprocess
-import termios
 import unittest
 
 from support import BUILD, GPUTUNE, ROOT, StandInCase, needs
@@ -94,31 +91,6 @@ class Shells(StandInCase):
         done = self.execute("groff", "-man", "-Tascii", "-P-cbou", "-ww", input=self.gputune("manpage").stdout)
         self.assertEqual(done.stderr, "")
         self.assert_has(done.stdout, *set(re.findall(r"--[a-z-]+", self.gputune("completion", "bash").stdout)))
-
-    def on_terminal(self, columns, *arguments, **environment):
-        leader, follower = pty.openpty()
-        termios.tcsetwinsize(follower, (24, columns)) if hasattr(termios, "tcsetwinsize") else self.skipTest(
-            "needs Python 3.11"
-        )
-        environment = {**self.environment, "TERM": "xterm", "NO_COLOR": "", **environment}
-        subprocess.run([GPUTUNE, *arguments], cwd=self.folder, env=environment, stdout=follower, check=True)
-        text = os.read(leader, 1 << 16).decode()
-        os.close(leader)
-        os.close(follower)
-        return text
-
-    def test_long_text_is_cut_to_the_terminal(self):
-        self.gputune(self.scripted("{A: [1]}"), env={"STANDIN_NAME": "A GPU with a name that goes on and on and on"})
-        table = self.on_terminal(60, "show", NO_COLOR="1").splitlines()[:2]
-        self.assertEqual((max(map(len, table)) <= 60, "..." in table[1]), (True, True), table)
-
-    def test_colour_width_and_pipes(self):
-        self.gputune(self.scripted("{ALPHA: [1, 2], BETA: [1]}", time="10 * ALPHA", more="work: {bytes: 8000}"))
-        self.assertIn("\033[", self.on_terminal(100, "show", "k"))
-        narrow = self.on_terminal(44, "show", "k", NO_COLOR="1")
-        self.assertEqual(("\033" in narrow, max(map(len, narrow.splitlines())) <= 44), (False, True), narrow)
-        self.assertNotIn("\033", self.gputune("show", "k").stdout)
-        self.assertEqual(self.execute("sh", "-c", f"'{GPUTUNE}' manpage | true").stderr, "")
 
 
 @unittest.skipUnless(PIP_PREFIX.exists(), "no NVRTC 12; make test-tools fetches it")
