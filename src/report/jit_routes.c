@@ -12,9 +12,10 @@ static double launches_worth(const struct route_report *report, const struct rou
 static void print_table(const struct route_report *report, const struct style *style, struct buf *out)
 {
     static const char *const headings[] = {"route", "load", "kernel", "vs cubin", "load is worth", ""};
+    static const int expendabilities[] = {0, 0, 0, 1, 2, 3};
     struct table table = {0};
     for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_column(&table, headings[i], i > 0 && i<5, i> 2 ? (int)i : 0);
+        table_column(&table, headings[i], i > 0 && i < 5, expendabilities[i]);
     for (const struct route *route = report->routes; route < report->routes + ROUTE_COUNT; route++) {
         table_cell(&table, "%s", route->name);
         table_cell(&table, "%s", route->failure ? "-" : format_duration(route->load_ns).text);
