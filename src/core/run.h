@@ -72,6 +72,9 @@ struct progress {
     double best_ns;       /* infinity until one has passed */
 };
 
+/* Equal for runs of one space on one model of GPU at one size. */
+struct key run_task_key(const struct run *run);
+
 /* The final round's figure where there is one. */
 double trial_time_ns(const struct trial *trial);
 

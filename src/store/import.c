@@ -55,10 +55,7 @@ static struct query query_of_run(struct store *store, const char *sql, int64_t r
 
 static bool is_same_kind(const struct run *a, const struct run *b)
 {
-    return text_equal(a->space, b->space) && text_equal(a->target.name, b->target.name) &&
-           a->warm_l2 == b->warm_l2 &&
-           key_equal(values_key(a->problem, a->problem_names.count),
-                     values_key(b->problem, b->problem_names.count));
+    return key_equal(run_task_key(a), run_task_key(b)) && a->warm_l2 == b->warm_l2;
 }
 
 /* An older run must not displace a later one that did all its work. */

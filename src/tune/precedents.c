@@ -51,8 +51,7 @@ static void add_run(struct tuning *tuning, const struct run *run, struct arena *
 
 static struct key setting_of(const struct run *run)
 {
-    return key_join(key_join(key_of_text(run->target.name), key_of_number(run->warm_l2)),
-                    values_key(run->problem, run->problem_names.count));
+    return key_join(run_task_key(run), key_of_number(run->warm_l2));
 }
 
 bool precedents_find(struct tuning *tuning, struct points *points)

@@ -64,13 +64,6 @@ void warn_of_lone_reference(struct tuning *tuning)
             "and the counts, or give the space a `verify: reference`");
 }
 
-static bool is_same_task(const struct run *a, const struct run *b)
-{
-    return text_equal(a->target.name, b->target.name) &&
-           key_equal(values_key(a->problem, a->problem_names.count),
-                     values_key(b->problem, b->problem_names.count));
-}
-
 bool warn_of_unused_shards(struct tuning *tuning)
 {
     const struct run *run = tuning->run;
@@ -81,7 +74,7 @@ bool warn_of_unused_shards(struct tuning *tuning)
     bool ok = store_list_runs(tuning->session->store, run->space, &arena, &runs, &count, tuning->err);
     for (size_t i = 0; ok && i < count; i++) {
         const struct run *other = &runs[i];
-        if (other->is_foreign || !is_same_task(other, run))
+        if (other->is_foreign || !key_equal(run_task_key(other), run_task_key(run)))
             continue;
         if (other->finished) /* older shards have had their final round */
             break;
