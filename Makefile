@@ -15,7 +15,7 @@ COMPILE = $(CC) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -
 LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
 LIBS := $(DEPS_LIBS) -lm -ldl -pthread
 
-SOURCES := $(sort $(wildcard src/*/*.c))
+SOURCES := $(sort $(shell find src -name '*.c'))
 EMBEDDED := $(sort $(wildcard tune_spaces/* ptx_templates/* src/report/page/*)) src/core/c_library.cuh src/core/scalars.h \
             src/gpu/kernels.h src/gpu/kernels.cu src/store/schema.sql src/report/embedded_loader.txt
 LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/main.c src/inject/%,$(SOURCES))) $(BUILD)/embedded.o
@@ -57,7 +57,7 @@ $(BUILD)/gputune: $(BUILD)/src/cli/main.o $(BUILD)/libgputune.a
 # This one is loaded into users' programs, so it is never built with a sanitizer, and exports one symbol.
 INJECTED := $(wildcard src/inject/*.c) $(addprefix src/cuda/,cupti.c demangle.c inspector.c library.c) src/core/signature.c \
             $(addprefix src/base/,error.c file.c memory.c buf.c text.c)
-$(BUILD)/libgputune-inject.so: $(INJECTED) $(wildcard src/base/*.h src/cuda/*.h src/core/*.h src/inject/*.h)
+$(BUILD)/libgputune-inject.so: $(INJECTED) $(shell find src -name '*.h')
 	@mkdir -p $(@D)
 	@echo "  LD $@"
 	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -fPIC -shared -fvisibility=hidden -ffunction-sections -Wl,--gc-sections \
@@ -105,4 +105,4 @@ dist deb: all
 clean:
 	rm -rf build
 
--include $(wildcard $(BUILD)/src/*/*.d $(BUILD)/tests/*/*.d $(BUILD)/fake/*.d)
+-include $(wildcard $(SOURCES:%.c=$(BUILD)/%.d) $(BUILD)/tests/*/*.d $(BUILD)/fake/*.d)

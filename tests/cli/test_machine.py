@@ -156,5 +156,5 @@ class Headers(Case):
         folders = re.findall(r"INCLUDE := (.*)", (ROOT / ".deps/config.mk").read_text())
         flags = [f"-I{ROOT / 'src'}", *(f"-isystem{ROOT / folder}" for folder in folders)]
         self.execute(
-            "cc", "-std=c11", "-D_GNU_SOURCE", "-fsyntax-only", "-Werror", *flags, *(ROOT / "src").glob("*/*.h")
+            "cc", "-std=c11", "-D_GNU_SOURCE", "-fsyntax-only", "-Werror", *flags, *(ROOT / "src").rglob("*.h")
         )
