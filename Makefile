@@ -16,9 +16,9 @@ LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
 LIBS := $(DEPS_LIBS) -lm -ldl -pthread
 
 SOURCES := $(sort $(shell find src -name '*.c'))
-EMBEDDED := $(sort $(wildcard tune_spaces/* ptx_templates/* src/report/page/*)) src/core/c_library.cuh src/core/scalars.h \
-            src/gpu/kernels.h src/gpu/kernels.cu src/store/schema.sql src/report/embedded_loader.txt
-LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/main.c src/inject/%,$(SOURCES))) $(BUILD)/embedded.o
+EMBEDDED := $(sort $(wildcard tune_spaces/* ptx_templates/*) $(shell find src -type f ! -name '*.[ch]' ! -name '.*')) \
+            src/core/scalars.h src/worker/gpu/kernels.h
+LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/main.c src/inject/library/%,$(SOURCES))) $(BUILD)/embedded.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: all run test test-programs test-tools lint format fuzz install uninstall dist deb clean
@@ -55,7 +55,7 @@ $(BUILD)/gputune: $(BUILD)/src/cli/main.o $(BUILD)/libgputune.a
 	@$(LINK) $^ $(LIBS) -o $@
 
 # This one is loaded into users' programs, so it is never built with a sanitizer, and exports one symbol.
-INJECTED := $(wildcard src/inject/*.c) $(addprefix src/cuda/,cupti.c demangle.c inspector.c library.c) src/core/signature.c \
+INJECTED := $(wildcard src/inject/library/*.c) $(addprefix src/cuda/,cupti.c demangle.c inspector.c library.c) src/source/signature.c \
             $(addprefix src/base/,error.c file.c memory.c buf.c text.c)
 $(BUILD)/libgputune-inject.so: $(INJECTED) $(shell find src -name '*.h')
 	@mkdir -p $(@D)

@@ -43,6 +43,18 @@ bool text_starts(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool text_contains_any(const char *text, const char *words)
+{
+    for (const char *word = words; *word; word += strspn(word, " ")) {
+        size_t length = strcspn(word, " ");
+        for (const char *at = text; *at; at++)
+            if (strncasecmp(at, word, length) == 0)
+                return true;
+        word += length;
+    }
+    return false;
+}
+
 bool text_is_name_character(char character)
 {
     return isalnum((unsigned char)character) || character == '_';

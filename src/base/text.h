@@ -19,6 +19,8 @@ char *texts_join(const struct texts *texts, struct arena *arena, const char *sep
 
 bool text_equal(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
+/* Whether the text contains one of the space-separated words, in any letter case. */
+bool text_contains_any(const char *text, const char *words);
 bool text_is_name_character(char character);
 /* The length of the C identifier that `text` starts with, or zero. */
 size_t text_name_length(const char *text);

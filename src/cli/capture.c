@@ -1,12 +1,12 @@
-#include "observe/capture.h"
+#include "capture/capture.h"
 
 #include "base/clock.h"
+#include "capture/print_profile.h"
 #include "cli/command.h"
 #include "compile/toolchain.h"
-#include "core/signature.h"
-#include "diagnose/rehearsal.h"
-#include "report/census.h"
+#include "measure/baseline.h"
 #include "report/records.h"
+#include "source/signature.h"
 #include "worker/worker.h"
 
 #include <inttypes.h>
@@ -66,7 +66,7 @@ static void print_case(struct invocation *invocation, const struct capture_repor
 
 static json_t *report_json(const struct capture_report *report)
 {
-    json_t *json = census_json(&report->census);
+    json_t *json = profile_json(&report->profile);
     bool reproduced = report->replay.outcome == OUTCOME_OK;
     if (report->path)
         json_object_update_new(
@@ -88,7 +88,7 @@ static void print_report(struct invocation *invocation, const struct capture_rep
     else if (report->path)
         print_case(invocation, report);
     else if (ok || invocation->err->kind == ERROR_ANSWER)
-        census_print(&report->census, invocation->options.top, &invocation->style, &invocation->out);
+        profile_print(&report->profile, invocation->options.top, &invocation->style, &invocation->out);
     fputs(buf_text(&invocation->out), stderr);
     buf_free(&invocation->out);
 }
@@ -103,9 +103,9 @@ static bool conclude(struct invocation *invocation, const struct capture_report 
             "edit the space file to match the program's build: its -D values, options and include folders. "
             "If the kernel's result varies from run to run, set rtol and atol");
     }
-    return !report->census.exit_status || report->was_stopped ||
+    return !report->profile.exit_status || report->was_stopped ||
            error_set(invocation->err, ERROR_ANSWER, "%s exited with %d", invocation->options.command.items[0],
-                     report->census.exit_status);
+                     report->profile.exit_status);
 }
 
 static bool run(struct invocation *invocation)
@@ -131,7 +131,7 @@ static bool run(struct invocation *invocation)
         return false;
     interrupt_watch();
     bool ok = capture_run(&request, arena, &report, invocation->err);
-    if (ok || report.census.processes || invocation->err->kind == ERROR_ANSWER)
+    if (ok || report.profile.processes || invocation->err->kind == ERROR_ANSWER)
         print_report(invocation, &report, ok);
     return ok && conclude(invocation, &report);
 }

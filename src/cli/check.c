@@ -3,7 +3,7 @@
 #include "report/progress.h"
 #include "report/records.h"
 #include "report/summary.h"
-#include "spec/instance.h"
+#include "space/instance.h"
 #include "worker/worker.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #define CLI_COMMAND_H
 
 #include "cli/options.h"
-#include "report/entries.h"
+#include "export/entries.h"
 #include "report/style.h"
 
 /* What a command is given. What it puts in `out` goes to standard output, even if it then fails. */
@@ -51,7 +51,7 @@ bool export_to(struct invocation *invocation, struct store *store, const struct 
                const char *path);
 
 /* Keeps a command's JSON for `compare` and `report`. If the store cannot take it, that is only a warning. */
-void invocation_keep_study(struct invocation *invocation, const char *kind, const char *subject,
-                           json_t *details);
+void invocation_keep_snapshot(struct invocation *invocation, const char *kind, const char *subject,
+                              json_t *details);
 
 #endif

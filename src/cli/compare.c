@@ -29,7 +29,7 @@ static bool run(struct invocation *invocation)
         store && entries_for_showing(&entries, store,
                                      &(struct selection){given->operands.items[0], NULL, given->sets},
                                      invocation->err)
-            ? store_load_studies(store, STUDY_PROBE, invocation->err)
+            ? store_load_snapshots(store, SNAPSHOT_PROBE, invocation->err)
             : NULL;
     struct comparisons comparisons =
         comparisons_of(entries.runs, probes ? entries.run_count : 0, probes, &invocation->arena);

@@ -1,7 +1,7 @@
 #include "base/clock.h"
 #include "cli/command.h"
 #include "compile/toolchain.h"
-#include "diagnose/ceilings.h"
+#include "measure/probe.h"
 #include "report/probe.h"
 #include "report/records.h"
 #include "worker/worker.h"
@@ -60,7 +60,7 @@ static bool probe_devices(struct invocation *invocation, const struct target *ta
         if (!invocation_flush(invocation) || !ceilings_measure((int)i, &probe, invocation->err))
             return false;
         json_t *json = probe_json(&probe, &targets[i]);
-        invocation_keep_study(invocation, STUDY_PROBE, targets[i].name, json);
+        invocation_keep_snapshot(invocation, SNAPSHOT_PROBE, targets[i].name, json);
         json_object_set_new(json_array_get(devices, i), "probe", json);
         if (!given->json) {
             buf_puts(&invocation->out, "\n");

@@ -1,8 +1,8 @@
-#include "diagnose/explain.h"
+#include "explain/explain.h"
 
 #include "base/clock.h"
 #include "cli/command.h"
-#include "report/explanation.h"
+#include "explain/print.h"
 #include "report/records.h"
 
 static const char *const options[] = {"device",          "set", "baseline", "l2",   "timeout",

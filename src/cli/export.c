@@ -1,8 +1,9 @@
 #include "base/file.h"
 #include "cli/command.h"
-#include "report/header.h"
+#include "export/header.h"
+#include "formats/write_csv.h"
+#include "formats/write_t4.h"
 #include "report/records.h"
-#include "report/t4.h"
 
 static const char *const options[] = {"output", "format", "embed", "set",  "gpu",
                                       "step",   "db",     "json",  "help", NULL};
@@ -47,7 +48,7 @@ static bool write_csv(struct entries *entries, const struct options *given, stru
         if (!text_equal(columns_of(&entries->runs[i], &entries->arena),
                         columns_of(entries->runs, &entries->arena)))
             return entries_require_one_run(entries, "these runs have different columns", err);
-    records_csv(entries->runs, entries->run_count, out);
+    csv_write(entries->runs, entries->run_count, out);
     return true;
 }
 

@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "cli/command.h"
+#include "expr/expr.h"
+#include "formats/recordings.h"
 #include "report/records.h"
-#include "spec/expr.h"
-#include "store/recordings.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -91,13 +91,13 @@ static bool import_file(struct invocation *invocation, struct store *store, cons
         return false;
     json_array_append_new(files, json_pack("{s:o, s:I, s:I, s:I}", "path", json_text(path), "runs",
                                            (json_int_t)counts.runs, "results", (json_int_t)counts.results,
-                                           "studies", (json_int_t)counts.studies));
+                                           "studies", (json_int_t)counts.snapshots));
     const char *news =
-        !counts.runs && !counts.results && !counts.studies
+        !counts.runs && !counts.results && !counts.snapshots
             ? "nothing new"
             : arena_printf(&invocation->arena, "%" PRIu64 " run%s and %" PRIu64 " result%s%s%s", counts.runs,
                            plural(counts.runs), counts.results, plural(counts.results),
-                           counts.studies ? ", with probes or JIT tables" : "", what);
+                           counts.snapshots ? ", with probes or JIT tables" : "", what);
     if (!given->json)
         style_paragraph(&invocation->style, &invocation->out, "", "",
                         arena_printf(&invocation->arena, "%s: %s", path, news));

@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "cli/command.h"
 #include "report/records.h"
-#include "spec/draft.h"
+#include "space/draft/draft.h"
 
 #include <string.h>
 

@@ -56,12 +56,12 @@ void invocation_suggest(struct invocation *invocation, const char *command, cons
     buf_free(&line);
 }
 
-void invocation_keep_study(struct invocation *invocation, const char *kind, const char *subject,
-                           json_t *details)
+void invocation_keep_snapshot(struct invocation *invocation, const char *kind, const char *subject,
+                              json_t *details)
 {
     struct error err = {0};
     struct store *store = store_open(invocation->options.db, STORE_WRITE, &err);
-    if (!store || !store_save_study(store, kind, subject, details, &err))
+    if (!store || !store_save_snapshot(store, kind, subject, details, &err))
         invocation_note("warning: ",
                         arena_printf(&invocation->arena, "this was not stored: %s", err.message));
     store_close(store);

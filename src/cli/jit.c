@@ -1,13 +1,13 @@
-#include "report/jit.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "cli/command.h"
 #include "compile/toolchain.h"
-#include "diagnose/compatibility.h"
-#include "diagnose/embedded_ptx.h"
-#include "diagnose/routes.h"
-#include "observe/watch.h"
-#include "report/jit_fix.h"
+#include "jit/compatibility.h"
+#include "jit/embedded_ptx.h"
+#include "jit/fix.h"
+#include "jit/print.h"
+#include "jit/routes.h"
+#include "jit/watch.h"
 #include "report/records.h"
 #include "worker/worker.h"
 
@@ -161,10 +161,10 @@ static bool measure_space(struct invocation *invocation)
               routes_measure(spec, store, settings, &invocation->arena, &report, invocation->err);
     json_t *json = ok ? routes_json(&report) : NULL;
     if (ok)
-        invocation_keep_study(invocation, STUDY_JIT,
-                              arena_printf(&invocation->arena, "%s on %s, %s", report.space,
-                                           report.target.name, report.problem),
-                              json);
+        invocation_keep_snapshot(invocation, SNAPSHOT_JIT,
+                                 arena_printf(&invocation->arena, "%s on %s, %s", report.space,
+                                              report.target.name, report.problem),
+                                 json);
     if (ok && given->json)
         records_print(json_incref(json), &invocation->out);
     else if (ok)

@@ -2,7 +2,7 @@
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "tune/fleet.h"
+#include "tune/multi_gpu.h"
 #include "tune/session.h"
 
 struct device_list {

@@ -1,9 +1,9 @@
 #include "tune/replay.h"
 #include "cli/command.h"
+#include "formats/recordings.h"
 #include "report/records.h"
 #include "report/replay.h"
 #include "store/ranking.h"
-#include "store/recordings.h"
 
 static const char *const options[] = {"strategy", "max-evals", "seed", "jobs", "json", "help", NULL};
 

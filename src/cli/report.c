@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "cli/command.h"
-#include "report/page.h"
+#include "report/page/page.h"
 #include "report/records.h"
 #include "store/import.h"
 

@@ -5,7 +5,7 @@
 #include "report/progress.h"
 #include "report/records.h"
 #include "report/summary.h"
-#include "spec/instance.h"
+#include "space/instance.h"
 #include "store/ranking.h"
 #include "worker/worker.h"
 

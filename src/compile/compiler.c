@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "compile/diagnostics.h"
-#include "compile/ptx.h"
+#include "source/ptx.h"
 
 #include <string.h>
 #include <sys/resource.h>

@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "compile/backend.h"
-#include "compile/ptx.h"
+#include "source/ptx.h"
 
 #include <unistd.h>
 

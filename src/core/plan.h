@@ -59,15 +59,6 @@ const struct kernel *step_kernel(const struct plan *plan, const struct step *ste
 /* The launch that stands for the plan in tables: that with the most threads. Null if it has none. */
 const struct launch *plan_main_launch(const struct plan *plan);
 
-/* Each gives false, and the reason as a skip, for a plan past the device's limits. */
-bool plan_fits_device(const struct plan *plan, const struct target *target, struct arena *arena,
-                      struct result *result);
-/* This one needs the images, and also notes the kernels' resources in the result. */
-bool plan_fits_kernels(const struct plan *plan, const struct target *target, struct arena *arena,
-                       struct result *result);
-/* Holds the arguments to the compiled signatures. */
-bool plan_check_signatures(const struct plan *plan, struct error *err);
-
 /* Covers sources and launches, so it is known before compiling. */
 struct key plan_key(const struct plan *plan, struct key toolchain);
 struct key variant_key(const struct variant *variant, struct key toolchain);

@@ -29,10 +29,4 @@ struct recording {
     bool ends_in_best_time; /* a CSV file does, with no line end: the mark of a cut, or of typing */
 };
 
-struct replay_report {
-    struct run run;       /* its parameters, strategy, seed, counts and trials */
-    struct trial optimum; /* of the whole recording; it has no values if nothing there is ok */
-    size_t repeats;       /* rows left out, as an earlier one has their parameters */
-};
-
 #endif

@@ -1,4 +1,4 @@
-/* Element types, and the default tolerances that follow from them. */
+/* Element types. */
 #ifndef CORE_TYPE_H
 #define CORE_TYPE_H
 
@@ -27,19 +27,8 @@ uint32_t type_alignment(struct type type);
 bool scalar_encode(enum scalar scalar, struct value value, uint64_t *bits, struct error *err);
 struct short_text scalar_format(enum scalar scalar, uint64_t bits);
 
-/* What a buffer's finite values are like. */
-struct magnitudes {
-    uint64_t count;
-    double typical; /* the geometric mean of those that are not zero, which outliers barely move */
-    double largest;
-    bool both_signs;
-};
-
 struct tolerance {
     double rtol, atol;
 };
-
-/* `input` describes the largest input. docs/verification.md gives the reasoning. */
-struct tolerance tolerance_default(enum scalar scalar, struct magnitudes expected, struct magnitudes input);
 
 #endif

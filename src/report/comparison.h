@@ -31,7 +31,7 @@ struct comparisons {
 
 extern const char *const resource_names[RESOURCE_COUNT];
 
-/* One for each space and problem that has winners on several GPUs. `probes` is the store's studies of that
+/* One for each space and problem that has winners on several GPUs. `probes` is the store's snapshots of that
  * kind. */
 struct comparisons comparisons_of(const struct run *runs, size_t count, const json_t *probes,
                                   struct arena *arena);

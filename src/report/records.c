@@ -1,6 +1,5 @@
 #include "report/records.h"
 
-#include "core/recording.h"
 #include "store/ranking.h"
 
 #include <inttypes.h>
@@ -151,51 +150,4 @@ void records_print(json_t *json, struct buf *out)
     json_dump_callback(json, append_chunk, out, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     buf_puts(out, "\n");
     json_decref(json);
-}
-
-/* A spreadsheet would run text that starts like a formula, unless an apostrophe comes first. */
-static void add_text_cell(struct buf *out, const char *text)
-{
-    bool quoted = strpbrk(text, ",\"\r\n;\t") != NULL;
-    buf_puts(out, quoted ? "\"" : "");
-    buf_puts(out, text[0] && strchr("=+-@\t\r", text[0]) ? "'" : "");
-    for (; *text; text++)
-        buf_printf(out, *text == '"' ? "\"%c" : "%c", *text);
-    buf_puts(out, quoted ? "\"," : ",");
-}
-
-static void add_value_cells(struct buf *out, const struct value *values, size_t count, struct arena *arena)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (values[i].kind == VALUE_WORD)
-            add_text_cell(out, values[i].word);
-        else
-            buf_printf(out, "%s,", value_format_c(arena, values[i]));
-    }
-}
-
-void records_csv(const struct run *runs, size_t count, struct buf *out)
-{
-    struct arena names = {0};
-    add_text_cell(out, "gpu");
-    for (size_t i = 0; i < runs->problem_names.count; i++)
-        add_text_cell(out, arena_printf(&names, SIZE_COLUMN_PREFIX "%s", runs->problem_names.items[i]));
-    arena_free(&names);
-    for (size_t i = 0; i < runs->parameter_names.count; i++)
-        add_text_cell(out, runs->parameter_names.items[i]);
-    buf_puts(out, "time_us,outcome,reason,registers\n");
-    for (const struct run *run = runs; run < runs + count; run++) {
-        for (size_t i = 0; i < run->trial_count; i++) {
-            const struct trial *trial = &run->trials[i];
-            struct arena arena = {0};
-            add_text_cell(out, run->target.name);
-            add_value_cells(out, run->problem, run->problem_names.count, &arena);
-            add_value_cells(out, trial->values, run->parameter_names.count, &arena);
-            buf_printf(out, time_us(trial) > 0 ? "%.3f," : ",", time_us(trial));
-            add_text_cell(out, outcome_name(trial->result.outcome));
-            add_text_cell(out, trial->result.reason ? trial->result.reason : "");
-            buf_printf(out, "%u\n", trial->result.registers);
-            arena_free(&arena);
-        }
-    }
 }

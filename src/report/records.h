@@ -16,7 +16,4 @@ json_t *records_variants(const struct run *run);
 /* Releases the JSON. */
 void records_print(json_t *json, struct buf *out);
 
-/* One row for each variant of each run. The runs have the same parameters and problem entries. */
-void records_csv(const struct run *runs, size_t count, struct buf *out);
-
 #endif

@@ -2,7 +2,7 @@
 #ifndef SEARCH_FEATURES_H
 #define SEARCH_FEATURES_H
 
-#include "spec/space.h"
+#include "search/space.h"
 
 enum { FEATURES_PER_PARAMETER = 4, FEATURE_LIMIT = FEATURES_PER_PARAMETER * NAME_LIMIT };
 

@@ -2,7 +2,7 @@
 #ifndef SEARCH_STRATEGY_H
 #define SEARCH_STRATEGY_H
 
-#include "spec/space.h"
+#include "search/space.h"
 
 struct strategy {
     const char *name;

@@ -164,7 +164,7 @@ static void merge_tables(struct merge *merge)
                   ") ON CONFLICT DO UPDATE SET outcome = excluded.outcome, reason = excluded.reason "
                   "WHERE outcome = 'ok' AND excluded.outcome IN ('wrong', 'crashed')",
                   0);
-    merge->counts->studies +=
+    merge->counts->snapshots +=
         copy_rows(merge, query_new(merge->from, "SELECT * FROM studies"),
                   "INSERT INTO studies VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET taken = excluded.taken, "
                   "details = excluded.details WHERE excluded.taken > taken",

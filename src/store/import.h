@@ -7,7 +7,7 @@
 
 /* What was new. */
 struct import_counts {
-    uint64_t runs, results, studies;
+    uint64_t runs, results, snapshots;
 };
 
 bool file_is_store(const char *path);

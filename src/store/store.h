@@ -2,8 +2,8 @@
 #ifndef STORE_STORE_H
 #define STORE_STORE_H
 
-#include "core/bundle.h"
 #include "core/run.h"
+#include "source/bundle.h"
 
 struct store;
 
@@ -44,13 +44,14 @@ struct stored_image {
 bool store_load_winner(struct store *store, const struct run *run, struct arena *arena,
                        struct stored_image **images, size_t *count, struct error *err);
 
-/* A study is a command's JSON, kept for `compare` and `report`. A new one replaces that of the same subject.
+/* A snapshot is a command's JSON, kept for `compare` and `report`. A new one replaces that of the same
+ * subject.
  */
-#define STUDY_PROBE "probe" /* its subject is a GPU's name */
-#define STUDY_JIT "jit"
-bool store_save_study(struct store *store, const char *kind, const char *subject, json_t *details,
-                      struct error *err);
+#define SNAPSHOT_PROBE "probe" /* its subject is a GPU's name */
+#define SNAPSHOT_JIT "jit"
+bool store_save_snapshot(struct store *store, const char *kind, const char *subject, json_t *details,
+                         struct error *err);
 /* An object from subject to details, for the caller to release. Null on failure. */
-json_t *store_load_studies(struct store *store, const char *kind, struct error *err);
+json_t *store_load_snapshots(struct store *store, const char *kind, struct error *err);
 
 #endif

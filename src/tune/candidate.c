@@ -1,3 +1,4 @@
+#include "space/plan_checks.h"
 #include "tune/tuning.h"
 
 #include <stdlib.h>
@@ -28,7 +29,7 @@ void candidate_free(struct tuning *tuning, struct candidate *candidate)
 {
     if (!candidate)
         return;
-    order_release(&candidate->order, tuning->session->pool);
+    compilation_release(&candidate->order, tuning->session->pool);
     arena_free(&candidate->arena);
     free(candidate);
 }
@@ -53,7 +54,7 @@ static bool note_compile_failure(struct tuning *tuning, struct candidate *candid
 
 bool candidate_inspect(struct tuning *tuning, struct candidate *candidate)
 {
-    const struct image *failure = order_failure(&candidate->order);
+    const struct image *failure = compilation_failure(&candidate->order);
     struct variant *variant = &candidate->variant;
     if (failure)
         return note_compile_failure(tuning, candidate, failure);
@@ -75,6 +76,6 @@ bool candidate_compile(struct tuning *tuning, struct candidate *candidate)
     if (candidate->trial.result.outcome != OUTCOME_OK)
         return true;
     if (!candidate->order.count)
-        order_variant(&candidate->order, tuning->session->pool, &candidate->variant);
+        compilation_add_variant(&candidate->order, tuning->session->pool, &candidate->variant);
     return tuning_wait(tuning, &candidate->order) && candidate_inspect(tuning, candidate);
 }

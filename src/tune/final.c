@@ -89,7 +89,7 @@ static bool admit(struct final *final, const struct trial *trial)
     struct candidate *candidate = candidate_new(tuning, trial->values);
     if (!candidate)
         return false;
-    order_variant(&candidate->order, tuning->session->pool, &candidate->variant);
+    compilation_add_variant(&candidate->order, tuning->session->pool, &candidate->variant);
     final->finalists[final->count++] =
         (struct finalist){.trial = (size_t)(trial - tuning->run->trials), .candidate = candidate};
     return true;

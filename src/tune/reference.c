@@ -1,4 +1,5 @@
 /* Chooses what variants are checked against, and puts it on the GPU. */
+#include "space/plan_checks.h"
 #include "tune/tuning.h"
 
 #include <string.h>
@@ -51,7 +52,7 @@ bool reference_compile(struct tuning *tuning)
         return true;
     if (!tuning_wait(tuning, &tuning->workload_order))
         return false;
-    const struct image *failure = order_failure(&tuning->workload_order);
+    const struct image *failure = compilation_failure(&tuning->workload_order);
     if (failure) {
         error_write(
             tuning->err, ERROR_INPUT, "%s%s",
@@ -74,7 +75,7 @@ static bool equip(struct tuning *tuning)
         return true;
     if (!tuning_wait(tuning, &session->helpers_order))
         return false;
-    const struct image *failure = order_failure(&session->helpers_order);
+    const struct image *failure = compilation_failure(&session->helpers_order);
     if (failure)
         return error_set(tuning->err, ERROR_MACHINE, "%s cannot compile gputune's own kernels: %s",
                          session->toolchain.description, failure->reason);
@@ -122,9 +123,9 @@ bool reference_load(struct tuning *tuning, uint64_t seed)
 static bool attempt_search(struct tuning *tuning)
 {
     struct pool *pool = tuning->session->pool;
-    order_release(&tuning->workload_order, pool);
+    compilation_release(&tuning->workload_order, pool);
     for (size_t size = 0; size < tuning->instance->size_count; size++)
-        order_workload(&tuning->workload_order, pool, &tuning->instance->workloads[size]);
+        compilation_add_workload(&tuning->workload_order, pool, &tuning->instance->workloads[size]);
     tuning->context = context_key(tuning);
     tuning->run->conditions = tuning->context.low;
     return search_run(tuning);
@@ -169,7 +170,7 @@ static bool try_stand_in(struct tuning *tuning, const struct value *values, bool
     struct run *run = tuning->run;
     const char *settings = values_format(tuning->arena, &run->parameter_names, values, " ");
     size_t warning_count = run->warnings.count;
-    order_release(&tuning->workload_order, tuning->session->pool);
+    compilation_release(&tuning->workload_order, tuning->session->pool);
     candidate_free(tuning, tuning->stand_in);
     tuning->dropped_sizes = 0;
     if (!(tuning->stand_in = candidate_new(tuning, values)))

@@ -77,7 +77,7 @@ static bool begin(struct search *search, uint64_t point)
         settle(search, candidate);
         return true;
     }
-    order_variant(&candidate->order, tuning->session->pool, &candidate->variant);
+    compilation_add_variant(&candidate->order, tuning->session->pool, &candidate->variant);
     search->pending[search->pending_count++] = candidate;
     return ok;
 }
@@ -178,7 +178,7 @@ static struct candidate *take_ready(struct search *search)
 {
     for (size_t i = 0; i < search->pending_count; i++) {
         struct candidate *candidate = search->pending[i];
-        if (order_is_ready(&candidate->order, search->tuning->session->pool)) {
+        if (compilation_is_ready(&candidate->order, search->tuning->session->pool)) {
             memmove(&search->pending[i], &search->pending[i + 1],
                     (--search->pending_count - i) * sizeof(void *));
             return candidate;

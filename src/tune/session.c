@@ -185,7 +185,7 @@ void tuning_end(struct tuning *tuning)
     struct session *session = tuning->session;
     session->tuning = NULL;
     session->idle_since_ns = clock_ns();
-    order_release(&tuning->workload_order, session->pool);
+    compilation_release(&tuning->workload_order, session->pool);
     candidate_free(tuning, tuning->stand_in);
 
     map_free(&tuning->failed_points);

@@ -3,7 +3,7 @@
 #define TUNE_SESSION_H
 
 #include "core/run.h"
-#include "spec/spec.h"
+#include "space/spec.h"
 #include "store/store.h"
 
 /* One of `count` shares of the variants, from zero. A count of zero is the whole, with a final round. */

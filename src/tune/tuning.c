@@ -45,9 +45,9 @@ void tuning_warn(struct tuning *tuning, const char *format, ...)
         texts_add(&tuning->run->warnings, tuning->arena, arena_text(tuning->arena, warning));
 }
 
-bool tuning_wait(struct tuning *tuning, struct order *order)
+bool tuning_wait(struct tuning *tuning, struct compilation *order)
 {
-    while (!order_is_ready(order, tuning->session->pool)) {
+    while (!compilation_is_ready(order, tuning->session->pool)) {
         tuning_report(tuning);
         if (!pool_wait(tuning->session->pool, tuning->err))
             return false;

@@ -2,8 +2,8 @@
 #ifndef TUNE_TUNING_H
 #define TUNE_TUNING_H
 
-#include "compile/order.h"
-#include "spec/instance.h"
+#include "compile/compilation.h"
+#include "space/instance.h"
 #include "tune/session.h"
 #include "worker/worker.h"
 
@@ -18,7 +18,7 @@ struct session {
     struct target target;
     struct toolchain toolchain;
     struct pool *pool; /* borrowed */
-    struct order helpers_order;
+    struct compilation helpers_order;
     struct plan helpers;
     bool equipped;
     struct tuning *tuning; /* the run in hand, or null */
@@ -30,7 +30,7 @@ struct candidate {
     struct arena arena;
     struct trial trial;
     struct variant variant;
-    struct order order;
+    struct compilation order;
 };
 
 struct tuning {
@@ -45,7 +45,7 @@ struct tuning {
 
     /* What variants are checked against. */
     struct candidate *stand_in; /* the variant that serves as the reference, or null */
-    struct order workload_order;
+    struct compilation workload_order;
     uint64_t dropped_sizes; /* a bit for each `also_at` size at which the stand-in cannot run */
     struct key context;     /* all of a result key but the variant's part */
     bool loaded;
@@ -76,7 +76,7 @@ void tuning_report(struct tuning *tuning);
 void tuning_warn(struct tuning *tuning, const char *format, ...) PRINTF_LIKE(2);
 /* The share of the budget that is spent. */
 double tuning_spent(const struct tuning *tuning);
-bool tuning_wait(struct tuning *tuning, struct order *order);
+bool tuning_wait(struct tuning *tuning, struct compilation *order);
 
 /* `values` must live in the run's arena. Null on an error. The trial's result may already be a skip. */
 struct candidate *candidate_new(struct tuning *tuning, const struct value *values);

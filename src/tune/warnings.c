@@ -1,6 +1,6 @@
 /* Parts of a space, or of earlier work, that turn out to do nothing or to prove little. */
-#include "compile/ptx.h"
-#include "spec/units.h"
+#include "source/ptx.h"
+#include "space/units.h"
 #include "tune/tuning.h"
 #include <math.h>
 

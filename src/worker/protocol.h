@@ -2,7 +2,7 @@
 #ifndef WORKER_PROTOCOL_H
 #define WORKER_PROTOCOL_H
 
-#include "gpu/bench.h"
+#include "worker/requests.h"
 
 enum message_kind {
     REQUEST_DEVICES, /* nothing; the reply holds every target */

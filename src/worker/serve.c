@@ -1,7 +1,8 @@
 /* The worker's side: it owns the CUDA context, and answers one request at a time. */
 #include "base/clock.h"
 #include "base/process.h"
-#include "gpu/launch.h"
+#include "worker/gpu/launch.h"
+#include "worker/gpu/runner.h"
 #include "worker/protocol.h"
 #include "worker/worker.h"
 
@@ -9,7 +10,7 @@
 
 struct server {
     struct gpu gpu;
-    struct bench *bench;
+    struct runner *runner;
     int device;
     uint64_t context_ns;
     struct error context_failure; /* its kind is zero if there was none */
@@ -55,7 +56,7 @@ static bool serve_equip(struct server *server, struct wire *in, struct wire *out
     server->gpu.err = server->context_failure;
     if (server->gpu.err.kind || !gpu_load_helpers(&server->gpu, &helpers))
         return false;
-    server->bench = bench_new(&server->gpu);
+    server->runner = runner_new(&server->gpu);
     return true;
 }
 
@@ -64,7 +65,7 @@ static bool serve_load(struct server *server, struct wire *in, struct wire *out)
     struct load_request request = {0};
     struct texts warnings = {0};
     wire_load_request(in, &request);
-    bool ok = bench_load(server->bench, &request, &server->request_arena, &warnings);
+    bool ok = runner_load(server->runner, &request, &server->request_arena, &warnings);
     wire_texts(out, &warnings);
     return ok;
 }
@@ -74,7 +75,7 @@ static bool serve_trial(struct server *server, struct wire *in, struct wire *out
     (void)out;
     struct trial_request request = {0};
     wire_trial_request(in, &request);
-    return bench_trial(server->bench, &request);
+    return runner_trial(server->runner, &request);
 }
 
 static bool serve_race(struct server *server, struct wire *in, struct wire *out)
@@ -82,7 +83,7 @@ static bool serve_race(struct server *server, struct wire *in, struct wire *out)
     struct race_request request = {0};
     struct race_reply reply = {0};
     wire_race_request(in, &request);
-    bool ok = bench_race(server->bench, &request, &reply);
+    bool ok = runner_race(server->runner, &request, &reply);
     wire_race_reply(out, &reply);
     return ok;
 }
@@ -113,7 +114,7 @@ static bool serve_count(struct server *server, struct wire *in, struct wire *out
     struct count_request request = {0};
     double counters[COUNTER_COUNT] = {0};
     wire_count_request(in, &request);
-    bool ok = bench_count(server->bench, &request, counters);
+    bool ok = runner_count(server->runner, &request, counters);
     WIRE(out, counters);
     return ok;
 }

@@ -5,8 +5,8 @@
 #ifndef WORKER_WORKER_H
 #define WORKER_WORKER_H
 
-#include "gpu/bench.h"
-#include "gpu/helpers.h"
+#include "worker/helpers.h"
+#include "worker/requests.h"
 
 #define WORKER_ROLE "--internal-worker"
 

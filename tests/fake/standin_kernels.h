@@ -2,7 +2,7 @@
 #ifndef STANDIN_KERNELS_H
 #define STANDIN_KERNELS_H
 
-#include "gpu/kernels.h"
+#include "worker/gpu/kernels.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -29,7 +29,7 @@ static void raise_to(bits64 *largest, bits64 candidate)
 }
 
 #pragma GCC diagnostic ignored "-Wunknown-pragmas"
-#include "gpu/kernels.cu" /* NOLINT(bugprone-suspicious-include) */
+#include "worker/gpu/kernels.cu" /* NOLINT(bugprone-suspicious-include) */
 
 static struct {
     double clock_us;

@@ -1,7 +1,7 @@
 /* Fat binaries, and the ELF files and archives that hold them. */
-#include "diagnose/compatibility.h"
 #include "fuzz.h"
-#include "report/jit.h"
+#include "jit/compatibility.h"
+#include "jit/print.h"
 
 static void unpack_small(void *context, const struct container *container)
 {

@@ -1,6 +1,6 @@
 /* The tokenizer, the parser, the evaluator and the C printer. */
+#include "expr/to_c.h"
 #include "fuzz.h"
-#include "spec/expr_c.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

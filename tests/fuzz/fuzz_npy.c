@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "spec/npy.h"
+#include "space/npy.h"
 
 #include <stdlib.h>
 

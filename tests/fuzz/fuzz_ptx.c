@@ -1,7 +1,7 @@
 /* PTX templates, signatures, variables and ptxas's report. */
-#include "compile/ptx.h"
+#include "expr/template.h"
 #include "fuzz.h"
-#include "spec/template.h"
+#include "source/ptx.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,6 +1,6 @@
 /* CSV, T4 and Kernel Tuner caches, and a short search of what they hold. */
+#include "formats/recordings.h"
 #include "fuzz.h"
-#include "store/recordings.h"
 #include "tune/replay.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

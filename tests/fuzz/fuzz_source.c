@@ -1,9 +1,9 @@
 /* All that reads CUDA source: include scanning, the outline behind `init`, and what `capture` reads. */
-#include "core/signature.h"
 #include "fuzz.h"
-#include "observe/host_code.h"
-#include "spec/draft.h"
-#include "spec/source.h"
+#include "source/host_code.h"
+#include "source/signature.h"
+#include "space/draft/draft.h"
+#include "space/source.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

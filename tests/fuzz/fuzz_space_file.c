@@ -1,6 +1,6 @@
 /* A space file or a T1 file, as far as its baseline's plans. */
 #include "fuzz.h"
-#include "spec/instance.h"
+#include "space/instance.h"
 
 static void build_baseline(const struct spec *spec, struct arena *arena)
 {

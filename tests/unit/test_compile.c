@@ -1,7 +1,7 @@
 /* With the real NVRTC: no shortcut changes the code. */
+#include "compile/compilation.h"
 #include "compile/compiler.h"
-#include "compile/order.h"
-#include "spec/instance.h"
+#include "space/instance.h"
 #include "unit.h"
 
 enum { VARIANTS = 4 };
@@ -37,16 +37,16 @@ static struct outcome_of_compiling compile_variants(const struct spec *spec, boo
         }
         struct variant variant;
         struct result result;
-        struct order order = {0};
+        struct compilation order = {0};
         uint64_t point = space_nth(instance->space, i * (instance->space->valid / VARIANTS));
         assert_true(instance_variant(instance, space_values(instance->space, point, &arena), &arena, &variant,
                                      &result, &err));
-        order_plan(&order, pool, variant.plans);
-        assert_true(order_wait(&order, pool, &err));
-        assert_null(order_failure(&order));
+        compilation_add_plan(&order, pool, variant.plans);
+        assert_true(compilation_wait(&order, pool, &err));
+        assert_null(compilation_failure(&order));
         outcome.code[i] = variant.plans->images[0]->code_key;
         outcome.precompiled |= strstr(variant.plans->images[0]->log, "using precompiled header") != NULL;
-        order_release(&order, pool);
+        compilation_release(&order, pool);
     }
     pool_free(pool);
     instance_free(instance);

@@ -1,4 +1,4 @@
-#include "spec/expr.h"
+#include "expr/expr.h"
 #include "unit.h"
 
 /* The value as text, or the error. A = 6, W = 'padded', n = 1000. */

@@ -1,5 +1,5 @@
 /* Changing any input changes the keys, and changing nothing that matters does not. */
-#include "spec/instance.h"
+#include "space/instance.h"
 #include "unit.h"
 
 static const char space_text[] =

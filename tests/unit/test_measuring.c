@@ -1,9 +1,10 @@
 /* Stop rules, intervals, ties and tolerances, on invented numbers. */
 #include "core/type.h"
-#include "gpu/kernels.h"
-#include "gpu/sampling.h"
 #include "store/ranking.h"
 #include "unit.h"
+#include "worker/gpu/kernels.h"
+#include "worker/gpu/sampling.h"
+#include "worker/tolerance.h"
 
 static void losers_are_dropped_early(void **state)
 {

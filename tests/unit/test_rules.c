@@ -1,5 +1,5 @@
 /* The findings of `gputune explain`, on invented evidence. */
-#include "diagnose/rules.h"
+#include "explain/rules/rules.h"
 #include "unit.h"
 
 static const struct target gpu = {.sms = 100,

@@ -1,0 +1,336 @@
+/* The kernel, problem, parameters and launch of a captured space file. Its first values give the captured
+ * launch. */
+#include "capture/case.h"
+#include "expr/expr.h"
+#include "space/draft/guess.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_LIMIT = 256 };
+
+struct proposal {
+    const char *name;
+    long present;
+    struct guess guess;
+};
+
+struct shaping {
+    struct captured_case *captured;
+    struct arena *arena;
+    const struct launch *launch;
+    struct launch_site site;
+    struct proposal proposals[NAME_LIMIT];
+    size_t count;
+    const char *block[3]; /* each a parameter or a number */
+    bool is_own[3];       /* the parameter is ours, and the source has no such macro */
+    struct buf problem;
+    struct texts sizes;
+};
+
+/* A product of parameters, and its value in the captured launch. */
+struct product {
+    struct texts names;
+    __int128 value;
+};
+
+static struct proposal *find_proposal(struct shaping *shaping, const char *name)
+{
+    for (size_t i = 0; i < shaping->count; i++)
+        if (text_equal(shaping->proposals[i].name, name))
+            return &shaping->proposals[i];
+    return NULL;
+}
+
+/* What a divided grid is multiplied by is the problem's size, unless the kernel knows of it too. */
+static bool shapes_launch(const struct launch_site *site, const char *macro)
+{
+    bool found = texts_contain(&site->template_arguments, macro) || texts_contain(&site->shared.over, macro);
+    for (int axis = 0; axis < 3; axis++)
+        found |= texts_contain(&site->block[axis].over, macro) ||
+                 texts_contain(&site->block[axis].under, macro) ||
+                 texts_contain(&site->grid[axis].under, macro) ||
+                 (texts_contain(&site->grid[axis].over, macro) && !site->grid[axis].divides);
+    return found;
+}
+
+/* No check would notice a change to any other macro, and the program would be rebuilt with it. */
+static bool is_checked(const struct shaping *shaping, const char *macro)
+{
+    return shapes_launch(&shaping->site, macro) || (!shaping->site.found && guess_is_block(macro)) ||
+           host_code_may_reach(shaping->captured->code, macro, shaping->captured->signature.bare);
+}
+
+static void propose_macros(struct shaping *shaping)
+{
+    const struct outline *outline = &shaping->captured->code->outline;
+    for (size_t i = 0; i < MIN(outline->default_count, DEFAULT_LIMIT) && shaping->count < NAME_LIMIT - 3;
+         i++) {
+        char *end = NULL;
+        const char *name = outline->defaults[i].name;
+        long present = strtol(outline->defaults[i].text, &end, 0);
+        if (!*end && present >= 0 && present <= INT32_MAX && !find_proposal(shaping, name) &&
+            is_checked(shaping, name))
+            shaping->proposals[shaping->count++] =
+                (struct proposal){name, present, guess_values(shaping->arena, name, present)};
+    }
+}
+
+static bool is_overloaded(const struct captured_case *captured)
+{
+    size_t namesakes = 0;
+    for (size_t i = 0; i < captured->code->outline.kernel_count; i++)
+        namesakes += text_equal(captured->code->outline.kernels[i].name, captured->signature.plain);
+    return namesakes > 1;
+}
+
+/* A macro that the source passes as a template argument stays one, with the value that the program was built
+ * with. */
+static const char *kernel_name(struct shaping *shaping)
+{
+    const struct signature *signature = &shaping->captured->signature;
+    struct texts arguments = {0};
+    for (size_t i = 0; i < signature->template_arguments.count; i++) {
+        const char *built = signature->template_arguments.items[i];
+        struct proposal *proposal = i < shaping->site.template_arguments.count
+                                        ? find_proposal(shaping, shaping->site.template_arguments.items[i])
+                                        : NULL;
+        long present = text_equal(built, "true") ? 1 : strtol(built, NULL, 10);
+        if (proposal)
+            *proposal = (struct proposal){proposal->name, present,
+                                          guess_values(shaping->arena, proposal->name, present)};
+        texts_add(&arguments, shaping->arena, proposal ? proposal->name : built);
+    }
+    if (arguments.count)
+        return arena_printf(shaping->arena, "%s<%s>", signature->plain,
+                            texts_join(&arguments, shaping->arena, ", "));
+    return is_overloaded(shaping->captured) ? shaping->captured->seen->symbol : signature->plain;
+}
+
+static struct product product_of(struct shaping *shaping, struct texts names, const struct texts *left_out)
+{
+    struct product product = {.value = 1};
+    for (size_t i = 0; i < names.count; i++) {
+        const struct proposal *proposal = find_proposal(shaping, names.items[i]);
+        if (proposal && proposal->present > 0 && product.value < INT32_MAX &&
+            !texts_contain(left_out, proposal->name) && !texts_contain(&product.names, proposal->name)) {
+            texts_add(&product.names, shaping->arena, proposal->name);
+            product.value *= proposal->present;
+        }
+    }
+    return product;
+}
+
+static struct proposal *find_block_macro(struct shaping *shaping, int axis)
+{
+    const struct factors *factors = &shaping->site.block[axis];
+    if (factors->over.count == 1 && !factors->under.count) {
+        struct proposal *named = find_proposal(shaping, factors->over.items[0]);
+        return named && (named->present == shaping->launch->block[axis] || guess_is_block(named->name))
+                   ? named
+                   : NULL;
+    }
+    for (size_t i = 0; !shaping->site.found && i < shaping->count; i++) {
+        struct proposal *proposal = &shaping->proposals[i];
+        const char *last = strchr("xyzXYZ", proposal->name[strlen(proposal->name) - 1]);
+        if (guess_is_block(proposal->name) && proposal->present == shaping->launch->block[axis] &&
+            (!last || (*last | ' ') == "xyz"[axis]))
+            return proposal;
+    }
+    return NULL;
+}
+
+/* As in "32 * WARPS", where macros explain the size; otherwise null. */
+static const char *as_multiple(struct shaping *shaping, int64_t size, struct factors factors)
+{
+    struct product over = product_of(shaping, factors.over, &(struct texts){0}),
+                   under = product_of(shaping, factors.under, &(struct texts){0});
+    if (!over.names.count || size * under.value % over.value)
+        return NULL;
+    int64_t rest = (int64_t)(size * under.value / over.value);
+    return arena_printf(shaping->arena, "%s%s%s%s",
+                        rest == 1 ? "" : arena_printf(shaping->arena, "%" PRId64 " * ", rest),
+                        texts_join(&over.names, shaping->arena, " * "), under.names.count ? " // " : "",
+                        texts_join(&under.names, shaping->arena, " // "));
+}
+
+static void shape_block(struct shaping *shaping, int axis)
+{
+    const int64_t *block = shaping->launch->block;
+    bool is_flat = block[1] == 1 && block[2] == 1;
+    struct proposal *proposal = find_block_macro(shaping, axis);
+    shaping->block[axis] = proposal ? NULL : as_multiple(shaping, block[axis], shaping->site.block[axis]);
+    if (!proposal && (shaping->block[axis] || (axis && block[axis] == 1))) {
+        shaping->block[axis] = shaping->block[axis] ? shaping->block[axis] : "1";
+        return;
+    }
+    if (!proposal) {
+        proposal = &shaping->proposals[shaping->count++];
+        proposal->name = is_flat ? "BLOCK" : arena_printf(shaping->arena, "BLOCK_%c", "XYZ"[axis]);
+        while (host_code_names(shaping->captured->code, proposal->name))
+            proposal->name = arena_printf(shaping->arena, "LAUNCH_%s", proposal->name);
+        shaping->is_own[axis] = true;
+        texts_add(&shaping->captured->warnings, shaping->arena,
+                  arena_printf(shaping->arena,
+                               "no #ifndef macro sets the block's size, so the parameter %s stands for it. "
+                               "To use the winner, change the program's launch to match it",
+                               proposal->name));
+    }
+    *proposal = (struct proposal){proposal->name, block[axis],
+                                  guess_block_values(shaping->arena, block[axis], is_flat)};
+    shaping->block[axis] = proposal->name;
+}
+
+/* Looks for an integer argument from which `grid` follows as cdiv(it // divisor * over, under). */
+static struct member *find_size(struct shaping *shaping, struct member *members, size_t count, int64_t grid,
+                                const __int128 terms[3])
+{
+    for (struct member *member = members; members && member < members + count; member++) {
+        struct member *inner = find_size(shaping, member->fields, member->field_count, grid, terms);
+        int64_t value = 0;
+        if (inner)
+            return inner;
+        if (member->kind != MEMBER_VALUES || member->count != 1 || scalar_is_float(member->type.scalar) ||
+            member->is_size || texts_contain(&shaping->sizes, member->name) ||
+            find_proposal(shaping, member->name) || !expr_name_is_free(member->name))
+            continue;
+        memcpy(&value, member->bytes, scalar_bytes(member->type.scalar));
+        if (value > 0 && (value / terms[0] * terms[1] + terms[2] - 1) / terms[2] == grid) {
+            member->is_size = true;
+            texts_add(&shaping->sizes, shaping->arena, member->name);
+            buf_printf(&shaping->problem, "  %s: %" PRId64 "\n", member->name, value);
+            return member;
+        }
+    }
+    return NULL;
+}
+
+/* The work that the grid covers: an argument, perhaps of items that come several or a warp to a thread; or
+ * else a number. */
+static const char *find_work(struct shaping *shaping, int64_t grid, struct product over, struct product under)
+{
+    static const struct {
+        int divisor, factor;
+        const char *form;
+    } forms[] = {{1, 1, "%s"},      {2, 1, "%s // 2"},   {4, 1, "%s // 4"},
+                 {8, 1, "%s // 8"}, {16, 1, "%s // 16"}, {1, 32, "32 * %s"}};
+    struct captured_case *captured = shaping->captured;
+    for (size_t i = 0; grid > 1 && i < (under.names.count ? COUNT_OF(forms) : 1); i++) {
+        const struct member *size =
+            find_size(shaping, captured->members, captured->seen->parameter_count, grid,
+                      (const __int128[]){forms[i].divisor, forms[i].factor * over.value, under.value});
+        if (size)
+            return arena_printf(shaping->arena, forms[i].form, size->name);
+    }
+    return NULL;
+}
+
+static void widen(struct shaping *shaping, struct texts names)
+{
+    for (size_t i = 0; i < names.count; i++) {
+        struct proposal *proposal = find_proposal(shaping, names.items[i]);
+        if (!strchr(proposal->guess.values, ',') || proposal->present == 1)
+            proposal->guess = (struct guess){guess_list(shaping->arena, proposal->present,
+                                                        MAX(proposal->present / 4, 1), 4 * proposal->present),
+                                             "GUESS: the values"};
+    }
+}
+
+static const char *shape_grid(struct shaping *shaping, int axis)
+{
+    struct arena *arena = shaping->arena;
+    int64_t grid = shaping->launch->grid[axis];
+    struct factors factors = shaping->site.grid[axis];
+    /* A divisor that cannot be traced is taken for the block's size. */
+    if (shaping->is_own[axis] || !shaping->site.found || (factors.divides && !factors.under.count))
+        texts_add(&factors.under, arena, shaping->block[axis]);
+    for (size_t i = 0; !axis && !shaping->site.found && i < shaping->count; i++)
+        if (guess_is_share(shaping->proposals[i].name))
+            texts_add(&factors.under, arena, shaping->proposals[i].name);
+    struct product under = product_of(shaping, factors.under, &(struct texts){0}),
+                   over = product_of(shaping, factors.over, &under.names), one = {.value = 1};
+    const char *work = find_work(shaping, grid, over, under),
+               *each =
+                   work || !under.names.count || factors.divides ? NULL : find_work(shaping, grid, one, one);
+    if (each) /* a block for each row, whatever its size */
+        return each;
+    if (!work && under.value < over.value)
+        over = one;
+    widen(shaping, under.names);
+    widen(shaping, over.names);
+    work = work ? work : arena_printf(arena, "%" PRId64, (int64_t)(grid * under.value / over.value));
+    work =
+        over.names.count ? arena_printf(arena, "%s * %s", work, texts_join(&over.names, arena, " * ")) : work;
+    work = under.names.count
+               ? arena_printf(arena, "cdiv(%s, %s)", work, texts_join(&under.names, arena, " * "))
+               : work;
+    int64_t cluster = shaping->launch->cluster[axis];
+    return cluster > 1 ? arena_printf(arena, "cdiv(%s, %" PRId64 ") * %" PRId64, work, cluster, cluster)
+                       : work;
+}
+
+/* Too much shared memory only costs time, so unless the source shows more, it grows with the block and never
+ * shrinks. */
+static void write_shared(struct shaping *shaping, const char *threads, struct buf *out)
+{
+    const struct launch *launch = shaping->launch;
+    int64_t bytes = launch->shared_bytes, count = launch->block[0] * launch->block[1] * launch->block[2];
+    const char *size = as_multiple(shaping, bytes, shaping->site.shared);
+    if (!size)
+        size = arena_printf(shaping->arena, "max(%" PRId64 ", cdiv(%" PRId64 " * %s, %" PRId64 "))", bytes,
+                            bytes, threads, count);
+    guess_write_line(out, arena_printf(shaping->arena, "  shared: %s", size), "GUESS: how it grows");
+}
+
+static void write_sections(struct shaping *shaping, struct texts block, struct texts grid, struct buf *out)
+{
+    struct arena *arena = shaping->arena;
+    const struct launch *launch = shaping->launch;
+    const char *threads = texts_join(&block, arena, " * ");
+    if (shaping->problem.size)
+        buf_printf(
+            out,
+            "\n# The data files are of these sizes. The exported header's macros take any.\nproblem:\n%s",
+            shaping->problem.data);
+    buf_puts(out, "\n# Each is a macro, or only shapes the launch. The first values are the captured "
+                  "launch.\nparameters:\n");
+    for (const struct proposal *proposal = shaping->proposals; proposal < shaping->proposals + shaping->count;
+         proposal++)
+        guess_write_line(out, arena_printf(arena, "  %s: %s", proposal->name, proposal->guess.values),
+                         proposal->guess.note);
+    buf_printf(out, "\nconstraints:\n  - %" PRId64 " <= %s <= device.max_threads\n",
+               MIN(32, launch->block[0] * launch->block[1] * launch->block[2]), threads);
+    buf_printf(out, "\nlaunch:\n  block: %s\n", texts_join(&block, arena, ", "));
+    guess_write_line(out, arena_printf(arena, "  grid: %s", texts_join(&grid, arena, ", ")),
+                     "GUESS: this covers the same work");
+    if (launch->shared_bytes)
+        write_shared(shaping, threads, out);
+    if (launch->cluster[0] * launch->cluster[1] * launch->cluster[2] > 1)
+        buf_printf(out, "  cluster: %" PRId64 ", %" PRId64 ", %" PRId64 "\n", launch->cluster[0],
+                   launch->cluster[1], launch->cluster[2]);
+    buf_puts(out, launch->cooperative ? "  cooperative: true\n" : "");
+}
+
+void case_write_launch(struct captured_case *captured, struct buf *out)
+{
+    const struct launch *launch = &captured->seen->launch;
+    struct shaping shaping = {.captured = captured,
+                              .arena = captured->arena,
+                              .launch = launch,
+                              .site = host_code_find_launch(captured->code, captured->signature.bare)};
+    struct texts block = {0}, grid = {0};
+    propose_macros(&shaping);
+    buf_printf(out, "kernel: %s\n", guess_quote(captured->arena, kernel_name(&shaping)));
+    if (captured->code->outline.needs_nvcc)
+        guess_write_nvcc(out);
+    int axes = launch->grid[2] * launch->block[2] > 1 ? 3 : launch->grid[1] * launch->block[1] > 1 ? 2 : 1;
+    for (int axis = 0; axis < axes; axis++) {
+        shape_block(&shaping, axis);
+        texts_add(&block, captured->arena, shaping.block[axis]);
+    }
+    for (int axis = 0; axis < axes; axis++)
+        texts_add(&grid, captured->arena, shape_grid(&shaping, axis));
+    write_sections(&shaping, block, grid, out);
+    buf_free(&shaping.problem);
+}

@@ -1,0 +1,142 @@
+#include "explain/print.h"
+
+#include "report/effects.h"
+#include "report/records.h"
+#include "report/summary.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+static const double FULL_OCCUPANCY = 0.9, NEAR_CEILING = 0.7;
+
+static const char *const counter_names[COUNTER_COUNT] = {
+    "dram_bytes",       "instructions",    "alu_instructions", "fp64_instructions", "shared_wavefronts",
+    "shared_conflicts", "global_requests", "global_sectors",   "global_bytes",      "local_sectors",
+};
+
+static const char *placement(const struct explained *variant, struct arena *arena)
+{
+    const struct evidence *evidence = &variant->evidence;
+    bool is_slow = variant->memory_fraction < NEAR_CEILING && variant->arithmetic_fraction < NEAR_CEILING;
+    return arena_printf(
+        arena, "%s: %s%.0f%% of a same-size copy's %.0f GB/s%s; occupancy %.0f%%%s",
+        format_duration(evidence->time_ns).text, evidence->bytes_are_stated ? "" : "about ",
+        100 * variant->memory_fraction, evidence->copy_bytes_per_ns,
+        evidence->flops > 0 ? arena_printf(arena, ", %.0f%% of the FP%d peak",
+                                           100 * variant->arithmetic_fraction, evidence->is_double ? 64 : 32)
+                            : "",
+        100 * evidence->occupancy,
+        is_slow && evidence->occupancy >= FULL_OCCUPANCY ? ", which is not the same as speed" : "");
+}
+
+static void print_variant(const struct run *run, const struct explained *variant, const struct style *style,
+                          struct arena *arena, struct buf *out)
+{
+    const struct result *result = &variant->trial.result;
+    buf_puts(out, "\n");
+    style_paragraph(
+        style, out, style->bold,
+        arena_printf(arena, "%c%-9s", toupper((unsigned char)variant->role[0]), variant->role + 1),
+        values_format(arena, &run->parameter_names, variant->trial.values, " "));
+    style_paragraph(style, out, "", "          ",
+                    result->outcome == OUTCOME_OK
+                        ? placement(variant, arena)
+                        : arena_printf(arena, "%s: %s", outcome_name(result->outcome), result->reason));
+    for (size_t i = 0; i < variant->finding_count; i++) {
+        const struct finding *finding = &variant->findings[i].finding;
+        style_paragraph(style, out, style->caution, arena_printf(arena, "  %-16s", finding->id),
+                        finding->evidence);
+        style_paragraph(style, out, style->dim, arena_printf(arena, "%18stry: ", ""), finding->advice);
+    }
+    if (!variant->finding_count && result->outcome == OUTCOME_OK)
+        style_paragraph(style, out, "", "  ",
+                        "Nothing stands out. It may wait on latency: chains of dependent loads or "
+                        "arithmetic, barriers or atomics.");
+}
+
+static void print_effects(const struct run *run, const struct style *style, struct buf *out)
+{
+    static const char *const headings[] = {"parameter", "alone", "at best", "best value", "worst value"};
+    struct table table = {0};
+    struct effects effects = effects_of(run, &table.arena);
+    if (!effects.count) {
+        arena_free(&table.arena);
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        table_column(&table, headings[i], i == 1 || i == 2, i > 2 ? (int)i : 0);
+    for (const struct effect *effect = effects.items; effect < effects.items + effects.count; effect++) {
+        table_cell(&table, "%s", run->parameter_names.items[effect->parameter]);
+        table_cell(&table, effect->alone > 0 ? "%.2fx" : "-", effect->alone);
+        table_cell(&table, "%.2fx", effect->at_best);
+        table_cell(&table, "%s", value_format(&table.arena, effect->levels->value));
+        table_cell(&table, "%s", value_format(&table.arena, effect->levels[effect->level_count - 1].value));
+    }
+    buf_puts(out, "\n");
+    style_paragraph(style, out, style->bold, "Effects   ",
+                    "what a parameter's worst value costs: typically, when only it changes; and with the "
+                    "others at their best");
+    table_print(&table, style, 0, out);
+}
+
+void explanation_print(const struct explanation *explanation, const struct style *style, struct buf *out)
+{
+    const struct run *run = &explanation->run;
+    struct arena arena = {0};
+    const char *problem = summary_problem(run, &arena);
+    style_paragraph(style, out, "", "",
+                    arena_printf(&arena, "%s on %s (sm_%" PRId64 ")%s%s; %s L2", run->space, run->target.name,
+                                 run->target.arch, problem[0] ? ", " : "", problem,
+                                 run->warm_l2 ? "warm" : "cold"));
+    for (size_t i = 0; i < explanation->variant_count; i++)
+        print_variant(run, &explanation->variants[i], style, &arena, out);
+    print_effects(run, style, out);
+    if (explanation->no_counters) {
+        buf_puts(out, "\n");
+        style_paragraph(style, out, style->caution, "Counters  ",
+                        arena_printf(&arena,
+                                     "hardware counters cannot be read, so bank conflicts and uncoalesced "
+                                     "accesses were not looked for: %s",
+                                     explanation->no_counters));
+    }
+    arena_free(&arena);
+}
+
+static json_t *findings_json(const struct explained *variant)
+{
+    json_t *json = json_array();
+    for (size_t i = 0; i < variant->finding_count; i++) {
+        const struct finding *finding = &variant->findings[i].finding;
+        json_array_append_new(json,
+                              json_pack("{s:s, s:o, s:o, s:f}", "id", finding->id, "evidence",
+                                        json_text(finding->evidence), "advice", json_text(finding->advice),
+                                        "share", variant->findings[i].share));
+    }
+    return json;
+}
+
+static json_t *variant_json(const struct run *run, const struct explained *variant)
+{
+    json_t *json = records_variant(run, &variant->trial),
+           *counters = variant->evidence.counters ? json_object() : json_null();
+    for (size_t i = 0; variant->evidence.counters && i < COUNTER_COUNT; i++)
+        json_object_set_new(counters, counter_names[i], json_real(variant->evidence.counters[i]));
+    json_object_update_new(json, json_pack("{s:s, s:o, s:o, s:o, s:o}", "role", variant->role,
+                                           "fraction_of_copy", positive_or_null(variant->memory_fraction),
+                                           "fraction_of_peak", positive_or_null(variant->arithmetic_fraction),
+                                           "counters", counters, "findings", findings_json(variant)));
+    return json;
+}
+
+json_t *explanation_json(const struct explanation *explanation)
+{
+    const struct run *run = &explanation->run;
+    json_t *variants = json_array();
+    for (size_t i = 0; i < explanation->variant_count; i++)
+        json_array_append_new(variants, variant_json(run, &explanation->variants[i]));
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o?}", "space", json_text(run->space), "device",
+                     records_device(&run->target), "problem",
+                     values_to_json(&run->problem_names, run->problem), "findings",
+                     findings_json(explanation->variants), "variants", variants, "effects", effects_json(run),
+                     "no_counters", explanation->no_counters ? json_text(explanation->no_counters) : NULL);
+}

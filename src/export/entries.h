@@ -1,0 +1,47 @@
+/* Chooses which stored runs to show or export. An entry is one winner, for one GPU and problem. */
+#ifndef EXPORT_ENTRIES_H
+#define EXPORT_ENTRIES_H
+
+#include "space/spec.h"
+#include "store/ranking.h"
+#include "store/store.h"
+
+struct selection {
+    const char *space; /* as the user typed it: a name or a path; null for all */
+    const char *gpu;   /* part of its name; may be null */
+    struct texts sets; /* NAME=VALUE[,VALUE...], of problem entries */
+};
+
+struct entry {
+    const struct run *run;
+    struct ranking ranking;
+    struct bindings bindings;
+    const char *target_name; /* as in NVIDIA_H200_bytes8388608 */
+    const char *gpu_name;    /* as in NVIDIA_H200 */
+    struct stored_image *images;
+    size_t image_count;
+};
+
+/* Zero-initialise it. */
+struct entries {
+    struct arena arena;
+    struct spec *spec; /* as it was tuned */
+    struct run *runs;
+    size_t run_count;
+    struct entry *items;
+    size_t count;
+    struct texts notes; /* for the user */
+};
+
+/* The latest run for each space, GPU and problem, finished or not. Fills only the runs. */
+bool entries_for_showing(struct entries *entries, struct store *store, const struct selection *selection,
+                         struct error *err);
+/* Only finished runs of the files at hand. Fails if these have changed. Runs with no winner give no entry.
+ * Unless `of_winners`, another tuner's runs will do where there are no others, and leave the spec null. */
+bool entries_for_export(struct entries *entries, struct store *store, const struct selection *selection,
+                        bool of_winners, struct error *err);
+/* Otherwise the error gives `why`, and lists the runs to choose among. */
+bool entries_require_one_run(struct entries *entries, const char *why, struct error *err);
+void entries_free(struct entries *entries);
+
+#endif

@@ -1,0 +1,234 @@
+#include "export/formulas.h"
+
+#include "space/plan.h"
+
+#include <inttypes.h>
+
+struct writer {
+    const struct spec *spec;
+    const struct entry *entry;
+    struct c_printer *printer;
+    struct arena *arena;
+    struct formulas *formulas;
+    struct texts conditions; /* all must hold for a size to be valid */
+    const char *guard;       /* the condition under which the step in hand runs, or null */
+    bool disabled;           /* the step in hand never runs */
+    struct error *err;
+};
+
+typedef bool printer_function(struct c_printer *, const struct expr *, const struct bindings *, struct buf *,
+                              struct error *);
+
+static const char *print(struct writer *writer, printer_function *function, const struct expr *expr)
+{
+    struct buf text = {0};
+    bool ok = function(writer->printer, expr, &writer->entry->bindings, &text, writer->err);
+    const char *printed = buf_finish(&text, writer->arena);
+    return ok ? printed : NULL;
+}
+
+static void require(struct writer *writer, const char *condition)
+{
+    if (writer->guard)
+        condition = arena_printf(writer->arena, "(!%s || %s)", writer->guard, condition);
+    if (!texts_contain(&writer->conditions, condition))
+        texts_add(&writer->conditions, writer->arena, condition);
+}
+
+static bool is_variable(const struct writer *writer, const struct expr *expr)
+{
+    return expr && expr_stays_variable(writer->printer, expr);
+}
+
+/* A whole number, which at a valid size is from `least` to `most`. */
+static const char *print_bounded(struct writer *writer, const struct expr *expr, int64_t least, int64_t most)
+{
+    int64_t constant = least;
+    if (!is_variable(writer, expr) || writer->disabled)
+        return !expr || writer->disabled || expr_size(expr, &writer->entry->bindings, &constant, writer->err)
+                   ? arena_printf(writer->arena, "%" PRId64, constant)
+                   : NULL;
+    const char *whole = print(writer, expr_print_c_integer, expr),
+               *exact = whole ? print(writer, expr_print_c, expr) : NULL;
+    if (!exact)
+        return NULL;
+    if (!text_equal(whole, exact))
+        require(writer, arena_printf(writer->arena, "(double)%s >= %s", whole, exact));
+    require(writer, arena_printf(writer->arena, "%s >= %" PRId64 "LL", whole, least));
+    if (most < INT64_MAX)
+        require(writer, arena_printf(writer->arena, "%s <= %" PRId64 "LL", whole, most));
+    return whole;
+}
+
+static bool add(struct writer *writer, struct formula formula)
+{
+    *ARENA_PUSH(writer->arena, writer->formulas->items, writer->formulas->count) = formula;
+    return formula.text != NULL;
+}
+
+struct shape {
+    const char *name, *field;
+    const struct expr *const *sizes;
+    const int64_t *limits;
+    bool usually_constant;
+};
+
+static bool add_shape(struct writer *writer, const char *step, struct shape shape, const char *texts[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        texts[axis] = print_bounded(writer, shape.sizes[axis], 1, shape.limits[axis]);
+        bool takes_sizes = !shape.usually_constant ||
+                           (is_variable(writer, shape.sizes[axis]) && shape.sizes[axis]->uses.problem);
+        if (!add(writer, (struct formula){FORMULA_LAUNCH, step,
+                                          arena_printf(writer->arena, "%s_%c", shape.name, "XYZ"[axis]),
+                                          arena_printf(writer->arena, "%s[%d]", shape.field, axis),
+                                          "unsigned", texts[axis], !takes_sizes}))
+            return false;
+    }
+    return true;
+}
+
+static bool add_launch(struct writer *writer, const struct step_spec *step)
+{
+    static const int64_t cluster_limits[] = {16, 16, 16};
+    const struct target *target = &writer->entry->run->target;
+    const char *block[3], *grid[3], *cluster[3];
+    if (!add_shape(writer, step->name, (struct shape){"BLOCK", "block", step->block, target->max_block, true},
+                   block) ||
+        !add_shape(writer, step->name, (struct shape){"GRID", "grid", step->grid, target->max_grid, false},
+                   grid) ||
+        !add_shape(writer, step->name,
+                   (struct shape){"CLUSTER", "cluster", step->cluster, cluster_limits, true}, cluster))
+        return false;
+    if (is_variable(writer, step->block[0]) || is_variable(writer, step->block[1]) ||
+        is_variable(writer, step->block[2]))
+        require(writer, arena_printf(writer->arena, "%s * %s * %s <= %" PRId64, block[0], block[1], block[2],
+                                     target->max_threads));
+    for (int axis = 0; axis < 3; axis++)
+        if (!text_equal(cluster[axis], "1"))
+            require(writer, arena_printf(writer->arena, "%s %% %s == 0", grid[axis], cluster[axis]));
+    int64_t shared_limit = target->max_shared - writer->entry->ranking.best->result.static_shared_bytes;
+    const char *cooperative =
+        step->cooperative && !writer->disabled ? print(writer, expr_print_c_truth, step->cooperative) : "0";
+    return add(writer,
+               (struct formula){FORMULA_LAUNCH, step->name, "SHARED_BYTES", "shared_bytes", "unsigned",
+                                print_bounded(writer, step->shared, 0, shared_limit), false}) &&
+           add(writer,
+               (struct formula){FORMULA_LAUNCH, step->name, "COOPERATIVE", "cooperative", "int", cooperative,
+                                !is_variable(writer, step->cooperative) || !step->cooperative->uses.problem});
+}
+
+static bool add_value(struct writer *writer, struct formula formula, const struct expr *value,
+                      enum scalar scalar)
+{
+    unsigned bits = 8 * scalar_bytes(scalar) - scalar_is_signed(scalar);
+    int64_t most = bits < 63 ? (INT64_C(1) << bits) - 1 : INT64_MAX;
+    formula.type =
+        scalar == SCALAR_FLOAT16 || scalar == SCALAR_BFLOAT16 ? "float" : scalar_row(scalar)->c_name;
+    if (scalar_is_float(scalar) || !is_variable(writer, value))
+        formula.text = print(writer, expr_print_c, value);
+    else
+        formula.text = print_bounded(writer, value,
+                                     !scalar_is_signed(scalar) ? 0
+                                     : bits < 63               ? -most - 1
+                                                               : -most,
+                                     most);
+    return add(writer, formula);
+}
+
+static bool add_argument(struct writer *writer, const struct argument_spec *argument)
+{
+    struct type type;
+    for (size_t i = 0; i < argument->field_count; i++)
+        if (!add_argument(writer, &argument->fields[i]))
+            return false;
+    if (argument->value_count && !evaluate_type(argument->type, &writer->entry->bindings, &type, writer->err))
+        return false;
+    for (size_t i = 0; i < argument->value_count; i++) {
+        const char *name =
+            text_to_name(writer->arena,
+                         arena_printf(writer->arena, argument->value_count > 1 ? "VALUE_%s_%zu" : "VALUE_%s",
+                                      argument->name, i));
+        if (!add_value(writer, (struct formula){.kind = FORMULA_BUFFER, .step = "", .name = name},
+                       argument->values[i], type.scalar))
+            return false;
+    }
+    return true;
+}
+
+static bool add_step(struct writer *writer, const struct step_spec *step)
+{
+    const char *enabled = step->when ? print(writer, expr_print_c_truth, step->when) : "1";
+    bool runs = true;
+    if (!add(writer,
+             (struct formula){FORMULA_LAUNCH, step->name, "ENABLED", "enabled", "int", enabled, false}) ||
+        (step->when && !is_variable(writer, step->when) &&
+         !expr_truth(step->when, &writer->entry->bindings, &runs, writer->err)))
+        return false;
+    writer->disabled = !runs;
+    writer->guard = is_variable(writer, step->when) ? enabled : NULL;
+    bool ok = step->kernel
+                  ? add_launch(writer, step)
+                  : add(writer, (struct formula){FORMULA_BUFFER, step->name, "VALUE", NULL, "double",
+                                                 print(writer, expr_print_c, step->memset_value), false});
+    writer->disabled = false;
+    writer->guard = NULL;
+    return ok;
+}
+
+/* Arguments written inside a step are known by the step's name too. */
+static bool add_step_arguments(struct writer *writer, const struct step_spec *step)
+{
+    for (size_t i = 0; i < step->argument_count; i++) {
+        size_t first = writer->formulas->count;
+        bool declared = false;
+        for (size_t k = 0; k < writer->spec->argument_count; k++)
+            declared |= writer->spec->arguments[k].place == step->arguments[i].place;
+        if (!declared && !add_argument(writer, &step->arguments[i]))
+            return false;
+        for (; first < writer->formulas->count; first++)
+            writer->formulas->items[first].step = step->name;
+    }
+    return true;
+}
+
+static bool add_counts(struct writer *writer)
+{
+    struct texts named = {0};
+    for (size_t i = 0; i < writer->spec->buffer_count; i++) {
+        const struct buffer_spec *buffer = &writer->spec->buffers[i];
+        const char *name = text_to_name(writer->arena, arena_printf(writer->arena, "COUNT_%s", buffer->name));
+        if (!buffer->count || texts_contain(&named, name))
+            continue;
+        texts_add(&named, writer->arena, name);
+        if (!add(writer, (struct formula){FORMULA_BUFFER, "", name, NULL, "long long",
+                                          print_bounded(writer, buffer->count, 0, INT64_MAX), false}))
+            return false;
+    }
+    return true;
+}
+
+bool formulas_build(const struct spec *spec, const struct entry *entry, struct c_printer *printer,
+                    struct arena *arena, struct formulas *formulas, struct error *err)
+{
+    struct writer writer = {
+        .spec = spec, .entry = entry, .printer = printer, .arena = arena, .formulas = formulas, .err = err};
+    *formulas = (struct formulas){0};
+    for (size_t i = 0; i < spec->constraint_count; i++) {
+        const char *condition = is_variable(&writer, spec->constraints[i])
+                                    ? print(&writer, expr_print_c_truth, spec->constraints[i])
+                                    : "";
+        if (!condition)
+            return false;
+        if (*condition)
+            require(&writer, condition);
+    }
+    bool ok = add_counts(&writer);
+    for (size_t i = 0; ok && i < spec->argument_count; i++)
+        ok = add_argument(&writer, &spec->arguments[i]);
+    for (size_t i = 0; ok && i < spec->steps.count; i++)
+        ok = add_step(&writer, &spec->steps.items[i]) && add_step_arguments(&writer, &spec->steps.items[i]);
+    const char *valid = writer.conditions.count ? texts_join(&writer.conditions, arena, " &&\n") : "1";
+    return ok && add(&writer, (struct formula){FORMULA_VALID, "", "VALID", NULL, "int",
+                                               arena_printf(arena, "(%s)", valid), false});
+}

@@ -1,0 +1,231 @@
+/*
+ * T4 files and Kernel Tuner's caches. Results are parsed one at a time: a whole file's tree would take
+ * ten times its size, and an interrupted cache is not valid JSON.
+ */
+#include "formats/recordings.h"
+
+#include <string.h>
+#include <strings.h>
+
+/* Old caches give a failed variant this time. */
+static const double FAILURE_MS = 1e20;
+
+static const struct {
+    const char *name;
+    double ns;
+} units[] = {{"milliseconds", 1e6},
+             {"miliseconds", 1e6},
+             {"microseconds", 1e3},
+             {"nanoseconds", 1},
+             {"seconds", 1e9},
+             {"ms", 1e6},
+             {"us", 1e3},
+             {"ns", 1},
+             {"s", 1e9}};
+
+struct reader {
+    const char *at, *end;
+    struct arena *arena;
+    struct recording *recording;
+    double unit_ns, stated_unit_ns; /* by the metadata, and by a measurement */
+    bool is_cache, ran_out;
+    struct error *err;
+};
+
+static bool take(struct reader *reader, char symbol)
+{
+    reader->at += strspn(reader->at, " \t\r\n");
+    bool found = *reader->at == symbol;
+    reader->at += found;
+    return found;
+}
+
+static bool expect(struct reader *reader, char symbol)
+{
+    if (take(reader, symbol))
+        return true;
+    reader->ran_out = !*reader->at;
+    return error_set(reader->err, ERROR_INPUT,
+                     reader->ran_out ? "the JSON stops short of a %c" : "broken JSON: expected %c", symbol);
+}
+
+static json_t *take_value(struct reader *reader)
+{
+    json_error_t error;
+    json_t *value = json_loadb(reader->at, (size_t)(reader->end - reader->at),
+                               JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &error);
+    reader->at += error.position;
+    reader->ran_out = !value && reader->at >= reader->end;
+    if (!value)
+        error_write(reader->err, ERROR_INPUT, "broken JSON: %s", error.text);
+    return value;
+}
+
+static bool add_row(struct reader *reader, const json_t *parameters, const char *failure, double time)
+{
+    const struct texts *names = &reader->recording->names;
+    struct value *values = arena_new(reader->arena, names->count, sizeof *values);
+    struct recorded row = {.values = values, .time_ns = time};
+    for (size_t i = 0; i < names->count; i++) {
+        const json_t *value = json_object_get(parameters, names->items[i]);
+        if (!value)
+            return error_set(reader->err, ERROR_INPUT, "this result has no value for %s", names->items[i]);
+        values[i] = value_from_json(reader->arena, value);
+    }
+    return (!failure || recorded_outcome(failure, &row.outcome, reader->err)) &&
+           recording_add_row(reader->recording, row, reader->arena, reader->err);
+}
+
+static bool read_cache_entry(struct reader *reader, json_t *entry)
+{
+    const json_t *time = json_object_get(entry, "time"), *error = json_object_get(entry, "__error__");
+    const char *failure =
+        json_number_value(time) >= FAILURE_MS ? "runtime" : json_string_value(error ? error : time);
+    return add_row(reader, entry, failure, json_number_value(time));
+}
+
+/* A unit that is absent or empty changes nothing. */
+static bool read_unit(struct reader *reader, const char *unit, double *unit_ns)
+{
+    for (size_t i = 0; unit && *unit && i < COUNT_OF(units); i++) {
+        *unit_ns = units[i].ns;
+        if (!strcasecmp(unit, units[i].name))
+            return true;
+    }
+    return !unit || !*unit || error_set(reader->err, ERROR_INPUT, "unknown timeunit %.100s", unit);
+}
+
+/* Times are kept in the first unit that a measurement states, which then holds for the file. */
+static bool read_measurement(struct reader *reader, const json_t *measurement, double *time)
+{
+    double unit_ns = reader->stated_unit_ns;
+    if (!read_unit(reader, json_string_value(json_object_get(measurement, "unit")), &unit_ns))
+        return false;
+    reader->stated_unit_ns = reader->stated_unit_ns > 0 ? reader->stated_unit_ns : unit_ns;
+    *time = json_number_value(json_object_get(measurement, "value")) *
+            (unit_ns > 0 ? unit_ns / reader->stated_unit_ns : 1);
+    return true;
+}
+
+static bool read_t4_result(struct reader *reader, json_t *result)
+{
+    json_t *configuration = json_object_get(result, "configuration"), *item = NULL;
+    const char *name = NULL, *invalidity = json_string_value(json_object_get(result, "invalidity"));
+    if (!json_is_object(configuration) || !invalidity)
+        return error_set(reader->err, ERROR_INPUT, "a T4 result needs `configuration` and `invalidity`");
+    json_object_foreach (configuration, name, item)
+        if (!reader->recording->count &&
+            !recording_add_name(reader->recording, name, reader->arena, reader->err))
+            return false;
+    double time = 0;
+    size_t index = 0;
+    const json_t *runtimes = json_object_get(json_object_get(result, "times"), "runtimes");
+    json_array_foreach (runtimes, index, item)
+        time += json_number_value(item) / (double)json_array_size(runtimes);
+    json_array_foreach (json_object_get(result, "measurements"), index, item)
+        if ((name = json_string_value(json_object_get(item, "name"))) && text_equal(name, "time") &&
+            !read_measurement(reader, item, &time))
+            return false;
+    return add_row(reader, configuration, invalidity, time);
+}
+
+/* A cache's results are an object's members, and a T4 file's an array's items. */
+static bool read_results(struct reader *reader)
+{
+    char closing = reader->is_cache ? '}' : ']';
+    if (!expect(reader, reader->is_cache ? '{' : '['))
+        return false;
+    while (!take(reader, closing)) {
+        json_t *key = reader->is_cache ? take_value(reader) : NULL;
+        json_t *result = !reader->is_cache || (key && expect(reader, ':')) ? take_value(reader) : NULL;
+        bool ok = result && (reader->is_cache ? read_cache_entry : read_t4_result)(reader, result);
+        json_decref(key);
+        json_decref(result);
+        if (!ok || !take(reader, ','))
+            return ok && expect(reader, closing);
+    }
+    return true;
+}
+
+static void add_size(struct reader *reader, const char *name, const json_t *size)
+{
+    struct recording *recording = reader->recording;
+    size_t count = recording->problem_names.count;
+    if (count == RECORDED_PARAMETER_LIMIT || texts_contain(&recording->problem_names, name))
+        return;
+    *ARENA_PUSH(reader->arena, recording->problem, count) = value_from_json(reader->arena, size);
+    texts_add(&recording->problem_names, reader->arena, arena_text(reader->arena, name));
+}
+
+/* What was tuned, and where. A cache says so at its top, and a T4 file in its metadata. */
+static void read_label(struct reader *reader, const char *key, json_t *value)
+{
+    static const char *const size_names[] = {PROBLEM_SIZE_NAMES};
+    const char *text = json_string_length(value) ? json_string_value(value) : NULL, *name = NULL;
+    json_t *member = NULL;
+    if (text && text_equal(key, "kernel_name"))
+        reader->recording->kernel = arena_text(reader->arena, text);
+    if (text && (text_equal(key, "device_name") || text_equal(key, "device")))
+        reader->recording->device = arena_text(reader->arena, text);
+    for (size_t i = 0; text_equal(key, "problem_size") && i < COUNT_OF(size_names); i++)
+        if (json_is_number(member = i || json_is_array(value) ? json_array_get(value, i) : value))
+            add_size(reader, size_names[i], member);
+    json_object_foreach (value, name, member) {
+        if (text_equal(key, "problem"))
+            add_size(reader, name, member);
+        else if (text_equal(key, "metadata"))
+            read_label(reader, name, member);
+    }
+}
+
+static bool read_member(struct reader *reader, const char *key)
+{
+    bool is_cache = text_equal(key, "cache"), lists_names = text_equal(key, "tune_params_keys");
+    if (reader->recording->count && (is_cache || lists_names || text_equal(key, "results")))
+        return error_set(reader->err, ERROR_INPUT, "`%s` comes after the results", key);
+    if (is_cache && !reader->recording->names.count)
+        return error_set(reader->err, ERROR_INPUT, "`tune_params_keys` must come before `cache`");
+    reader->is_cache |= is_cache;
+    if (is_cache || text_equal(key, "results"))
+        return read_results(reader);
+    json_t *value = take_value(reader);
+    bool ok =
+        value && (!text_equal(key, "metadata") ||
+                  read_unit(reader, json_string_value(json_object_get(value, "timeunit")), &reader->unit_ns));
+    read_label(reader, key, value);
+    struct texts names = lists_names ? texts_from_json(reader->arena, value) : (struct texts){0};
+    for (size_t i = 0; ok && i < names.count; i++)
+        ok = recording_add_name(reader->recording, names.items[i], reader->arena, reader->err);
+    json_decref(value);
+    return ok;
+}
+
+static bool read_members(struct reader *reader)
+{
+    bool ok = expect(reader, '{');
+    for (bool more = ok && !take(reader, '}'); more;) {
+        json_t *key = take_value(reader);
+        ok = key && expect(reader, ':') &&
+             read_member(reader, json_is_string(key) ? json_string_value(key) : "");
+        json_decref(key);
+        more = ok && take(reader, ',');
+        ok = ok && (more || expect(reader, '}'));
+    }
+    return ok;
+}
+
+bool recording_parse_json(const char *text, struct arena *arena, struct recording *recording,
+                          struct error *err)
+{
+    struct reader reader = {.at = text,
+                            .end = text + strlen(text),
+                            .arena = arena,
+                            .recording = recording,
+                            .unit_ns = 1e6,
+                            .err = err};
+    bool ok = read_members(&reader);
+    recording->interrupted = !ok && reader.is_cache && reader.ran_out;
+    for (size_t i = 0; i < recording->count; i++)
+        recording->rows[i].time_ns *= reader.stated_unit_ns > 0 ? reader.stated_unit_ns : reader.unit_ns;
+    return ok || recording->interrupted || recording_locate(text, reader.at, err);
+}

@@ -1,0 +1,172 @@
+#include "jit/compatibility.h"
+
+#include "base/key.h"
+#include "jit/elf.h"
+
+#include <stdlib.h>
+
+enum { STUB_BYTES_LIMIT = 16384, LIBRARY_CONTAINERS = 16, LIBRARY_TARGETS = 3 };
+
+struct judging {
+    struct audience audience;
+    struct arena *arena;
+    struct binary_report *report;
+    struct map positions; /* of each kind and target among the report's counts */
+    enum fate *parts;     /* by architecture: the worst fate among the relocatable parts */
+    uint64_t containers;
+};
+
+bool code_suits(const struct code *code, int32_t arch)
+{
+    if (code->arch.suffix == 'a')
+        return code->arch.number == arch;
+    bool stays_in_generation = code->kind == CODE_CUBIN || code->arch.suffix == 'f';
+    return code->arch.number <= arch && (!stays_in_generation || code->arch.number / 10 == arch / 10);
+}
+
+const struct code *container_ptx_for(const struct container *container, int32_t arch)
+{
+    const struct code *nearest = NULL;
+    for (const struct code *code = container->code; code < container->code + container->count; code++)
+        if (code->kind == CODE_PTX && code_suits(code, arch) &&
+            (!nearest || code->arch.number > nearest->arch.number))
+            nearest = code;
+    return nearest;
+}
+
+/* CUDA 11.x reads PTX up to 7.x, and so on; but 12.6 brought no new version, so later 12s are one behind. */
+static int32_t newest_ptx(int64_t cuda_version)
+{
+    int32_t major = (int32_t)(cuda_version / 1000), minor = (int32_t)(cuda_version % 1000 / 10);
+    return 10 * (major - 4) + minor - (major == 12 && minor >= 6);
+}
+
+static bool holds_suitable(const struct container *container, enum code_kind kind, int32_t arch)
+{
+    for (size_t i = 0; i < container->count; i++)
+        if (container->code[i].kind == kind && code_suits(&container->code[i], arch))
+            return true;
+    return false;
+}
+
+static enum fate judge_container(const struct container *container, int64_t cuda_version,
+                                 struct judgement *judgement)
+{
+    if (holds_suitable(container, CODE_CUBIN, judgement->arch))
+        return FATE_NATIVE;
+    const struct code *ptx = container_ptx_for(container, judgement->arch);
+    if (ptx && cuda_version && ptx->ptx_version > newest_ptx(cuda_version)) {
+        judgement->ptx_too_new++;
+        judgement->ptx_version = MAX(judgement->ptx_version, ptx->ptx_version);
+        return FATE_CANNOT_RUN;
+    }
+    return ptx || holds_suitable(container, CODE_LTO_IR, judgement->arch) ? FATE_JIT : FATE_CANNOT_RUN;
+}
+
+/* nvcc links a cubin with no code into every program. It has no PTX, and does no harm. */
+static bool is_stub(const struct container *container)
+{
+    for (size_t i = 0; i < container->count; i++)
+        if (container->code[i].kind != CODE_CUBIN || container->code[i].full_size > STUB_BYTES_LIMIT)
+            return false;
+    struct buf cubin = {0};
+    struct error ignored;
+    struct elf elf;
+    bool empty = code_unpack(container->code, &cubin, &ignored) &&
+                 elf_open(&elf, (struct mapping){(const unsigned char *)cubin.data, cubin.size}, &ignored) &&
+                 !elf_find(&elf, ".text.").name[0] && !elf_find(&elf, ".nv.global").name[0] &&
+                 !elf_find(&elf, ".nv.constant3").name[0];
+    buf_free(&cubin);
+    return empty;
+}
+
+static void count_code(struct judging *judging, const struct code *code)
+{
+    struct binary_report *report = judging->report;
+    struct key key = key_of_text(code_name(code->kind, code->arch).text);
+    size_t position = report->code_count;
+    if (!map_find(&judging->positions, key, &position)) {
+        map_put(&judging->positions, key, position);
+        *ARENA_PUSH(judging->arena, report->code, report->code_count) =
+            (struct code_count){code->kind, code->arch, 0};
+    }
+    report->code[position].count++;
+    report->debug |= code->debug;
+}
+
+static void visit(void *context, const struct container *container)
+{
+    struct judging *judging = context;
+    for (size_t i = 0; i < container->count; i++)
+        count_code(judging, &container->code[i]);
+    if (is_stub(container))
+        return;
+    judging->containers++;
+    for (size_t i = 0; i < judging->audience.count; i++) {
+        struct judgement *judgement = &judging->report->judgements[i];
+        enum fate fate = judge_container(container, judging->audience.cuda_version, judgement);
+        /* Where the linked cubin will not do, the driver links the parts again. */
+        if (container->linkage == LINKAGE_LINKED && fate == FATE_CANNOT_RUN && judging->parts[i] == FATE_JIT)
+            fate = FATE_JIT;
+        if (container->linkage == LINKAGE_PART)
+            judging->parts[i] = MAX(judging->parts[i], fate);
+        else
+            judgement->containers[fate]++;
+    }
+}
+
+static int compare_counts(const void *left, const void *right)
+{
+    const struct code_count *a = left, *b = right;
+    return a->kind != b->kind                 ? (int)a->kind - (int)b->kind
+           : a->arch.number != b->arch.number ? a->arch.number - b->arch.number
+                                              : a->arch.suffix - b->arch.suffix;
+}
+
+static void conclude(const struct judging *judging)
+{
+    struct binary_report *report = judging->report;
+    size_t cubin_targets = 0;
+    if (report->code_count)
+        qsort(report->code, report->code_count, sizeof *report->code, compare_counts);
+    while (cubin_targets < report->code_count && report->code[cubin_targets].kind == CODE_CUBIN)
+        cubin_targets++;
+    report->is_library = judging->containers >= LIBRARY_CONTAINERS && cubin_targets >= LIBRARY_TARGETS;
+    for (struct judgement *judgement = report->judgements;
+         judgement < report->judgements + report->judgement_count; judgement++) {
+        const uint64_t *containers = judgement->containers;
+        judgement->fate = containers[FATE_JIT]      ? FATE_JIT
+                          : containers[FATE_NATIVE] ? FATE_NATIVE
+                                                    : FATE_NO_GPU_CODE;
+        if (containers[FATE_CANNOT_RUN] && (!report->is_library || judgement->fate == FATE_NO_GPU_CODE))
+            judgement->fate = FATE_CANNOT_RUN;
+    }
+}
+
+bool binary_judge(struct mapping file, struct audience audience, struct arena *arena,
+                  struct binary_report *report, struct error *err)
+{
+    struct judging judging = {.audience = audience,
+                              .arena = arena,
+                              .report = report,
+                              .parts = arena_new(arena, audience.count, sizeof(enum fate))};
+    *report = (struct binary_report){.judgements = arena_new(arena, audience.count, sizeof(struct judgement)),
+                                     .judgement_count = audience.count};
+    for (size_t i = 0; i < audience.count; i++)
+        report->judgements[i].arch = audience.archs[i];
+    bool ok = fatbin_scan(file, (struct visitor){visit, &judging}, err);
+    map_free(&judging.positions);
+    conclude(&judging);
+    return ok;
+}
+
+bool binary_judge_path(const char *path, struct audience audience, struct arena *arena,
+                       struct binary_report *report, struct error *err)
+{
+    struct mapping file;
+    bool ok = file_map(path, &file, err) &&
+              (binary_judge(file, audience, arena, report, err) || error_prefix(err, "%s: ", path));
+    file_unmap(&file);
+    report->path = path;
+    return ok;
+}

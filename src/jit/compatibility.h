@@ -1,0 +1,22 @@
+/* Whether a file's GPU code runs natively, needs the driver's compiler, or cannot run. */
+#ifndef JIT_COMPATIBILITY_H
+#define JIT_COMPATIBILITY_H
+
+#include "jit/fatbin.h"
+
+struct audience {
+    const int32_t *archs;
+    size_t count;
+    int64_t cuda_version; /* the driver's, as in 12040; zero if it is not known */
+};
+
+bool code_suits(const struct code *code, int32_t arch);
+/* The PTX that the driver would compile for this GPU, or null. */
+const struct code *container_ptx_for(const struct container *container, int32_t arch);
+
+bool binary_judge(struct mapping file, struct audience audience, struct arena *arena,
+                  struct binary_report *report, struct error *err);
+bool binary_judge_path(const char *path, struct audience audience, struct arena *arena,
+                       struct binary_report *report, struct error *err);
+
+#endif

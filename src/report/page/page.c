@@ -1,0 +1,120 @@
+#include "report/page/page.h"
+
+#include "base/embedded.h"
+#include "base/version.h"
+#include "report/comparison.h"
+#include "report/effects.h"
+#include "report/records.h"
+#include "report/summary.h"
+#include "store/ranking.h"
+
+#include <math.h>
+#include <string.h>
+
+/* With no `<` in it, users' text cannot end the script element that holds it. */
+static int append_escaped(const char *chunk, size_t size, void *out)
+{
+    for (size_t i = 0; i < size; i++)
+        buf_add(out, chunk[i] == '<' ? "\\u003c" : chunk + i, chunk[i] == '<' ? 6 : 1);
+    return 0;
+}
+
+static void write_json(json_t *json, struct buf *out)
+{
+    json_dump_callback(json, append_escaped, out, JSON_COMPACT | JSON_REAL_PRECISION(15));
+    json_decref(json);
+}
+
+/* Rows take a sixth of the room that objects would. */
+static json_t *variant_rows(const struct run *run, const struct ranking *ranking, struct arena *arena)
+{
+    const char **marks = arena_new(arena, run->trial_count, sizeof(void *));
+    for (size_t i = 0; ranking->best && i <= ranking->tie_count; i++)
+        marks[ranking->order[i] - run->trials] = i ? "tie" : "winner";
+    json_t *rows = json_array();
+    for (size_t i = 0; i < run->trial_count; i++) {
+        const struct trial *trial = &run->trials[i];
+        const struct result *result = &trial->result;
+        json_t *values = json_array();
+        for (size_t k = 0; k < run->parameter_names.count; k++)
+            json_array_append_new(values, json_text(value_format(arena, trial->values[k])));
+        json_array_append_new(
+            rows, json_pack("[o, s, o, o, f, i, f, s, b]", values, outcome_name(result->outcome),
+                            json_text(result->reason ? result->reason : ""),
+                            positive_or_null(result->outcome == OUTCOME_OK ? trial_time_ns(trial) / 1e3 : 0),
+                            round((double)trial->found_ns / 1e3) / 1e6, (int)result->registers,
+                            result->occupancy, marks[i] ? marks[i] : "", trial->is_baseline));
+    }
+    return rows;
+}
+
+static json_t *run_json(const struct run *run)
+{
+    struct arena arena = {0};
+    struct ranking ranking = ranking_of(run, &arena);
+    json_t *json = records_run_summary(run);
+    json_object_update_new(json, json_pack("{s:o, s:o, s:o, s:o}", "conditions",
+                                           json_text(summary_conditions(run, true, &arena)), "parameters",
+                                           texts_to_json(&run->parameter_names), "effects", effects_json(run),
+                                           "rows", variant_rows(run, &ranking, &arena)));
+    arena_free(&arena);
+    return json;
+}
+
+/* A space's JIT table says where it was measured, so the page takes only those of its own spaces. */
+static json_t *tables_for(json_t *tables, const struct run *runs, size_t count)
+{
+    json_t *wanted = json_array(), *table = NULL;
+    const char *subject = NULL;
+    json_object_foreach (tables, subject, table) {
+        const char *space = json_string_value(json_object_get(table, "space"));
+        size_t i = 0;
+        while (space && i < count && !text_equal(runs[i].space, space))
+            i++;
+        if (space && i < count)
+            json_array_append(wanted, table);
+    }
+    return wanted;
+}
+
+static bool write_data(const struct run *runs, size_t count, struct store *store, struct buf *out,
+                       struct error *err)
+{
+    json_t *probes = store_load_snapshots(store, SNAPSHOT_PROBE, err),
+           *tables = probes ? store_load_snapshots(store, SNAPSHOT_JIT, err) : NULL;
+    bool ok = tables != NULL;
+    if (ok) {
+        struct arena arena = {0};
+        json_t *list = json_array();
+        for (size_t i = 0; i < count; i++)
+            json_array_append_new(list, run_json(&runs[i]));
+        write_json(json_pack("{s:s, s:o, s:o, s:o}", "version", VERSION, "runs", list, "comparisons",
+                             comparisons_json(comparisons_of(runs, count, probes, &arena)), "jit",
+                             tables_for(tables, runs, count)),
+                   out);
+        arena_free(&arena);
+    }
+    json_decref(probes);
+    json_decref(tables);
+    return ok;
+}
+
+/* In page.html, {{data}} stands for the results, and any other {{name}} for the file of that name beside it.
+ */
+bool page_write(const struct run *runs, size_t count, struct store *store, struct buf *out, struct error *err)
+{
+    struct arena arena = {0};
+    const char *rest = embedded_text("src/report/page/page.html");
+    bool ok = true;
+    for (const char *hole; ok && (hole = strstr(rest, "{{")); rest = strstr(hole, "}}") + 2) {
+        const char *name = arena_copy(&arena, hole + 2, strcspn(hole + 2, "}"));
+        buf_add(out, rest, (size_t)(hole - rest));
+        if (text_equal(name, "data"))
+            ok = write_data(runs, count, store, out, err);
+        else
+            buf_puts(out, embedded_text(arena_printf(&arena, "src/report/page/%s", name)));
+    }
+    buf_puts(out, rest);
+    arena_free(&arena);
+    return ok;
+}

@@ -1,0 +1,45 @@
+/* What a source says of its device variables, and of how it launches a kernel. These are readings of text, so
+ * each is a guess. */
+#ifndef SOURCE_HOST_CODE_H
+#define SOURCE_HOST_CODE_H
+
+#include "source/lexer.h"
+#include "source/outline.h"
+
+struct variable {
+    const char *name; /* with its namespaces */
+    const char *symbol, *type;
+};
+
+struct host_code {
+    struct arena *arena;
+    struct outline outline;
+    struct lexeme *tokens;
+    size_t count;
+    struct lexeme *directive_names; /* those that macros and conditions use */
+    size_t directive_name_count;
+    struct variable *variables;
+    size_t variable_count;
+};
+
+struct host_code host_code_read(const char *text, struct arena *arena);
+bool host_code_names(const struct host_code *code, const char *name);
+/* False if only host functions and other kernels use the macro. */
+bool host_code_may_reach(const struct host_code *code, const char *macro, const char *kernel);
+
+/* The #ifndef macros that a size is multiplied by, and divided by. */
+struct factors {
+    struct texts over, under;
+    bool divides; /* by anything, or calls something that may */
+};
+
+struct launch_site {
+    bool found;
+    struct texts template_arguments; /* each one's text if it is a single name, and otherwise empty */
+    struct factors grid[3], block[3], shared;
+};
+
+/* The first `kernel<<<...>>>`, with the variables in it traced back. */
+struct launch_site host_code_find_launch(const struct host_code *code, const char *kernel);
+
+#endif

@@ -1,0 +1,218 @@
+#include "source/ptx.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct word {
+    const char *start;
+    size_t length; /* zero at the end */
+};
+
+static bool in_word(char character)
+{
+    return text_is_name_character(character) || character == '$' || character == '%';
+}
+
+/* A word is a name, a number, a .directive, or one other character. */
+static struct word next_word(const char **cursor)
+{
+    const char *at = *cursor;
+    for (bool blank = true; blank;) {
+        at += strspn(at, " \t\r\n");
+        blank = at[0] == '/' && (at[1] == '/' || at[1] == '*');
+        if (blank && at[1] == '/') {
+            at += strcspn(at, "\n");
+        } else if (blank) {
+            for (at += 2; *at && !text_starts(at, "*/");)
+                at++;
+            at += *at ? 2 : 0;
+        }
+    }
+    size_t length = *at != '\0';
+    while (length && (in_word(*at) || *at == '.') && in_word(at[length]))
+        length++;
+    *cursor = at + length;
+    return (struct word){at, length};
+}
+
+static bool word_is(struct word word, const char *text)
+{
+    return word.length == strlen(text) && !memcmp(word.start, text, word.length);
+}
+
+static uint32_t word_number(struct word word)
+{
+    return (uint32_t)strtoul(word.start, NULL, 0);
+}
+
+bool ptx_read_head(const char *ptx, struct ptx_head *head)
+{
+    *head = (struct ptx_head){0};
+    ptx += text_starts(ptx, "\xEF\xBB\xBF") ? 3 : 0;
+    if (!word_is(next_word(&ptx), ".version"))
+        return false;
+    uint32_t major = word_number(next_word(&ptx));
+    struct word minor = next_word(&ptx);
+    if (minor.length < 2 || !word_is(next_word(&ptx), ".target"))
+        return false;
+    head->version = (int32_t)(10 * (major % 100) + strtoul(minor.start + 1, NULL, 10) % 10);
+    do {
+        struct word word = next_word(&ptx);
+        size_t prefix = text_starts(word.start, "sm_")        ? strlen("sm_")
+                        : text_starts(word.start, "compute_") ? strlen("compute_")
+                                                              : 0;
+        char *suffix = NULL;
+        head->debug |= word_is(word, "debug");
+        if (prefix) {
+            head->arch = (int32_t)(strtoul(word.start + prefix, &suffix, 10) & INT16_MAX);
+            head->suffix = (char)(*suffix == 'a' || *suffix == 'f' ? *suffix : '\0');
+        }
+    } while (word_is(next_word(&ptx), ","));
+    return head->arch > 0;
+}
+
+/* Reads from after `.param` to its comma or bracket, which it returns. */
+static struct word read_parameter(const char **cursor, struct kernel_parameter *parameter)
+{
+    struct word word;
+    *parameter = (struct kernel_parameter){.bytes = 8, .kind = PARAMETER_OPAQUE};
+    while ((word = next_word(cursor)).length && !word_is(word, ",") && !word_is(word, ")")) {
+        if (word.length > 2 && word.start[0] == '.' && strchr("bsuf", word.start[1]) &&
+            isdigit((unsigned char)word.start[2])) {
+            parameter->bytes = (uint32_t)strtoul(word.start + 2, NULL, 10) / 8;
+            parameter->kind = word.start[1] == 'b'   ? PARAMETER_OPAQUE
+                              : word.start[1] == 'f' ? PARAMETER_FLOAT
+                                                     : PARAMETER_INTEGER;
+        } else if (word_is(word, "[")) {
+            parameter->bytes *= word_number(next_word(cursor));
+            parameter->kind = PARAMETER_OPAQUE;
+        }
+    }
+    return word;
+}
+
+/* Reads from after the entry's name. False for a declaration, which has no body. */
+static bool read_entry(struct arena *arena, const char **cursor, struct kernel *kernel)
+{
+    bool in_bound = false;
+    for (struct word word; (word = next_word(cursor)).length && !word_is(word, "{");) {
+        if (word_is(word, ";"))
+            return false;
+        if (word_is(word, ".param"))
+            read_parameter(cursor, ARENA_PUSH(arena, kernel->parameters, kernel->parameter_count));
+        if (word.start[0] == '.')
+            in_bound = word_is(word, ".maxntid");
+        else if (in_bound && isdigit((unsigned char)word.start[0]))
+            kernel->max_threads = MAX(kernel->max_threads, 1) * word_number(word);
+    }
+    return true;
+}
+
+bool ptx_read_kernel(struct arena *arena, const char *ptx, const char *symbol, struct kernel *kernel)
+{
+    for (struct word word; (word = next_word(&ptx)).length;) {
+        *kernel = (struct kernel){.symbol = symbol};
+        if (word_is(word, ".entry") && word_is(next_word(&ptx), symbol) && read_entry(arena, &ptx, kernel))
+            return true;
+    }
+    return false;
+}
+
+struct texts ptx_kernel_symbols(struct arena *arena, const char *ptx)
+{
+    struct texts symbols = {0};
+    for (struct word word; (word = next_word(&ptx)).length;) {
+        struct word name = word_is(word, ".entry") ? next_word(&ptx) : (struct word){0};
+        if (name.length)
+            texts_add(&symbols, arena, arena_copy(arena, name.start, name.length));
+    }
+    return symbols;
+}
+
+/* `a::b` is linked as _ZN1a1bE, or with more before the 1a if it is static or in further namespaces. */
+static const char *mangled_ending(struct arena *arena, const char *name)
+{
+    struct buf ending = {0};
+    while (name += strspn(name, ":"), *name) {
+        size_t length = strcspn(name, ":");
+        buf_printf(&ending, "%zu%.*s", length, (int)length, name);
+        name += length;
+    }
+    buf_puts(&ending, "E");
+    return buf_finish(&ending, arena);
+}
+
+const char *ptx_find_variable(struct arena *arena, const char *ptx, const char *name)
+{
+    const char *ending = mangled_ending(arena, name), *found = NULL;
+    size_t ending_length = strlen(ending);
+    int open = 0;
+    bool declaring = false;
+    for (struct word word; (word = next_word(&ptx)).length;) {
+        open += (word_is(word, "{") || word_is(word, "(")) - (word_is(word, "}") || word_is(word, ")"));
+        declaring = !open && (word_is(word, ".const") || word_is(word, ".global") ||
+                              (declaring && !word_is(word, ";") && !word_is(word, "=")));
+        if (declaring && word_is(word, name))
+            return name;
+        if (declaring && word.length > ending_length && text_starts(word.start, "_Z") &&
+            !memcmp(word.start + word.length - ending_length, ending, ending_length) &&
+            (!found || word.length < strlen(found)))
+            found = arena_copy(arena, word.start, word.length);
+    }
+    return found;
+}
+
+struct texts ptx_blank_constants(struct arena *arena, const char *ptx)
+{
+    struct texts names = {0};
+    for (struct word word, before = {ptx, 0}; (word = next_word(&ptx)).length; before = word) {
+        /* In an instruction, .const follows the opcode with no space. */
+        if (!word_is(word, ".const") ||
+            (before.length && before.start + before.length == word.start && !word_is(before, ";")))
+            continue;
+        struct word name = {0};
+        while ((word = next_word(&ptx)).length && !word_is(word, ";") && !word_is(word, "="))
+            name = !name.length && text_name_length(word.start) ? word : name;
+        if (name.length && word_is(word, ";"))
+            texts_add(&names, arena, arena_copy(arena, name.start, name.length));
+    }
+    return names;
+}
+
+const char *ptx_initializer(struct arena *arena, const char *ptx, const char *variable)
+{
+    for (struct word word; (word = next_word(&ptx)).length;) {
+        if (word_is(word, variable) && word_is(next_word(&ptx), "=")) {
+            word = next_word(&ptx);
+            return arena_copy(arena, word.start, word.length);
+        }
+    }
+    return NULL;
+}
+
+/* The number just before `label`, within the part of the report that starts at `from`. */
+static uint32_t figure_before(const char *from, const char *end, const char *label)
+{
+    const char *at = strstr(from, label);
+    if (!at || (end && at > end))
+        return 0;
+    while (at > from && isdigit((unsigned char)at[-1]))
+        at--;
+    return (uint32_t)strtoul(at, NULL, 10);
+}
+
+void ptxas_read_resources(const char *log, struct kernel *kernel)
+{
+    static const char heading[] = "Compiling entry function '";
+    size_t length = strlen(kernel->symbol);
+    for (const char *at = log; (at = strstr(at, heading));) {
+        at += strlen(heading);
+        if (strncmp(at, kernel->symbol, length) != 0 || at[length] != '\'')
+            continue;
+        const char *end = strstr(at, heading);
+        kernel->registers = figure_before(at, end, " registers");
+        kernel->static_shared_bytes = figure_before(at, end, " bytes smem");
+        kernel->local_bytes = figure_before(at, end, " bytes stack frame");
+    }
+}

@@ -1,0 +1,89 @@
+#include "space/draft/guess.h"
+
+#include "expr/expr.h"
+
+#include <string.h>
+
+enum { COMMENT_COLUMN = 64 };
+
+bool guess_is_block(const char *name)
+{
+    bool is_short = strlen(name) == 2 && name[0] == 'B' && strchr("XYS", name[1]);
+    return (is_short || text_contains_any(name, "block thread tpb")) && !text_contains_any(name, "blocks") &&
+           !guess_is_share(name);
+}
+
+bool guess_is_share(const char *name)
+{
+    return text_contains_any(name, "per_thread perthread items ept vec elems coarsen");
+}
+
+const char *guess_list(struct arena *arena, long present, long lowest, long highest)
+{
+    const char *list = arena_printf(arena, "[%ld", present);
+    for (long value = lowest; value <= highest; value = value ? 2 * value : 1)
+        list = value == present ? list : arena_printf(arena, "%s, %ld", list, value);
+    return arena_printf(arena, "%s]", list);
+}
+
+struct guess guess_values(struct arena *arena, const char *name, long present)
+{
+    long first = present < 0 ? 1 : present;
+    if (guess_is_share(name))
+        return (struct guess){guess_list(arena, first, 1, 8), "GUESS: the values"};
+    if (text_contains_any(name, "unroll tile chunk stage warp pad batch") || present < 0)
+        return (struct guess){guess_list(arena, first, MAX(present / 4, 1), MAX(2 * present, 8)),
+                              "GUESS: the values"};
+    if (present <= 1)
+        return (struct guess){guess_list(arena, present, 0, 1), "GUESS: it is a switch"};
+    return (struct guess){guess_list(arena, present, 1, 0),
+                          "GUESS: add values, unless it changes the answer"};
+}
+
+struct guess guess_block_values(struct arena *arena, long present, bool is_flat)
+{
+    return (struct guess){is_flat ? guess_list(arena, present < 0 ? 256 : present, 64, 1024)
+                                  : guess_list(arena, present < 0 ? 16 : present, 4, 64),
+                          "GUESS: this is the block's size"};
+}
+
+const char *guess_length(const struct outline *outline, struct arena *arena, const char *length)
+{
+    uint64_t cost = 0;
+    struct value values[NAME_LIMIT], result;
+    struct scope scope = {.arena = arena, .cost = &cost};
+    struct error ignored;
+    const struct bindings bindings = {.problem = values};
+    for (size_t i = 0; i < outline->macro_count && scope.problem.count < NAME_LIMIT; i++) {
+        const struct expr *value = expr_parse(&scope, outline->macros[i].text, "", &ignored);
+        if (value && expr_evaluate(value, &bindings, &values[scope.problem.count], &ignored))
+            texts_add(&scope.problem, arena, outline->macros[i].name);
+    }
+    const struct expr *expr = expr_parse(&scope, length, "", &ignored);
+    return expr && expr_evaluate(expr, &bindings, &result, &ignored) && result.kind == VALUE_INTEGER
+               ? value_format(arena, result)
+               : NULL;
+}
+
+void guess_write_line(struct buf *out, const char *text, const char *comment)
+{
+    buf_printf(out, comment ? "%-*s # " : "%.*s", comment ? COMMENT_COLUMN : (int)strlen(text), text);
+    quote_c_comment(out, comment ? comment : "");
+    buf_puts(out, "\n");
+}
+
+void guess_write_nvcc(struct buf *out)
+{
+    guess_write_line(out, "compiler: nvcc",
+                     "for the host code; inside #ifndef __CUDACC_RTC__ it would compile far faster");
+}
+
+const char *guess_quote(struct arena *arena, const char *text)
+{
+    struct buf out = {0};
+    buf_puts(&out, "'");
+    for (; *text; text++)
+        buf_printf(&out, *text == '\'' ? "'%c" : "%c", *text);
+    buf_puts(&out, "'");
+    return buf_finish(&out, arena);
+}

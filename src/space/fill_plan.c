@@ -1,0 +1,94 @@
+/* A fill by expression becomes a kernel, so that no data passes through the host. */
+#include "base/embedded.h"
+#include "expr/to_c.h"
+#include "space/buffers.h"
+
+#include <inttypes.h>
+
+enum { SAMPLED_INDEXES = 256, FILL_THREADS = 256, FILL_BLOCKS = 1024 };
+
+static const char kernel_format[] =
+    "extern \"C\" __global__ void gputune_fill_by_index(void *buffer, long long count)\n"
+    "{\n"
+    "    const long long planes = %u, stride = (long long)gridDim.x * blockDim.x;\n"
+    "    const scalar type = (scalar)%d;\n"
+    "    for (long long i = blockIdx.x * blockDim.x + threadIdx.x; i < count * (planes ? planes : 1); i += "
+    "stride) {\n"
+    "        char *element = planes ? ((char **)buffer)[i / count] + i %% count * scalar_bytes(type)\n"
+    "                               : (char *)buffer + i * scalar_bytes(type);\n"
+    "        const auto value = %s;\n"
+    "        if (isnan((double)value) || isinf((double)value)) fault();\n"
+    "        scalar_store(element, scalar_bytes(type),\n"
+    "                     scalar_is_float(type) ? float_encode(type, (double)value) : (bits64)(long "
+    "long)value);\n"
+    "    }\n"
+    "}\n";
+
+/* Finds most errors on the host, where they can name their index. The kernel traps on the rest. */
+static bool try_indexes(const struct expr *fill, struct bindings bindings, enum scalar scalar, int64_t total,
+                        struct error *err)
+{
+    int64_t samples = MIN(total, SAMPLED_INDEXES);
+    for (int64_t k = 0; samples > 0 && k < 2 * samples; k++) {
+        struct value value;
+        uint64_t bits = 0;
+        bindings.index = k < samples ? k : total - 1 - (k - samples) * (total / samples);
+        if (!expr_evaluate(fill, &bindings, &value, err) ||
+            (!scalar_encode(scalar, value, &bits, err) && !error_prefix(err, "%s: ", fill->place)))
+            return error_hint(err, "that is the fill at i = %" PRId64, bindings.index);
+    }
+    return true;
+}
+
+static const char *write_source(const struct expr *fill, const struct bindings *bindings,
+                                const struct buffer *buffer, struct arena *arena, struct error *err)
+{
+    struct c_printer printer = {.prefix = "fill_"};
+    struct buf value = {0}, text = {0};
+    bool ok = expr_print_c(&printer, fill, bindings, &value, err);
+    buf_printf(&text, "%s\nstatic __device__ int fault() { __trap(); return 0; }\n",
+               embedded_text("src/core/scalars.h"));
+    expr_print_c_helpers(&printer, "static __device__", "fault()", &text);
+    buf_printf(&text, kernel_format, buffer->planes, (int)buffer->type.scalar, buf_text(&value));
+    buf_free(&value);
+    const char *body = buf_finish(&text, arena);
+    return ok ? body : NULL;
+}
+
+bool fill_plan_build(const struct expr *fill, const struct bindings *bindings, uint32_t index,
+                     struct buffer *buffer, struct arena *arena, struct error *err)
+{
+    int64_t count = (int64_t)(buffer->count * buffer->type.lanes);
+    struct source *source = arena_new(arena, 1, sizeof *source);
+    source->name = fill->place;
+    source->internal = true;
+    if (!try_indexes(fill, *bindings, buffer->type.scalar, count * MAX(buffer->planes, 1), err) ||
+        !(source->body = write_source(fill, bindings, buffer, arena, err)))
+        return false;
+    source->digest = key_of_text(source->body);
+
+    struct plan *plan = &buffer->fill.plan;
+    buffer->fill.kind = FILL_PLAN;
+    plan->present = true;
+    plan->images = arena_new(arena, 1, sizeof(void *));
+    struct unit *unit = ARENA_PUSH(arena, plan->units, plan->unit_count);
+    *unit = (struct unit){.source = source, .arch = (int32_t)bindings->device->arch};
+    texts_add(&unit->kernels, arena, "gputune_fill_by_index");
+    texts_add(&unit->options, arena, "--fmad=false"); /* Python rounds every operation */
+
+    const struct argument arguments[] = {
+        {.bytes = arena_new(arena, 1, sizeof(void *)),
+         .size = sizeof(void *),
+         .pointer_count = 1,
+         .pointers = arena_copy(arena, &(struct pointer){.buffer = index}, sizeof(struct pointer))},
+        {.bytes = arena_copy(arena, &count, sizeof count), .size = sizeof count},
+    };
+    *ARENA_PUSH(arena, plan->steps, plan->step_count) = (struct step){
+        .name = "",
+        .place = fill->place,
+        .launch = {.block = {FILL_THREADS, 1, 1}, .grid = {FILL_BLOCKS, 1, 1}, .cluster = {1, 1, 1}},
+        .arguments = arena_copy(arena, arguments, sizeof arguments),
+        .argument_count = COUNT_OF(arguments),
+    };
+    return true;
+}

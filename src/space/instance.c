@@ -1,0 +1,194 @@
+#include "space/instance.h"
+
+#include "space/buffers.h"
+#include "space/plan.h"
+#include "space/plan_checks.h"
+
+#include <stdlib.h>
+
+static struct space *space_of(const struct spec *spec, const struct axis *axes, const struct value *problem,
+                              const struct target *target, struct error *err)
+{
+    const struct bindings bindings = {.problem = problem, .device = target};
+    return space_new(&spec->scope.parameters, axes, spec->constraints, spec->constraint_count, &bindings,
+                     err);
+}
+
+struct space *spec_space(const struct spec *spec, const struct value *problem, const struct target *target,
+                         struct error *err)
+{
+    struct axis axes[NAME_LIMIT] = {{0}};
+    for (size_t i = 0; i < spec->scope.parameters.count; i++)
+        axes[i] = spec->parameters[i].chosen;
+    return space_of(spec, axes, problem, target, err);
+}
+
+/* The first valid values that agree with those the file gives. If there are none, the first of each axis. */
+static bool find_baseline(struct instance *instance, bool as_written, const struct value **values,
+                          const struct expr **broken, struct error *err)
+{
+    const struct spec *spec = instance->spec;
+    struct axis axes[NAME_LIMIT] = {{0}};
+    struct value *first = arena_new(&instance->arena, spec->scope.parameters.count, sizeof *first);
+    for (size_t i = 0; i < spec->scope.parameters.count; i++) {
+        const struct parameter *parameter = &spec->parameters[i];
+        axes[i] = as_written ? parameter->listed : parameter->chosen;
+        if (parameter->baseline &&
+            values_find(axes[i].values, axes[i].count, *parameter->baseline) < axes[i].count)
+            axes[i] = (struct axis){parameter->baseline, 1};
+        first[i] = axes[i].values[0];
+    }
+    *values = first;
+    struct error unreached;
+    const struct bindings bindings = {first, instance->problems[0], instance->target, 0};
+    if (spec_broken_constraint(spec, &bindings, broken, &unreached) && !*broken)
+        return true;
+    struct space *space = space_of(spec, axes, instance->problems[0], instance->target, err);
+    uint64_t point = 0;
+    if (space && space_first(space, &point)) {
+        *values = space_values(space, point, &instance->arena);
+        *broken = NULL;
+    } else if (!*broken) {
+        *broken = spec->constraints[0];
+    }
+    bool ok = space != NULL;
+    space_free(space);
+    return ok;
+}
+
+static bool choose_baselines(struct instance *instance, struct error *err)
+{
+    const struct spec *spec = instance->spec;
+    const struct value *values = NULL;
+    const struct expr *broken = NULL, *written_broken = NULL;
+    if (!find_baseline(instance, false, &values, &broken, err) ||
+        !find_baseline(instance, !spec->set_moves_reference, &instance->written_baseline, &written_broken,
+                       err))
+        return false;
+    instance->written_baseline_valid = !written_broken;
+    if (!broken)
+        return space_point_of(instance->space, values, &instance->baseline);
+    const char *settings = values_format(&instance->arena, &spec->scope.parameters, values, " ");
+    if (!space_first(instance->space, &instance->baseline)) {
+        error_write(
+            err, ERROR_INPUT,
+            instance->space->counted
+                ? "%s: no point meets all the constraints"
+                : "%s: no point that meets all the constraints was found within the limit on searching",
+            broken->place);
+        return error_hint(err, "the first, %s, breaks `%.200s`", settings, broken->text);
+    }
+    /* Where only --set has ruled the given baseline out, the first valid point stands in. */
+    return !written_broken || !spec->baseline_place ||
+           error_set(err, ERROR_INPUT, "%s: the baseline, %s, breaks the constraint `%.200s`",
+                     spec->baseline_place, settings, broken->text);
+}
+
+static void add_size(struct instance *instance, const struct size_spec *size)
+{
+    const struct texts *names = &instance->spec->scope.problem;
+    struct value *problem =
+        arena_copy(&instance->arena, instance->problems[0], names->count * sizeof *problem);
+    struct texts settings = {0};
+    for (size_t i = 0; i < names->count; i++) {
+        if (size->given >> i & 1) {
+            problem[i] = size->values[i];
+            texts_add(&settings, &instance->arena,
+                      arena_printf(&instance->arena, "%s=%s", names->items[i],
+                                   value_format(&instance->arena, problem[i])));
+        }
+    }
+    for (size_t i = 0; i < instance->size_count; i++)
+        if (key_equal(values_key(problem, names->count), values_key(instance->problems[i], names->count)))
+            return;
+    instance->workloads[instance->size_count].label = texts_join(&settings, &instance->arena, " ");
+    instance->problems[instance->size_count++] = problem;
+}
+
+static bool name_size(const struct workload *workload, struct error *err)
+{
+    return workload->label[0] && !err->hint[0]
+               ? error_hint(err, "that is at the also_at size %s", workload->label)
+               : false;
+}
+
+static bool build_workload(struct instance *instance, size_t size, struct error *err)
+{
+    const struct spec *spec = instance->spec;
+    struct workload *workload = &instance->workloads[size];
+    struct arena *arena = &instance->arena;
+    const struct bindings bindings = {instance->written_baseline, instance->problems[size], instance->target,
+                                      0};
+    return (buffers_build(spec, &bindings, size == 0, arena, workload, err) &&
+            plan_build(spec, &spec->setup, workload, &bindings, arena, &workload->setup, err) &&
+            (!workload_needs_reference(workload) ||
+             plan_build(spec, &spec->reference, workload, &bindings, arena, &workload->reference, err)) &&
+            (!spec->work_bytes || expr_real(spec->work_bytes, &bindings, &workload->work_bytes, err)) &&
+            (!spec->work_flops || expr_real(spec->work_flops, &bindings, &workload->work_flops, err))) ||
+           name_size(workload, err);
+}
+
+struct instance *instance_new(const struct spec *spec, const struct value *problem,
+                              const struct target *target, struct error *err)
+{
+    struct instance *instance = memory_new(1, sizeof *instance);
+    *instance = (struct instance){.spec = spec, .target = target, .size_count = 1};
+    instance->problems = arena_new(&instance->arena, 1 + spec->also_at_count, sizeof(void *));
+    instance->workloads = arena_new(&instance->arena, 1 + spec->also_at_count, sizeof *instance->workloads);
+    instance->problems[0] = problem;
+    instance->workloads[0].label = "";
+    for (size_t i = 0; i < spec->also_at_count; i++)
+        add_size(instance, &spec->also_at[i]);
+    bool ok = (instance->space = spec_space(spec, problem, target, err)) && choose_baselines(instance, err);
+    for (size_t size = 0; ok && size < instance->size_count; size++)
+        ok = build_workload(instance, size, err);
+    if (ok)
+        return instance;
+    instance_free(instance);
+    return NULL;
+}
+
+void instance_free(struct instance *instance)
+{
+    if (!instance)
+        return;
+    space_free(instance->space);
+    arena_free(&instance->arena);
+    free(instance);
+}
+
+static bool build_plan(const struct instance *instance, size_t size, const struct value *values,
+                       struct arena *arena, struct plan *plan, struct result *result, struct error *err)
+{
+    const struct spec *spec = instance->spec;
+    const struct bindings bindings = {values, instance->problems[size], instance->target, 0};
+    const struct expr *broken = NULL;
+    struct result passed_over = {0};
+    if (size && !spec_broken_constraint(spec, &bindings, &broken, err))
+        return false;
+    if (broken)
+        return true;
+    if (!plan_build(spec, &spec->steps, &instance->workloads[size], &bindings, arena, plan, err))
+        return false;
+    if (!plan_fits_device(plan, instance->target, arena, size ? &passed_over : result) && size)
+        *plan = (struct plan){0};
+    return true;
+}
+
+bool instance_variant(const struct instance *instance, const struct value *values, struct arena *arena,
+                      struct variant *variant, struct result *result, struct error *err)
+{
+    *result = (struct result){0};
+    variant->plan_count = instance->size_count;
+    variant->plans = arena_new(arena, variant->plan_count, sizeof *variant->plans);
+    for (size_t size = 0; size < instance->size_count && result->outcome == OUTCOME_OK; size++) {
+        if (build_plan(instance, size, values, arena, &variant->plans[size], result, err))
+            continue;
+        name_size(&instance->workloads[size], err);
+        if (!err->hint[0])
+            error_write_hint(err, "that happens at %s",
+                             values_format(arena, &instance->spec->scope.parameters, values, " "));
+        return false;
+    }
+    return true;
+}

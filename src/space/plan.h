@@ -1,0 +1,21 @@
+/* From a spec and values for its names to the plans that a GPU runs. */
+#ifndef SPACE_PLAN_H
+#define SPACE_PLAN_H
+
+#include "space/spec.h"
+
+bool evaluate_type(const struct expr *expr, const struct bindings *bindings, struct type *type,
+                   struct error *err);
+/* Lays a struct out as C does. */
+bool argument_build(const struct argument_spec *spec, const struct bindings *bindings, struct arena *arena,
+                    struct argument *argument, struct error *err);
+
+/* The workload gives the buffers' types. */
+bool plan_build(const struct spec *spec, const struct steps *steps, const struct workload *workload,
+                const struct bindings *bindings, struct arena *arena, struct plan *plan, struct error *err);
+
+/* Null if all hold; otherwise the first constraint that does not. */
+bool spec_broken_constraint(const struct spec *spec, const struct bindings *bindings,
+                            const struct expr **broken, struct error *err);
+
+#endif

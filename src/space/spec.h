@@ -1,0 +1,155 @@
+/* A space file, read and checked. Its expressions wait for a problem, a device and parameter values. */
+#ifndef SPACE_SPEC_H
+#define SPACE_SPEC_H
+
+#include "core/workload.h"
+#include "search/space.h"
+#include "space/source.h"
+#include "space/yaml/document.h"
+
+enum {
+    ARGUMENT_LIMIT = 256,
+    STEP_LIMIT = 64,
+    CONSTRAINT_LIMIT = 1000,
+    ALSO_AT_LIMIT = 32,
+    PLANE_LIMIT = 4096
+};
+
+struct parameter {
+    struct axis listed;           /* in the file */
+    struct axis chosen;           /* after --set */
+    const struct value *baseline; /* null if not given */
+    const char *place;
+};
+
+struct define {
+    const char *name;
+    const struct expr *value;
+};
+
+struct defines {
+    struct define *items;
+    size_t count;
+};
+
+struct option {
+    struct text_template flag;
+    const struct expr *when; /* may be null */
+    const char *place;
+};
+
+struct argument_spec {
+    const char *name, *place;
+    int32_t buffer; /* or -1 */
+    const struct expr
+        *offset; /* in bytes, where it points into a buffer that is declared elsewhere; otherwise null */
+    const struct expr *type;    /* gives a type's name */
+    const struct expr **values; /* a scalar's one, a vector's lanes, or an array's elements */
+    size_t value_count;
+    struct argument_spec *fields;
+    size_t field_count;
+};
+
+struct buffer_spec {
+    const char *name, *place;
+    const struct expr *type, *count, *planes; /* each may be null */
+    enum role role;
+    bool is_symbol;
+    const struct argument_spec *content; /* of a symbol given by value, or of a table of pointers */
+    const struct node *pointers;         /* that table, until its names can be looked up */
+    const struct expr *fill, *min, *max;
+    const char *file, *expect, *same_as;
+    const struct buffer_spec *expect_like; /* an input whose data is what this output should end as */
+    const struct expr *rtol, *atol, *max_mismatches;
+};
+
+struct step_spec {
+    const char *name, *place; /* the name is empty for a lone kernel */
+    const struct expr *when;
+    int32_t memset_buffer; /* or -1 */
+    const struct expr *memset_value;
+    const struct source_spec *source;
+    const char *kernel;
+    const struct expr *block[3], *grid[3], *cluster[3], *shared, *cooperative; /* null for the default */
+    struct defines defines;
+    const struct argument_spec *arguments;
+    size_t argument_count;
+};
+
+struct steps {
+    struct step_spec *items;
+    size_t count;
+};
+
+struct size_spec {
+    struct value *values; /* by problem entry */
+    uint64_t given;       /* a bit for each that it sets */
+};
+
+/* How a T1 file asks to be searched. Zero, or null, where it does not say. */
+struct search_wishes {
+    double seconds, evaluations, fraction;
+    const char *strategy;
+};
+
+struct spec {
+    struct arena arena;
+    struct bundle bundle;
+    const char *name, *path;
+    struct scope scope; /* names the parameters and the problem entries */
+    uint64_t cost;
+    struct parameter parameters[NAME_LIMIT];
+    struct axis problem[NAME_LIMIT];
+    const char *baseline_place;
+    const struct expr **constraints;
+    size_t constraint_count;
+
+    enum compiler compiler;
+    struct texts include_folders;
+    struct source_spec *sources[STEP_LIMIT];
+    size_t source_count;
+    struct defines defines;
+    struct option *options;
+    size_t option_count;
+
+    struct argument_spec *arguments;
+    size_t argument_count;
+    struct buffer_spec buffers[ARGUMENT_LIMIT];
+    size_t buffer_count;
+    struct texts symbols;
+    struct steps steps, setup, reference;
+
+    const struct expr *rtol, *atol, *max_mismatches;
+    struct size_spec *also_at;
+    size_t also_at_count;
+    const struct expr *work_bytes, *work_flops;
+    uint64_t export_sizes; /* a bit for each problem entry that `export: sizes` allows */
+    struct search_wishes wishes;
+    bool set_moves_reference; /* a T1 file's parameters may change the answer, and it has no other way to say
+                                 which is meant */
+    struct error
+        unusable; /* why a T1 file, whose points can be counted, has no steps; its kind is zero otherwise */
+    struct texts warnings;
+};
+
+/* `space` is a built-in's name or a path. */
+struct spec *spec_open(const char *space, struct error *err);
+/* From the files that a store kept, the space file first. They must outlive the spec. */
+struct spec *spec_open_stored(const struct bundle_file *files, size_t count, struct error *err);
+/* The name that a space file gives itself, or null. */
+const char *spec_peek_name(struct arena *arena, const char *path);
+void spec_free(struct spec *spec);
+
+/* A built-in's path among the embedded files, or null. */
+const char *builtin_path(const char *name);
+struct texts builtin_names(struct arena *arena);
+/* The first line of its space file's comment. */
+const char *builtin_summary(struct arena *arena, const char *name) NEVER_NULL;
+
+/* Applies `NAME=VALUE[,VALUE...]` to a problem entry or a parameter. */
+bool spec_set(struct spec *spec, const char *assignment, struct error *err);
+/* Every combination of the problem entries' values is one problem. */
+size_t spec_problem_count(const struct spec *spec);
+const struct value *spec_problem(const struct spec *spec, size_t index, struct arena *arena) NEVER_NULL;
+
+#endif

@@ -1,0 +1,284 @@
+/* The `arguments` and `symbols` of a space file. */
+#include "space/yaml/read.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const argument_keys[] = {
+    "name",    "type",   "value",  "count", "planes", "role",           "fill", "min",    "max",      "file",
+    "same_as", "fields", "expect", "rtol",  "atol",   "max_mismatches", "into", "offset", "pointers", NULL};
+static const char *const table_keys[] = {"name", "pointers", NULL};
+static const char *const scalar_keys[] = {"name", "type", "value", NULL};
+static const char *const struct_keys[] = {"name", "type", "fields", NULL};
+static const char *const role_names[] = {"in", "out", "inout", "scratch"};
+
+static bool read_type(struct spec *spec, const struct node *map, enum reach reach, const struct expr **type,
+                      struct error *err)
+{
+    const struct node *node = node_find(map, "type");
+    if (!node)
+        return true;
+    if (node->kind != NODE_TEXT || texts_contain(&spec->scope.problem, node->text) ||
+        texts_contain(&spec->scope.parameters, node->text) || strchr(node->text, '\''))
+        return read_expr(spec, map, "type", reach, type, err);
+    struct type parsed;
+    *type = expr_constant(&spec->arena, value_word(node->text), node->place);
+    return type_parse(node->text, &parsed, err) || error_prefix(err, "%s: ", node->place);
+}
+
+static bool read_role(const struct node *map, enum role *role, struct error *err)
+{
+    const char *text = "in";
+    if (!read_text(map, "role", &text, err))
+        return false;
+    struct spelling spelling = {.typed = text};
+    for (size_t i = 0; i < COUNT_OF(role_names); i++) {
+        *role = (enum role)i;
+        if (!strcasecmp(text, role_names[i]))
+            return true;
+        spelling_offer(&spelling, role_names[i]);
+    }
+    (void)node_fail(node_find(map, "role"), err, "unknown role %s", text);
+    error_write_hint(err, "the roles are in, out, inout and scratch");
+    return spelling_suggest(&spelling, err);
+}
+
+/* Refuses keys that the buffer's role or its source of data would ignore. */
+static bool check_combination(const struct node *node, const struct buffer_spec *buffer, struct error *err)
+{
+    static const char *const data_keys[] = {"fill", "file", "same_as", "min", "max"};
+    static const char *const output_keys[] = {"expect", "rtol", "atol", "max_mismatches"};
+    bool is_input = buffer->role == ROLE_IN || buffer->role == ROLE_INOUT;
+    for (size_t i = 0; !is_input && i < COUNT_OF(data_keys); i++) {
+        if (node_find(node, data_keys[i])) {
+            (void)node_fail(node_find(node, data_keys[i]), err,
+                            "%s has role %s, so it is poisoned and takes no `%s`", buffer->name,
+                            role_names[buffer->role], data_keys[i]);
+            return error_hint(
+                err, "use `role: inout` for an output with starting values, or clear it in a memset step");
+        }
+    }
+    for (size_t i = 0; i < COUNT_OF(output_keys); i++)
+        if (node_find(node, output_keys[i]) && buffer->role != ROLE_OUT && buffer->role != ROLE_INOUT)
+            return node_fail(node_find(node, output_keys[i]), err, "`%s` is for outputs, and %s has role %s",
+                             output_keys[i], buffer->name, role_names[buffer->role]);
+    if (!!buffer->fill + !!buffer->file + !!buffer->same_as + (buffer->min || buffer->max) > 1)
+        return node_fail(node, err, "%s takes only one of fill, file, same_as, and min with max",
+                         buffer->name);
+    if (!buffer->count && !buffer->file && !buffer->same_as && !buffer->expect)
+        return node_fail(node, err,
+                         "%s needs `value` if it is a scalar, or `count` or `file` if it is a buffer",
+                         buffer->name);
+    return buffer->type || buffer->file || buffer->same_as || buffer->expect ||
+           node_fail(node, err, "%s needs `type`", buffer->name);
+}
+
+static struct buffer_spec *new_buffer(struct spec *spec, const struct node *node, const char *name,
+                                      struct error *err)
+{
+    if (spec->buffer_count == ARGUMENT_LIMIT) {
+        (void)node_fail(node, err, "more buffers than the limit of %d", ARGUMENT_LIMIT);
+        return NULL;
+    }
+    spec->buffers[spec->buffer_count] = (struct buffer_spec){.name = name, .place = node->place};
+    return &spec->buffers[spec->buffer_count++];
+}
+
+static bool read_buffer(struct spec *spec, const struct node *node, struct buffer_spec *buffer,
+                        struct error *err)
+{
+    const struct node *fill = node_find(node, "fill");
+    if ((buffer->pointers = node_find(node, "pointers")))
+        return node_check_keys(node, table_keys, "a table of pointers", err);
+    if (node_find(node, "into") || node_find(node, "offset"))
+        return node_fail(node, err, "only an argument or a field can have `into`, and `offset` needs it");
+    if (!read_role(node, &buffer->role, err))
+        return false;
+    enum reach size_reach = buffer->role == ROLE_SCRATCH ? REACH_VARIANT : REACH_PROBLEM;
+    return read_type(spec, node, REACH_PROBLEM, &buffer->type, err) &&
+           read_expr(spec, node, "count", size_reach, &buffer->count, err) &&
+           read_expr(spec, node, "planes", REACH_PROBLEM, &buffer->planes, err) &&
+           (!fill || !strcasecmp(fill->text, "random") ||
+            read_expr(spec, node, "fill", REACH_FILL, &buffer->fill, err)) &&
+           read_expr(spec, node, "min", REACH_PROBLEM, &buffer->min, err) &&
+           read_expr(spec, node, "max", REACH_PROBLEM, &buffer->max, err) &&
+           read_text(node, "file", &buffer->file, err) && read_text(node, "same_as", &buffer->same_as, err) &&
+           read_text(node, "expect", &buffer->expect, err) &&
+           read_expr(spec, node, "rtol", REACH_PROBLEM, &buffer->rtol, err) &&
+           read_expr(spec, node, "atol", REACH_PROBLEM, &buffer->atol, err) &&
+           read_expr(spec, node, "max_mismatches", REACH_PROBLEM, &buffer->max_mismatches, err) &&
+           check_combination(node, buffer, err);
+}
+
+/* Expressions stop at 2^63, and seeds and masks go beyond. Such a literal is kept as the int64 with its bits.
+ */
+static bool read_huge_literal(struct spec *spec, const struct node *value, struct argument_spec *argument)
+{
+    struct type type;
+    struct error ignored;
+    char *end = NULL;
+    errno = 0;
+    uint64_t bits = strtoull(value->text, &end, 0);
+    if (errno || *end || bits <= INT64_MAX || value->text[0] == '-' || !argument->type ||
+        argument->type->operation != OP_CONSTANT || argument->type->constant.kind != VALUE_WORD ||
+        !type_parse(argument->type->constant.word, &type, &ignored) || type.scalar != SCALAR_UINT64 ||
+        type.lanes != 1)
+        return false;
+    argument->type = expr_constant(&spec->arena, value_word("int64"), value->place);
+    argument->values =
+        expr_items(&spec->arena, expr_constant(&spec->arena, value_integer((int64_t)bits), value->place),
+                   &argument->value_count);
+    return true;
+}
+
+static bool read_scalar(struct spec *spec, const struct node *node, enum reach reach,
+                        struct argument_spec *argument, struct error *err)
+{
+    const struct node *value = node_find(node, "value");
+    if (!node_check_keys(node, scalar_keys, "an argument with a value", err) ||
+        !require_keys(node, argument->name, "type", NULL, err) ||
+        !read_type(spec, node, reach, &argument->type, err))
+        return false;
+    if (!read_huge_literal(spec, value, argument))
+        argument->values = parse_node_items(spec, value, "value", reach, &argument->value_count, err);
+    return argument->values && (argument->value_count || node_fail(value, err, "this gives no values"));
+}
+
+static bool check_unique(const struct argument_spec *earlier, size_t count, struct error *err)
+{
+    const struct argument_spec *last = &earlier[count];
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(earlier[i].name, last->name))
+            return error_set(err, ERROR_INPUT, "%s: the name %s is already used at %s", last->place,
+                             last->name, earlier[i].place);
+    return true;
+}
+
+static bool read_member(struct spec *spec, const struct node *node, enum reach reach, const char *owner,
+                        struct argument_spec *argument, struct error *err);
+
+static bool read_members(struct spec *spec, const struct node *list, enum reach reach, const char *owner,
+                         struct argument_spec **members, size_t *count, struct error *err)
+{
+    const struct node *items = node_items(list, count);
+    if (*count > ARGUMENT_LIMIT)
+        return node_fail(list, err, "more arguments or fields than the limit of %d", ARGUMENT_LIMIT);
+    *members = arena_new(&spec->arena, *count, sizeof **members);
+    for (size_t i = 0; i < *count; i++)
+        if (!read_member(spec, &items[i], reach, owner, &(*members)[i], err) ||
+            !check_unique(*members, i, err))
+            return false;
+    return true;
+}
+
+static bool read_by_value(struct spec *spec, const struct node *node, enum reach reach,
+                          struct argument_spec *argument, struct error *err)
+{
+    const struct node *fields = node_find(node, "fields");
+    if (!fields)
+        return read_scalar(spec, node, reach, argument, err);
+    return node_check_keys(node, struct_keys, "a struct", err) &&
+           read_members(spec, fields, reach, argument->name, &argument->fields, &argument->field_count,
+                        err) &&
+           (argument->field_count || node_fail(fields, err, "a struct needs at least one field"));
+}
+
+static bool is_by_value(const struct node *node)
+{
+    return node_find(node, "value") || node_find(node, "fields");
+}
+
+static bool read_member(struct spec *spec, const struct node *node, enum reach reach, const char *owner,
+                        struct argument_spec *argument, struct error *err)
+{
+    *argument = (struct argument_spec){.place = node->place, .buffer = -1};
+    if (!node_check_keys(node, argument_keys, "an argument", err) ||
+        !require_keys(node, "an argument", "name", NULL, err) ||
+        !read_name(node, "name", &argument->name, err))
+        return false;
+    if (owner)
+        argument->name = arena_printf(&spec->arena, "%s.%s", owner, argument->name);
+    if (is_by_value(node))
+        return read_by_value(spec, node, reach, argument, err);
+    if (reach != REACH_VARIANT)
+        return node_fail(node, err, "a symbol's field needs `value`: it cannot point to a buffer");
+    if (node_find(node, "into"))
+        return read_pointer(spec, node, reach, argument, err);
+    argument->buffer = (int32_t)spec->buffer_count;
+    struct buffer_spec *buffer = new_buffer(spec, node, argument->name, err);
+    return buffer && read_buffer(spec, node, buffer, err);
+}
+
+bool read_argument(struct spec *spec, const struct node *node, struct argument_spec *argument,
+                   struct error *err)
+{
+    return read_member(spec, node, REACH_VARIANT, NULL, argument, err);
+}
+
+static bool read_symbol(struct spec *spec, const struct node *node, struct error *err)
+{
+    const char *name = "";
+    if (!node_check_keys(node, argument_keys, "a symbol", err) ||
+        !require_keys(node, "a symbol", "name", NULL, err) || !read_text(node, "name", &name, err))
+        return false;
+    for (const char *at = name; *at; at++)
+        if (!text_is_name_character(*at) && *at != ':')
+            return require_name(node_find(node, "name"), err);
+    if (texts_contain(&spec->symbols, name))
+        return node_fail(node, err, "the symbol %s is given twice", name);
+    if (node_find(node, "planes"))
+        return node_fail(node_find(node, "planes"), err, "a symbol cannot have planes");
+    struct buffer_spec *buffer = new_buffer(spec, node, name, err);
+    if (!buffer)
+        return false;
+    buffer->is_symbol = true;
+    texts_add(&spec->symbols, &spec->arena, name);
+    if (!is_by_value(node))
+        return read_buffer(spec, node, buffer, err);
+    struct argument_spec *content = arena_new(&spec->arena, 1, sizeof *content);
+    *content = (struct argument_spec){.name = name, .place = node->place, .buffer = -1};
+    buffer->content = content;
+    return read_by_value(spec, node, REACH_PROBLEM, content, err);
+}
+
+/* These are not passed to the kernel, and are there to be pointed into. */
+static bool read_unpassed(struct spec *spec, const struct node *list, struct error *err)
+{
+    struct argument_spec *members = NULL;
+    size_t count = 0;
+    if (!read_members(spec, list, REACH_VARIANT, NULL, &members, &count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (members[i].buffer < 0 || members[i].offset)
+            return error_set(err, ERROR_INPUT, "%s: %s is under `buffers`, and is no buffer",
+                             members[i].place, members[i].name);
+    return true;
+}
+
+bool read_arguments(struct spec *spec, const struct node *root, struct error *err)
+{
+    size_t count = 0;
+    const struct node *symbols = node_items(node_find(root, "symbols"), &count);
+    if (!read_unpassed(spec, node_find(root, "buffers"), err) ||
+        !read_members(spec, node_find(root, "arguments"), REACH_VARIANT, NULL, &spec->arguments,
+                      &spec->argument_count, err))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        if (!read_symbol(spec, &symbols[i], err))
+            return false;
+    return true;
+}
+
+int32_t find_buffer(const struct spec *spec, const char *name, const char *place, struct error *err)
+{
+    struct spelling spelling = {.typed = name};
+    for (size_t i = 0; i < spec->buffer_count; i++) {
+        if (text_equal(spec->buffers[i].name, name))
+            return (int32_t)i;
+        spelling_offer(&spelling, spec->buffers[i].name);
+    }
+    error_write(err, ERROR_INPUT, "%s: no buffer %s", place, name);
+    spelling_suggest(&spelling, err);
+    return -1;
+}

@@ -1,0 +1,280 @@
+/* The top level of a space file, section by section. */
+#include "base/file.h"
+#include "space/yaml/read.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { FORMAT_VERSION = 1, NAME_LENGTH_LIMIT = 100, OPTION_LIMIT = 256 };
+
+static const char *const top_keys[] = {
+    "format",   "name",        "source",  "kernel",  "compiler", "include", "problem",   "parameters",
+    "baseline", "constraints", "defines", "options", "launch",   "steps",   "arguments", "buffers",
+    "symbols",  "setup",       "verify",  "work",    "export",   NULL,
+};
+static const char *const option_keys[] = {"flag", "when", NULL};
+static const char *const verify_keys[] = {"reference", "rtol", "atol", "max_mismatches", "also_at", NULL};
+static const char *const work_keys[] = {"bytes", "flops", NULL};
+static const char *const export_keys[] = {"sizes", NULL};
+
+static bool read_format(struct spec *spec, const struct node *root, struct error *err)
+{
+    const struct node *node = node_find(root, "format");
+    struct value format = value_integer(FORMAT_VERSION);
+    if (node && !read_value(spec, node, &format, err))
+        return false;
+    if (node && !value_equal(format, value_integer(FORMAT_VERSION)))
+        return node_fail(node, err, "this file is in format %s, and this gputune reads format %d", node->text,
+                         FORMAT_VERSION);
+    return node_check_keys(root, top_keys, "a space file", err);
+}
+
+static bool read_space_name(struct spec *spec, const struct node *root, struct error *err)
+{
+    spec->name = path_stem(&spec->arena, spec->path);
+    if (!read_text(root, "name", &spec->name, err))
+        return false;
+    bool printable = spec->name[0] && strlen(spec->name) <= NAME_LENGTH_LIMIT;
+    for (const char *at = spec->name; *at; at++)
+        printable &= !iscntrl((unsigned char)*at);
+    return printable ||
+           node_fail(node_find(root, "name") ? node_find(root, "name") : root, err,
+                     "the space's name must be one line of 1 to %d characters", NAME_LENGTH_LIMIT);
+}
+
+static bool declare(struct spec *spec, struct texts *names, const struct node *key, struct error *err)
+{
+    if (!require_name(key, err))
+        return false;
+    if (!expr_name_is_free(key->text))
+        return node_fail(key, err, "%s has a meaning in expressions, so it cannot be a name", key->text);
+    if (texts_contain(&spec->scope.problem, key->text))
+        return node_fail(key, err, "%s is both a problem entry and a parameter", key->text);
+    if (names->count == NAME_LIMIT)
+        return node_fail(key, err, "more names here than the limit of %d", NAME_LIMIT);
+    texts_add(names, &spec->arena, key->text);
+    return true;
+}
+
+static bool read_problem(struct spec *spec, const struct node *root, struct error *err)
+{
+    const struct node *map = node_find(root, "problem");
+    if (map && !node_require(map, NODE_MAP, "problem", err))
+        return false;
+    for (size_t i = 0; map && i < map->count; i++)
+        if (!declare(spec, &spec->scope.problem, &map->keys[i], err) ||
+            !read_axis(spec, &map->items[i], &spec->problem[spec->scope.problem.count - 1], err))
+            return false;
+    return true;
+}
+
+static bool read_parameters(struct spec *spec, const struct node *root, struct error *err)
+{
+    const struct node *map = node_find(root, "parameters");
+    if (map && !node_require(map, NODE_MAP, "parameters", err))
+        return false;
+    for (size_t i = 0; map && i < map->count; i++) {
+        if (!declare(spec, &spec->scope.parameters, &map->keys[i], err) ||
+            !read_axis(spec, &map->items[i], &spec->parameters[i].listed, err))
+            return false;
+        spec->parameters[i].chosen = spec->parameters[i].listed;
+        spec->parameters[i].place = map->keys[i].place;
+    }
+    return true;
+}
+
+static bool find_name(const struct texts *names, const struct node *key, const char *what, size_t *index,
+                      struct error *err)
+{
+    *index = texts_find(names, key->text);
+    if (*index < names->count)
+        return true;
+    struct spelling spelling = {.typed = key->text};
+    for (size_t i = 0; i < names->count; i++)
+        spelling_offer(&spelling, names->items[i]);
+    (void)node_fail(key, err, "no %s %s", what, key->text);
+    return spelling_suggest(&spelling, err);
+}
+
+static bool read_baseline(struct spec *spec, const struct node *root, struct error *err)
+{
+    const struct node *map = node_find(root, "baseline");
+    if (map && !node_require(map, NODE_MAP, "baseline", err))
+        return false;
+    for (size_t i = 0, index = 0; map && i < map->count; i++) {
+        struct value value;
+        if (!find_name(&spec->scope.parameters, &map->keys[i], "parameter", &index, err) ||
+            !read_value(spec, &map->items[i], &value, err))
+            return false;
+        struct parameter *parameter = &spec->parameters[index];
+        size_t position = values_find(parameter->listed.values, parameter->listed.count, value);
+        if (position == parameter->listed.count)
+            return node_fail(&map->items[i], err, "the baseline's %s=%s is not among that parameter's values",
+                             map->keys[i].text, map->items[i].text);
+        parameter->baseline = &parameter->listed.values[position];
+        spec->baseline_place = map->place;
+    }
+    return true;
+}
+
+static bool read_constraints(struct spec *spec, const struct node *root, struct error *err)
+{
+    const struct node *list = node_find(root, "constraints");
+    if (!list)
+        return true;
+    const struct node *items = node_items(list, &spec->constraint_count);
+    if (spec->constraint_count > CONSTRAINT_LIMIT)
+        return node_fail(list, err, "more constraints than the limit of %d", CONSTRAINT_LIMIT);
+    spec->constraints = arena_new(&spec->arena, spec->constraint_count, sizeof(void *));
+    for (size_t i = 0; i < spec->constraint_count; i++)
+        if (!(spec->constraints[i] = parse_node(spec, &items[i], "a constraint", REACH_VARIANT, err)))
+            return false;
+    return true;
+}
+
+static bool read_compiler(struct spec *spec, const struct node *root, struct error *err)
+{
+    const char *name = "nvrtc";
+    size_t count = 0;
+    const struct node *folders = node_items(node_find(root, "include"), &count);
+    if (count > OPTION_LIMIT)
+        return node_fail(folders, err, "more include folders than the limit of %d", OPTION_LIMIT);
+    for (size_t i = 0; i < count; i++) {
+        if (!node_require(&folders[i], NODE_TEXT, "an include folder", err))
+            return false;
+        texts_add(&spec->include_folders, &spec->arena, folders[i].text);
+    }
+    if (!read_text(root, "compiler", &name, err))
+        return false;
+    spec->compiler = strcasecmp(name, "nvcc") ? COMPILER_NVRTC : COMPILER_NVCC;
+    if (spec->compiler == COMPILER_NVRTC && strcasecmp(name, "nvrtc") != 0)
+        return node_fail(node_find(root, "compiler"), err, "the compiler is nvrtc or nvcc, and not %s", name);
+    return read_defines(spec, root, &spec->defines, err);
+}
+
+static bool read_option(struct spec *spec, const struct node *node, struct error *err)
+{
+    const char *flag = node->text;
+    struct option option = {.place = node->place};
+    if (node->kind != NODE_TEXT &&
+        (!node_check_keys(node, option_keys, "an option", err) ||
+         !require_keys(node, "an option", "flag", NULL, err) || !read_text(node, "flag", &flag, err) ||
+         !read_expr(spec, node, "when", REACH_VARIANT, &option.when, err)))
+        return false;
+    if (text_starts(flag, "-I") && !option.when) {
+        texts_add(&spec->include_folders, &spec->arena, flag + 2 + strspn(flag + 2, " "));
+        return true;
+    }
+    if (!template_parse(&spec->scope, flag, node->place, false, &option.flag, err))
+        return false;
+    *ARENA_PUSH(&spec->arena, spec->options, spec->option_count) = option;
+    return true;
+}
+
+static bool read_options(struct spec *spec, const struct node *root, struct error *err)
+{
+    size_t count = 0;
+    const struct node *items = node_items(node_find(root, "options"), &count);
+    if (count > OPTION_LIMIT)
+        return node_fail(items, err, "more options than the limit of %d", OPTION_LIMIT);
+    for (size_t i = 0; i < count; i++)
+        if (!read_option(spec, &items[i], err))
+            return false;
+    return true;
+}
+
+static bool read_setup(struct spec *spec, const struct node *root, struct error *err)
+{
+    return read_steps(spec, node_find(root, "setup"), node_find(root, "source"), &spec->setup, err);
+}
+
+static bool read_size(struct spec *spec, const struct node *map, struct size_spec *size, struct error *err)
+{
+    size->values = arena_new(&spec->arena, spec->scope.problem.count, sizeof *size->values);
+    if (!node_require(map, NODE_MAP, "a size", err))
+        return false;
+    for (size_t i = 0, index = 0; i < map->count; i++) {
+        if (!find_name(&spec->scope.problem, &map->keys[i], "problem entry", &index, err) ||
+            !read_value(spec, &map->items[i], &size->values[index], err))
+            return false;
+        size->given |= UINT64_C(1) << index;
+    }
+    return true;
+}
+
+static bool read_verify(struct spec *spec, const struct node *root, struct error *err)
+{
+    const struct node *verify = node_find(root, "verify"), *reference = node_find(verify, "reference");
+    if (verify && !node_check_keys(verify, verify_keys, "verify", err))
+        return false;
+    const struct node *sizes = node_items(node_find(verify, "also_at"), &spec->also_at_count);
+    if (spec->also_at_count > ALSO_AT_LIMIT)
+        return node_fail(sizes, err, "more sizes than the limit of %d", ALSO_AT_LIMIT);
+    spec->also_at = arena_new(&spec->arena, spec->also_at_count, sizeof *spec->also_at);
+    for (size_t i = 0; i < spec->also_at_count; i++)
+        if (!read_size(spec, &sizes[i], &spec->also_at[i], err))
+            return false;
+    return (!reference || read_reference(spec, reference, node_find(root, "source"), err)) &&
+           read_expr(spec, verify, "rtol", REACH_PROBLEM, &spec->rtol, err) &&
+           read_expr(spec, verify, "atol", REACH_PROBLEM, &spec->atol, err) &&
+           read_expr(spec, verify, "max_mismatches", REACH_PROBLEM, &spec->max_mismatches, err);
+}
+
+static bool read_work(struct spec *spec, const struct node *root, struct error *err)
+{
+    const struct node *work = node_find(root, "work");
+    return !work || (node_check_keys(work, work_keys, "work", err) &&
+                     read_expr(spec, work, "bytes", REACH_PROBLEM, &spec->work_bytes, err) &&
+                     read_expr(spec, work, "flops", REACH_PROBLEM, &spec->work_flops, err));
+}
+
+static bool read_export(struct spec *spec, const struct node *root, struct error *err)
+{
+    const struct node *export = node_find(root, "export"), *list = node_find(export, "sizes");
+    size_t count = 0;
+    const struct node *names = node_items(list, &count);
+    spec->export_sizes = list ? 0 : UINT64_MAX;
+    for (size_t i = 0, index = 0; i < count; i++) {
+        if (!find_name(&spec->scope.problem, &names[i], "problem entry", &index, err))
+            return false;
+        spec->export_sizes |= UINT64_C(1) << index;
+    }
+    return !export || node_check_keys(export, export_keys, "export", err);
+}
+
+static bool check_buffers(struct spec *spec, const struct node *root, struct error *err)
+{
+    bool has_output = false;
+    for (const struct buffer_spec *buffer = spec->buffers; buffer < spec->buffers + spec->buffer_count;
+         buffer++) {
+        has_output |= buffer->role == ROLE_OUT || buffer->role == ROLE_INOUT;
+        int32_t index = buffer->same_as ? find_buffer(spec, buffer->same_as, buffer->place, err) : 0;
+        if (index < 0)
+            return false;
+        const struct buffer_spec *original = &spec->buffers[index];
+        if (buffer->same_as && (original->same_as || original->pointers || original->role == ROLE_OUT ||
+                                original->role == ROLE_SCRATCH))
+            return error_set(err, ERROR_INPUT,
+                             "%s: same_as must name an input with data of its own, and %s has none",
+                             buffer->place, original->name);
+    }
+    if (has_output)
+        return true;
+    (void)node_fail(node_find(root, "arguments") ? node_find(root, "arguments") : root, err,
+                    "no buffer is an output, so no variant could be checked");
+    return error_hint(err, "give what the kernel writes `role: out`, or `role: inout` if it also reads it");
+}
+
+bool read_space_file(struct spec *spec, const struct node *root, struct error *err)
+{
+    static bool (*const sections[])(struct spec *, const struct node *, struct error *) = {
+        read_format,   read_space_name, read_problem,        read_parameters, read_baseline, read_constraints,
+        read_compiler, read_options,    read_arguments,      read_main_steps, read_setup,    read_verify,
+        read_work,     read_export,     read_pointer_tables, check_buffers,
+    };
+    for (size_t i = 0; i < COUNT_OF(sections); i++)
+        if (!sections[i](spec, root, err))
+            return false;
+    return check_sources(spec, err);
+}

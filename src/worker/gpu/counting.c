@@ -1,0 +1,61 @@
+#include "worker/gpu/counting.h"
+
+#include "cuda/counters.h"
+#include "worker/gpu/timing.h"
+
+#include <math.h>
+
+static const struct {
+    const char *metric;
+    enum counter counter;
+} rows[] = {
+    {"dram__bytes.sum", COUNTER_DRAM_BYTES},
+    {"smsp__inst_executed.sum", COUNTER_INSTRUCTIONS},
+    {"smsp__inst_executed_pipe_alu.sum", COUNTER_ALU_INSTRUCTIONS},
+    {"smsp__inst_executed_pipe_fp64.sum", COUNTER_FP64_INSTRUCTIONS},
+    {"l1tex__data_pipe_lsu_wavefronts_mem_shared.sum", COUNTER_SHARED_WAVEFRONTS},
+    {"l1tex__data_bank_conflicts_pipe_lsu_mem_shared.sum", COUNTER_SHARED_CONFLICTS},
+    {"l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum", COUNTER_GLOBAL_REQUESTS},
+    {"l1tex__t_requests_pipe_lsu_mem_global_op_st.sum", COUNTER_GLOBAL_REQUESTS},
+    {"smsp__sass_sectors_mem_global.sum", COUNTER_GLOBAL_SECTORS},
+    {"smsp__sass_data_bytes_mem_global.sum", COUNTER_GLOBAL_BYTES},
+    {"l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum", COUNTER_LOCAL_SECTORS},
+    {"l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum", COUNTER_LOCAL_SECTORS},
+};
+
+struct job {
+    struct gpu *gpu;
+    struct subject subject;
+};
+
+static bool prepare(void *context)
+{
+    struct job *job = context;
+    return timing_queue_conditions(job->gpu, &job->subject) && gpu_wait(job->gpu, false);
+}
+
+/* Counting slows a kernel many times over, so the limit for users' code is not applied. */
+static bool run(void *context)
+{
+    struct job *job = context;
+    return program_queue_steps(job->gpu, job->subject.program) && gpu_wait(job->gpu, false);
+}
+
+bool counting_run(struct gpu *gpu, const struct program *program, const char *cupti,
+                  double counters[COUNTER_COUNT])
+{
+    const char *metrics[COUNT_OF(rows)];
+    double values[COUNT_OF(rows)];
+    for (size_t i = 0; i < COUNT_OF(rows); i++)
+        metrics[i] = rows[i].metric;
+    struct job job = {gpu, {.kind = SUBJECT_PROGRAM, .program = program}};
+    if (!counters_read((struct counting){cupti, gpu->device, gpu->context, metrics, COUNT_OF(rows)},
+                       (struct counted_work){prepare, run, &job}, &gpu->arena, values, &gpu->err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        if (!isfinite(values[i]))
+            return error_set(&gpu->err, ERROR_MACHINE, "CUPTI gave no value for %s", metrics[i]);
+        counters[rows[i].counter] += values[i];
+    }
+    return true;
+}

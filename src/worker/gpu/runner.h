@@ -1,0 +1,25 @@
+/* Carries out the parent's requests on the GPU. */
+#ifndef WORKER_GPU_RUNNER_H
+#define WORKER_GPU_RUNNER_H
+
+#include "worker/requests.h"
+
+struct gpu;
+struct runner;
+
+/* Loads the plan's images and all their kernels anew, and unloads them. */
+bool time_loading(struct gpu *gpu, const struct plan *plan, uint64_t *time_ns);
+
+struct runner *runner_new(struct gpu *gpu) NEVER_NULL;
+/* Takes the arena that the request lives in. */
+bool runner_load(struct runner *runner, const struct load_request *request, struct arena *arena,
+                 struct texts *warnings);
+bool runner_trial(struct runner *runner, const struct trial_request *request);
+bool runner_race(struct runner *runner, const struct race_request *request, struct race_reply *reply);
+
+bool runner_count(struct runner *runner, const struct count_request *request, double counters[COUNTER_COUNT]);
+
+/* Unless `whole`, it measures only arithmetic and launches. It leaves the context's time alone. */
+bool probe_gpu(struct gpu *gpu, bool whole, struct probe *probe);
+
+#endif

@@ -1,0 +1,126 @@
+#include "worker/gpu/timing.h"
+
+#include "base/clock.h"
+
+enum {
+    GATE_PATIENCE_NS = 50000000,
+    GATE_ATTEMPTS = 3,
+    IDLE_NS = 500000000,
+    WARM_UP_ROUNDS = 128,
+    WARM_UP_STEADY_SAMPLES = 12,
+    WARM_UP_SAMPLE_LIMIT = 1000,
+    WARM_UP_LIMIT_NS = 300000000,
+    ARITHMETIC_THREADS_PER_SM = 2048,
+};
+
+uint64_t timing_bytes(const struct gpu *gpu)
+{
+    return gpu->warm_l2 ? 0 : 2 * (uint64_t)gpu->target.l2_bytes;
+}
+
+bool timing_reserve(struct gpu *gpu)
+{
+    uint64_t bytes = timing_bytes(gpu);
+    return gpu->sweep.bytes >= bytes ||
+           (gpu_reserve(gpu, &gpu->sweep, bytes) &&
+            gpu_check(gpu, driver.cuMemsetD8Async(gpu->sweep.address, 0, bytes, gpu->stream), "a memset"));
+}
+
+/* It copies noise: zeros can be faster. */
+uint64_t timing_reserve_copy(struct gpu *gpu, uint64_t bytes)
+{
+    bool filled = gpu->copy_from.bytes >= bytes;
+    if (!bytes || !gpu_reserve(gpu, &gpu->copy_from, bytes) || !gpu_reserve(gpu, &gpu->copy_to, bytes))
+        return 0;
+    struct fill_job noise = {.base = gpu->copy_from.address - GUARD_BYTES,
+                             .layout = {bytes / 8 * 8, 0, 1},
+                             .scalar = SCALAR_UINT64};
+    return filled || gpu_queue_helper(gpu, KERNEL_FILL, &noise, bytes / 8) ? bytes : 0;
+}
+
+static uint64_t arithmetic_threads(const struct gpu *gpu, struct arithmetic_job work)
+{
+    return work.rounds ? (uint64_t)gpu->target.sms * ARITHMETIC_THREADS_PER_SM : 1;
+}
+
+double arithmetic_flops(const struct gpu *gpu, struct arithmetic_job work)
+{
+    return (double)arithmetic_threads(gpu, work) * work.rounds * FLOPS_PER_ROUND;
+}
+
+static bool queue_work(struct gpu *gpu, const struct subject *subject)
+{
+    struct arithmetic_job work = subject->work;
+    work.sink = gpu->reports.address;
+    if (subject->kind == SUBJECT_PROGRAM)
+        return program_queue_steps(gpu, subject->program);
+    gpu->last_launched = subject;
+    if (subject->kind == SUBJECT_COPY)
+        return gpu_queue_copy(gpu, gpu->copy_to.address, gpu->copy_from.address, subject->bytes);
+    struct reread_job reread = {gpu->copy_from.address, subject->bytes, subject->passes};
+    if (subject->kind == SUBJECT_REREAD)
+        return gpu_queue_helper(gpu, KERNEL_REREAD, &reread, reread.bytes / 16);
+    return gpu_queue_helper(gpu, KERNEL_ARITHMETIC, &work, arithmetic_threads(gpu, work));
+}
+
+static bool queue_restore(struct gpu *gpu, const struct subject *subject)
+{
+    return subject->kind != SUBJECT_PROGRAM || program_queue_start(gpu, subject->program, RESTORE_FOR_TIMING);
+}
+
+bool timing_queue_conditions(struct gpu *gpu, const struct subject *subject)
+{
+    const void *identity = subject->kind == SUBJECT_PROGRAM ? (const void *)subject->program : subject;
+    if (gpu->warm_l2 && gpu->last_launched != identity &&
+        !(queue_restore(gpu, subject) && queue_work(gpu, subject)))
+        return false;
+    struct sweep_job sweep = {gpu->sweep.address, timing_bytes(gpu)};
+    return queue_restore(gpu, subject) &&
+           (!sweep.bytes || gpu_queue_helper(gpu, KERNEL_SWEEP, &sweep, sweep.bytes / 16));
+}
+
+static bool sample_once(struct gpu *gpu, const struct subject *subject, float *milliseconds)
+{
+    struct gate_job gate = {gpu->mailbox_address + offsetof(struct mailbox, gate), GATE_PATIENCE_NS,
+                            ++gpu->ticket};
+    bool ok = timing_queue_conditions(gpu, subject) && gpu_queue_helper(gpu, KERNEL_GATE, &gate, 1) &&
+              gpu_check(gpu, driver.cuEventRecord(gpu->started, gpu->stream), "an event") &&
+              queue_work(gpu, subject) &&
+              gpu_check(gpu, driver.cuEventRecord(gpu->ended, gpu->stream), "an event");
+    __atomic_store_n(&gpu->mailbox->gate.opened, gpu->ticket, __ATOMIC_RELEASE);
+    return ok && gpu_wait(gpu, subject->kind == SUBJECT_PROGRAM) &&
+           gpu_check(gpu, driver.cuEventElapsedTime(milliseconds, gpu->started, gpu->ended), "an event");
+}
+
+bool timing_sample(struct gpu *gpu, const struct subject *subject, double *time_ns)
+{
+    float milliseconds = 0;
+    /* Where the gate gave up, the host was held while queueing, and its delay may be in the sample. */
+    for (int attempt = 0; attempt < GATE_ATTEMPTS; attempt++) {
+        if (!sample_once(gpu, subject, &milliseconds))
+            return false;
+        if (gpu->mailbox->gate.gave_up != gpu->ticket)
+            break;
+    }
+    *time_ns = 1e6 * milliseconds;
+    gpu->last_timed_ns = clock_ns();
+    return true;
+}
+
+bool timing_warm_up(struct gpu *gpu)
+{
+    const struct subject subject = {.kind = SUBJECT_ARITHMETIC, .work.rounds = WARM_UP_ROUNDS};
+    uint64_t start = clock_ns();
+    if (gpu->last_timed_ns && start - gpu->last_timed_ns < IDLE_NS)
+        return true;
+    double best = INFINITY, time_ns = 0;
+    for (int taken = 0, steady = 0; steady < WARM_UP_STEADY_SAMPLES && taken < WARM_UP_SAMPLE_LIMIT &&
+                                    clock_ns() - start < WARM_UP_LIMIT_NS;
+         taken++) {
+        if (!timing_sample(gpu, &subject, &time_ns))
+            return false;
+        steady = time_ns < 0.99 * best ? 0 : steady + 1;
+        best = steady ? best : time_ns;
+    }
+    return true;
+}

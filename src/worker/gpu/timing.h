@@ -1,0 +1,32 @@
+/* One sample: restore, flush, gate, event, work, event, release. */
+#ifndef WORKER_GPU_TIMING_H
+#define WORKER_GPU_TIMING_H
+
+#include "worker/gpu/launch.h"
+
+enum { COPY_BYTES_LIMIT = 1 << 30 };
+
+enum subject_kind { SUBJECT_PROGRAM, SUBJECT_COPY, SUBJECT_REREAD, SUBJECT_ARITHMETIC };
+
+struct subject {
+    enum subject_kind kind;
+    const struct program *program;
+    uint64_t bytes;             /* to copy or reread, within what timing_reserve_copy gave */
+    unsigned passes;            /* of rereading */
+    struct arithmetic_job work; /* with no rounds, an empty kernel */
+};
+
+/* Bytes that timing itself needs. */
+uint64_t timing_bytes(const struct gpu *gpu);
+/* False, with nothing set, if memory has run out. */
+bool timing_reserve(struct gpu *gpu);
+/* If the GPU has been idle, works it until its clock has settled. */
+bool timing_warm_up(struct gpu *gpu);
+/* Reserves both ends of a copy, and gives its size; or zero if memory does not allow. */
+uint64_t timing_reserve_copy(struct gpu *gpu, uint64_t bytes);
+/* Leaves the L2 cache empty of the subject's data, or as the subject's own last launch would. */
+bool timing_queue_conditions(struct gpu *gpu, const struct subject *subject);
+bool timing_sample(struct gpu *gpu, const struct subject *subject, double *time_ns);
+double arithmetic_flops(const struct gpu *gpu, struct arithmetic_job work);
+
+#endif

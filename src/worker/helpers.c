@@ -1,0 +1,32 @@
+#include "worker/helpers.h"
+
+#include "base/embedded.h"
+#include <string.h>
+
+static const char *kernel_names[KERNEL_COUNT] = {
+    "gputune_fill", "gputune_compare",    "gputune_survey", "gputune_sweep",
+    "gputune_gate", "gputune_arithmetic", "gputune_reread",
+};
+
+struct plan helpers_plan(int64_t arch, struct arena *arena)
+{
+    struct source *source = arena_new(arena, 1, sizeof *source);
+    source->name = "gputune's own kernels";
+    source->internal = source->self_contained = true;
+    source->body =
+        arena_printf(arena, "%s%s%s", embedded_text("src/core/scalars.h"),
+                     embedded_text("src/worker/gpu/kernels.h"), embedded_text("src/worker/gpu/kernels.cu"));
+    source->digest = key_of_text(source->body);
+    struct plan plan = {.units = arena_new(arena, KERNEL_COUNT, sizeof *plan.units),
+                        .images = arena_new(arena, KERNEL_COUNT, sizeof(void *)),
+                        .unit_count = KERNEL_COUNT};
+    for (size_t i = 0; i < KERNEL_COUNT; i++) {
+        const struct macro with = {arena_printf(arena, "WITH%s", strchr(kernel_names[i], '_')), "1"};
+        plan.units[i] = (struct unit){.source = source,
+                                      .macros = arena_copy(arena, &with, sizeof with),
+                                      .macro_count = 1,
+                                      .kernels = {&kernel_names[i], 1},
+                                      .arch = (int32_t)arch};
+    }
+    return plan;
+}

@@ -1,0 +1,21 @@
+/* gputune's own kernels, as a plan with no steps, for the parent to compile and hand to the worker. */
+#ifndef WORKER_HELPERS_H
+#define WORKER_HELPERS_H
+
+#include "core/plan.h"
+
+/* In the order of the plan's units. */
+enum helper_kernel {
+    KERNEL_FILL,
+    KERNEL_COMPARE,
+    KERNEL_SURVEY,
+    KERNEL_SWEEP,
+    KERNEL_GATE,
+    KERNEL_ARITHMETIC,
+    KERNEL_REREAD,
+    KERNEL_COUNT
+};
+
+struct plan helpers_plan(int64_t arch, struct arena *arena);
+
+#endif

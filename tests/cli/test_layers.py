@@ -1,0 +1,94 @@
+"""The layout that docs/internals.md describes, checked against what the compiler really includes."""
+
+import graphlib
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from support import BUILD, ROOT, Case, needs
+
+# A folder includes only folders before it.
+LAYERS = (
+    "base core expr source search space cuda compile worker store formats measure tune report export "
+    "inject jit capture explain cli"
+).split()
+
+# Only these may reach a private folder's headers, even by way of a header that they may include.
+PRIVATE = {
+    "cuda/": ("cuda/", "compile/", "worker/gpu/", "worker/serve.c", "inject/library/"),
+    "worker/gpu/": ("worker/gpu/", "worker/serve.c"),
+    "inject/library/": ("inject/library/",),
+}
+
+
+def compiler_flags(src):
+    folders = re.findall(r"INCLUDE := (.*)", (ROOT / ".deps/config.mk").read_text())
+    return ["-std=c11", "-D_GNU_SOURCE", f"-I{src}", *(f"-isystem{ROOT / folder}" for folder in folders)]
+
+
+def includes(src):
+    """Maps each C file and header under src to all that it includes there, directly or not."""
+    files = sorted(str(path.relative_to(src)) for path in src.rglob("*.[ch]"))
+    rules = subprocess.check_output(["cc", "-MM", *compiler_flags("."), *files], cwd=src, text=True)
+    reached = {}
+    for rule in rules.replace("\\\n", " ").splitlines():
+        file, *headers = (os.path.normpath(word) for word in rule.split()[1:])
+        reached[file] = headers
+    assert sorted(reached) == files
+    return reached
+
+
+def may_include(file, header):
+    if LAYERS.index(Path(header).parts[0]) > LAYERS.index(Path(file).parts[0]):
+        return False
+    return all(file.startswith(users) for folder, users in PRIVATE.items() if header.startswith(folder))
+
+
+def violations(src):
+    return {
+        (file, header) for file, headers in includes(src).items() for header in headers if not may_include(file, header)
+    }
+
+
+def sources_with(pattern):
+    src = ROOT / "src"
+    return {str(path.relative_to(src)) for path in src.rglob("*.[ch]") if re.search(pattern, path.read_text())}
+
+
+@needs("cc")
+class Layers(Case):
+    def setUp(self):
+        if not (ROOT / ".deps/config.mk").exists():
+            self.skipTest("no build environment")
+        super().setUp()
+
+    def test_includes_flow_one_way(self):
+        self.assertEqual({path.name for path in (ROOT / "src").iterdir()}, set(LAYERS))
+        self.assertEqual(violations(ROOT / "src"), set())
+
+    def test_planted_includes_are_found_however_they_hide(self):
+        src = shutil.copytree(ROOT / "src", self.folder / "src")
+        # Each file here includes only what it may, or is no C file.
+        self.write("src/compile/leak.h", '#include "cuda/library.h"\n')
+        self.write("src/tune/by_a_header.c", '#include "compile/leak.h"\n')
+        self.write("src/base/rows.inc", '#include "core/target.h"\n')
+        self.write("src/base/by_a_fragment.c", '#include "rows.inc"\n')
+        self.write("src/base/deep/down/by_a_path.c", '#include "../../../core/target.h"\n')
+        self.write("src/base/by_a_macro.c", "#define HEADER <core/target.h>\n#include HEADER\n")
+        self.assertEqual(
+            violations(src),
+            {
+                ("tune/by_a_header.c", "cuda/library.h"),
+                ("base/by_a_fragment.c", "core/target.h"),
+                ("base/deep/down/by_a_path.c", "core/target.h"),
+                ("base/by_a_macro.c", "core/target.h"),
+            },
+        )
+
+    def test_every_header_compiles_alone(self):
+        self.execute("cc", "-fsyntax-only", "-Werror", *compiler_flags(ROOT / "src"), *(ROOT / "src").rglob("*.h"))
+
+    def test_only_the_cuda_folder_opens_libraries(self):
+        self.assertEqual({Path(file).parts[0] for file in sources_with(r"dlopen\(")}, {"cuda"})
