@@ -111,12 +111,22 @@ enum behaviour {
     UNDERRUNS,
     SLIGHTLY_OFF,
     WRITES_NOTHING,
-    RARELY_CRASHES
+    RARELY_CRASHES,
+    RIGHT_ON_FIRST_DATA
 };
+
+/* Whether the input starts as it did at the first call. */
+static bool is_first_data(const float *x)
+{
+    static float first = NAN;
+    if (isnan(first))
+        first = x[0];
+    return x[0] == first;
+}
 
 static double run_scripted(const struct call *call)
 {
-    static long own_launches[RARELY_CRASHES + 1];
+    static long own_launches[RIGHT_ON_FIRST_DATA + 1];
     float *y = ARGUMENT(float *, 0), *x = ARGUMENT(float *, 1), microseconds = ARGUMENT(float, 4);
     int n = ARGUMENT(int, 2), behaviour = ARGUMENT(int, 3);
     long launch = ++own_launches[behaviour];
@@ -140,6 +150,8 @@ static double run_scripted(const struct call *call)
         y[n - 1] = NAN;
     if (behaviour == SPOILS_INPUT)
         x[7] += 1;
+    if (behaviour == RIGHT_ON_FIRST_DATA && !is_first_data(x))
+        y[0] += 1;
     bool cold = ++machine.scripted_launches <= setting("COLD_LAUNCHES", 0);
     return microseconds * (cold ? 1.5 : 1) *
            (1 + 0.0002 * (double)(scramble((bits64)machine.scripted_launches) % 10));
