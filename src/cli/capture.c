@@ -60,7 +60,7 @@ static void print_case(struct invocation *invocation, const struct capture_repor
         return;
     style_paragraph(style, &invocation->out, style->good, "Replay    ",
                     arena_printf(arena, "the baseline reproduces the captured output, in %s",
-                                 format_duration(report->replay.time_ns).text));
+                                 format_duration(report->replay.metrics[METRIC_TIME_NS]).text));
     invocation_suggest(invocation, "tune", report->path, "");
 }
 
@@ -70,10 +70,11 @@ static json_t *report_json(const struct capture_report *report)
     bool reproduced = report->replay.outcome == OUTCOME_OK;
     if (report->path)
         json_object_update_new(
-            json, json_pack("{s:o, s:o, s:I, s:b, s:o, s:o}", "space", json_text(report->path), "kernel",
-                            json_text(report->kernel), "bytes", (json_int_t)report->bytes, "reproduced",
-                            reproduced, "reason", json_text(reproduced ? "" : report->replay.reason),
-                            "time_us", positive_or_null(reproduced ? report->replay.time_ns / 1e3 : 0)));
+            json,
+            json_pack("{s:o, s:o, s:I, s:b, s:o, s:o}", "space", json_text(report->path), "kernel",
+                      json_text(report->kernel), "bytes", (json_int_t)report->bytes, "reproduced", reproduced,
+                      "reason", json_text(reproduced ? "" : report->replay.reason), "time_us",
+                      positive_or_null(reproduced ? report->replay.metrics[METRIC_TIME_NS] / 1e3 : 0)));
     return json;
 }
 

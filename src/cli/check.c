@@ -64,7 +64,7 @@ static bool report(struct invocation *invocation, const struct run *run)
         summary_print_check(run, &invocation->style, &invocation->out);
     for (size_t i = 0; invocation->options.json && i < run->warnings.count; i++)
         invocation_note("warning: ", run->warnings.items[i]);
-    if (!ranking_of(run, &invocation->arena).count)
+    if (!ranking_of(&run->trials, &invocation->arena).count)
         return error_set(invocation->err, ERROR_ANSWER, "no variant compiles and fits");
     if (!invocation->options.json)
         invocation_suggest(invocation, "tune", invocation->options.operands.items[0], "");

@@ -11,10 +11,10 @@ static bool nothing_to_compare(struct invocation *invocation, const struct entri
     struct texts held = {0};
     for (size_t i = 0; i < entries->run_count; i++)
         texts_add(&held, arena,
-                  arena_printf(arena, "%s %s", entries->runs[i].target.name,
-                               summary_problem(&entries->runs[i], arena)));
+                  arena_printf(arena, "%s %s", entries->runs[i].task.target.name,
+                               task_problem_text(&entries->runs[i].task, arena)));
     error_write(invocation->err, ERROR_ANSWER, "no problem of %s has winners on two GPUs; the store has %s",
-                entries->runs->space, texts_join(&held, arena, "; "));
+                entries->runs->task.space, texts_join(&held, arena, "; "));
     return error_hint(invocation->err,
                       "tune the same size on another GPU, and bring its store here with gputune import FILE. "
                       "For another tuner's file, import --set NAME=VALUE gives the size");

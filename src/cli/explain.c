@@ -41,7 +41,7 @@ static bool run(struct invocation *invocation)
         records_print(explanation_json(&explanation), &invocation->out);
     } else if (ok) {
         explanation_print(&explanation, &invocation->style, &invocation->out);
-        if (!explanation.run.trial_count)
+        if (!explanation.run.trials.count)
             invocation_suggest(invocation, "tune", given->operands.items[0], "");
     }
     store_close(store);

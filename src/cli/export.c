@@ -36,8 +36,8 @@ static bool write_json(struct entries *entries, const struct options *given, str
 
 static const char *columns_of(const struct run *run, struct arena *arena)
 {
-    return arena_printf(arena, "%s %s", texts_join(&run->problem_names, arena, " "),
-                        texts_join(&run->parameter_names, arena, " "));
+    return arena_printf(arena, "%s %s", texts_join(&run->task.problem_names, arena, " "),
+                        texts_join(&run->trials.parameter_names, arena, " "));
 }
 
 static bool write_csv(struct entries *entries, const struct options *given, struct buf *out,
@@ -91,7 +91,7 @@ static const struct format *find_format(struct invocation *invocation, const cha
 static bool check_not_an_input(struct invocation *invocation, const struct entries *entries, const char *path)
 {
     struct arena *arena = &invocation->arena;
-    const char *origin = entries->runs->origin, *db = invocation->options.db,
+    const char *origin = entries->runs->row.origin, *db = invocation->options.db,
                *target = path_absolute(arena, path);
     const char *folder = origin ? path_folder(arena, path_join(arena, path_folder(arena, db), origin)) : NULL;
     bool is_input = text_equal(target, path_absolute(arena, db));

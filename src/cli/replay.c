@@ -28,7 +28,7 @@ static bool run(struct invocation *invocation)
         records_print(replay_json(&report), &invocation->out);
     else
         replay_print(&report, &invocation->style, &invocation->out);
-    return ranking_of(&report.run, arena).count ||
+    return ranking_of(&report.run.trials, arena).count ||
            error_set(invocation->err, ERROR_ANSWER, "no variant passed");
 }
 

@@ -25,9 +25,9 @@ static bool dump_winner(struct invocation *invocation, struct store *store, cons
     struct stored_image *images = NULL;
     size_t count = 0;
     const char *name =
-        text_to_name(arena, is_only ? run->space
-                                    : arena_printf(arena, "%s %s %s", run->space, run->target.name,
-                                                   summary_problem(run, arena)));
+        text_to_name(arena, is_only ? run->task.space
+                                    : arena_printf(arena, "%s %s %s", run->task.space, run->task.target.name,
+                                                   task_problem_text(&run->task, arena)));
     bool ok = store_load_winner(store, run, arena, &images, &count, invocation->err) &&
               (count || !is_only ||
                error_set(invocation->err, ERROR_ANSWER, "nothing to dump: the run has no winner")) &&
@@ -47,7 +47,7 @@ static void print_runs(struct invocation *invocation, const struct entries *entr
         records_print(records_runs(entries->runs, entries->run_count), &invocation->out);
     } else if (!space) {
         summary_print_overview(entries->runs, entries->run_count, &invocation->style, &invocation->out);
-        invocation_suggest(invocation, "show", entries->runs->space, "");
+        invocation_suggest(invocation, "show", entries->runs->task.space, "");
     }
     for (size_t i = 0; space && !invocation->options.json && i < entries->run_count; i++) {
         buf_puts(&invocation->out, i ? "\n" : "");

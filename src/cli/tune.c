@@ -150,11 +150,12 @@ static bool conclude(struct job *job)
     if (given->shard && job->db_stem && !given->json)
         invocation_suggest(invocation, "import", arena_printf(arena, "%s.shard-", job->db_stem), "*.db");
     for (const struct run *run = job->runs; !given->shard && run < job->runs + job->run_count; run++)
-        if (!ranking_of(run, arena).best)
+        if (!ranking_of(&run->trials, arena).best)
             return error_set(invocation->err, ERROR_ANSWER, "no variant passed%s",
-                             job->run_count > 1 ? arena_printf(arena, " at %s on %s",
-                                                               summary_problem(run, arena), run->target.name)
-                                                : "");
+                             job->run_count > 1
+                                 ? arena_printf(arena, " at %s on %s", task_problem_text(&run->task, arena),
+                                                run->task.target.name)
+                                 : "");
     if (given->header)
         return export_to(invocation, job->berths->store, &(struct selection){.space = space}, given->header);
     if (!given->json && !given->shard)

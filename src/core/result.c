@@ -1,5 +1,6 @@
 #include "core/result.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -20,6 +21,26 @@ enum outcome outcome_parse(const char *name)
     return OUTCOME_SKIPPED;
 }
 
+const char *metric_name(enum metric metric)
+{
+    static const char *const names[METRIC_COUNT] = {
+        [METRIC_TIME_NS] = "time_ns",
+        [METRIC_TIME_LIMIT_NS] = "time_limit_ns",
+    };
+    return names[metric];
+}
+
+void result_set_time(struct result *result, double time_ns)
+{
+    result->metrics[METRIC_TIME_NS] = time_ns;
+    result->cost = time_ns;
+}
+
+double result_cost(const struct result *result)
+{
+    return result->outcome == OUTCOME_OK ? result->cost : INFINITY;
+}
+
 void result_write_failure(struct result *result, struct arena *arena, enum outcome outcome,
                           const char *format, ...)
 {
@@ -36,7 +57,9 @@ void wire_result(struct wire *wire, struct result *result)
 {
     WIRE(wire, result->outcome);
     wire_text(wire, &result->reason);
-    WIRE(wire, result->time_ns);
+    WIRE(wire, result->cost);
+    WIRE(wire, result->metrics);
+    WIRE(wire, result->disturbed);
     WIRE(wire, result->samples);
     WIRE(wire, result->registers);
     WIRE(wire, result->static_shared_bytes);

@@ -19,16 +19,31 @@ const char *outcome_name(enum outcome outcome) NEVER_NULL;
 /* An unknown name is read as a skip. */
 enum outcome outcome_parse(const char *name);
 
+/* What may be measured of a variant. The store keeps the names, so a new metric needs no new format. */
+enum metric {
+    METRIC_TIME_NS,       /* the median time of one launch */
+    METRIC_TIME_LIMIT_NS, /* of a variant that timed out: the limit that it passed */
+    METRIC_COUNT,
+};
+const char *metric_name(enum metric metric) NEVER_NULL;
+
 /* The figures from `registers` on describe the hungriest kernel of a variant's steps. */
 struct result {
     enum outcome outcome;
-    const char *reason; /* null when ok */
-    double time_ns;     /* the median; for a time-out, the limit that was passed */
+    const char *reason;           /* null when ok */
+    double cost;                  /* what the search minimises; only an ok result has one */
+    double metrics[METRIC_COUNT]; /* zero where not measured */
+    bool disturbed;               /* the GPU was throttled or shared while it was timed */
     uint32_t samples;
     uint32_t registers, static_shared_bytes, local_bytes;
     double occupancy;     /* from 0 to 1 */
     struct key execution; /* equal for variants with the same machine code and launches; zero if unknown */
 };
+
+/* Records the time, which is also the cost. */
+void result_set_time(struct result *result, double time_ns);
+/* Infinity unless it is ok. */
+double result_cost(const struct result *result);
 
 void result_write_failure(struct result *result, struct arena *arena, enum outcome outcome,
                           const char *format, ...) PRINTF_LIKE(4);

@@ -61,7 +61,7 @@ static const struct value *chosen_values(struct inquiry *inquiry, const struct v
 static const struct value *choose_variants(struct inquiry *inquiry, const struct run *stored)
 {
     const struct instance *instance = inquiry->lab.instance;
-    struct ranking ranking = stored ? ranking_of(stored, inquiry->lab.arena) : (struct ranking){0};
+    struct ranking ranking = stored ? ranking_of(&stored->trials, inquiry->lab.arena) : (struct ranking){0};
     const struct value *winner = ranking.best && !inquiry->settings.baseline ? ranking.best->values : NULL;
     const struct value *chosen = chosen_values(inquiry, winner ? winner : instance->written_baseline);
     if (chosen || winner)
@@ -202,7 +202,7 @@ static bool time_all(struct inquiry *inquiry)
         *times[i] = series_median(reply.racers[i]);
     for (struct explained *variant = explanation->variants;
          variant < explanation->variants + explanation->variant_count; variant++) {
-        variant->trial.result.time_ns = variant->evidence.time_ns;
+        result_set_time(&variant->trial.result, variant->evidence.time_ns);
         variant->evidence.copy_bytes_per_ns =
             reply.copy.count ? reply.copy_bytes / series_median(reply.copy) : 0;
         variant->evidence.throttle = reply.throttle;
@@ -238,18 +238,18 @@ static bool inquire(struct inquiry *inquiry, struct store *store)
     struct lab *lab = &inquiry->lab;
     struct run *run = &inquiry->explanation->run;
     const struct run *stored = NULL;
-    if (!worker_open(inquiry->worker, &run->target, lab->err) ||
+    if (!worker_open(inquiry->worker, &run->task.target, lab->err) ||
         !lab_open(lab, inquiry->settings.compile_timeout_ns) || !lab_find_run(lab, store, &stored))
         return false;
-    run->space = lab->spec->name;
-    run->problem_names = lab->spec->scope.problem;
-    run->parameter_names = lab->spec->scope.parameters;
-    run->problem = lab->instance->problems[0];
-    run->warm_l2 = inquiry->settings.warm_l2;
-    run->trials = stored ? stored->trials : NULL;
-    run->trial_count = stored ? stored->trial_count : 0;
+    run->task.space = lab->spec->name;
+    run->task.problem_names = lab->spec->scope.problem;
+    run->trials.parameter_names = lab->spec->scope.parameters;
+    run->task.problem = lab->instance->problems[0];
+    run->task.warm_l2 = inquiry->settings.warm_l2;
+    run->trials.items = stored ? stored->trials.items : NULL;
+    run->trials.count = stored ? stored->trials.count : 0;
     return compile_all(inquiry, choose_variants(inquiry, stored)) &&
-           lab_load(lab, inquiry->worker, run->warm_l2) && time_all(inquiry) && read_counters(inquiry);
+           lab_load(lab, inquiry->worker, run->task.warm_l2) && time_all(inquiry) && read_counters(inquiry);
 }
 
 bool explain_measure(const struct spec *spec, struct store *store, struct explain_settings settings,
@@ -257,7 +257,7 @@ bool explain_measure(const struct spec *spec, struct store *store, struct explai
 {
     *explanation = (struct explanation){0};
     struct inquiry inquiry = {
-        .lab = {.spec = spec, .target = &explanation->run.target, .arena = arena, .err = err},
+        .lab = {.spec = spec, .target = &explanation->run.task.target, .arena = arena, .err = err},
         .settings = settings,
         .explanation = explanation,
         .worker = worker_new(settings.device, settings.timeout_ns, (struct ticker){0}),

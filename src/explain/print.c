@@ -37,7 +37,7 @@ static void print_variant(const struct run *run, const struct explained *variant
     style_paragraph(
         style, out, style->bold,
         arena_printf(arena, "%c%-9s", toupper((unsigned char)variant->role[0]), variant->role + 1),
-        values_format(arena, &run->parameter_names, variant->trial.values, " "));
+        values_format(arena, &run->trials.parameter_names, variant->trial.values, " "));
     style_paragraph(style, out, "", "          ",
                     result->outcome == OUTCOME_OK
                         ? placement(variant, arena)
@@ -58,7 +58,7 @@ static void print_effects(const struct run *run, const struct style *style, stru
 {
     static const char *const headings[] = {"parameter", "alone", "at best", "best value", "worst value"};
     struct table table = {0};
-    struct effects effects = effects_of(run, &table.arena);
+    struct effects effects = effects_of(&run->trials, &table.arena);
     if (!effects.count) {
         arena_free(&table.arena);
         return;
@@ -66,7 +66,7 @@ static void print_effects(const struct run *run, const struct style *style, stru
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_column(&table, headings[i], i == 1 || i == 2, i > 2 ? (int)i : 0);
     for (const struct effect *effect = effects.items; effect < effects.items + effects.count; effect++) {
-        table_cell(&table, "%s", run->parameter_names.items[effect->parameter]);
+        table_cell(&table, "%s", run->trials.parameter_names.items[effect->parameter]);
         table_cell(&table, effect->alone > 0 ? "%.2fx" : "-", effect->alone);
         table_cell(&table, "%.2fx", effect->at_best);
         table_cell(&table, "%s", value_format(&table.arena, effect->levels->value));
@@ -83,11 +83,11 @@ void explanation_print(const struct explanation *explanation, const struct style
 {
     const struct run *run = &explanation->run;
     struct arena arena = {0};
-    const char *problem = summary_problem(run, &arena);
+    const char *problem = task_problem_text(&run->task, &arena);
     style_paragraph(style, out, "", "",
-                    arena_printf(&arena, "%s on %s (sm_%" PRId64 ")%s%s; %s L2", run->space, run->target.name,
-                                 run->target.arch, problem[0] ? ", " : "", problem,
-                                 run->warm_l2 ? "warm" : "cold"));
+                    arena_printf(&arena, "%s on %s (sm_%" PRId64 ")%s%s; %s L2", run->task.space,
+                                 run->task.target.name, run->task.target.arch, problem[0] ? ", " : "",
+                                 problem, run->task.warm_l2 ? "warm" : "cold"));
     for (size_t i = 0; i < explanation->variant_count; i++)
         print_variant(run, &explanation->variants[i], style, &arena, out);
     print_effects(run, style, out);
@@ -117,7 +117,7 @@ static json_t *findings_json(const struct explained *variant)
 
 static json_t *variant_json(const struct run *run, const struct explained *variant)
 {
-    json_t *json = records_variant(run, &variant->trial),
+    json_t *json = records_variant(&run->trials, &variant->trial),
            *counters = variant->evidence.counters ? json_object() : json_null();
     for (size_t i = 0; variant->evidence.counters && i < COUNTER_COUNT; i++)
         json_object_set_new(counters, counter_names[i], json_real(variant->evidence.counters[i]));
@@ -134,9 +134,10 @@ json_t *explanation_json(const struct explanation *explanation)
     json_t *variants = json_array();
     for (size_t i = 0; i < explanation->variant_count; i++)
         json_array_append_new(variants, variant_json(run, &explanation->variants[i]));
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o?}", "space", json_text(run->space), "device",
-                     records_device(&run->target), "problem",
-                     values_to_json(&run->problem_names, run->problem), "findings",
-                     findings_json(explanation->variants), "variants", variants, "effects", effects_json(run),
-                     "no_counters", explanation->no_counters ? json_text(explanation->no_counters) : NULL);
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o?}", "space", json_text(run->task.space), "device",
+                     records_device(&run->task.target), "problem",
+                     values_to_json(&run->task.problem_names, run->task.problem), "findings",
+                     findings_json(explanation->variants), "variants", variants, "effects",
+                     effects_json(&run->trials), "no_counters",
+                     explanation->no_counters ? json_text(explanation->no_counters) : NULL);
 }

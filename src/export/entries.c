@@ -22,9 +22,9 @@ static bool open_stored_spec(struct entries *entries, struct store *store, const
 {
     struct bundle_file *files = NULL;
     size_t count = 0;
-    while (run->is_foreign && run + 1 < entries->runs + entries->run_count)
+    while (run->provenance.is_foreign && run + 1 < entries->runs + entries->run_count)
         run++;
-    if (run->is_foreign)
+    if (run->provenance.is_foreign)
         return error_set(err, ERROR_INPUT, "--set cannot choose among another tuner's results; --gpu can");
     spec_free(entries->spec);
     entries->spec = store_load_files(store, run, &entries->arena, &files, &count, err)
@@ -59,28 +59,28 @@ static bool is_selected(const struct entries *entries, const struct run *run,
     for (size_t i = 0; i < filtered->count; i++) {
         const struct axis *wanted =
             &entries->spec->problem[texts_find(&entries->spec->scope.problem, filtered->items[i])];
-        size_t index = texts_find(&run->problem_names, filtered->items[i]);
-        if (index == run->problem_names.count ||
-            values_find(wanted->values, wanted->count, run->problem[index]) == wanted->count)
+        size_t index = texts_find(&run->task.problem_names, filtered->items[i]);
+        if (index == run->task.problem_names.count ||
+            values_find(wanted->values, wanted->count, run->task.problem[index]) == wanted->count)
             return false;
     }
-    return !selection->gpu || (is_whole_name ? !strcasecmp(run->target.name, selection->gpu)
-                                             : strcasestr(run->target.name, selection->gpu) != NULL);
+    return !selection->gpu || (is_whole_name ? !strcasecmp(run->task.target.name, selection->gpu)
+                                             : strcasestr(run->task.target.name, selection->gpu) != NULL);
 }
 
 static int compare_runs(const void *left, const void *right)
 {
     const struct run *a = left, *b = right;
-    int order = strcmp(a->space, b->space);
-    order = order ? order : strcmp(a->target.name, b->target.name);
-    for (size_t i = 0; !order && i < MIN(a->problem_names.count, b->problem_names.count); i++) {
-        struct value x = a->problem[i], y = b->problem[i];
+    int order = strcmp(a->task.space, b->task.space);
+    order = order ? order : strcmp(a->task.target.name, b->task.target.name);
+    for (size_t i = 0; !order && i < MIN(a->task.problem_names.count, b->task.problem_names.count); i++) {
+        struct value x = a->task.problem[i], y = b->task.problem[i];
         if (value_is_number(x) && value_is_number(y))
             order = (value_as_real(x) > value_as_real(y)) - (value_as_real(x) < value_as_real(y));
         else
             order = x.kind == y.kind ? strcmp(x.word, y.word) : (int)x.kind - (int)y.kind;
     }
-    return order ? order : (a->id > b->id) - (a->id < b->id);
+    return order ? order : (a->row.id > b->row.id) - (a->row.id < b->row.id);
 }
 
 static bool nothing_stored(struct store *store, const struct selection *selection, bool filtered_out,
@@ -104,13 +104,16 @@ enum standing { STANDING_OWN, STANDING_SHARD, STANDING_FOREIGN, STANDING_COUNT }
 
 static enum standing standing_of(const struct run *run)
 {
-    return run->is_foreign ? STANDING_FOREIGN : run->shard[0] ? STANDING_SHARD : STANDING_OWN;
+    return run->provenance.is_foreign ? STANDING_FOREIGN
+           : run->coverage.shard[0]   ? STANDING_SHARD
+                                      : STANDING_OWN;
 }
 
 static struct key kind_of(const struct run *run, struct arena *arena)
 {
-    return key_join(key_of_text(run->space),
-                    key_join(key_of_text(run->target.name), key_of_text(summary_problem(run, arena))));
+    return key_join(
+        key_of_text(run->task.space),
+        key_join(key_of_text(run->task.target.name), key_of_text(task_problem_text(&run->task, arena))));
 }
 
 /* Keeps the latest of each kind. With `space_id`, only finished runs of those files count. */
@@ -125,10 +128,11 @@ static bool keep_latest(struct entries *entries, struct store *store, const stru
     size_t kept = 0;
     bool is_whole_name = false; /* which then does not choose the longer names that hold it */
     for (size_t i = 0; selection->gpu && i < entries->run_count; i++)
-        is_whole_name |= !strcasecmp(all[i].target.name, selection->gpu);
+        is_whole_name |= !strcasecmp(all[i].task.target.name, selection->gpu);
     for (enum standing standing = STANDING_OWN; standing < STANDING_COUNT; standing++)
         for (const struct run *run = all; run < all + entries->run_count; run++)
-            if (standing_of(run) == standing && (!space_id || (run->finished && run->space_id == space_id)) &&
+            if (standing_of(run) == standing &&
+                (!space_id || (run->finished && run->row.space_id == space_id)) &&
                 is_selected(entries, run, selection, &filtered, is_whole_name) &&
                 map_add(&seen, kind_of(run, &entries->arena)))
                 entries->runs[kept++] = *run;
@@ -167,11 +171,12 @@ static bool find_changes(struct entries *entries, struct store *store, const str
     if (!store_load_files(store, run, arena, &files, &count, err))
         return false;
     bool typed_path = !builtin_path(typed) && file_is_regular(typed);
-    const char *path = typed_path    ? typed
-                       : run->origin ? path_join(arena, path_folder(arena, store_path(store)), run->origin)
-                                     : builtin_path(run->space);
+    const char *path = typed_path ? typed
+                       : run->row.origin
+                           ? path_join(arena, path_folder(arena, store_path(store)), run->row.origin)
+                           : builtin_path(run->task.space);
     struct bundle at_hand = {.arena = arena,
-                             .origin = typed_path || run->origin ? ORIGIN_DISK : ORIGIN_BUILT_IN};
+                             .origin = typed_path || run->row.origin ? ORIGIN_DISK : ORIGIN_BUILT_IN};
     for (size_t i = 0; path && i < count; i++) {
         const char *name = i ? files[i].path : path_name(path);
         at_hand.folder = path_folder(arena, path);
@@ -193,9 +198,9 @@ static const struct run *find_current(struct entries *entries, struct store *sto
     int64_t compared = 0;
     for (const struct run *run = entries->runs; run < entries->runs + entries->run_count; run++) {
         struct texts changed = {0};
-        if (!run->finished || run->is_foreign || run->space_id == compared)
+        if (!run->finished || run->provenance.is_foreign || run->row.space_id == compared)
             continue;
-        compared = run->space_id;
+        compared = run->row.space_id;
         if (!find_changes(entries, store, run, selection->space, &changed, err))
             return NULL;
         if (!changed.count)
@@ -219,9 +224,10 @@ static void note_stale(struct entries *entries, const struct run *all, size_t co
     struct map named = {0};
     for (size_t i = 0; i < entries->run_count + count; i++) {
         const struct run *run = i < entries->run_count ? &entries->runs[i] : &all[i - entries->run_count];
-        const char *label = arena_printf(arena, "%s %s", run->target.name, summary_problem(run, arena));
-        if (run->finished && !run->is_foreign && map_add(&named, key_of_text(label)) &&
-            run->space_id != entries->runs->space_id)
+        const char *label =
+            arena_printf(arena, "%s %s", run->task.target.name, task_problem_text(&run->task, arena));
+        if (run->finished && !run->provenance.is_foreign && map_add(&named, key_of_text(label)) &&
+            run->row.space_id != entries->runs->row.space_id)
             texts_add(&entries->notes, arena,
                       arena_printf(arena, "left out %s: it was tuned with other sources", label));
     }
@@ -231,24 +237,26 @@ static void note_stale(struct entries *entries, const struct run *all, size_t co
 static bool add_entry(struct entries *entries, struct store *store, const struct run *run, struct error *err)
 {
     struct arena *arena = &entries->arena;
-    struct entry entry = {
-        .run = run, .ranking = ranking_of(run, arena), .gpu_name = text_to_name(arena, run->target.name)};
+    struct entry entry = {.run = run,
+                          .ranking = ranking_of(&run->trials, arena),
+                          .gpu_name = text_to_name(arena, run->task.target.name)};
     if (!entry.ranking.best) {
         texts_add(&entries->notes, arena,
-                  arena_printf(arena, "left out %s %s: no variant passed", run->target.name,
-                               summary_problem(run, arena)));
+                  arena_printf(arena, "left out %s %s: no variant passed", run->task.target.name,
+                               task_problem_text(&run->task, arena)));
         return true;
     }
-    if (run->problem_names.count != entries->spec->scope.problem.count ||
-        run->parameter_names.count != entries->spec->scope.parameters.count)
+    if (run->task.problem_names.count != entries->spec->scope.problem.count ||
+        run->trials.parameter_names.count != entries->spec->scope.parameters.count)
         return error_set(err, ERROR_INPUT, "the store is damaged: a run does not fit its space file");
     if (!store_load_winner(store, run, arena, &entry.images, &entry.image_count, err))
         return false;
-    entry.bindings = (struct bindings){entry.ranking.best->values, run->problem, &run->target, 0};
+    entry.bindings = (struct bindings){entry.ranking.best->values, run->task.problem, &run->task.target, 0};
     entry.target_name = entry.gpu_name;
-    for (size_t i = 0; i < run->problem_names.count; i++)
-        entry.target_name = arena_printf(arena, "%s_%s%s", entry.target_name, run->problem_names.items[i],
-                                         text_to_name(arena, value_format_c(arena, run->problem[i])));
+    for (size_t i = 0; i < run->task.problem_names.count; i++)
+        entry.target_name =
+            arena_printf(arena, "%s_%s%s", entry.target_name, run->task.problem_names.items[i],
+                         text_to_name(arena, value_format_c(arena, run->task.problem[i])));
     *ARENA_PUSH(arena, entries->items, entries->count) = entry;
     return true;
 }
@@ -256,7 +264,7 @@ static bool add_entry(struct entries *entries, struct store *store, const struct
 static bool are_all_foreign(const struct entries *entries)
 {
     for (size_t i = 0; i < entries->run_count; i++)
-        if (!entries->runs[i].is_foreign)
+        if (!entries->runs[i].provenance.is_foreign)
             return false;
     return true;
 }
@@ -276,9 +284,9 @@ bool entries_for_export(struct entries *entries, struct store *store, const stru
     size_t count = entries->run_count;
     const struct run *all = arena_copy(&entries->arena, entries->runs, count * sizeof *all);
     if (!current || !open_stored_spec(entries, store, current, err) ||
-        !keep_latest(entries, store, selection, current->space_id, err))
+        !keep_latest(entries, store, selection, current->row.space_id, err))
         return false;
-    entries->spec->name = entries->runs->space;
+    entries->spec->name = entries->runs->task.space;
     if (!selection->gpu && !selection->sets.count)
         note_stale(entries, all, count);
     for (size_t i = 0; i < entries->run_count; i++)
@@ -291,9 +299,9 @@ bool entries_require_one_run(struct entries *entries, const char *why, struct er
 {
     struct texts choices = {0};
     for (const struct run *run = entries->runs; run < entries->runs + entries->run_count; run++)
-        texts_add(
-            &choices, &entries->arena,
-            arena_printf(&entries->arena, "%s %s", run->target.name, summary_problem(run, &entries->arena)));
+        texts_add(&choices, &entries->arena,
+                  arena_printf(&entries->arena, "%s %s", run->task.target.name,
+                               task_problem_text(&run->task, &entries->arena)));
     if (choices.count == 1)
         return true;
     error_write(err, ERROR_INPUT, "%s, and the store has %zu: %s", why, choices.count,

@@ -91,7 +91,7 @@ static bool add_shape(struct writer *writer, const char *step, struct shape shap
 static bool add_launch(struct writer *writer, const struct step_spec *step)
 {
     static const int64_t cluster_limits[] = {16, 16, 16};
-    const struct target *target = &writer->entry->run->target;
+    const struct target *target = &writer->entry->run->task.target;
     const char *block[3], *grid[3], *cluster[3];
     if (!add_shape(writer, step->name, (struct shape){"BLOCK", "block", step->block, target->max_block, true},
                    block) ||

@@ -40,21 +40,22 @@ void describe_entry(const struct entry *entry, struct arena *arena, struct buf *
 {
     const struct run *run = entry->run;
     const struct trial *best = entry->ranking.best;
-    const char *problem = summary_problem(run, arena);
-    const char *driver = run->target.driver[0] ? run->target.driver
-                                               : arena_printf(arena, "for CUDA %" PRId64 ".%" PRId64,
-                                                              run->target.cuda_version / 1000,
-                                                              run->target.cuda_version % 1000 / 10);
-    comment_line(out, arena_printf(arena, "%s (sm_%" PRId64 "), driver %s, %s", run->target.name,
-                                   run->target.arch, driver, run->compiler));
-    comment_line(out, arena_printf(arena, "  %s%s%s with a %s L2%s", problem, problem[0] ? ": " : "",
-                                   format_duration(trial_time_ns(best)).text, run->warm_l2 ? "warm" : "cold",
-                                   entry->ranking.speedup > 0
-                                       ? arena_printf(arena, ", a speed-up of %.2fx over the baseline",
-                                                      entry->ranking.speedup)
-                                       : ""));
+    const char *problem = task_problem_text(&run->task, arena);
+    const char *driver = run->task.target.driver[0] ? run->task.target.driver
+                                                    : arena_printf(arena, "for CUDA %" PRId64 ".%" PRId64,
+                                                                   run->task.target.cuda_version / 1000,
+                                                                   run->task.target.cuda_version % 1000 / 10);
+    comment_line(out, arena_printf(arena, "%s (sm_%" PRId64 "), driver %s, %s", run->task.target.name,
+                                   run->task.target.arch, driver, run->method.compiler));
     comment_line(out,
-                 arena_printf(arena, "  %s", values_format(arena, &run->parameter_names, best->values, " ")));
+                 arena_printf(arena, "  %s%s%s with a %s L2%s", problem, problem[0] ? ": " : "",
+                              format_duration(trial_time_ns(best)).text, run->task.warm_l2 ? "warm" : "cold",
+                              entry->ranking.speedup > 0
+                                  ? arena_printf(arena, ", a speed-up of %.2fx over the baseline",
+                                                 entry->ranking.speedup)
+                                  : ""));
+    comment_line(out, arena_printf(arena, "  %s",
+                                   values_format(arena, &run->trials.parameter_names, best->values, " ")));
 }
 
 void note_short_names(struct entries *entries, const struct macro *macros, size_t count)
@@ -123,7 +124,7 @@ static void choose_names(struct header *header, const struct entries *entries)
     header->matched = spec_compiled_uses(spec).problem;
     for (size_t i = 0; i < spec->scope.problem.count; i++) {
         for (size_t k = 0; k < entries->count; k++)
-            header->matched |= (uint64_t)(entries->items[k].run->problem[i].kind == VALUE_WORD) << i;
+            header->matched |= (uint64_t)(entries->items[k].run->task.problem[i].kind == VALUE_WORD) << i;
         if (spec->export_sizes >> i & 1 && !(header->matched >> i & 1))
             header->sizes[i] = arena_printf(header->arena, "%s_", spec->scope.problem.items[i]);
     }

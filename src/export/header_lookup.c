@@ -96,8 +96,8 @@ static struct texts options_of(struct header *header, const struct exported *exp
         texts_add(&options, header->arena, unit->options.items[i]);
     if (exported->arch_suffix)
         texts_add(&options, header->arena,
-                  arena_printf(header->arena, "-arch=sm_%" PRId64 "%c", exported->entry->run->target.arch,
-                               exported->arch_suffix));
+                  arena_printf(header->arena, "-arch=sm_%" PRId64 "%c",
+                               exported->entry->run->task.target.arch, exported->arch_suffix));
     return options;
 }
 
@@ -120,12 +120,12 @@ static void write_table(struct header *header)
         const struct exported *exported = &header->entries[i];
         const struct run *run = exported->entry->run;
         buf_printf(header->out, "        {%zu, ", i);
-        write_string(header, run->target.name);
-        buf_printf(header->out, "%" PRId64 ", %d, %" PRId64 ", %.3f, ", run->target.arch,
-                   exported->arch_suffix != 0, run->target.sms,
+        write_string(header, run->task.target.name);
+        buf_printf(header->out, "%" PRId64 ", %d, %" PRId64 ", %.3f, ", run->task.target.arch,
+                   exported->arch_suffix != 0, run->task.target.sms,
                    trial_time_ns(exported->entry->ranking.best) / 1e3);
-        write_values(header, run->problem, run->problem_names.count, true);
-        write_values(header, exported->entry->bindings.parameters, run->parameter_names.count, false);
+        write_values(header, run->task.problem, run->task.problem_names.count, true);
+        write_values(header, exported->entry->bindings.parameters, run->trials.parameter_names.count, false);
         for (size_t step = 0; step < header->spec->steps.count; step++)
             if (exported->kernels[step])
                 write_string(header, exported->kernels[step]);

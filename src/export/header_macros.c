@@ -158,7 +158,7 @@ void header_write_macros(struct header *header)
     header_put(header, checking_tools);
     for (size_t i = 0; i < header->count; i++) {
         const struct exported *exported = &header->entries[i];
-        const struct target *target = &exported->entry->run->target;
+        const struct target *target = &exported->entry->run->task.target;
         buf_printf(header->out, "\n#%s %s_CHOSEN_ == %zu /* %s */\n", i ? "elif" : "if", header->upper, i + 1,
                    exported->entry->target_name);
         if (exported->arch_suffix)

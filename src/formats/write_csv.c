@@ -29,19 +29,19 @@ void csv_write(const struct run *runs, size_t count, struct buf *out)
 {
     struct arena names = {0};
     add_text_cell(out, "gpu");
-    for (size_t i = 0; i < runs->problem_names.count; i++)
-        add_text_cell(out, arena_printf(&names, SIZE_COLUMN_PREFIX "%s", runs->problem_names.items[i]));
+    for (size_t i = 0; i < runs->task.problem_names.count; i++)
+        add_text_cell(out, arena_printf(&names, SIZE_COLUMN_PREFIX "%s", runs->task.problem_names.items[i]));
     arena_free(&names);
-    for (size_t i = 0; i < runs->parameter_names.count; i++)
-        add_text_cell(out, runs->parameter_names.items[i]);
+    for (size_t i = 0; i < runs->trials.parameter_names.count; i++)
+        add_text_cell(out, runs->trials.parameter_names.items[i]);
     buf_puts(out, "time_us,outcome,reason,registers\n");
     for (const struct run *run = runs; run < runs + count; run++) {
-        for (size_t i = 0; i < run->trial_count; i++) {
-            const struct trial *trial = &run->trials[i];
+        for (size_t i = 0; i < run->trials.count; i++) {
+            const struct trial *trial = &run->trials.items[i];
             struct arena arena = {0};
-            add_text_cell(out, run->target.name);
-            add_value_cells(out, run->problem, run->problem_names.count, &arena);
-            add_value_cells(out, trial->values, run->parameter_names.count, &arena);
+            add_text_cell(out, run->task.target.name);
+            add_value_cells(out, run->task.problem, run->task.problem_names.count, &arena);
+            add_value_cells(out, trial->values, run->trials.parameter_names.count, &arena);
             if (trial->result.outcome == OUTCOME_OK && trial_time_ns(trial) > 0)
                 buf_printf(out, "%.3f", trial_time_ns(trial) / 1e3);
             buf_puts(out, ",");

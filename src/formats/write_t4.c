@@ -18,7 +18,7 @@ static json_t *result_json(const struct run *run, const struct trial *trial)
     bool passed = trial->result.outcome == OUTCOME_OK;
     double milliseconds = trial_time_ns(trial) / 1e6;
     return json_pack("{s:o, s:{s:o}, s:s, s:i, s:o, s:[s]}", "configuration",
-                     values_to_json(&run->parameter_names, trial->values), "times", "runtimes",
+                     values_to_json(&run->trials.parameter_names, trial->values), "times", "runtimes",
                      passed ? json_pack("[f]", milliseconds) : json_array(), "invalidity",
                      invalidities[trial->result.outcome], "correctness", passed, "measurements",
                      passed
@@ -30,15 +30,16 @@ static json_t *result_json(const struct run *run, const struct trial *trial)
 json_t *t4_json(const struct run *run)
 {
     json_t *results = json_array();
-    for (size_t i = 0; i < run->trial_count; i++)
-        json_array_append_new(results, result_json(run, &run->trials[i]));
+    for (size_t i = 0; i < run->trials.count; i++)
+        json_array_append_new(results, result_json(run, &run->trials.items[i]));
     json_t *metadata = json_pack("{s:s, s:o, s:o, s:o}", "timeunit", "milliseconds", "device",
-                                 json_text(run->target.name), "kernel_name", json_text(run->space), "problem",
-                                 values_to_json(&run->problem_names, run->problem));
-    json_object_update_new(metadata, run->is_foreign
-                                         ? json_pack("{s:o}", "imported_from", json_text(run->imported_from))
-                                         : json_pack("{s:s, s:s, s:s, s:o}", "autotuner", "gputune",
-                                                     "autotuner_version", VERSION, "compute_api", "CUDA",
-                                                     "timestamp", json_text(run->started)));
+                                 json_text(run->task.target.name), "kernel_name", json_text(run->task.space),
+                                 "problem", values_to_json(&run->task.problem_names, run->task.problem));
+    json_object_update_new(metadata,
+                           run->provenance.is_foreign
+                               ? json_pack("{s:o}", "imported_from", json_text(run->provenance.imported_from))
+                               : json_pack("{s:s, s:s, s:s, s:o}", "autotuner", "gputune",
+                                           "autotuner_version", VERSION, "compute_api", "CUDA", "timestamp",
+                                           json_text(run->provenance.started)));
     return json_pack("{s:s, s:o, s:o}", "schema_version", "1.0.0", "metadata", metadata, "results", results);
 }

@@ -47,7 +47,7 @@ static bool find_winner(struct study *study, struct store *store, const struct v
     uint64_t point = 0;
     if (!lab_find_run(&study->lab, store, &run))
         return false;
-    const struct trial *best = run ? ranking_of(run, study->arena).best : NULL;
+    const struct trial *best = run ? ranking_of(&run->trials, study->arena).best : NULL;
     study->report->is_winner = best && space_point_of(study->lab.instance->space, best->values, &point);
     *values = study->report->is_winner ? best->values : *values;
     return true;

@@ -36,13 +36,14 @@ bool lab_find_run(struct lab *lab, struct store *store, const struct run **run)
         return false;
     for (size_t i = 0; i < count && !*run; i++) {
         struct bundle stored = {0};
-        if (!runs[i].finished || runs[i].is_foreign || !text_equal(runs[i].target.name, lab->target->name) ||
-            !key_equal(values_key(runs[i].problem, runs[i].problem_names.count), problem))
+        if (!runs[i].finished || runs[i].provenance.is_foreign ||
+            !text_equal(runs[i].task.target.name, lab->target->name) ||
+            !key_equal(values_key(runs[i].task.problem, runs[i].task.problem_names.count), problem))
             continue;
         if (!store_load_files(store, &runs[i], lab->arena, &stored.files, &stored.file_count, lab->err))
             return false;
         if (!key_equal(bundle_key(&stored), bundle_key(&spec->bundle)) ||
-            runs[i].parameter_names.count != spec->scope.parameters.count)
+            runs[i].trials.parameter_names.count != spec->scope.parameters.count)
             continue;
         if (!store_load_trials(store, &runs[i], lab->arena, lab->err))
             return false;
@@ -118,7 +119,7 @@ bool lab_enter(struct lab *lab, struct worker *worker, struct plan *plan, struct
         return false;
     if (result->outcome == OUTCOME_OK)
         race->racers[race->count++] =
-            (struct racer){*plan, (uint32_t)fmax(1, fmin(ROUNDS, RACING_TIME_NS / result->time_ns))};
+            (struct racer){*plan, (uint32_t)fmax(1, fmin(ROUNDS, RACING_TIME_NS / result->cost))};
     return true;
 }
 

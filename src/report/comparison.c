@@ -15,7 +15,7 @@ const char *const resource_names[RESOURCE_COUNT] = {"bandwidth", "arithmetic", "
 
 static double probed(const json_t *probes, const struct run *run, const char *field)
 {
-    return json_number_value(json_object_get(json_object_get(probes, run->target.name), field));
+    return json_number_value(json_object_get(json_object_get(probes, run->task.target.name), field));
 }
 
 static double nominal_arithmetic(const struct target *target)
@@ -39,24 +39,25 @@ static void find_ratios(struct side *side, const struct run *first, const json_t
     offer(side, RESOURCE_BANDWIDTH, "measured", run->ceilings.bytes_per_ns, first->ceilings.bytes_per_ns);
     offer(side, RESOURCE_BANDWIDTH, "probed", probed(probes, run, "copy_gb_per_s"),
           probed(probes, first, "copy_gb_per_s"));
-    offer(side, RESOURCE_BANDWIDTH, "nominal", target_nominal_bytes_per_ns(&run->target),
-          target_nominal_bytes_per_ns(&first->target));
+    offer(side, RESOURCE_BANDWIDTH, "nominal", target_nominal_bytes_per_ns(&run->task.target),
+          target_nominal_bytes_per_ns(&first->task.target));
     offer(side, RESOURCE_ARITHMETIC, "measured", run->ceilings.flops_per_ns, first->ceilings.flops_per_ns);
     offer(side, RESOURCE_ARITHMETIC, "probed", probed(probes, run, "fp32_gflop_per_s"),
           probed(probes, first, "fp32_gflop_per_s"));
-    offer(side, RESOURCE_ARITHMETIC, "nominal", nominal_arithmetic(&run->target),
-          nominal_arithmetic(&first->target));
-    offer(side, RESOURCE_SMS, "counted", (double)run->target.sms, (double)first->target.sms);
-    offer(side, RESOURCE_CLOCK, "nominal", (double)run->target.clock_khz, (double)first->target.clock_khz);
+    offer(side, RESOURCE_ARITHMETIC, "nominal", nominal_arithmetic(&run->task.target),
+          nominal_arithmetic(&first->task.target));
+    offer(side, RESOURCE_SMS, "counted", (double)run->task.target.sms, (double)first->task.target.sms);
+    offer(side, RESOURCE_CLOCK, "nominal", (double)run->task.target.clock_khz,
+          (double)first->task.target.clock_khz);
 }
 
 static const char *consequence(const struct side *side, enum compared which, bool follows_bandwidth,
                                struct arena *arena)
 {
     const struct run *run = side->run;
-    double share = run->ceilings.bytes_per_ns > 0
-                       ? run->work_bytes / run->ceilings.bytes_per_ns / trial_time_ns(side->trials[which])
-                       : 0;
+    double share = run->ceilings.bytes_per_ns > 0 ? run->task.work_bytes / run->ceilings.bytes_per_ns /
+                                                        trial_time_ns(side->trials[which])
+                                                  : 0;
     const char *use = share > 0 ? arena_printf(arena, ": it uses %s%.0f%% of the bandwidth there",
                                                follows_bandwidth ? "" : "only ", 100 * share)
                                 : "";
@@ -99,20 +100,20 @@ static const char *explain_speed(const struct side *side, enum compared which, s
 static const struct trial *find_same(const struct run *run, const struct run *home,
                                      const struct trial *wanted)
 {
-    size_t count = run->parameter_names.count;
+    size_t count = run->trials.parameter_names.count;
     struct value values[RECORDED_PARAMETER_LIMIT];
-    if (count != home->parameter_names.count || count > COUNT_OF(values))
+    if (count != home->trials.parameter_names.count || count > COUNT_OF(values))
         return NULL;
     for (size_t i = 0; i < count; i++) {
-        size_t place = texts_find(&home->parameter_names, run->parameter_names.items[i]);
+        size_t place = texts_find(&home->trials.parameter_names, run->trials.parameter_names.items[i]);
         if (place == count)
             return NULL;
         values[i] = wanted->values[place];
     }
     struct key key = values_key(values, count);
-    for (size_t i = 0; i < run->trial_count; i++)
-        if (key_equal(values_key(run->trials[i].values, count), key))
-            return &run->trials[i];
+    for (size_t i = 0; i < run->trials.count; i++)
+        if (key_equal(values_key(run->trials.items[i].values, count), key))
+            return &run->trials.items[i];
     return NULL;
 }
 
@@ -132,19 +133,19 @@ static void judge_side(struct comparison *comparison, struct side *side, const j
             continue;
         side->speeds[which] = trial_time_ns(first->trials[which]) / trial_time_ns(side->trials[which]);
         if (side != first)
-            side->verdicts[which] =
-                arena_printf(arena, "%s is %.2fx as fast as %s. %s.", side->run->target.name,
-                             side->speeds[which], first->run->target.name, explain_speed(side, which, arena));
+            side->verdicts[which] = arena_printf(
+                arena, "%s is %.2fx as fast as %s. %s.", side->run->task.target.name, side->speeds[which],
+                first->run->task.target.name, explain_speed(side, which, arena));
     }
-    const char *doubt = side->run->is_foreign != first->run->is_foreign ? "by different tuners"
-                        : side->run->space_id != first->run->space_id
-                            ? "with different sources or space files"
-                        : side->run->warm_l2 != first->run->warm_l2 ? "with different --l2 modes"
-                                                                    : NULL;
+    const char *doubt =
+        side->run->provenance.is_foreign != first->run->provenance.is_foreign ? "by different tuners"
+        : side->run->row.space_id != first->run->row.space_id ? "with different sources or space files"
+        : side->run->task.warm_l2 != first->run->task.warm_l2 ? "with different --l2 modes"
+                                                              : NULL;
     if (doubt)
         texts_add(&comparison->warnings, arena,
-                  arena_printf(arena, "%s and %s were measured %s", first->run->target.name,
-                               side->run->target.name, doubt));
+                  arena_printf(arena, "%s and %s were measured %s", first->run->task.target.name,
+                               side->run->task.target.name, doubt));
 }
 
 static int slowest_first(const void *left, const void *right)
@@ -161,8 +162,9 @@ struct comparisons comparisons_of(const struct run *runs, size_t count, const js
     struct comparisons comparisons = {0};
     struct map places = {0};
     for (size_t i = 0; i < count; i++) {
-        struct ranking ranking = ranking_of(&runs[i], arena);
-        struct key kind = key_join(key_of_text(runs[i].space), key_of_text(summary_problem(&runs[i], arena)));
+        struct ranking ranking = ranking_of(&runs[i].trials, arena);
+        struct key kind =
+            key_join(key_of_text(runs[i].task.space), key_of_text(task_problem_text(&runs[i].task, arena)));
         size_t place = places.count;
         if (!map_find(&places, kind, &place))
             map_put(&places, kind, place);

@@ -23,7 +23,8 @@ static void print_table(const struct comparison *comparison, const struct style 
     for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
         table_column(&table, resource_names[resource], true, (int)resource + 3);
     for (const struct side *side = comparison->sides; side < comparison->sides + comparison->count; side++) {
-        table_cell(&table, "%s%s", side->run->target.name, side->run->imported_from[0] ? " (imported)" : "");
+        table_cell(&table, "%s%s", side->run->task.target.name,
+                   side->run->provenance.imported_from[0] ? " (imported)" : "");
         for (enum compared which = 0; which < COMPARED_COUNT; which++) {
             table_cell(&table, "%s",
                        side->trials[which] ? format_duration(trial_time_ns(side->trials[which])).text : "-");
@@ -51,8 +52,9 @@ static void print_comparison(const struct comparison *comparison, const struct s
                              struct arena *arena, struct buf *out)
 {
     const struct side *sides = comparison->sides, *end = sides + comparison->count;
-    style_paragraph(style, out, "", "",
-                    arena_printf(arena, "%s %s", sides->run->space, summary_problem(sides->run, arena)));
+    style_paragraph(
+        style, out, "", "",
+        arena_printf(arena, "%s %s", sides->run->task.space, task_problem_text(&sides->run->task, arena)));
     buf_puts(out, "\n");
     print_table(comparison, style, out);
     buf_puts(out, "\n");
@@ -65,13 +67,13 @@ static void print_comparison(const struct comparison *comparison, const struct s
     for (const struct side *side = sides; side < end; side++) {
         buf_puts(out, "\n");
         style_paragraph(style, out, style->bold, "Winner    ",
-                        arena_printf(arena, "on %s: %s", side->run->target.name,
-                                     values_format(arena, &side->run->parameter_names,
+                        arena_printf(arena, "on %s: %s", side->run->task.target.name,
+                                     values_format(arena, &side->run->trials.parameter_names,
                                                    side->trials[COMPARED_WINNER]->values, " ")));
         for (const struct side *host = sides; host < end; host++)
             if (host != side)
                 style_paragraph(style, out, "", "          ",
-                                arena_printf(arena, "on %s it %s", host->run->target.name,
+                                arena_printf(arena, "on %s it %s", host->run->task.target.name,
                                              describe_visit(host, host->visitors[side - sides], arena)));
     }
     for (size_t i = 0; i < comparison->warnings.count; i++)
@@ -104,17 +106,18 @@ static json_t *side_json(const struct comparison *comparison, const struct side 
     for (size_t i = 0; i < comparison->count; i++) {
         const struct trial *visitor = side->visitors[i];
         if (&comparison->sides[i] != side)
-            json_array_append_new(others, json_pack("{s:o, s:o, s:o?}", "gpu",
-                                                    json_text(comparison->sides[i].run->target.name),
-                                                    "variant", records_variant(side->run, visitor), "loss",
-                                                    visitor && visitor->result.outcome == OUTCOME_OK
-                                                        ? json_real(loss_of(side, visitor))
-                                                        : NULL));
+            json_array_append_new(
+                others,
+                json_pack("{s:o, s:o, s:o?}", "gpu", json_text(comparison->sides[i].run->task.target.name),
+                          "variant", records_variant(&side->run->trials, visitor), "loss",
+                          visitor && visitor->result.outcome == OUTCOME_OK ? json_real(loss_of(side, visitor))
+                                                                           : NULL));
     }
-    return json_pack("{s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o}", "device", records_device(&side->run->target),
-                     "imported", side->run->imported_from[0] != 0, "best",
-                     records_variant(side->run, side->trials[COMPARED_WINNER]), "baseline",
-                     records_variant(side->run, side->trials[COMPARED_BASELINE]), "ratios", ratios,
+    return json_pack("{s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o}", "device",
+                     records_device(&side->run->task.target), "imported",
+                     side->run->provenance.imported_from[0] != 0, "best",
+                     records_variant(&side->run->trials, side->trials[COMPARED_WINNER]), "baseline",
+                     records_variant(&side->run->trials, side->trials[COMPARED_BASELINE]), "ratios", ratios,
                      "ratio_sources", bases, "verdicts", verdicts, "other_winners", others);
 }
 
@@ -127,10 +130,10 @@ json_t *comparisons_json(struct comparisons comparisons)
         json_t *gpus = json_array();
         for (size_t k = 0; k < comparison->count; k++)
             json_array_append_new(gpus, side_json(comparison, &comparison->sides[k]));
-        json_array_append_new(json,
-                              json_pack("{s:o, s:o, s:o, s:o}", "space", json_text(run->space), "problem",
-                                        values_to_json(&run->problem_names, run->problem), "gpus", gpus,
-                                        "warnings", texts_to_json(&comparison->warnings)));
+        json_array_append_new(
+            json, json_pack("{s:o, s:o, s:o, s:o}", "space", json_text(run->task.space), "problem",
+                            values_to_json(&run->task.problem_names, run->task.problem), "gpus", gpus,
+                            "warnings", texts_to_json(&comparison->warnings)));
     }
     return json;
 }

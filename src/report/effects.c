@@ -16,11 +16,11 @@ static int compare_levels(const void *left, const void *right)
     return (a->best_ns > b->best_ns) - (a->best_ns < b->best_ns);
 }
 
-static void find_levels(const struct run *run, struct effect *effect, struct arena *arena)
+static void find_levels(const struct trials *trials, struct effect *effect, struct arena *arena)
 {
     struct map places = {0};
-    for (size_t i = 0; i < run->trial_count; i++) {
-        const struct trial *trial = &run->trials[i];
+    for (size_t i = 0; i < trials->count; i++) {
+        const struct trial *trial = &trials->items[i];
         struct value value = trial->values[effect->parameter];
         size_t place = effect->level_count;
         if (trial->result.outcome != OUTCOME_OK)
@@ -34,15 +34,15 @@ static void find_levels(const struct run *run, struct effect *effect, struct are
     map_free(&places);
 }
 
-static double typical_ratio(const struct run *run, size_t parameter)
+static double typical_ratio(const struct trials *trials, size_t parameter)
 {
-    struct family *families = memory_new(run->trial_count, sizeof *families);
-    double *ratios = memory_new(run->trial_count, sizeof *ratios);
+    struct family *families = memory_new(trials->count, sizeof *families);
+    double *ratios = memory_new(trials->count, sizeof *ratios);
     struct map places = {0};
-    for (const struct trial *trial = run->trials; trial < run->trials + run->trial_count; trial++) {
-        struct key others =
-            key_join(values_key(trial->values, parameter),
-                     values_key(trial->values + parameter + 1, run->parameter_names.count - parameter - 1));
+    for (const struct trial *trial = trials->items; trial < trials->items + trials->count; trial++) {
+        struct key others = key_join(
+            values_key(trial->values, parameter),
+            values_key(trial->values + parameter + 1, trials->parameter_names.count - parameter - 1));
         size_t place = places.count;
         if (trial->result.outcome != OUTCOME_OK || trial_time_ns(trial) <= 0)
             continue;
@@ -74,16 +74,17 @@ static int compare_effects(const void *left, const void *right)
     return order ? order : (a->parameter > b->parameter) - (a->parameter < b->parameter);
 }
 
-struct effects effects_of(const struct run *run, struct arena *arena)
+struct effects effects_of(const struct trials *trials, struct arena *arena)
 {
-    struct effects effects = {.items = arena_new(arena, run->parameter_names.count, sizeof *effects.items)};
-    for (size_t i = 0; i < run->parameter_names.count; i++) {
+    struct effects effects = {.items =
+                                  arena_new(arena, trials->parameter_names.count, sizeof *effects.items)};
+    for (size_t i = 0; i < trials->parameter_names.count; i++) {
         struct effect effect = {.parameter = i};
-        find_levels(run, &effect, arena);
+        find_levels(trials, &effect, arena);
         if (effect.level_count < 2)
             continue;
         qsort(effect.levels, effect.level_count, sizeof *effect.levels, compare_levels);
-        effect.alone = typical_ratio(run, i);
+        effect.alone = typical_ratio(trials, i);
         effect.at_best = effect.levels[effect.level_count - 1].best_ns / effect.levels->best_ns;
         effects.items[effects.count++] = effect;
     }
@@ -91,10 +92,10 @@ struct effects effects_of(const struct run *run, struct arena *arena)
     return effects;
 }
 
-json_t *effects_json(const struct run *run)
+json_t *effects_json(const struct trials *trials)
 {
     struct arena arena = {0};
-    struct effects effects = effects_of(run, &arena);
+    struct effects effects = effects_of(trials, &arena);
     json_t *json = json_array();
     for (const struct effect *effect = effects.items; effect < effects.items + effects.count; effect++) {
         json_t *levels = json_array();
@@ -103,7 +104,7 @@ json_t *effects_json(const struct run *run)
                                   json_pack("{s:o, s:o}", "value", value_to_json(effect->levels[i].value),
                                             "best_us", positive_or_null(effect->levels[i].best_ns / 1e3)));
         json_array_append_new(json, json_pack("{s:o, s:o, s:o, s:o}", "parameter",
-                                              json_text(run->parameter_names.items[effect->parameter]),
+                                              json_text(trials->parameter_names.items[effect->parameter]),
                                               "alone", positive_or_null(effect->alone), "at_best",
                                               positive_or_null(effect->at_best), "values", levels));
     }

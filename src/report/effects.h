@@ -23,7 +23,7 @@ struct effects {
     size_t count;
 };
 
-struct effects effects_of(const struct run *run, struct arena *arena);
-json_t *effects_json(const struct run *run);
+struct effects effects_of(const struct trials *trials, struct arena *arena);
+json_t *effects_json(const struct trials *trials);
 
 #endif

@@ -33,7 +33,7 @@ static struct key cause_key(const struct result *result)
 static uint64_t differences(const struct run *run, const struct trial *a, const struct trial *b)
 {
     uint64_t bits = 0;
-    for (size_t i = 0; i < MIN(run->parameter_names.count, 64); i++)
+    for (size_t i = 0; i < MIN(run->trials.parameter_names.count, 64); i++)
         bits |= (uint64_t)!value_equal(a->values[i], b->values[i]) << i;
     return bits;
 }
@@ -43,12 +43,12 @@ static const char *common_values(const struct run *run, const struct cause *caus
 {
     uint64_t telling = 0;
     struct texts settings = {0};
-    for (size_t i = 0; cause->count > 1 && i < run->trial_count; i++)
-        telling |= differences(run, cause->example, &run->trials[i]) & ~cause->varied;
+    for (size_t i = 0; cause->count > 1 && i < run->trials.count; i++)
+        telling |= differences(run, cause->example, &run->trials.items[i]) & ~cause->varied;
     for (size_t i = 0; telling; i++, telling >>= 1)
         if (telling & 1)
             texts_add(&settings, arena,
-                      arena_printf(arena, "%s=%s", run->parameter_names.items[i],
+                      arena_printf(arena, "%s=%s", run->trials.parameter_names.items[i],
                                    value_format(arena, cause->example->values[i])));
     return settings.count ? arena_printf(arena, "all with %s, ", texts_join(&settings, arena, " ")) : "";
 }
@@ -60,21 +60,21 @@ static void print_cause(const struct run *run, const struct cause *cause, const 
     const char *lead = arena_printf(arena, "%6zu %-15s", cause->count, outcome_name(result->outcome));
     style_paragraph(style, out, result->outcome == OUTCOME_SKIPPED ? style->dim : style->caution, lead,
                     result->reason);
-    if (run->parameter_names.count)
+    if (run->trials.parameter_names.count)
         style_paragraph(
             style, out, "", arena_printf(arena, "%*s", (int)strlen(lead), ""),
             arena_printf(arena, "%s%s %s", common_values(run, cause, arena),
                          cause->count > 1 ? "such as" : "with",
-                         values_format(arena, &run->parameter_names, cause->example->values, " ")));
+                         values_format(arena, &run->trials.parameter_names, cause->example->values, " ")));
 }
 
 void failures_print(const struct run *run, const struct style *style, struct buf *out)
 {
     struct arena arena = {0};
-    struct cause *causes = arena_new(&arena, run->trial_count, sizeof *causes);
+    struct cause *causes = arena_new(&arena, run->trials.count, sizeof *causes);
     struct map by_key = {0};
-    for (size_t i = 0; i < run->trial_count; i++) {
-        const struct trial *trial = &run->trials[i];
+    for (size_t i = 0; i < run->trials.count; i++) {
+        const struct trial *trial = &run->trials.items[i];
         size_t index = by_key.count;
         if (trial->result.outcome == OUTCOME_OK)
             continue;

@@ -25,7 +25,7 @@ json_t *records_device(const struct target *target)
                      "driver", json_text(target->driver), "cuda_version", target->cuda_version);
 }
 
-json_t *records_variant(const struct run *run, const struct trial *trial)
+json_t *records_variant(const struct trials *trials, const struct trial *trial)
 {
     if (!trial)
         return json_null();
@@ -33,26 +33,27 @@ json_t *records_variant(const struct run *run, const struct trial *trial)
     const int64_t *block = trial->launch.block, *grid = trial->launch.grid;
     json_t *variant =
         json_pack("{s:o, s:s, s:o, s:o, s:[III], s:[III], s:I, s:i, s:i, s:i, s:o, s:i}", "parameters",
-                  values_to_json(&run->parameter_names, trial->values), "outcome",
+                  values_to_json(&trials->parameter_names, trial->values), "outcome",
                   outcome_name(result->outcome), "reason", json_text(result->reason ? result->reason : ""),
                   "time_us", positive_or_null(time_us(trial)), "block", block[0], block[1], block[2], "grid",
                   grid[0], grid[1], grid[2], "shared", trial->launch.shared_bytes, "registers",
                   (int)result->registers, "static_shared", (int)result->static_shared_bytes, "local_bytes",
                   (int)result->local_bytes, "occupancy", positive_or_null(result->occupancy), "samples",
                   (int)(trial->final.samples ? trial->final.samples : result->samples));
+    json_object_set_new(variant, "disturbed", json_boolean(result->disturbed));
     if (trial->final.samples) {
         json_object_set_new(variant, "interval_us",
                             json_pack("[ff]", trial->final.low / 1e3, trial->final.high / 1e3));
-        json_object_set_new(variant, "search_time_us", json_real(result->time_ns / 1e3));
+        json_object_set_new(variant, "search_time_us", json_real(result->metrics[METRIC_TIME_NS] / 1e3));
     }
     return variant;
 }
 
-json_t *records_variants(const struct run *run)
+json_t *records_variants(const struct trials *trials)
 {
     json_t *variants = json_array();
-    for (size_t i = 0; i < run->trial_count; i++)
-        json_array_append_new(variants, records_variant(run, &run->trials[i]));
+    for (size_t i = 0; i < trials->count; i++)
+        json_array_append_new(variants, records_variant(trials, &trials->items[i]));
     return variants;
 }
 
@@ -65,52 +66,54 @@ static json_t *phases(const struct run *run)
 {
     json_t *seconds = json_object();
     for (enum phase phase = PHASE_START; phase < PHASE_COUNT; phase++)
-        json_object_set_new(seconds, phase_name(phase), json_real(1e-9 * (double)run->phase_ns[phase]));
+        json_object_set_new(seconds, phase_name(phase),
+                            json_real(1e-9 * (double)run->effort.phase_ns[phase]));
     return seconds;
 }
 
 json_t *records_run_summary(const struct run *run)
 {
     struct arena arena = {0};
-    struct ranking ranking = ranking_of(run, &arena);
+    struct ranking ranking = ranking_of(&run->trials, &arena);
     json_t *ties = json_array();
     for (size_t i = 1; i <= ranking.tie_count; i++)
-        json_array_append_new(ties, records_variant(run, ranking.order[i]));
+        json_array_append_new(ties, records_variant(&run->trials, ranking.order[i]));
     const struct {
         const char *name;
         json_t *value;
     } fields[] = {
-        {"space", json_text(run->space)},
-        {"device", records_device(&run->target)},
-        {"problem", values_to_json(&run->problem_names, run->problem)},
-        {"best", records_variant(run, ranking.best)},
-        {"baseline", records_variant(run, ranking.baseline)},
+        {"space", json_text(run->task.space)},
+        {"device", records_device(&run->task.target)},
+        {"problem", values_to_json(&run->task.problem_names, run->task.problem)},
+        {"best", records_variant(&run->trials, ranking.best)},
+        {"baseline", records_variant(&run->trials, ranking.baseline)},
         {"speedup", positive_or_null(ranking.speedup)},
         {"ties", ties},
         {"fraction_of_limit", positive_or_null(ranking.best ? fraction_of_limit(run, ranking.best) : 0)},
         {"copy_gb_per_s", positive_or_null(run->ceilings.bytes_per_ns)},
         {"peak_gflop_per_s", positive_or_null(run->ceilings.flops_per_ns)},
         {"timer_floor_us", positive_or_null(run->ceilings.floor_ns / 1e3)},
-        {"l2", run->is_foreign ? json_null() : json_string(run->warm_l2 ? "warm" : "cold")},
-        {"compiler", json_text(run->compiler)},
-        {"strategy", json_text(run->strategy)},
-        {"seed", json_integer((json_int_t)run->seed)},
-        {"reference", json_text(run->reference)},
-        {"started", json_text(run->started)},
+        {"l2", run->provenance.is_foreign ? json_null() : json_string(run->task.warm_l2 ? "warm" : "cold")},
+        {"compiler", json_text(run->method.compiler)},
+        {"strategy", json_text(run->method.strategy)},
+        {"seed", json_integer((json_int_t)run->method.seed)},
+        {"reference", json_text(run->method.reference)},
+        {"started", json_text(run->provenance.started)},
         {"finished", json_boolean(run->finished)},
-        {"shard", run->shard[0] ? json_text(run->shard) : json_null()},
-        {"imported_from", run->imported_from[0] ? json_text(run->imported_from) : json_null()},
-        {"foreign", json_boolean(run->is_foreign)},
-        {"work_bytes", positive_or_null(run->work_bytes)},
-        {"work_flops", positive_or_null(run->work_flops)},
+        {"shard", run->coverage.shard[0] ? json_text(run->coverage.shard) : json_null()},
+        {"imported_from",
+         run->provenance.imported_from[0] ? json_text(run->provenance.imported_from) : json_null()},
+        {"foreign", json_boolean(run->provenance.is_foreign)},
+        {"work_bytes", positive_or_null(run->task.work_bytes)},
+        {"work_flops", positive_or_null(run->task.work_flops)},
         {"warnings", texts_to_json(&run->warnings)},
-        {"total", count_or_null(run->total)},
-        {"valid", count_or_null(run->valid)},
-        {"compiled", json_integer((json_int_t)run->compiled)},
-        {"measured", json_integer((json_int_t)run->measured)},
-        {"wall_s", json_real(1e-9 * (double)run->wall_ns)},
+        {"total", count_or_null(run->coverage.total)},
+        {"valid", count_or_null(run->coverage.valid)},
+        {"compiled", json_integer((json_int_t)run->effort.compiled)},
+        {"measured", json_integer((json_int_t)run->effort.measured)},
+        {"wall_s", json_real(1e-9 * (double)run->effort.wall_ns)},
         {"phases_s", phases(run)},
-        {"compiler_s", json_real(1e-9 * (double)run->compiler_ns)},
+        {"compiler_s", json_real(1e-9 * (double)run->effort.compiler_ns)},
     };
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(fields); i++)
@@ -124,7 +127,7 @@ json_t *records_runs(const struct run *runs, size_t count)
     json_t *array = json_array();
     for (size_t i = 0; i < count; i++) {
         json_t *run = records_run_summary(&runs[i]);
-        json_object_set_new(run, "variants", records_variants(&runs[i]));
+        json_object_set_new(run, "variants", records_variants(&runs[i].trials));
         json_array_append_new(array, run);
     }
     return json_pack("{s:o}", "runs", array);
@@ -132,11 +135,12 @@ json_t *records_runs(const struct run *runs, size_t count)
 
 json_t *records_check(const struct run *run)
 {
-    return json_pack("{s:o, s:I, s:o, s:I, s:o, s:I, s:o, s:o}", "space", json_text(run->space), "arch",
-                     run->target.arch, "problem", values_to_json(&run->problem_names, run->problem), "total",
-                     (json_int_t)run->total, "valid", count_or_null(run->valid), "compiled",
-                     (json_int_t)run->compiled, "warnings", texts_to_json(&run->warnings), "variants",
-                     records_variants(run));
+    return json_pack("{s:o, s:I, s:o, s:I, s:o, s:I, s:o, s:o}", "space", json_text(run->task.space), "arch",
+                     run->task.target.arch, "problem",
+                     values_to_json(&run->task.problem_names, run->task.problem), "total",
+                     (json_int_t)run->coverage.total, "valid", count_or_null(run->coverage.valid), "compiled",
+                     (json_int_t)run->effort.compiled, "warnings", texts_to_json(&run->warnings), "variants",
+                     records_variants(&run->trials));
 }
 
 static int append_chunk(const char *chunk, size_t size, void *out)

@@ -11,8 +11,8 @@ json_t *records_run_summary(const struct run *run);
 /* {"runs": [...]} */
 json_t *records_runs(const struct run *runs, size_t count);
 json_t *records_check(const struct run *run);
-json_t *records_variant(const struct run *run, const struct trial *trial);
-json_t *records_variants(const struct run *run);
+json_t *records_variant(const struct trials *trials, const struct trial *trial);
+json_t *records_variants(const struct trials *trials);
 /* Releases the JSON. */
 void records_print(json_t *json, struct buf *out);
 

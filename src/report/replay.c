@@ -8,7 +8,7 @@
 
 static double share_of_optimum(const struct replay_report *report, const struct trial *trial)
 {
-    return report->optimum.result.time_ns / trial->result.time_ns;
+    return report->optimum.result.cost / trial->result.cost;
 }
 
 static void print_improvements(const struct replay_report *report, const struct style *style, struct buf *out)
@@ -19,13 +19,13 @@ static void print_improvements(const struct replay_report *report, const struct 
     table_column(&table, "evaluation", true, 0);
     table_column(&table, "best so far", true, 0);
     table_column(&table, "of the optimum", true, 0);
-    for (size_t i = 0; i < run->trial_count; i++) {
-        if (run->trials[i].result.time_ns >= best_ns)
+    for (size_t i = 0; i < run->trials.count; i++) {
+        if (run->trials.items[i].result.cost >= best_ns)
             continue;
-        best_ns = run->trials[i].result.time_ns;
+        best_ns = run->trials.items[i].result.cost;
         table_cell(&table, "%zu", i + 1);
         table_cell(&table, "%s", format_duration(best_ns).text);
-        table_cell(&table, "%.1f%%", 100 * share_of_optimum(report, &run->trials[i]));
+        table_cell(&table, "%.1f%%", 100 * share_of_optimum(report, &run->trials.items[i]));
     }
     table_print(&table, style, 0, out);
     buf_puts(out, "\n");
@@ -36,8 +36,8 @@ static void print_variant(const struct run *run, const char *label, const struct
 {
     struct arena arena = {0};
     style_paragraph(style, out, style->bold, label,
-                    arena_printf(&arena, "%s with %s", format_duration(trial->result.time_ns).text,
-                                 values_format(&arena, &run->parameter_names, trial->values, " ")));
+                    arena_printf(&arena, "%s with %s", format_duration(trial->result.cost).text,
+                                 values_format(&arena, &run->trials.parameter_names, trial->values, " ")));
     arena_free(&arena);
 }
 
@@ -45,7 +45,7 @@ void replay_print(const struct replay_report *report, const struct style *style,
 {
     const struct run *run = &report->run;
     struct arena arena = {0};
-    struct ranking ranking = ranking_of(run, &arena);
+    struct ranking ranking = ranking_of(&run->trials, &arena);
     if (ranking.count) {
         print_improvements(report, style, out);
         print_variant(run, "Best      ", ranking.order[0], style, out);
@@ -54,8 +54,8 @@ void replay_print(const struct replay_report *report, const struct style *style,
     style_paragraph(
         style, out, style->bold, "Search    ",
         arena_printf(&arena, "%s, seed %" PRIu64 ": tried %zu of %" PRIu64 " recorded variants; %zu failed",
-                     run->strategy, run->seed, run->trial_count, run->valid,
-                     run->trial_count - ranking.count));
+                     run->method.strategy, run->method.seed, run->trials.count, run->coverage.valid,
+                     run->trials.count - ranking.count));
     arena_free(&arena);
 }
 
@@ -63,12 +63,13 @@ json_t *replay_json(const struct replay_report *report)
 {
     const struct run *run = &report->run;
     struct arena arena = {0};
-    struct ranking ranking = ranking_of(run, &arena);
+    struct ranking ranking = ranking_of(&run->trials, &arena);
     const struct trial *best = ranking.count ? ranking.order[0] : NULL;
     arena_free(&arena);
-    return json_pack(
-        "{s:s, s:I, s:I, s:o, s:o, s:o?, s:o}", "strategy", run->strategy, "seed", (json_int_t)run->seed,
-        "valid", (json_int_t)run->valid, "best", records_variant(run, best), "optimum",
-        records_variant(run, report->optimum.values ? &report->optimum : NULL), "fraction_of_optimum",
-        best ? json_real(share_of_optimum(report, best)) : NULL, "variants", records_variants(run));
+    return json_pack("{s:s, s:I, s:I, s:o, s:o, s:o?, s:o}", "strategy", run->method.strategy, "seed",
+                     (json_int_t)run->method.seed, "valid", (json_int_t)run->coverage.valid, "best",
+                     records_variant(&run->trials, best), "optimum",
+                     records_variant(&run->trials, report->optimum.values ? &report->optimum : NULL),
+                     "fraction_of_optimum", best ? json_real(share_of_optimum(report, best)) : NULL,
+                     "variants", records_variants(&run->trials));
 }

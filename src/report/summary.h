@@ -12,9 +12,6 @@ void summary_print_check(const struct run *run, const struct style *style, struc
 /* One row for each run. */
 void summary_print_overview(const struct run *runs, size_t count, const struct style *style, struct buf *out);
 
-/* As in "n=4096 op=sum". */
-const char *summary_problem(const struct run *run, struct arena *arena) NEVER_NULL;
-
 /* How and where it was measured. */
 const char *summary_conditions(const struct run *run, bool stored, struct arena *arena) NEVER_NULL;
 

@@ -45,6 +45,8 @@ struct key column_key(struct query *query);
 /* The caller releases it. Null marks the store as damaged. */
 json_t *column_json(struct query *query);
 
+/* Notes an SQLite status that is a failure, and then gives false. */
+bool db_check(struct store *store, int status);
 void db_execute(struct store *store, const char *sql);
 void db_begin(struct store *store);
 void db_note_damage(struct store *store);

@@ -15,57 +15,57 @@ static const struct field {
     enum field_kind kind;
     size_t offset, size;
 } fields[] = {
-    FIELD("gpu", FIELD_CHARACTERS, target.name),
-    FIELD("driver", FIELD_CHARACTERS, target.driver),
-    FIELD("cuda_version", FIELD_INTEGER, target.cuda_version),
-    FIELD("arch", FIELD_INTEGER, target.arch),
-    FIELD("sms", FIELD_INTEGER, target.sms),
-    FIELD("max_threads", FIELD_INTEGER, target.max_threads),
-    FIELD("max_shared", FIELD_INTEGER, target.max_shared),
-    FIELD("l2_bytes", FIELD_INTEGER, target.l2_bytes),
-    FIELD("max_block_x", FIELD_INTEGER, target.max_block[0]),
-    FIELD("max_block_y", FIELD_INTEGER, target.max_block[1]),
-    FIELD("max_block_z", FIELD_INTEGER, target.max_block[2]),
-    FIELD("max_grid_x", FIELD_INTEGER, target.max_grid[0]),
-    FIELD("max_grid_y", FIELD_INTEGER, target.max_grid[1]),
-    FIELD("max_grid_z", FIELD_INTEGER, target.max_grid[2]),
-    FIELD("max_registers", FIELD_INTEGER, target.max_registers),
-    FIELD("max_sm_threads", FIELD_INTEGER, target.max_sm_threads),
-    FIELD("memory_bytes", FIELD_INTEGER, target.memory_bytes),
-    FIELD("clock_khz", FIELD_INTEGER, target.clock_khz),
-    FIELD("memory_clock_khz", FIELD_INTEGER, target.memory_clock_khz),
-    FIELD("bus_bits", FIELD_INTEGER, target.bus_bits),
-    FIELD("compiler", FIELD_TEXT, compiler),
-    FIELD("parameters", FIELD_TEXTS, parameter_names),
-    FIELD("warm_l2", FIELD_BOOL, warm_l2),
-    FIELD("seed", FIELD_INTEGER, seed),
-    FIELD("strategy", FIELD_TEXT, strategy),
-    FIELD("reference", FIELD_TEXT, reference),
-    FIELD("started", FIELD_TEXT, started),
-    FIELD("total", FIELD_INTEGER, total),
-    FIELD("valid", FIELD_INTEGER, valid),
-    FIELD("compiled", FIELD_INTEGER, compiled),
-    FIELD("measured", FIELD_INTEGER, measured),
-    FIELD("wall_ns", FIELD_INTEGER, wall_ns),
-    FIELD("start_ns", FIELD_INTEGER, phase_ns[PHASE_START]),
-    FIELD("reference_ns", FIELD_INTEGER, phase_ns[PHASE_REFERENCE]),
-    FIELD("compiling_ns", FIELD_INTEGER, phase_ns[PHASE_COMPILING]),
-    FIELD("measuring_ns", FIELD_INTEGER, phase_ns[PHASE_MEASURING]),
-    FIELD("final_ns", FIELD_INTEGER, phase_ns[PHASE_FINAL]),
-    FIELD("compiler_ns", FIELD_INTEGER, compiler_ns),
-    FIELD("compilers", FIELD_INTEGER, compilers),
-    FIELD("work_bytes", FIELD_REAL, work_bytes),
-    FIELD("work_flops", FIELD_REAL, work_flops),
+    FIELD("gpu", FIELD_CHARACTERS, task.target.name),
+    FIELD("driver", FIELD_CHARACTERS, task.target.driver),
+    FIELD("cuda_version", FIELD_INTEGER, task.target.cuda_version),
+    FIELD("arch", FIELD_INTEGER, task.target.arch),
+    FIELD("sms", FIELD_INTEGER, task.target.sms),
+    FIELD("max_threads", FIELD_INTEGER, task.target.max_threads),
+    FIELD("max_shared", FIELD_INTEGER, task.target.max_shared),
+    FIELD("l2_bytes", FIELD_INTEGER, task.target.l2_bytes),
+    FIELD("max_block_x", FIELD_INTEGER, task.target.max_block[0]),
+    FIELD("max_block_y", FIELD_INTEGER, task.target.max_block[1]),
+    FIELD("max_block_z", FIELD_INTEGER, task.target.max_block[2]),
+    FIELD("max_grid_x", FIELD_INTEGER, task.target.max_grid[0]),
+    FIELD("max_grid_y", FIELD_INTEGER, task.target.max_grid[1]),
+    FIELD("max_grid_z", FIELD_INTEGER, task.target.max_grid[2]),
+    FIELD("max_registers", FIELD_INTEGER, task.target.max_registers),
+    FIELD("max_sm_threads", FIELD_INTEGER, task.target.max_sm_threads),
+    FIELD("memory_bytes", FIELD_INTEGER, task.target.memory_bytes),
+    FIELD("clock_khz", FIELD_INTEGER, task.target.clock_khz),
+    FIELD("memory_clock_khz", FIELD_INTEGER, task.target.memory_clock_khz),
+    FIELD("bus_bits", FIELD_INTEGER, task.target.bus_bits),
+    FIELD("compiler", FIELD_TEXT, method.compiler),
+    FIELD("parameters", FIELD_TEXTS, trials.parameter_names),
+    FIELD("warm_l2", FIELD_BOOL, task.warm_l2),
+    FIELD("seed", FIELD_INTEGER, method.seed),
+    FIELD("strategy", FIELD_TEXT, method.strategy),
+    FIELD("reference", FIELD_TEXT, method.reference),
+    FIELD("started", FIELD_TEXT, provenance.started),
+    FIELD("total", FIELD_INTEGER, coverage.total),
+    FIELD("valid", FIELD_INTEGER, coverage.valid),
+    FIELD("compiled", FIELD_INTEGER, effort.compiled),
+    FIELD("measured", FIELD_INTEGER, effort.measured),
+    FIELD("wall_ns", FIELD_INTEGER, effort.wall_ns),
+    FIELD("start_ns", FIELD_INTEGER, effort.phase_ns[PHASE_START]),
+    FIELD("reference_ns", FIELD_INTEGER, effort.phase_ns[PHASE_REFERENCE]),
+    FIELD("compiling_ns", FIELD_INTEGER, effort.phase_ns[PHASE_COMPILING]),
+    FIELD("measuring_ns", FIELD_INTEGER, effort.phase_ns[PHASE_MEASURING]),
+    FIELD("final_ns", FIELD_INTEGER, effort.phase_ns[PHASE_FINAL]),
+    FIELD("compiler_ns", FIELD_INTEGER, effort.compiler_ns),
+    FIELD("compilers", FIELD_INTEGER, effort.compilers),
+    FIELD("work_bytes", FIELD_REAL, task.work_bytes),
+    FIELD("work_flops", FIELD_REAL, task.work_flops),
     FIELD("floor_ns", FIELD_REAL, ceilings.floor_ns),
     FIELD("bytes_per_ns", FIELD_REAL, ceilings.bytes_per_ns),
     FIELD("flops_per_ns", FIELD_REAL, ceilings.flops_per_ns),
     FIELD("warnings", FIELD_TEXTS, warnings),
     FIELD("advice", FIELD_TEXT, advice),
-    FIELD("identity", FIELD_INTEGER, identity),
-    FIELD("shard", FIELD_TEXT, shard),
-    FIELD("imported_from", FIELD_TEXT, imported_from),
-    FIELD("foreign", FIELD_BOOL, is_foreign),
-    FIELD("conditions", FIELD_INTEGER, conditions),
+    FIELD("identity", FIELD_INTEGER, provenance.identity),
+    FIELD("shard", FIELD_TEXT, coverage.shard),
+    FIELD("imported_from", FIELD_TEXT, provenance.imported_from),
+    FIELD("foreign", FIELD_BOOL, provenance.is_foreign),
+    FIELD("conditions", FIELD_INTEGER, method.conditions),
 };
 
 static json_t *field_to_json(const struct field *field, const void *member)
@@ -88,7 +88,8 @@ static json_t *field_to_json(const struct field *field, const void *member)
 
 json_t *run_details_to_json(const struct run *run)
 {
-    json_t *details = json_pack("{s:o}", "problem", values_to_json(&run->problem_names, run->problem));
+    json_t *details =
+        json_pack("{s:o}", "problem", values_to_json(&run->task.problem_names, run->task.problem));
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set_new(details, fields[i].name,
                             field_to_json(&fields[i], (const char *)run + fields[i].offset));
@@ -128,9 +129,9 @@ bool run_details_from_json(struct run *run, json_t *details, struct arena *arena
     struct value *values = arena_new(arena, json_object_size(problem), sizeof *values);
     const char *name = NULL;
     json_object_foreach (problem, name, value) {
-        values[run->problem_names.count] = value_from_json(arena, value);
-        texts_add(&run->problem_names, arena, arena_text(arena, name));
+        values[run->task.problem_names.count] = value_from_json(arena, value);
+        texts_add(&run->task.problem_names, arena, arena_text(arena, name));
     }
-    run->problem = values;
+    run->task.problem = values;
     return json_is_object(problem);
 }

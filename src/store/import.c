@@ -55,7 +55,8 @@ static struct query query_of_run(struct store *store, const char *sql, int64_t r
 
 static bool is_same_kind(const struct run *a, const struct run *b)
 {
-    return key_equal(run_task_key(a), run_task_key(b)) && a->warm_l2 == b->warm_l2;
+    return key_equal(task_problem_key(&a->task), task_problem_key(&b->task)) &&
+           a->task.warm_l2 == b->task.warm_l2;
 }
 
 /* An older run must not displace a later one that did all its work. */
@@ -63,8 +64,8 @@ static bool is_superseded(struct merge *merge, const struct run *run)
 {
     for (size_t i = 0; merge->held && i < merge->held_count; i++) {
         const struct run *held = &merge->held[i];
-        if (is_same_kind(held, run) && strcmp(held->started, run->started) > 0 &&
-            (held->finished || (!run->finished && text_equal(held->shard, run->shard))))
+        if (is_same_kind(held, run) && strcmp(held->provenance.started, run->provenance.started) > 0 &&
+            (held->finished || (!run->finished && text_equal(held->coverage.shard, run->coverage.shard))))
             return true;
     }
     return false;
@@ -79,15 +80,16 @@ static void renew_results(struct merge *merge, const struct run *run)
         query_of_run(merge->from,
                      "SELECT run, " RESULT_COLUMNS
                      ", key FROM results JOIN (SELECT run, key FROM trials WHERE run = ?) USING (key)",
-                     run->id),
-        "UPDATE results SET (" RESULT_COLUMNS ") = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) "
-        "WHERE key = ?11 AND outcome IN ('ok', 'timed_out') AND time IS NOT ?4",
-        run->id);
+                     run->row.id),
+        "UPDATE results SET (" RESULT_COLUMNS ") = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) "
+        "WHERE key = ?13 AND outcome IN ('ok', 'timed_out') AND (cost IS NOT ?4 OR json_extract(metrics, "
+        "'$.time_limit_ns') IS NOT json_extract(?5, '$.time_limit_ns'))",
+        run->row.id);
     merge->counts->results += renewed;
     for (size_t i = 0; renewed && merge->held && i < merge->held_count; i++)
         if (is_same_kind(&merge->held[i], run))
             query_next((struct query[]){query_of_run(
-                merge->to, "UPDATE runs SET signature = zeroblob(16) WHERE id = ?", merge->held[i].id)});
+                merge->to, "UPDATE runs SET signature = zeroblob(16) WHERE id = ?", merge->held[i].row.id)});
 }
 
 /* An origin is relative to its store. One that leads nowhere here came from another machine, and is kept. */
@@ -113,11 +115,11 @@ static int64_t write_run(struct merge *merge, const struct run *run, const struc
                    "(SELECT iif(?, min(turn) - 1, ifnull(max(turn), 0) + 1) FROM runs), ?, ?, ?, ?, ?, ?)");
     bind_integer(&query, id);
     bind_integer(&query, is_superseded(merge, run));
-    bind_text(&query, run->space);
+    bind_text(&query, run->task.space);
     bind_integer(&query, db_save_space(merge->to, bundle));
-    bind_text(&query, rebase_origin(merge, run->origin));
+    bind_text(&query, rebase_origin(merge, run->row.origin));
     bind_integer(&query, run->finished);
-    bind_key(&query, run->signature);
+    bind_key(&query, run->row.signature);
     bind_json(&query, run_details_to_json(run));
     query_next(&query);
     return sqlite3_last_insert_rowid(merge->to->db);
@@ -126,26 +128,30 @@ static int64_t write_run(struct merge *merge, const struct run *run, const struc
 static bool merge_run(struct merge *merge, struct run *run, const char *name, struct error *err)
 {
     size_t place = 0;
-    const struct run *held =
-        map_find(&merge->identities, key_of_number(run->identity), &place) ? &merge->held[place] : NULL;
-    if (held && (held->finished ||
-                 (!run->finished && count_trials(merge->from, run->id) <= count_trials(merge->to, held->id))))
+    const struct run *held = map_find(&merge->identities, key_of_number(run->provenance.identity), &place)
+                                 ? &merge->held[place]
+                                 : NULL;
+    if (held && (held->finished || (!run->finished && count_trials(merge->from, run->row.id) <=
+                                                          count_trials(merge->to, held->row.id))))
         return true;
     struct bundle bundle = {0};
     struct arena arena = {0};
     struct run checked = *run; /* a damaged row must not get into this store */
-    bool ok = (run->is_foreign ||
+    bool ok = (run->provenance.is_foreign ||
                store_load_files(merge->from, run, &arena, &bundle.files, &bundle.file_count, err)) &&
               store_load_trials(merge->from, &checked, &arena, err);
     if (ok) {
-        run->imported_from = run->imported_from[0] ? run->imported_from : name;
-        if (!run->is_foreign && !is_superseded(merge, run))
+        run->provenance.imported_from =
+            run->provenance.imported_from[0] ? run->provenance.imported_from : name;
+        if (!run->provenance.is_foreign && !is_superseded(merge, run))
             renew_results(merge, run);
-        int64_t id = write_run(merge, run, &bundle, held ? held->id : 0);
-        copy_rows(merge, query_of_run(merge->from, "SELECT * FROM trials WHERE run = ?", run->id),
-                  "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, " RESULT_PLACES ", ?, ?, ?, ?, ?, ?, ?, ?)",
-                  id);
-        copy_rows(merge, query_of_run(merge->from, "SELECT * FROM winner_images WHERE run = ?", run->id),
+        int64_t id = write_run(merge, run, &bundle, held ? held->row.id : 0);
+        copy_rows(merge,
+                  query_of_run(merge->from,
+                               "SELECT run, position, " TRIAL_COLUMNS " FROM trials WHERE run = ?",
+                               run->row.id),
+                  INSERT_TRIAL, id);
+        copy_rows(merge, query_of_run(merge->from, "SELECT * FROM winner_images WHERE run = ?", run->row.id),
                   "INSERT OR REPLACE INTO winner_images VALUES (?, ?, ?, ?, ?, ?)", id);
         merge->counts->runs++;
     }
@@ -159,16 +165,16 @@ static void merge_tables(struct merge *merge)
               "INSERT OR IGNORE INTO blobs VALUES (?, ?)", 0);
     /* A variant that has been caught out anywhere stays so. */
     merge->counts->results +=
-        copy_rows(merge, query_new(merge->from, "SELECT * FROM results"),
-                  "INSERT INTO results VALUES (?, " RESULT_PLACES
+        copy_rows(merge, query_new(merge->from, "SELECT key, " RESULT_COLUMNS " FROM results"),
+                  "INSERT INTO results (key, " RESULT_COLUMNS ") VALUES (?, " RESULT_PLACES
                   ") ON CONFLICT DO UPDATE SET outcome = excluded.outcome, reason = excluded.reason "
                   "WHERE outcome = 'ok' AND excluded.outcome IN ('wrong', 'crashed')",
                   0);
-    merge->counts->snapshots +=
-        copy_rows(merge, query_new(merge->from, "SELECT * FROM studies"),
-                  "INSERT INTO studies VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET taken = excluded.taken, "
-                  "details = excluded.details WHERE excluded.taken > taken",
-                  0);
+    merge->counts->snapshots += copy_rows(
+        merge, query_new(merge->from, "SELECT * FROM snapshots"),
+        "INSERT INTO snapshots VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET taken = excluded.taken, "
+        "details = excluded.details WHERE excluded.taken > taken",
+        0);
 }
 
 static bool merge_stores(struct merge *merge, const char *name, struct error *err)
@@ -179,7 +185,7 @@ static bool merge_stores(struct merge *merge, const char *name, struct error *er
         !store_list_runs(merge->to, NULL, &merge->arena, &merge->held, &merge->held_count, err))
         return false;
     for (size_t i = 0; i < merge->held_count; i++)
-        map_put(&merge->identities, key_of_number(merge->held[i].identity), i);
+        map_put(&merge->identities, key_of_number(merge->held[i].provenance.identity), i);
     db_begin(merge->to);
     bool ok = true;
     while (ok && count--)

@@ -2,62 +2,81 @@
 #include "base/file.h"
 #include "store/import.h"
 
-static struct key add_trials(struct run *run, const struct recording *recording, struct arena *arena)
+static struct trial trial_of(const struct recorded *row)
+{
+    struct trial trial = {.values = row->values, .result.outcome = row->outcome};
+    if (row->outcome == OUTCOME_OK)
+        result_set_time(&trial.result, row->time_ns);
+    else
+        trial.result.reason = "as the other tuner recorded it";
+    return trial;
+}
+
+/* There was no final round, so the fastest simply wins. */
+static void mark_winner(struct trials *trials)
+{
+    struct trial *fastest = NULL;
+    for (size_t i = 0; i < trials->count; i++) {
+        struct trial *trial = &trials->items[i];
+        if (trial->result.outcome == OUTCOME_OK && (!fastest || trial->result.cost < fastest->result.cost))
+            fastest = trial;
+    }
+    if (fastest)
+        fastest->final =
+            (struct estimate){fastest->result.cost, fastest->result.cost, fastest->result.cost, 1};
+}
+
+/* Follows from the content alone, so that a second import of the same file adds nothing. */
+static uint64_t identity_of(const struct recording *recording, const struct task *task, struct arena *arena)
 {
     struct key content = {0};
-    struct trial *fastest = NULL;
-    run->trials = arena_new(arena, recording->count, sizeof *run->trials);
-    for (const struct recorded *row = recording->rows; row < recording->rows + recording->count; row++) {
-        struct trial *trial = &run->trials[run->trial_count++];
-        bool passed = row->outcome == OUTCOME_OK;
-        trial->values = row->values;
-        trial->result = (struct result){.outcome = row->outcome,
-                                        .reason = passed ? NULL : "as the other tuner recorded it",
-                                        .time_ns = passed ? row->time_ns : 0};
-        fastest = passed && (!fastest || row->time_ns < fastest->result.time_ns) ? trial : fastest;
-        const double facts[] = {row->outcome, trial->result.time_ns};
+    for (size_t i = 0; i < recording->count; i++) {
+        const struct recorded *row = &recording->rows[i];
+        const double facts[] = {row->outcome, row->outcome == OUTCOME_OK ? row->time_ns : 0};
         content = key_join(
             content, key_join(values_key(row->values, recording->names.count), key_of(facts, sizeof facts)));
     }
-    /* There was no final round, so the fastest simply wins. */
-    if (fastest)
-        fastest->final =
-            (struct estimate){fastest->result.time_ns, fastest->result.time_ns, fastest->result.time_ns, 1};
-    return content;
+    const char *label =
+        arena_printf(arena, "%s\n%s\n%s\n%s", task->space, task->target.name,
+                     texts_join(&recording->names, arena, " "), task_problem_text(task, arena));
+    return key_join(content, key_of_text(label)).low;
+}
+
+static struct run run_of(const struct recording *recording, const char *path, struct arena *arena)
+{
+    struct run run = {
+        .task = {.space = recording->kernel,
+                 .problem_names = recording->problem_names,
+                 .problem = recording->problem},
+        .method = {.compiler = "", .strategy = "", .reference = ""},
+        .coverage.shard = "",
+        .trials = {recording->names, arena_new(arena, recording->count, sizeof(struct trial)),
+                   recording->count},
+        .finished = true,
+        .advice = "",
+        .provenance = {.started = "", .imported_from = path_name(path), .is_foreign = true},
+    };
+    text_copy(run.task.target.name, sizeof run.task.target.name, recording->device);
+    run.provenance.identity = identity_of(recording, &run.task, arena);
+    for (size_t i = 0; i < recording->count; i++)
+        run.trials.items[i] = trial_of(&recording->rows[i]);
+    mark_winner(&run.trials);
+    return run;
 }
 
 bool store_import_recording(struct store *store, const struct recording *recording, const char *path,
                             struct import_counts *counts, struct error *err)
 {
     struct arena arena = {0};
-    struct run run = {
-        .space = recording->kernel,
-        .problem_names = recording->problem_names,
-        .problem = recording->problem,
-        .parameter_names = recording->names,
-        .compiler = "",
-        .strategy = "",
-        .reference = "",
-        .started = "",
-        .advice = "",
-        .shard = "",
-        .imported_from = path_name(path),
-        .is_foreign = true,
-        .finished = true,
-    };
-    text_copy(run.target.name, sizeof run.target.name, recording->device);
-    const char *label = arena_printf(&arena, "%s\n%s\n%s\n%s", run.space, run.target.name,
-                                     texts_join(&run.parameter_names, &arena, " "),
-                                     values_format(&arena, &run.problem_names, run.problem, " "));
-    run.identity = key_join(add_trials(&run, recording, &arena), key_of_text(label)).low;
+    struct run run = run_of(recording, path, &arena);
     struct run *held = NULL;
     size_t count = 0;
-    bool ok = store_list_runs(store, run.space, &arena, &held, &count, err), is_new = true;
+    bool ok = store_list_runs(store, run.task.space, &arena, &held, &count, err), is_new = true;
     for (size_t i = 0; ok && i < count; i++)
-        is_new &= held[i].identity != run.identity;
+        is_new &= held[i].provenance.identity != run.provenance.identity;
     if (ok && is_new) {
         ok = store_save_run(store, &run, &(struct bundle){.origin = ORIGIN_NOWHERE}, NULL, err);
-        *counts = (struct import_counts){.runs = 1, .results = run.trial_count};
+        *counts = (struct import_counts){.runs = 1, .results = run.trials.count};
     }
     arena_free(&arena);
     return ok;

@@ -22,14 +22,14 @@ bool store_list_runs(struct store *store, const char *name, struct arena *arena,
     *count = 0;
     while (query_next(&query)) {
         struct run *run = ARENA_PUSH(arena, *runs, *count);
-        run->id = column_integer(&query);
-        run->space = column_text(&query, arena);
-        run->space_id = column_integer(&query);
-        run->origin = column_text(&query, arena);
+        run->row.id = column_integer(&query);
+        run->task.space = column_text(&query, arena);
+        run->row.space_id = column_integer(&query);
+        run->row.origin = column_text(&query, arena);
         run->finished = column_integer(&query);
-        run->signature = column_key(&query);
+        run->row.signature = column_key(&query);
         json_t *details = column_json(&query);
-        if (!run->space || !run_details_from_json(run, details, arena))
+        if (!run->task.space || !run_details_from_json(run, details, arena))
             db_note_damage(store);
         json_decref(details);
     }
@@ -48,17 +48,16 @@ static const struct value *column_values(struct query *query, const struct texts
 
 bool store_load_trials(struct store *store, struct run *run, struct arena *arena, struct error *err)
 {
-    struct query query = query_new(
-        store, "SELECT key, " RESULT_COLUMNS ", parameters, launch, is_baseline, found, final_time, "
-               "final_low, final_high, final_samples FROM trials WHERE run = ? ORDER BY position");
-    bind_integer(&query, run->id);
-    run->trials = NULL;
-    run->trial_count = 0;
+    struct query query =
+        query_new(store, "SELECT " TRIAL_COLUMNS " FROM trials WHERE run = ? ORDER BY position");
+    bind_integer(&query, run->row.id);
+    run->trials.items = NULL;
+    run->trials.count = 0;
     while (query_next(&query)) {
-        struct trial *trial = ARENA_PUSH(arena, run->trials, run->trial_count);
+        struct trial *trial = ARENA_PUSH(arena, run->trials.items, run->trials.count);
         trial->key = column_key(&query);
         trial->result = column_result(&query, arena);
-        trial->values = column_values(&query, &run->parameter_names, arena);
+        trial->values = column_values(&query, &run->trials.parameter_names, arena);
         trial->launch = column_launch(&query);
         trial->is_baseline = column_integer(&query);
         trial->found_ns = (uint64_t)column_integer(&query);
@@ -67,7 +66,7 @@ bool store_load_trials(struct store *store, struct run *run, struct arena *arena
         trial->final.high = column_real(&query);
         trial->final.samples = (uint32_t)column_integer(&query);
     }
-    run->saved_count = run->trial_count;
+    run->row.saved_count = run->trials.count;
     return db_finish(store, err);
 }
 
@@ -76,7 +75,7 @@ bool store_load_files(struct store *store, const struct run *run, struct arena *
 {
     struct query query = query_new(store, "SELECT path, bytes FROM space_files JOIN blobs ON content = key "
                                           "WHERE space = ? AND path IS NOT NULL ORDER BY position");
-    bind_integer(&query, run->space_id);
+    bind_integer(&query, run->row.space_id);
     *files = NULL;
     *count = 0;
     while (query_next(&query)) {
@@ -95,7 +94,7 @@ bool store_load_winner(struct store *store, const struct run *run, struct arena 
     struct query query = query_new(
         store, "SELECT kernels, symbols, c.bytes, p.bytes FROM winner_images JOIN blobs c ON code = c.key "
                "JOIN blobs p ON ptx = p.key WHERE run = ? ORDER BY position");
-    bind_integer(&query, run->id);
+    bind_integer(&query, run->row.id);
     *images = NULL;
     *count = 0;
     while (query_next(&query)) {

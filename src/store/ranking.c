@@ -18,53 +18,55 @@ static enum tier tier_of(const struct trial *trial, const struct trial *fastest)
     return trial->is_baseline ? TIER_WINNING_BASELINE : TIER_TIED;
 }
 
-static size_t count_changes(const struct run *run, const struct trial *trial, const struct trial *baseline)
+static size_t count_changes(const struct trials *trials, const struct trial *trial,
+                            const struct trial *baseline)
 {
     size_t changes = 0;
-    for (size_t i = 0; i < run->parameter_names.count; i++)
+    for (size_t i = 0; i < trials->parameter_names.count; i++)
         changes += !value_equal(trial->values[i], baseline->values[i]);
     return changes;
 }
 
 /* Of variants with the same code and launches, the nearest to the baseline wins: no check has seen what else
  * they change. */
-static void prefer_nearest_twin(const struct run *run, struct ranking *ranking)
+static void prefer_nearest_twin(const struct trials *trials, struct ranking *ranking)
 {
     const struct trial **order = ranking->order;
     for (size_t i = 1; ranking->baseline && i <= ranking->tie_count; i++) {
         const struct trial *twin = order[i];
         if (twin->result.execution.low && key_equal(twin->result.execution, order[0]->result.execution) &&
-            count_changes(run, twin, ranking->baseline) < count_changes(run, order[0], ranking->baseline)) {
+            count_changes(trials, twin, ranking->baseline) <
+                count_changes(trials, order[0], ranking->baseline)) {
             order[i] = order[0];
             order[0] = twin;
         }
     }
 }
 
-struct ranking ranking_of(const struct run *run, struct arena *arena)
+struct ranking ranking_of(const struct trials *trials, struct arena *arena)
 {
-    struct ranking ranking = {.order = arena_new(arena, run->trial_count, sizeof(void *))};
-    struct scored *by_time = arena_new(arena, run->trial_count, sizeof *by_time);
+    struct ranking ranking = {.order = arena_new(arena, trials->count, sizeof(void *))};
+    struct scored *by_cost = arena_new(arena, trials->count, sizeof *by_cost);
     const struct trial *fastest = NULL;
     size_t passed = 0;
-    for (size_t i = 0; i < run->trial_count; i++) {
-        const struct trial *trial = &run->trials[i];
+    for (size_t i = 0; i < trials->count; i++) {
+        const struct trial *trial = &trials->items[i];
         ranking.baseline = trial->is_baseline ? trial : ranking.baseline;
         if (trial->result.outcome != OUTCOME_OK)
             continue;
-        by_time[passed++] = (struct scored){trial_time_ns(trial), i};
+        by_cost[passed++] = (struct scored){trial_cost(trial), i};
         if (trial->final.samples && (!fastest || trial->final.median < fastest->final.median))
             fastest = trial;
     }
-    scored_sort(by_time, passed);
+    scored_sort(by_cost, passed);
     for (enum tier tier = TIER_WINNING_BASELINE; tier < TIER_COUNT; tier++) {
         for (size_t i = 0; i < passed; i++)
-            if (tier_of(&run->trials[by_time[i].index], fastest) == tier)
-                ranking.order[ranking.count++] = &run->trials[by_time[i].index];
+            if (tier_of(&trials->items[by_cost[i].index], fastest) == tier)
+                ranking.order[ranking.count++] = &trials->items[by_cost[i].index];
         if (tier == TIER_TIED && fastest)
             ranking.tie_count = ranking.count - 1;
     }
-    prefer_nearest_twin(run, &ranking);
+    prefer_nearest_twin(trials, &ranking);
     ranking.best = fastest ? ranking.order[0] : NULL;
     const struct trial *baseline = ranking.baseline;
     if (ranking.best && baseline && baseline->result.outcome == OUTCOME_OK && baseline->final.samples)
@@ -75,7 +77,7 @@ struct ranking ranking_of(const struct run *run, struct arena *arena)
 double fraction_of_limit(const struct run *run, const struct trial *trial)
 {
     const struct ceilings *ceilings = &run->ceilings;
-    double moving_ns = ceilings->bytes_per_ns > 0 ? run->work_bytes / ceilings->bytes_per_ns : 0;
-    double computing_ns = ceilings->flops_per_ns > 0 ? run->work_flops / ceilings->flops_per_ns : 0;
+    double moving_ns = ceilings->bytes_per_ns > 0 ? run->task.work_bytes / ceilings->bytes_per_ns : 0;
+    double computing_ns = ceilings->flops_per_ns > 0 ? run->task.work_flops / ceilings->flops_per_ns : 0;
     return trial_time_ns(trial) > 0 ? fmax(moving_ns, computing_ns) / trial_time_ns(trial) : 0;
 }

@@ -13,7 +13,7 @@ struct ranking {
     double speedup;               /* zero unless both were timed in the final round */
 };
 
-struct ranking ranking_of(const struct run *run, struct arena *arena);
+struct ranking ranking_of(const struct trials *trials, struct arena *arena);
 /* True when the intervals are apart and the medians differ by more than 0.5%. */
 bool clearly_slower(struct estimate slow, struct estimate fast);
 /* The larger of the trial's shares of the measured bandwidth and arithmetic limits, or zero. */

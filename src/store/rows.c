@@ -4,11 +4,30 @@
 
 #define LAUNCH_FORMAT "{s:[III], s:[III], s:[III], s:I, s:I}"
 
+static void bind_metrics(struct query *query, const double metrics[METRIC_COUNT])
+{
+    json_t *json = json_object();
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (metrics[metric] != 0)
+            json_object_set_new(json, metric_name(metric), json_real(metrics[metric]));
+    bind_json(query, json);
+}
+
+static void column_metrics(struct query *query, double metrics[METRIC_COUNT])
+{
+    json_t *json = column_json(query);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        metrics[metric] = json_number_value(json_object_get(json, metric_name(metric)));
+    json_decref(json);
+}
+
 void bind_result(struct query *query, const struct result *result)
 {
     bind_text(query, outcome_name(result->outcome));
     bind_text(query, result->reason);
-    bind_real(query, result->time_ns);
+    bind_real(query, result->outcome == OUTCOME_OK ? result->cost : 0);
+    bind_metrics(query, result->metrics);
+    bind_integer(query, result->disturbed);
     bind_integer(query, result->samples);
     bind_integer(query, result->registers);
     bind_integer(query, result->static_shared_bytes);
@@ -23,8 +42,11 @@ struct result column_result(struct query *query, struct arena *arena)
     const char *outcome = column_text(query, arena);
     result.outcome = outcome_parse(outcome ? outcome : "");
     result.reason = column_text(query, arena);
-    result.reason = result.reason || result.outcome == OUTCOME_OK ? result.reason : "";
-    result.time_ns = column_real(query);
+    if (!result.reason && result.outcome != OUTCOME_OK)
+        result.reason = "";
+    result.cost = column_real(query);
+    column_metrics(query, result.metrics);
+    result.disturbed = column_integer(query);
     result.samples = (uint32_t)column_integer(query);
     result.registers = (uint32_t)column_integer(query);
     result.static_shared_bytes = (uint32_t)column_integer(query);

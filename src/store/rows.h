@@ -5,8 +5,16 @@
 #include "store/database.h"
 
 #define RESULT_COLUMNS                                                                                       \
-    "outcome, reason, time, samples, registers, static_shared, local_bytes, occupancy, execution"
-#define RESULT_PLACES "?, ?, ?, ?, ?, ?, ?, ?, ?"
+    "outcome, reason, cost, metrics, disturbed, samples, registers, static_shared, local_bytes, occupancy, " \
+    "execution"
+#define RESULT_PLACES "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+
+#define TRIAL_COLUMNS                                                                                        \
+    "key, " RESULT_COLUMNS                                                                                   \
+    ", parameters, launch, is_baseline, found, final_cost, final_low, final_high, final_samples"
+#define INSERT_TRIAL                                                                                         \
+    "INSERT OR REPLACE INTO trials (run, position, " TRIAL_COLUMNS ") VALUES (?, ?, ?, " RESULT_PLACES       \
+    ", ?, ?, ?, ?, ?, ?, ?, ?)"
 
 void bind_result(struct query *query, const struct result *result);
 struct result column_result(struct query *query, struct arena *arena);

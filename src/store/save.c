@@ -40,7 +40,7 @@ static void bind_space(struct query *query, const struct run *run, const struct 
 {
     struct arena *arena = &query->store->arena;
     const char *folder = path_folder(arena, query->store->path);
-    bind_text(query, run->space);
+    bind_text(query, run->task.space);
     bind_integer(query, db_save_space(query->store, bundle));
     bind_text(query, bundle->origin == ORIGIN_DISK
                          ? path_relative(arena, folder, bundle_locate(bundle, bundle->files[0].path))
@@ -55,19 +55,18 @@ static void add_run(struct store *store, struct run *run, const struct bundle *b
     bind_space(&query, run, bundle);
     bind_json(&query, run_details_to_json(run));
     query_next(&query);
-    run->id = sqlite3_last_insert_rowid(store->db);
+    run->row.id = sqlite3_last_insert_rowid(store->db);
 }
 
 static void save_trial(struct store *store, const struct run *run, size_t position)
 {
-    struct trial *trial = &run->trials[position];
-    struct query query = query_new(store, "INSERT OR REPLACE INTO trials VALUES (?, ?, ?, " RESULT_PLACES
-                                          ", ?, ?, ?, ?, ?, ?, ?, ?)");
-    bind_integer(&query, run->id);
+    struct trial *trial = &run->trials.items[position];
+    struct query query = query_new(store, INSERT_TRIAL);
+    bind_integer(&query, run->row.id);
     bind_integer(&query, (int64_t)position);
     bind_key(&query, trial->key);
     bind_result(&query, &trial->result);
-    bind_json(&query, values_to_json(&run->parameter_names, trial->values));
+    bind_json(&query, values_to_json(&run->trials.parameter_names, trial->values));
     bind_launch(&query, &trial->launch);
     bind_integer(&query, trial->is_baseline);
     bind_integer(&query, (int64_t)trial->found_ns);
@@ -78,7 +77,8 @@ static void save_trial(struct store *store, const struct run *run, size_t positi
     query_next(&query);
     if (!trial->is_new)
         return;
-    query = query_new(store, "INSERT OR REPLACE INTO results VALUES (?, " RESULT_PLACES ")");
+    query = query_new(store, "INSERT OR REPLACE INTO results (key, " RESULT_COLUMNS
+                             ") VALUES (?, " RESULT_PLACES ")");
     bind_key(&query, trial->key);
     bind_result(&query, &trial->result);
     query_next(&query);
@@ -88,10 +88,10 @@ static void save_trial(struct store *store, const struct run *run, size_t positi
 bool store_save_trials(struct store *store, struct run *run, const struct bundle *bundle, struct error *err)
 {
     db_begin(store);
-    if (!run->id)
+    if (!run->row.id)
         add_run(store, run, bundle);
-    for (; run->saved_count < run->trial_count; run->saved_count++)
-        save_trial(store, run, run->saved_count);
+    for (; run->row.saved_count < run->trials.count; run->row.saved_count++)
+        save_trial(store, run, run->row.saved_count);
     return db_finish(store, err);
 }
 
@@ -107,7 +107,7 @@ static void save_winner(struct store *store, const struct run *run, const struct
             json_array_append_new(symbols, json_text(image->symbols.items[k] ? image->symbols.items[k] : ""));
         struct query query =
             query_new(store, "INSERT OR REPLACE INTO winner_images VALUES (?, ?, ?, ?, ?, ?)");
-        bind_integer(&query, run->id);
+        bind_integer(&query, run->row.id);
         bind_integer(&query, (int64_t)i);
         bind_json(&query, kernels);
         save_blob(&query, image->code, image->code_size);
@@ -121,21 +121,21 @@ bool store_save_run(struct store *store, struct run *run, const struct bundle *b
                     const struct plan *winner, struct error *err)
 {
     db_begin(store);
-    if (!run->id)
+    if (!run->row.id)
         add_run(store, run, bundle);
-    for (size_t i = 0; i < run->trial_count; i++)
-        if (i >= run->saved_count || run->trials[i].is_new || run->trials[i].final.samples)
+    for (size_t i = 0; i < run->trials.count; i++)
+        if (i >= run->row.saved_count || run->trials.items[i].is_new || run->trials.items[i].final.samples)
             save_trial(store, run, i);
-    run->saved_count = run->trial_count;
+    run->row.saved_count = run->trials.count;
     if (winner)
         save_winner(store, run, winner);
     struct query query =
         query_new(store, "UPDATE runs SET turn = (SELECT max(turn) + 1 FROM runs), finished = ?, "
                          "signature = ?, details = ? WHERE id = ?");
     bind_integer(&query, run->finished);
-    bind_key(&query, run->signature);
+    bind_key(&query, run->row.signature);
     bind_json(&query, run_details_to_json(run));
-    bind_integer(&query, run->id);
+    bind_integer(&query, run->row.id);
     query_next(&query);
     return db_finish(store, err);
 }
@@ -146,7 +146,7 @@ bool store_repeat_run(struct store *store, const struct run *run, const struct b
     db_begin(store);
     struct query query =
         query_new(store, "SELECT id FROM runs WHERE finished AND signature = ? ORDER BY turn DESC LIMIT 1");
-    bind_key(&query, run->signature);
+    bind_key(&query, run->row.signature);
     *id = query_next(&query) ? column_integer(&query) : 0;
     if (*id) {
         query = query_new(store, "UPDATE runs SET turn = (SELECT max(turn) + 1 FROM runs), name = ?, space = "

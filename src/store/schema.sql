@@ -1,4 +1,4 @@
--- Format 1. Keys are 16-byte hashes, and times are nanoseconds.
+-- Format 2. Keys are 16-byte hashes, and times are nanoseconds. A change here needs a file in migrations/.
 
 -- File contents, cubins and PTX, each held once.
 CREATE TABLE blobs (key BLOB PRIMARY KEY, bytes BLOB NOT NULL);
@@ -10,11 +10,13 @@ CREATE TABLE space_files (
     content BLOB NOT NULL REFERENCES blobs, PRIMARY KEY (space, position)
 );
 
--- What a later run need not measure again, by result key.
+-- What a later run need not measure again, by result key. `cost` ranks the results that are ok, lowest first.
+-- `metrics` is a JSON object from a metric's name to its value.
 CREATE TABLE results (
     key BLOB PRIMARY KEY,
-    outcome TEXT NOT NULL, reason TEXT, time REAL, samples INTEGER, registers INTEGER, static_shared INTEGER,
-    local_bytes INTEGER, occupancy REAL, execution BLOB
+    outcome TEXT NOT NULL, reason TEXT, cost REAL, samples INTEGER, registers INTEGER, static_shared INTEGER,
+    local_bytes INTEGER, occupancy REAL, execution BLOB,
+    metrics TEXT NOT NULL DEFAULT '{}', disturbed INTEGER NOT NULL DEFAULT 0
 ) WITHOUT ROWID;
 
 -- The run with the highest `turn` is the latest. `details` is a JSON object.
@@ -26,10 +28,11 @@ CREATE TABLE runs (
 -- One variant in one run, in the order tried. `parameters` and `launch` are JSON.
 CREATE TABLE trials (
     run INTEGER NOT NULL REFERENCES runs, position INTEGER NOT NULL, key BLOB NOT NULL,
-    outcome TEXT NOT NULL, reason TEXT, time REAL, samples INTEGER, registers INTEGER, static_shared INTEGER,
+    outcome TEXT NOT NULL, reason TEXT, cost REAL, samples INTEGER, registers INTEGER, static_shared INTEGER,
     local_bytes INTEGER, occupancy REAL, execution BLOB,
     parameters TEXT NOT NULL, launch TEXT NOT NULL, is_baseline INTEGER NOT NULL, found INTEGER NOT NULL,
-    final_time REAL, final_low REAL, final_high REAL, final_samples INTEGER,
+    final_cost REAL, final_low REAL, final_high REAL, final_samples INTEGER,
+    metrics TEXT NOT NULL DEFAULT '{}', disturbed INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (run, position)
 ) WITHOUT ROWID;
 
@@ -42,7 +45,7 @@ CREATE TABLE winner_images (
 );
 
 -- The latest probe of each GPU, and JIT table of each space. `details` is what the command prints with --json.
-CREATE TABLE studies (
+CREATE TABLE snapshots (
     kind TEXT NOT NULL,
     subject TEXT NOT NULL,
     taken TEXT NOT NULL,

@@ -4,7 +4,7 @@ bool store_save_snapshot(struct store *store, const char *kind, const char *subj
                          struct error *err)
 {
     struct query query =
-        query_new(store, "INSERT OR REPLACE INTO studies VALUES (?, ?, strftime('%Y-%m-%dT%H:%M:%fZ'), ?)");
+        query_new(store, "INSERT OR REPLACE INTO snapshots VALUES (?, ?, strftime('%Y-%m-%dT%H:%M:%fZ'), ?)");
     bind_text(&query, kind);
     bind_text(&query, subject);
     bind_json(&query, json_incref(details));
@@ -17,7 +17,7 @@ json_t *store_load_snapshots(struct store *store, const char *kind, struct error
     struct arena arena = {0};
     json_t *snapshots = json_object();
     struct query query =
-        query_new(store, "SELECT subject, details FROM studies WHERE kind = ? ORDER BY subject");
+        query_new(store, "SELECT subject, details FROM snapshots WHERE kind = ? ORDER BY subject");
     bind_text(&query, kind);
     while (query_next(&query)) {
         const char *subject = column_text(&query, &arena);

@@ -37,7 +37,7 @@ void candidate_free(struct tuning *tuning, struct candidate *candidate)
 static bool note_compile_failure(struct tuning *tuning, struct candidate *candidate,
                                  const struct image *image)
 {
-    const struct texts *names = &tuning->run->parameter_names;
+    const struct texts *names = &tuning->run->trials.parameter_names;
     bool is_baseline = key_equal(values_key(candidate->trial.values, names->count),
                                  values_key(tuning->instance->written_baseline, names->count));
     /* A missing header or host code would fail every variant, so say it once. */

@@ -34,7 +34,7 @@ struct final {
 
 static struct trial *trial_of(const struct final *final, const struct finalist *finalist)
 {
-    return &final->tuning->run->trials[finalist->trial];
+    return &final->tuning->run->trials.items[finalist->trial];
 }
 
 static struct finalist *find_finalist(struct final *final, const struct trial *trial)
@@ -51,12 +51,12 @@ static bool eliminate(struct final *final, struct finalist *finalist, const stru
     struct tuning *tuning = final->tuning;
     struct key execution = trial_of(final, finalist)->result.execution;
     const char *reason = arena_printf(tuning->arena, "in the final round: %s", failure->reason);
-    for (struct trial *trial = tuning->run->trials; trial < tuning->run->trials + tuning->run->trial_count;
-         trial++) {
+    for (struct trial *trial = tuning->run->trials.items;
+         trial < tuning->run->trials.items + tuning->run->trials.count; trial++) {
         if (key_equal(trial->result.execution, execution)) {
             trial->result.outcome = failure->outcome;
             trial->result.reason = reason;
-            trial->result.time_ns = failure->time_ns;
+            trial->result.metrics[METRIC_TIME_LIMIT_NS] = failure->metrics[METRIC_TIME_LIMIT_NS];
             trial->final = (struct estimate){0};
             trial->is_new = true;
         }
@@ -91,7 +91,7 @@ static bool admit(struct final *final, const struct trial *trial)
         return false;
     compilation_add_variant(&candidate->order, tuning->session->pool, &candidate->variant);
     final->finalists[final->count++] =
-        (struct finalist){.trial = (size_t)(trial - tuning->run->trials), .candidate = candidate};
+        (struct finalist){.trial = (size_t)(trial - tuning->run->trials.items), .candidate = candidate};
     return true;
 }
 
@@ -103,17 +103,18 @@ static bool select_finalists(struct final *final)
     for (size_t i = 0; i < final->count; i++)
         candidate_free(final->tuning, final->finalists[i].candidate);
     final->count = 0;
-    for (size_t i = 0; i < run->trial_count; i++)
-        run->trials[i].final = (struct estimate){0};
-    struct ranking ranking = ranking_of(run, &final->arena);
-    double best_ns = ranking.count ? ranking.order[0]->result.time_ns : 0, slack_ns = 1000;
+    for (size_t i = 0; i < run->trials.count; i++)
+        run->trials.items[i].final = (struct estimate){0};
+    struct ranking ranking = ranking_of(&run->trials, &final->arena);
+    double best_ns = ranking.count ? ranking.order[0]->result.cost : 0, slack_ns = 1000;
     bool ok = true;
     for (size_t i = 0; ok && i < ranking.count && final->count < FINALIST_LIMIT; i++)
-        if (ranking.order[i]->result.time_ns <=
+        if (ranking.order[i]->result.cost <=
             (final->count < USUAL_FINALISTS ? CONTENDING * best_ns + slack_ns : NEAR_BEST * best_ns))
             ok = admit(final, ranking.order[i]);
-    for (size_t i = 0; ok && i < MIN(EARLY_TRIALS, run->trial_count); i++)
-        ok = run->trials[i].result.time_ns > EARLY_CONTENDING * best_ns || admit(final, &run->trials[i]);
+    for (size_t i = 0; ok && i < MIN(EARLY_TRIALS, run->trials.count); i++)
+        ok = run->trials.items[i].result.cost > EARLY_CONTENDING * best_ns ||
+             admit(final, &run->trials.items[i]);
     return ok && (!ranking.baseline || admit(final, ranking.baseline));
 }
 
@@ -121,11 +122,12 @@ static bool select_finalists(struct final *final)
 static void publish_estimates(struct final *final)
 {
     struct run *run = final->tuning->run;
-    for (size_t i = 0; i < run->trial_count; i++) {
-        struct finalist *finalist =
-            run->trials[i].result.outcome == OUTCOME_OK ? find_finalist(final, &run->trials[i]) : NULL;
+    for (size_t i = 0; i < run->trials.count; i++) {
+        struct finalist *finalist = run->trials.items[i].result.outcome == OUTCOME_OK
+                                        ? find_finalist(final, &run->trials.items[i])
+                                        : NULL;
         if (finalist && finalist->series.count)
-            run->trials[i].final = estimate_median(finalist->series.samples_ns, finalist->series.count);
+            run->trials.items[i].final = estimate_median(finalist->series.samples_ns, finalist->series.count);
     }
 }
 
@@ -196,7 +198,7 @@ static bool time_finalists(struct final *final, bool *completed)
     for (size_t i = 0; i < final->count; i++)
         final->finalists[i].series = (struct series){0};
     for (size_t pass = 0; pass < COUNT_OF(pass_rounds) && *completed; pass++) {
-        struct ranking ranking = ranking_of(final->tuning->run, &final->arena);
+        struct ranking ranking = ranking_of(&final->tuning->run->trials, &final->arena);
         if (pass > 1 && is_settled(&ranking))
             break;
         if (!race(final, pass, &ranking, completed))
@@ -214,7 +216,7 @@ static bool is_disturbed(const struct final *final)
 static bool stress_winner(struct final *final, bool *held)
 {
     for (bool passed = false; !passed;) {
-        const struct trial *best = ranking_of(final->tuning->run, &final->arena).best;
+        const struct trial *best = ranking_of(&final->tuning->run->trials, &final->arena).best;
         if (!best)
             break;
         uint64_t time_ns = MAX(WINNER_TIME_NS, (uint64_t)fmin(4 * trial_time_ns(best), (double)SECOND_NS));
@@ -275,7 +277,7 @@ bool final_round(struct tuning *tuning, struct candidate **winner, bool *disturb
         clean = true;
         ok = run_once(&final, &clean);
     }
-    const struct trial *best = ok ? ranking_of(tuning->run, &final.arena).best : NULL;
+    const struct trial *best = ok ? ranking_of(&tuning->run->trials, &final.arena).best : NULL;
     if (best) {
         record_conditions(&final);
         *winner = candidate_new(tuning, best->values);

@@ -151,11 +151,12 @@ static bool conclude(struct member *leader)
     for (const struct member *other = leader + 1; other < fleet->members + fleet->count; other++)
         if (other->leader == leader)
             tuning_absorb(&leader->tuning, &other->run);
-    leader->run.shard =
+    leader->run.coverage.shard =
         shard.count ? arena_printf(&leader->berth->arena, "%llu/%llu", (unsigned long long)shard.index + 1,
                                    (unsigned long long)shard.count)
                     : "";
-    leader->run.valid = shard.count ? leader->run.valid : leader->tuning.instance->space->valid;
+    leader->run.coverage.valid =
+        shard.count ? leader->run.coverage.valid : leader->tuning.instance->space->valid;
     return tuning_conclude(&leader->tuning);
 }
 

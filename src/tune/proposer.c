@@ -28,15 +28,15 @@ static void adopt(struct proposer *proposer, const struct strategy *strategy)
         proposer->strategy->free(proposer->state);
     proposer->strategy = strategy;
     proposer->state = strategy->start(tuning->instance->space, tuning->session->settings->seed);
-    for (size_t i = 0; i < tuning->run->trial_count; i++)
-        proposer_tell(proposer, &tuning->run->trials[i]);
+    for (size_t i = 0; i < tuning->run->trials.count; i++)
+        proposer_tell(proposer, &tuning->run->trials.items[i]);
 }
 
 static bool may_all_fit(const struct tuning *tuning)
 {
     const struct tune_settings *settings = tuning->session->settings;
-    uint64_t valid = tuning->run->valid;
-    return tuning->instance->space->listed && (valid || !tuning->run->shard[0]) &&
+    uint64_t valid = tuning->run->coverage.valid;
+    return tuning->instance->space->listed && (valid || !tuning->run->coverage.shard[0]) &&
            valid <= settings->budget_ns / QUICKEST_VARIANT_NS &&
            (!settings->max_evals || valid <= settings->max_evals);
 }
@@ -99,7 +99,7 @@ void proposer_tell(struct proposer *proposer, const struct trial *trial)
 {
     if (proposer->strategy->tell)
         proposer->strategy->tell(proposer->state, trial->point,
-                                 trial->result.outcome == OUTCOME_OK ? trial->result.time_ns : INFINITY);
+                                 trial->result.outcome == OUTCOME_OK ? trial->result.cost : INFINITY);
 }
 
 void proposer_withdraw(struct proposer *proposer, uint64_t point)
@@ -114,10 +114,10 @@ bool proposer_changes_course(struct proposer *proposer)
     if (!proposer->worked++)
         proposer->first_work_ns = clock_ns();
     if (!proposer->hoping || proposer->worked < 2 ||
-        (proposer->worked <= 3 * tuning->run->compilers && spent < PACING_SHARE))
+        (proposer->worked <= 3 * tuning->run->effort.compilers && spent < PACING_SHARE))
         return false;
     double each_ns = (double)(clock_ns() - proposer->first_work_ns) / (double)(proposer->worked - 1);
-    proposer->hoping = each_ns * (double)(tuning->run->valid - tuning->run->trial_count) <=
+    proposer->hoping = each_ns * (double)(tuning->run->coverage.valid - tuning->run->trials.count) <=
                        (1 - spent) * (double)tuning->session->settings->budget_ns;
     if (!proposer->hoping)
         adopt(proposer, &strategy_model);
@@ -133,5 +133,6 @@ const char *proposer_strategy(const struct proposer *proposer)
 {
     const struct run *run = proposer->tuning->run;
     bool automatic = !strategy_find(proposer->tuning->session->settings->strategy);
-    return automatic && run->trial_count == run->valid ? strategy_exhaustive.name : proposer->strategy->name;
+    return automatic && run->trials.count == run->coverage.valid ? strategy_exhaustive.name
+                                                                 : proposer->strategy->name;
 }

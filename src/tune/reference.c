@@ -127,7 +127,7 @@ static bool attempt_search(struct tuning *tuning)
     for (size_t size = 0; size < tuning->instance->size_count; size++)
         compilation_add_workload(&tuning->workload_order, pool, &tuning->instance->workloads[size]);
     tuning->context = context_key(tuning);
-    tuning->run->conditions = tuning->context.low;
+    tuning->run->method.conditions = tuning->context.low;
     return search_run(tuning);
 }
 
@@ -154,8 +154,8 @@ static void record_failed_stand_in(struct tuning *tuning)
     struct trial trial = tuning->stand_in->trial;
     trial.result = tuning->reference_failure;
     /* The run outlives the instance, which owns the baseline's values. */
-    trial.values =
-        arena_copy(tuning->arena, trial.values, tuning->run->parameter_names.count * sizeof *trial.values);
+    trial.values = arena_copy(tuning->arena, trial.values,
+                              tuning->run->trials.parameter_names.count * sizeof *trial.values);
     if (!space_point_of(tuning->instance->space, trial.values, &trial.point) ||
         !space_contains(tuning->instance->space, trial.point))
         return;
@@ -168,7 +168,7 @@ static void record_failed_stand_in(struct tuning *tuning)
 static bool try_stand_in(struct tuning *tuning, const struct value *values, bool is_first)
 {
     struct run *run = tuning->run;
-    const char *settings = values_format(tuning->arena, &run->parameter_names, values, " ");
+    const char *settings = values_format(tuning->arena, &run->trials.parameter_names, values, " ");
     size_t warning_count = run->warnings.count;
     compilation_release(&tuning->workload_order, tuning->session->pool);
     candidate_free(tuning, tuning->stand_in);
@@ -181,7 +181,7 @@ static bool try_stand_in(struct tuning *tuning, const struct value *values, bool
                     "for. Give the "
                     "space a `verify: reference`, or a `baseline` that works",
                     settings);
-    run->reference =
+    run->method.reference =
         is_first ? "the baseline variant" : arena_printf(tuning->arena, "the variant %s", settings);
     tuning->reference_failure = tuning->stand_in->trial.result;
     if (tuning->reference_failure.outcome == OUTCOME_OK) {
@@ -215,9 +215,9 @@ static bool search_with_stand_in(struct tuning *tuning)
                (!limit || tuning->failed_stand_in_count < limit);
     }
     if (!settled) {
-        tuning->run->reference = "nothing";
-        tuning->run->trials = tuning->failed_stand_ins;
-        tuning->run->trial_count = tuning->failed_stand_in_count;
+        tuning->run->method.reference = "nothing";
+        tuning->run->trials.items = tuning->failed_stand_ins;
+        tuning->run->trials.count = tuning->failed_stand_in_count;
     }
     return true;
 }
@@ -229,17 +229,17 @@ bool reference_search(struct tuning *tuning)
     for (size_t size = 0; size < tuning->instance->size_count; size++)
         needed |= workload_needs_reference(&tuning->instance->workloads[size]);
     if (!workload_needs_reference(&tuning->instance->workloads[0]))
-        tuning->run->reference =
+        tuning->run->method.reference =
             tuning->session->spec->set_moves_reference ? "the reference arguments" : "the expected files";
     else if (reference->count)
-        tuning->run->reference =
+        tuning->run->method.reference =
             reference->count == 1 && reference->items[0].kernel
                 ? arena_printf(tuning->arena, "the reference kernel %s", reference->items[0].kernel)
                 : "the reference's steps";
     if (!needed || reference->count || !tuning->session->worker)
         return attempt_search(tuning);
-    const char *at_tuned_size = tuning->run->reference;
+    const char *at_tuned_size = tuning->run->method.reference;
     bool ok = search_with_stand_in(tuning);
-    tuning->run->reference = at_tuned_size[0] ? at_tuned_size : tuning->run->reference;
+    tuning->run->method.reference = at_tuned_size[0] ? at_tuned_size : tuning->run->method.reference;
     return ok;
 }

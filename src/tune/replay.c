@@ -65,21 +65,22 @@ static struct trial trial_at(const struct landscape *landscape, uint64_t point)
                           .values = row->values,
                           .result = {.outcome = row->outcome,
                                      .reason = ok ? NULL : "as recorded",
-                                     .time_ns = ok ? row->time_ns : INFINITY}};
+                                     .cost = ok ? row->time_ns : INFINITY,
+                                     .metrics = {ok ? row->time_ns : 0}}};
 }
 
 static void search(const struct landscape *landscape, const struct tune_settings *settings,
                    struct arena *arena, struct run *run)
 {
-    uint64_t limit = settings->max_evals ? settings->max_evals : run->valid, point = 0;
+    uint64_t limit = settings->max_evals ? settings->max_evals : run->coverage.valid, point = 0;
     const struct strategy *strategy = strategy_find(settings->strategy);
-    strategy = strategy ? strategy : limit < run->valid ? &strategy_model : &strategy_exhaustive;
-    run->strategy = strategy->name;
+    strategy = strategy ? strategy : limit < run->coverage.valid ? &strategy_model : &strategy_exhaustive;
+    run->method.strategy = strategy->name;
     void *state = strategy->start(landscape->space, settings->seed);
-    for (size_t told = 0; run->trial_count < limit && strategy->ask(state, &point);) {
-        *ARENA_PUSH(arena, run->trials, run->trial_count) = trial_at(landscape, point);
-        for (; strategy->tell && run->trial_count - told >= MAX(settings->jobs, 1); told++)
-            strategy->tell(state, run->trials[told].point, run->trials[told].result.time_ns);
+    for (size_t told = 0; run->trials.count < limit && strategy->ask(state, &point);) {
+        *ARENA_PUSH(arena, run->trials.items, run->trials.count) = trial_at(landscape, point);
+        for (; strategy->tell && run->trials.count - told >= MAX(settings->jobs, 1); told++)
+            strategy->tell(state, run->trials.items[told].point, run->trials.items[told].result.cost);
     }
     strategy->free(state);
 }
@@ -92,16 +93,15 @@ bool replay(const struct recording *recording, const struct tune_settings *setti
         return false;
     const struct space *space = landscape.space;
     *report = (struct replay_report){
-        .run = {.parameter_names = recording->names,
-                .seed = settings->seed,
-                .total = space->total,
-                .valid = space->valid},
-        .optimum.result.time_ns = INFINITY,
+        .run = {.trials.parameter_names = recording->names,
+                .method.seed = settings->seed,
+                .coverage = {space->total, space->valid, ""}},
+        .optimum.result.cost = INFINITY,
         .repeats = recording->count - space->valid,
     };
     for (uint64_t rank = 0; rank < space->valid; rank++) {
         struct trial trial = trial_at(&landscape, space_nth(space, rank));
-        report->optimum = trial.result.time_ns < report->optimum.result.time_ns ? trial : report->optimum;
+        report->optimum = trial.result.cost < report->optimum.result.cost ? trial : report->optimum;
     }
     search(&landscape, settings, arena, &report->run);
     space_free(landscape.space);

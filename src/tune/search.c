@@ -26,14 +26,14 @@ static void settle(struct search *search, struct candidate *candidate)
 {
     struct tuning *tuning = search->tuning;
     struct run *run = tuning->run;
-    struct trial *trial = ARENA_PUSH(tuning->arena, run->trials, run->trial_count);
+    struct trial *trial = ARENA_PUSH(tuning->arena, run->trials.items, run->trials.count);
     *trial = candidate->trial;
     trial->found_ns = clock_ns() - tuning->started_ns;
     bool passed = trial->result.outcome == OUTCOME_OK;
     if (passed && tuning->session->worker)
-        tuning->best_ns = fmin(tuning->best_ns, trial->result.time_ns);
+        tuning->best_ns = fmin(tuning->best_ns, trial->result.cost);
     if (trial->result.execution.low && !map_find(&tuning->executions, trial->result.execution, NULL))
-        map_put(&tuning->executions, trial->result.execution, run->trial_count - 1);
+        map_put(&tuning->executions, trial->result.execution, run->trials.count - 1);
     proposer_tell(search->proposer, trial);
     candidate_free(tuning, candidate);
 }
@@ -53,8 +53,8 @@ static bool recall(struct tuning *tuning, struct trial *trial, bool *known)
     if (!store_find_result(session->store, trial->key, tuning->arena, &stored, known, tuning->err))
         return false;
     /* More patience may change a time-out. */
-    *known = *known &&
-             (stored.outcome != OUTCOME_TIMED_OUT || stored.time_ns >= (double)session->settings->timeout_ns);
+    *known = *known && (stored.outcome != OUTCOME_TIMED_OUT ||
+                        stored.metrics[METRIC_TIME_LIMIT_NS] >= (double)session->settings->timeout_ns);
     trial->result = *known ? stored : trial->result;
     return true;
 }
@@ -122,7 +122,7 @@ static bool measure(struct tuning *tuning, struct candidate *candidate)
     struct key execution = trial->result.execution;
     size_t twin = 0;
     if (map_find(&tuning->executions, execution, &twin)) {
-        trial->result = tuning->run->trials[twin].result;
+        trial->result = tuning->run->trials.items[twin].result;
         return true;
     }
     const struct trial_request request = {
@@ -135,14 +135,14 @@ static bool measure(struct tuning *tuning, struct candidate *candidate)
     trial->result.static_shared_bytes = compiled.static_shared_bytes;
     trial->result.local_bytes = compiled.local_bytes;
     trial->result.execution = execution;
-    tuning->run->measured++;
+    tuning->run->effort.measured++;
     return true;
 }
 
 /* Those beyond one for each compiler were chosen blindly, and a model can do better. */
 static void withdraw_pending(struct search *search)
 {
-    for (; search->pending_count > search->tuning->run->compilers; search->begun--) {
+    for (; search->pending_count > search->tuning->run->effort.compilers; search->begun--) {
         struct candidate *candidate = search->pending[--search->pending_count];
         proposer_withdraw(search->proposer, candidate->trial.point);
         candidate_free(search->tuning, candidate);
@@ -215,13 +215,13 @@ bool search_run(struct tuning *tuning)
 {
     struct search search = {.tuning = tuning, .proposer = proposer_new(tuning)};
     bool ok = loop(&search);
-    tuning->run->strategy = proposer_strategy(search.proposer);
+    tuning->run->method.strategy = proposer_strategy(search.proposer);
     for (size_t i = 0; i < search.pending_count; i++)
         candidate_free(tuning, search.pending[i]);
     proposer_free(search.proposer);
     if (tuning->reference_failure.outcome != OUTCOME_OK) {
-        tuning->run->trials = NULL;
-        tuning->run->trial_count = 0;
+        tuning->run->trials.items = NULL;
+        tuning->run->trials.count = 0;
         tuning->best_ns = INFINITY;
         map_free(&tuning->executions);
     }

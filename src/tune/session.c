@@ -15,29 +15,30 @@ static void describe_run(struct tuning *tuning)
     struct tm calendar;
     strftime(started, sizeof started, "%FT%TZ", gmtime_r(&(time_t){time(NULL)}, &calendar));
     *tuning->run = (struct run){
-        .space = spec->name,
-        .target = session->target,
-        .compiler = arena_text(tuning->arena, session->toolchain.description),
-        .problem_names = spec->scope.problem,
-        .parameter_names = spec->scope.parameters,
-        .problem = instance->problems[0],
-        .warm_l2 = session->settings->warm_l2,
-        .seed = session->settings->seed,
-        .strategy = session->settings->strategy,
-        .reference = "",
+        .task.space = spec->name,
+        .task.target = session->target,
+        .method.compiler = arena_text(tuning->arena, session->toolchain.description),
+        .task.problem_names = spec->scope.problem,
+        .trials.parameter_names = spec->scope.parameters,
+        .task.problem = instance->problems[0],
+        .task.warm_l2 = session->settings->warm_l2,
+        .method.seed = session->settings->seed,
+        .method.strategy = session->settings->strategy,
+        .method.reference = "",
         .advice = "",
-        .shard = "",
-        .imported_from = "",
-        .identity = key_join(key_of_text(session->target.uuid),
-                             key_of((uint64_t[]){clock_ns(), (uint64_t)time(NULL), (uint64_t)getpid()},
-                                    3 * sizeof(uint64_t)))
-                        .low,
-        .started = arena_text(tuning->arena, started),
-        .total = instance->space->total,
-        .valid = instance->space->valid,
-        .compilers = pool_size(session->pool),
-        .work_bytes = instance->workloads[0].work_bytes,
-        .work_flops = instance->workloads[0].work_flops,
+        .coverage.shard = "",
+        .provenance.imported_from = "",
+        .provenance.identity =
+            key_join(key_of_text(session->target.uuid),
+                     key_of((uint64_t[]){clock_ns(), (uint64_t)time(NULL), (uint64_t)getpid()},
+                            3 * sizeof(uint64_t)))
+                .low,
+        .provenance.started = arena_text(tuning->arena, started),
+        .coverage.total = instance->space->total,
+        .coverage.valid = instance->space->valid,
+        .effort.compilers = pool_size(session->pool),
+        .task.work_bytes = instance->workloads[0].work_bytes,
+        .task.work_flops = instance->workloads[0].work_flops,
     };
     for (size_t i = 0; i < spec->warnings.count; i++)
         tuning_warn(tuning, "%s", spec->warnings.items[i]);
@@ -50,16 +51,18 @@ static struct key signature_of(const struct tuning *tuning)
 {
     const struct run *run = tuning->run;
     struct arena arena = {0};
-    struct key sum =
-        key_of_text(arena_printf(&arena, "%s %s %s %s %g %g %llu", run->space,
-                                 values_format(&arena, &run->problem_names, run->problem, " "),
-                                 texts_join(&run->parameter_names, &arena, " "),
-                                 texts_join(&tuning->session->spec->warnings, &arena, " "), run->work_bytes,
-                                 run->work_flops, (unsigned long long)run->valid));
+    struct key sum = key_of_text(
+        arena_printf(&arena, "%s %s %s %s %g %g %llu", run->task.space,
+                     values_format(&arena, &run->task.problem_names, run->task.problem, " "),
+                     texts_join(&run->trials.parameter_names, &arena, " "),
+                     texts_join(&tuning->session->spec->warnings, &arena, " "), run->task.work_bytes,
+                     run->task.work_flops, (unsigned long long)run->coverage.valid));
     arena_free(&arena);
-    for (const struct trial *trial = run->trials; trial && trial < run->trials + run->trial_count; trial++) {
-        struct key key = key_join(key_join(trial->key, values_key(trial->values, run->parameter_names.count)),
-                                  key_of_number(2 * (uint64_t)trial->result.outcome + trial->is_baseline));
+    for (const struct trial *trial = run->trials.items;
+         trial && trial < run->trials.items + run->trials.count; trial++) {
+        struct key key =
+            key_join(key_join(trial->key, values_key(trial->values, run->trials.parameter_names.count)),
+                     key_of_number(2 * (uint64_t)trial->result.outcome + trial->is_baseline));
         sum = (struct key){sum.low + key.low, sum.high + key.high};
     }
     return sum;
@@ -70,9 +73,9 @@ static void close_accounts(struct tuning *tuning)
     struct pool_counts before = tuning->pool_before;
     struct pool_counts after = pool_count(tuning->session->pool);
     tuning_enter(tuning, tuning->phase);
-    tuning->run->compiled = after.compiled - before.compiled;
-    tuning->run->compiler_ns = after.busy_ns - before.busy_ns;
-    tuning->run->wall_ns = tuning->phase_started_ns - tuning->started_ns;
+    tuning->run->effort.compiled = after.compiled - before.compiled;
+    tuning->run->effort.compiler_ns = after.busy_ns - before.busy_ns;
+    tuning->run->effort.wall_ns = tuning->phase_started_ns - tuning->started_ns;
 }
 
 /* When nothing was missing, an earlier run's final round stands, and becomes this run's. */
@@ -82,15 +85,16 @@ static bool repeat_earlier(struct tuning *tuning, bool *repeated)
     struct run *run = tuning->run, *earlier = NULL;
     size_t count = 0;
     int64_t id = 0;
-    run->signature = signature_of(tuning);
-    if (run->id || session->settings->fresh || !isfinite(tuning->best_ns))
+    run->row.signature = signature_of(tuning);
+    if (run->row.id || session->settings->fresh || !isfinite(tuning->best_ns))
         return true;
     if (!store_repeat_run(session->store, run, &session->spec->bundle, &id, tuning->err) ||
-        (id && !store_list_runs(session->store, run->space, tuning->arena, &earlier, &count, tuning->err)))
+        (id &&
+         !store_list_runs(session->store, run->task.space, tuning->arena, &earlier, &count, tuning->err)))
         return false;
     for (size_t i = 0; i < count && !*repeated; i++) {
-        *repeated = earlier[i].id == id;
-        run->id = *repeated ? id : 0;
+        *repeated = earlier[i].row.id == id;
+        run->row.id = *repeated ? id : 0;
         run->ceilings = earlier[i].ceilings;
         run->warnings = earlier[i].warnings;
     }
@@ -103,7 +107,7 @@ bool tuning_conclude(struct tuning *tuning)
     struct run *run = tuning->run;
     struct candidate *winner = NULL;
     bool repeated = false, disturbed = false;
-    if (run->shard[0]) {
+    if (run->coverage.shard[0]) {
         close_accounts(tuning);
         return store_save_run(session->store, run, &session->spec->bundle, NULL, tuning->err);
     }
@@ -118,7 +122,7 @@ bool tuning_conclude(struct tuning *tuning)
              final_round(tuning, &winner, &disturbed);
     run->finished = ok;
     /* A disturbed final round is worth running again next time. */
-    run->signature = disturbed ? (struct key){0} : signature_of(tuning);
+    run->row.signature = disturbed ? (struct key){0} : signature_of(tuning);
     close_accounts(tuning);
     if (ok && session->store && !repeated)
         ok = store_save_run(session->store, run, &session->spec->bundle,
@@ -131,8 +135,9 @@ static void take_share(struct tuning *tuning, struct shard shard)
 {
     if (!shard.count)
         return;
-    tuning->run->valid = space_take_share(tuning->instance->space, shard.index, shard.count);
-    tuning->run->shard = arena_printf(tuning->arena, "%" PRIu64 "/%" PRIu64, shard.index + 1, shard.count);
+    tuning->run->coverage.valid = space_take_share(tuning->instance->space, shard.index, shard.count);
+    tuning->run->coverage.shard =
+        arena_printf(tuning->arena, "%" PRIu64 "/%" PRIu64, shard.index + 1, shard.count);
 }
 
 bool session_search(struct session *session, const struct value *problem, struct arena *arena,
@@ -162,22 +167,23 @@ void tuning_absorb(struct tuning *tuning, const struct run *other)
 {
     struct run *run = tuning->run;
     struct map held = {0};
-    for (size_t i = 0; i < run->trial_count; i++)
-        map_add(&held, key_of_number(run->trials[i].point));
-    for (size_t i = 0; i < other->trial_count; i++) {
-        const struct trial *trial = &other->trials[i];
+    for (size_t i = 0; i < run->trials.count; i++)
+        map_add(&held, key_of_number(run->trials.items[i].point));
+    for (size_t i = 0; i < other->trials.count; i++) {
+        const struct trial *trial = &other->trials.items[i];
         if (map_add(&held, key_of_number(trial->point)))
-            *ARENA_PUSH(tuning->arena, run->trials, run->trial_count) = *trial;
+            *ARENA_PUSH(tuning->arena, run->trials.items, run->trials.count) = *trial;
         if (trial->result.outcome == OUTCOME_OK)
-            tuning->best_ns = fmin(tuning->best_ns, trial->result.time_ns);
+            tuning->best_ns = fmin(tuning->best_ns, trial->result.cost);
     }
     map_free(&held);
     for (size_t i = 0; i < other->warnings.count; i++)
         tuning_warn(tuning, "%s", other->warnings.items[i]);
-    run->measured += other->measured;
-    run->valid += other->valid;
+    run->effort.measured += other->effort.measured;
+    run->coverage.valid += other->coverage.valid;
     run->advice = run->advice[0] ? run->advice : other->advice;
-    run->strategy = text_equal(other->strategy, "exhaustive") ? run->strategy : other->strategy;
+    run->method.strategy =
+        text_equal(other->method.strategy, "exhaustive") ? run->method.strategy : other->method.strategy;
 }
 
 void tuning_end(struct tuning *tuning)

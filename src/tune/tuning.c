@@ -8,7 +8,7 @@
 void tuning_enter(struct tuning *tuning, enum phase phase)
 {
     uint64_t now = clock_ns();
-    tuning->run->phase_ns[tuning->phase] += now - tuning->phase_started_ns;
+    tuning->run->effort.phase_ns[tuning->phase] += now - tuning->phase_started_ns;
     tuning->phase_started_ns = now;
     tuning->phase = phase;
 }
@@ -21,10 +21,10 @@ double tuning_spent(const struct tuning *tuning)
 void tuning_report(struct tuning *tuning)
 {
     const struct session *session = tuning->session;
-    uint64_t valid = tuning->run->valid, limit = session->settings->max_evals;
+    uint64_t valid = tuning->run->coverage.valid, limit = session->settings->max_evals;
     struct progress progress = {
         .phase = tuning->phase,
-        .done = tuning->run->trial_count,
+        .done = tuning->run->trials.count,
         .total = limit && (!valid || limit < valid) ? limit : valid,
         .elapsed_ns = clock_ns() - tuning->search_started_ns,
         .best_ns = tuning->best_ns,

@@ -12,8 +12,8 @@ static bool translate(const struct tuning *tuning, const struct run *run, const 
     const struct space *space = tuning->instance->space;
     struct value values[NAME_LIMIT];
     for (size_t i = 0; i < space->names.count; i++) {
-        size_t index = texts_find(&run->parameter_names, space->names.items[i]);
-        values[i] = index < run->parameter_names.count
+        size_t index = texts_find(&run->trials.parameter_names, space->names.items[i]);
+        values[i] = index < run->trials.parameter_names.count
                         ? trial->values[index]
                         : space->axes[i].values[space_digit(space, tuning->instance->baseline, i)];
     }
@@ -31,27 +31,27 @@ static void add_point(struct tuning *tuning, const struct run *run, const struct
 /* The baseline's result key covers all that makes stored results usable.  */
 static bool still_holds(const struct tuning *tuning, const struct run *run)
 {
-    for (size_t i = 0; i < run->trial_count; i++)
-        if (key_equal(run->trials[i].key, tuning->baseline_key))
+    for (size_t i = 0; i < run->trials.count; i++)
+        if (key_equal(run->trials.items[i].key, tuning->baseline_key))
             return true;
     return false;
 }
 
 static void add_run(struct tuning *tuning, const struct run *run, struct arena *arena, struct points *points)
 {
-    struct ranking ranking = ranking_of(run, arena);
+    struct ranking ranking = ranking_of(&run->trials, arena);
     size_t before = points->count;
     for (size_t i = 0; i < ranking.count && points->count < before + LEADERS_OF_EACH; i++)
         add_point(tuning, run, ranking.order[i], points);
     /* These cost nothing, and let the model go on from where it was. */
     bool holds = still_holds(tuning, run);
-    for (size_t i = 0; holds && i < run->trial_count; i++)
-        add_point(tuning, run, &run->trials[i], points);
+    for (size_t i = 0; holds && i < run->trials.count; i++)
+        add_point(tuning, run, &run->trials.items[i], points);
 }
 
 static struct key setting_of(const struct run *run)
 {
-    return key_join(run_task_key(run), key_of_number(run->warm_l2));
+    return key_join(task_problem_key(&run->task), key_of_number(run->task.warm_l2));
 }
 
 bool precedents_find(struct tuning *tuning, struct points *points)
@@ -63,11 +63,11 @@ bool precedents_find(struct tuning *tuning, struct points *points)
     struct map settings = {0};
     struct run *runs = NULL;
     size_t count = 0;
-    bool ok = store_list_runs(session->store, tuning->run->space, &arena, &runs, &count, tuning->err);
+    bool ok = store_list_runs(session->store, tuning->run->task.space, &arena, &runs, &count, tuning->err);
     /* The latest run on this GPU and problem, then the latest on others. */
     for (size_t turn = 0; ok && turn < 2 * count && settings.count < RUN_LIMIT; turn++) {
         struct run *run = &runs[turn < count ? turn : turn - count];
-        if (run->id == tuning->run->id ||
+        if (run->row.id == tuning->run->row.id ||
             (turn < count && !key_equal(setting_of(run), setting_of(tuning->run))) ||
             !map_add(&settings, setting_of(run)))
             continue;
@@ -89,17 +89,17 @@ bool precedents_of_shards(struct tuning *tuning, struct points *points)
     struct points found = {0};
     struct scored *order = NULL;
     size_t count = 0, scored = 0;
-    bool ok = store_list_runs(session->store, tuning->run->space, &arena, &runs, &count, tuning->err);
+    bool ok = store_list_runs(session->store, tuning->run->task.space, &arena, &runs, &count, tuning->err);
     for (size_t i = 0; ok && i < count; i++) {
-        if (!runs[i].shard[0] || runs[i].conditions != tuning->run->conditions)
+        if (!runs[i].coverage.shard[0] || runs[i].method.conditions != tuning->run->method.conditions)
             continue;
         ok = store_load_trials(session->store, &runs[i], &arena, tuning->err);
-        for (size_t k = 0; ok && k < runs[i].trial_count; k++) {
-            const struct result *result = &runs[i].trials[k].result;
-            add_point(tuning, &runs[i], &runs[i].trials[k], &found);
+        for (size_t k = 0; ok && k < runs[i].trials.count; k++) {
+            const struct result *result = &runs[i].trials.items[k].result;
+            add_point(tuning, &runs[i], &runs[i].trials.items[k], &found);
             if (found.count > scored)
-                *ARENA_PUSH(&arena, order, scored) = (struct scored){
-                    result->outcome == OUTCOME_OK ? result->time_ns : INFINITY, found.count - 1};
+                *ARENA_PUSH(&arena, order, scored) =
+                    (struct scored){result->outcome == OUTCOME_OK ? result->cost : INFINITY, found.count - 1};
         }
     }
     if (order)

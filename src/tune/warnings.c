@@ -11,12 +11,12 @@ static bool changes_nothing(const struct tuning *tuning, size_t parameter)
     const struct space *space = tuning->instance->space;
     struct map families = {0};
     bool compared = false, differs = false;
-    for (size_t i = 0, first = 0; i < run->trial_count && !differs; i++) {
-        const struct trial *trial = &run->trials[i];
+    for (size_t i = 0, first = 0; i < run->trials.count && !differs; i++) {
+        const struct trial *trial = &run->trials.items[i];
         struct key family = key_of_number(trial->point - space_digit(space, trial->point, parameter) *
                                                              space->strides[parameter]);
         if (map_find(&families, family, &first)) {
-            differs = !key_equal(trial->result.execution, run->trials[first].result.execution);
+            differs = !key_equal(trial->result.execution, run->trials.items[first].result.execution);
             compared |= trial->result.execution.low != 0;
         } else {
             map_put(&families, family, i);
@@ -32,11 +32,11 @@ void warn_of_idle_parameters(struct tuning *tuning)
     const struct spec *spec = tuning->session->spec;
     uint64_t compiled = spec_compiled_uses(spec).parameters;
     /* A parameter may matter only in a corner of the space that a partial search has not seen. */
-    bool whole = run->trial_count == run->valid;
-    for (size_t i = 0; i < run->parameter_names.count; i++)
+    bool whole = run->trials.count == run->coverage.valid;
+    for (size_t i = 0; i < run->trials.parameter_names.count; i++)
         whole &= spec->parameters[i].chosen.values == spec->parameters[i].listed.values;
-    for (size_t i = 0; i < run->parameter_names.count; i++) {
-        const char *name = run->parameter_names.items[i];
+    for (size_t i = 0; i < run->trials.parameter_names.count; i++) {
+        const char *name = run->trials.parameter_names.items[i];
         if (spec_launch_parameters(spec) >> i & 1) /* it may matter at another size */
             continue;
         if (!(compiled >> i & 1) && changes_nothing(tuning, i))
@@ -50,8 +50,8 @@ void warn_of_lone_reference(struct tuning *tuning)
 {
     const struct run *run = tuning->run;
     size_t wrong = 0;
-    for (size_t i = 0; tuning->stand_in && i < run->trial_count; i++) {
-        const struct result *result = &run->trials[i].result;
+    for (size_t i = 0; tuning->stand_in && i < run->trials.count; i++) {
+        const struct result *result = &run->trials.items[i].result;
         if (result->outcome == OUTCOME_OK &&
             !key_equal(result->execution, tuning->stand_in->trial.result.execution))
             return;
@@ -71,15 +71,17 @@ bool warn_of_unused_shards(struct tuning *tuning)
     struct map shards = {0};
     struct run *runs = NULL;
     size_t count = 0, unused = 0;
-    bool ok = store_list_runs(tuning->session->store, run->space, &arena, &runs, &count, tuning->err);
+    bool ok = store_list_runs(tuning->session->store, run->task.space, &arena, &runs, &count, tuning->err);
     for (size_t i = 0; ok && i < count; i++) {
         const struct run *other = &runs[i];
-        if (other->is_foreign || !key_equal(run_task_key(other), run_task_key(run)))
+        if (other->provenance.is_foreign ||
+            !key_equal(task_problem_key(&other->task), task_problem_key(&run->task)))
             continue;
         if (other->finished) /* older shards have had their final round */
             break;
-        unused += other->shard[0] && other->imported_from[0] && map_add(&shards, key_of_text(other->shard)) &&
-                  other->conditions != run->conditions;
+        unused += other->coverage.shard[0] && other->provenance.imported_from[0] &&
+                  map_add(&shards, key_of_text(other->coverage.shard)) &&
+                  other->method.conditions != run->method.conditions;
     }
     if (unused)
         tuning_warn(tuning,

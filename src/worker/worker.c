@@ -60,9 +60,9 @@ static bool blame_silence(struct worker *worker, const struct beat *beat, bool l
         return error_set(err, ERROR_MACHINE, "the GPU driver has not answered for %d s",
                          HOUSEKEEPING_LIMIT_S);
     if (late) {
-        result->time_ns = (double)worker->timeout_ns;
+        result->metrics[METRIC_TIME_LIMIT_NS] = (double)worker->timeout_ns;
         result_write_failure(result, exchange->arena, OUTCOME_TIMED_OUT, "%sstill running after %s", stage,
-                             format_duration(result->time_ns).text);
+                             format_duration((double)worker->timeout_ns).text);
     } else {
         result_write_failure(result, exchange->arena, OUTCOME_CRASHED, "%sthe GPU process died (%s)", stage,
                              ending.text);

@@ -48,13 +48,13 @@ static void ties_are_called_and_the_baseline_wins_them(void **state)
     struct arena arena = {0};
     struct trial trials[] = {finalist(1004, 0, true),   finalist(1000, 0, false),
                              finalist(1020, 30, false), finalist(1006, 0, false),
-                             {.result.time_ns = 900},   {.result.outcome = OUTCOME_WRONG}};
-    const struct run run = {.trials = trials, .trial_count = COUNT_OF(trials)};
-    struct ranking ranking = ranking_of(&run, &arena);
+                             {.result.cost = 900},      {.result.outcome = OUTCOME_WRONG}};
+    const struct trials tried = {.items = trials, .count = COUNT_OF(trials)};
+    struct ranking ranking = ranking_of(&tried, &arena);
     assert_ptr_equal(ranking.best, &trials[0]);
     assert_true(ranking.speedup == 1 && ranking.tie_count == 2 && ranking.count == 5);
     trials[0] = finalist(2000, 10, true);
-    ranking = ranking_of(&run, &arena);
+    ranking = ranking_of(&tried, &arena);
     assert_ptr_equal(ranking.best, &trials[1]);
     assert_true(ranking.speedup == 2 && ranking.tie_count == 1);
     arena_free(&arena);

@@ -28,15 +28,15 @@ static void write_json(json_t *json, struct buf *out)
 /* Rows take a sixth of the room that objects would. */
 static json_t *variant_rows(const struct run *run, const struct ranking *ranking, struct arena *arena)
 {
-    const char **marks = arena_new(arena, run->trial_count, sizeof(void *));
+    const char **marks = arena_new(arena, run->trials.count, sizeof(void *));
     for (size_t i = 0; ranking->best && i <= ranking->tie_count; i++)
-        marks[ranking->order[i] - run->trials] = i ? "tie" : "winner";
+        marks[ranking->order[i] - run->trials.items] = i ? "tie" : "winner";
     json_t *rows = json_array();
-    for (size_t i = 0; i < run->trial_count; i++) {
-        const struct trial *trial = &run->trials[i];
+    for (size_t i = 0; i < run->trials.count; i++) {
+        const struct trial *trial = &run->trials.items[i];
         const struct result *result = &trial->result;
         json_t *values = json_array();
-        for (size_t k = 0; k < run->parameter_names.count; k++)
+        for (size_t k = 0; k < run->trials.parameter_names.count; k++)
             json_array_append_new(values, json_text(value_format(arena, trial->values[k])));
         json_array_append_new(
             rows, json_pack("[o, s, o, o, f, i, f, s, b]", values, outcome_name(result->outcome),
@@ -51,12 +51,13 @@ static json_t *variant_rows(const struct run *run, const struct ranking *ranking
 static json_t *run_json(const struct run *run)
 {
     struct arena arena = {0};
-    struct ranking ranking = ranking_of(run, &arena);
+    struct ranking ranking = ranking_of(&run->trials, &arena);
     json_t *json = records_run_summary(run);
     json_object_update_new(json, json_pack("{s:o, s:o, s:o, s:o}", "conditions",
                                            json_text(summary_conditions(run, true, &arena)), "parameters",
-                                           texts_to_json(&run->parameter_names), "effects", effects_json(run),
-                                           "rows", variant_rows(run, &ranking, &arena)));
+                                           texts_to_json(&run->trials.parameter_names), "effects",
+                                           effects_json(&run->trials), "rows",
+                                           variant_rows(run, &ranking, &arena)));
     arena_free(&arena);
     return json;
 }
@@ -69,7 +70,7 @@ static json_t *tables_for(json_t *tables, const struct run *runs, size_t count)
     json_object_foreach (tables, subject, table) {
         const char *space = json_string_value(json_object_get(table, "space"));
         size_t i = 0;
-        while (space && i < count && !text_equal(runs[i].space, space))
+        while (space && i < count && !text_equal(runs[i].task.space, space))
             i++;
         if (space && i < count)
             json_array_append(wanted, table);

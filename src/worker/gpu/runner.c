@@ -114,7 +114,7 @@ static bool time_program(struct gpu *gpu, const struct program *program, double 
             return false;
     /* Of two samples the larger may be noise, and the smaller cannot be. */
     struct estimate estimate = estimate_median(samples, count);
-    gpu->result.time_ns = count == 2 ? estimate.low : estimate.median;
+    result_set_time(&gpu->result, count == 2 ? estimate.low : estimate.median);
     gpu->result.samples = (uint32_t)count;
     return true;
 }

@@ -1,0 +1,19 @@
+#include "core/task.h"
+
+struct key task_problem_key(const struct task *task)
+{
+    struct arena arena = {0};
+    struct key problem = key_of_text(task_problem_text(task, &arena));
+    arena_free(&arena);
+    return key_join(key_join(key_of_text(task->space), key_of_text(task->target.name)), problem);
+}
+
+struct key task_key(const struct task *task)
+{
+    return key_join(task_problem_key(task), key_of_number(task->warm_l2));
+}
+
+const char *task_problem_text(const struct task *task, struct arena *arena)
+{
+    return values_format(arena, &task->problem_names, task->problem, " ");
+}

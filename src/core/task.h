@@ -1,0 +1,25 @@
+/* A task is what one run measures: one space, on one GPU, at one problem, with a cold or a warm L2 cache. */
+#ifndef CORE_TASK_H
+#define CORE_TASK_H
+
+#include "core/target.h"
+#include "core/value.h"
+
+struct task {
+    const char *space; /* its name */
+    struct target target;
+    struct texts problem_names;
+    const struct value *problem;
+    bool warm_l2;
+    double work_bytes, work_flops; /* of one launch; zero unless the space states them */
+};
+
+/* Equal for one space, model of GPU and problem, whatever the L2 mode. */
+struct key task_problem_key(const struct task *task);
+/* Equal for tasks whose times can be compared. */
+struct key task_key(const struct task *task);
+
+/* As in "n=4096 op=sum". */
+const char *task_problem_text(const struct task *task, struct arena *arena) NEVER_NULL;
+
+#endif

@@ -1,0 +1,37 @@
+/* A trial is one variant's part in a search. */
+#ifndef CORE_TRIAL_H
+#define CORE_TRIAL_H
+
+#include "base/stats.h"
+#include "core/plan.h"
+#include "core/value.h"
+
+struct trial {
+    uint64_t point;
+    const struct value *values; /* by parameter */
+    struct key key;             /* the result key */
+    struct result result;
+    const char *advice; /* what to try about its failure; may be null, and is not stored */
+    struct launch launch;
+    bool is_baseline;
+    bool is_new;           /* its result is this run's, and worth keeping for the next */
+    uint64_t found_ns;     /* since the run began */
+    struct estimate final; /* of its cost; no samples unless it was in the final round */
+};
+
+/* In the order in which they were tried. */
+struct trials {
+    struct texts parameter_names;
+    struct trial *items;
+    size_t count;
+};
+
+/* What ranks it: the final round's figure where there is one, and infinity if it failed. */
+double trial_cost(const struct trial *trial);
+/* The time to show for it: the final round's where there is one. */
+double trial_time_ns(const struct trial *trial);
+
+void trials_add(struct trials *trials, struct arena *arena, const struct trial *trial);
+size_t trials_count_passed(const struct trials *trials);
+
+#endif
