@@ -1,7 +1,6 @@
 #include "jit/cache_health.h"
 
 #include "base/file.h"
-#include "jit/watch.h"
 
 #include <ftw.h>
 #include <stdlib.h>

@@ -23,3 +23,11 @@ enum fate binary_fate(const struct binary_report *report)
         worst = MAX(worst, report->judgements[i].fate);
     return worst;
 }
+
+void observation_add(struct observation *observation, struct arena *arena, struct finding finding)
+{
+    for (size_t i = 0; i < observation->finding_count; i++)
+        if (text_equal(observation->findings[i].evidence, finding.evidence))
+            return;
+    *ARENA_PUSH(arena, observation->findings, observation->finding_count) = finding;
+}

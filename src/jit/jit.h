@@ -78,4 +78,6 @@ struct observation {
     size_t finding_count;
 };
 
+void observation_add(struct observation *observation, struct arena *arena, struct finding finding);
+
 #endif

@@ -27,14 +27,6 @@ struct gathering {
     struct process_record process; /* the one being read */
 };
 
-void observation_add(struct observation *observation, struct arena *arena, struct finding finding)
-{
-    for (size_t i = 0; i < observation->finding_count; i++)
-        if (text_equal(observation->findings[i].evidence, finding.evidence))
-            return;
-    *ARENA_PUSH(arena, observation->findings, observation->finding_count) = finding;
-}
-
 static void take_record(void *context, const char *key, const char *value)
 {
     struct gathering *gathering = context;

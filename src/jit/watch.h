@@ -8,6 +8,4 @@
 bool watch_program(const struct texts *command, const char *cupti, bool cold, struct arena *arena,
                    struct observation *observation, struct error *err);
 
-void observation_add(struct observation *observation, struct arena *arena, struct finding finding);
-
 #endif
