@@ -1,8 +1,6 @@
-/* Time, and requests to stop. */
+/* Time. */
 #ifndef BASE_CLOCK_H
 #define BASE_CLOCK_H
-
-#include "base/error.h"
 
 #include <stdint.h>
 
@@ -11,14 +9,5 @@
 
 /* Monotonic. */
 uint64_t clock_ns(void);
-
-/* From here on SIGINT, SIGTERM and SIGHUP ask for a clean stop, and a second one ends the process. */
-void interrupt_watch(void);
-/* The signal that asked for a stop, or zero. */
-int interrupt_signal(void);
-/* False, with the error set, once a stop has been asked for. */
-bool interrupt_check(struct error *err);
-
-void interrupt_forget(void);
 
 #endif

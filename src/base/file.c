@@ -227,9 +227,3 @@ char *path_relative(struct arena *arena, const char *folder, const char *path)
     buf_puts(&out, to + shared);
     return buf_finish(&out, arena);
 }
-
-char *path_of_installed(struct arena *arena, const char *name)
-{
-    return path_join(arena, path_folder(arena, path_absolute(arena, "/proc/self/exe")),
-                     arena_printf(arena, "../lib/gputune/%s", name));
-}

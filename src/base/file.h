@@ -38,7 +38,4 @@ char *path_absolute(struct arena *arena, const char *path) NEVER_NULL;
 /* The way from an existing folder to an existing file. */
 char *path_relative(struct arena *arena, const char *folder, const char *path) NEVER_NULL;
 
-/* Where `make install` puts what the running binary needs: lib/gputune, beside its own folder. */
-char *path_of_installed(struct arena *arena, const char *name) NEVER_NULL;
-
 #endif

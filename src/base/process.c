@@ -45,7 +45,8 @@ static int wait_for(pid_t pid)
     return status;
 }
 
-bool child_start(struct child *child, const char *role, const struct texts *environment, struct error *err)
+bool child_start(struct child *child, const char *helper_path, const char *role,
+                 const struct texts *environment, struct error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -66,7 +67,7 @@ bool child_start(struct child *child, const char *role, const struct texts *envi
 
     struct arena arena = {0};
     char *const arguments[] = {"gputune", (char *)role, NULL};
-    int failure = posix_spawn(&child->pid, "/proc/self/exe", &actions, &attributes, arguments,
+    int failure = posix_spawn(&child->pid, helper_path, &actions, &attributes, arguments,
                               environment_with(&arena, environment));
     arena_free(&arena);
     posix_spawnattr_destroy(&attributes);
@@ -96,9 +97,16 @@ struct short_text child_stop(struct child *child)
     return ending;
 }
 
-static void end_group(int number)
+/* Set only in a helper, for its signal handler. */
+static pid_t parent_process;
+
+/* Linux also sends the parent-death signal when just the thread that started this process ends. Another
+ * thread of the parent then adopts it, so its parent's id stays the same. */
+static void end_if_orphaned(int number)
 {
     (void)number;
+    if (getppid() == parent_process)
+        return;
     kill(-getpid(), SIGKILL);
     _exit(EXIT_FAILURE);
 }
@@ -106,7 +114,8 @@ static void end_group(int number)
 void child_follow_parent(void)
 {
     /* A signal that can be caught, so that a running nvcc ends too. */
-    signal(SIGHUP, end_group);
+    parent_process = getppid();
+    sigaction(SIGHUP, &(struct sigaction){.sa_handler = end_if_orphaned, .sa_flags = SA_RESTART}, NULL);
     prctl(PR_SET_PDEATHSIG, SIGHUP);
     prctl(PR_SET_NAME, "gputune");
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});

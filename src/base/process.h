@@ -1,4 +1,4 @@
-/* Helper processes: copies of this binary that answer messages, and other programs. */
+/* Helper processes, which answer messages, and other programs. */
 #ifndef BASE_PROCESS_H
 #define BASE_PROCESS_H
 
@@ -15,14 +15,12 @@ struct child {
     int channel;
 };
 
-/*
- * Runs this binary as `gputune ROLE`, with `environment` ("NAME=value", may be null) overriding ours.
- * The child dies with the calling thread.
- */
-bool child_start(struct child *child, const char *role, const struct texts *environment, struct error *err);
+/* Runs the helper as `gputune ROLE`, with `environment` ("NAME=value", may be null) overriding ours. */
+bool child_start(struct child *child, const char *helper_path, const char *role,
+                 const struct texts *environment, struct error *err);
 /* Kills it and all that it started, and waits. Says how it had ended, as in "signal 11". */
 struct short_text child_stop(struct child *child);
-/* A helper's first call. */
+/* A helper's first call. It then ends with its parent process, whichever thread started it. */
 void child_follow_parent(void);
 
 bool channel_send(int channel, uint32_t kind, const struct buf *payload);

@@ -12,6 +12,12 @@ void texts_add(struct texts *texts, struct arena *arena, const char *text)
     *ARENA_PUSH(arena, texts->items, texts->count) = text;
 }
 
+void texts_add_once(struct texts *texts, struct arena *arena, const char *text)
+{
+    if (!texts_contain(texts, text))
+        texts_add(texts, arena, text);
+}
+
 size_t texts_find(const struct texts *texts, const char *text)
 {
     size_t i = 0;

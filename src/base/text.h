@@ -12,6 +12,8 @@ struct texts {
     size_t count;
 };
 void texts_add(struct texts *texts, struct arena *arena, const char *text);
+/* Does nothing if the list has that text already. */
+void texts_add_once(struct texts *texts, struct arena *arena, const char *text);
 /* Returns `count` if the text is absent. */
 size_t texts_find(const struct texts *texts, const char *text);
 bool texts_contain(const struct texts *texts, const char *text);

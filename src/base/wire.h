@@ -1,5 +1,5 @@
 /*
- * Records as bytes, for messages between copies of this binary and for hashing. One function per
+ * Records as bytes, for messages between gputune's processes and for hashing. One function per
  * record both writes and reads it, so the two directions cannot drift apart. Writing changes nothing.
  */
 #ifndef BASE_WIRE_H

@@ -2,16 +2,17 @@
 #ifndef CAPTURE_CAPTURE_H
 #define CAPTURE_CAPTURE_H
 
+#include "base/context.h"
 #include "capture/profile.h"
+#include "measure/session.h"
 
 struct capture_request {
+    struct context *context;
     const struct texts *command;
     const char *cupti;
     const char *kernel, *source, *folder; /* with no kernel, the program's kernels are only counted */
     uint64_t launch, byte_limit;
-    /* Runs a space file's baseline. Its outcome is no error. */
-    bool (*replay)(void *context, const char *path, struct result *result, struct error *err);
-    void *context;
+    struct session_settings session; /* for the re-run */
 };
 
 struct capture_report {
@@ -20,8 +21,8 @@ struct capture_report {
     const char *kernel;
     struct launch launch;
     uint64_t bytes, buffers;
-    struct result replay;
-    bool was_stopped; /* by Ctrl-C, after the launch */
+    struct result rerun; /* of the baseline, on the captured data */
+    bool was_stopped;    /* by Ctrl-C, after the launch */
     struct texts warnings;
 };
 

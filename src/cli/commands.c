@@ -59,8 +59,8 @@ void help_command(const struct command *command, const struct style *style, stru
     buf_puts(out, "\n");
     style_paragraph(style, out, "", "", command->details);
     buf_printf(out, "\n%sOptions%s\n", style->bold, style->plain);
-    for (const char *const *name = command->options; *name; name++) {
-        const struct option_row *row = option_find(*name);
+    for (size_t i = 0; i < command->options.count; i++) {
+        const struct option_row *row = &command->options.rows[i];
         style_paragraph(style, out, "", arena_printf(&arena, "  %-24s", option_usage(row, &arena)),
                         option_meaning(row, &arena));
     }

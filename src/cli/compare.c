@@ -1,9 +1,23 @@
 #include "cli/command.h"
+#include "export/entries.h"
 #include "report/comparison.h"
 #include "report/records.h"
 #include "report/summary.h"
 
-static const char *const options[] = {"set", "db", "json", "help", NULL};
+struct compare_options {
+    struct texts sets;
+    const char *db;
+    bool json;
+};
+
+#define MEMBER(member) OPTION_MEMBER(struct compare_options, member)
+
+static const struct option_row rows[] = {
+    {FLAG_STORED_SIZE, MEMBER(sets)},
+    {FLAG_DB, MEMBER(db)},
+    {FLAG_JSON, MEMBER(json)},
+    {.flag = FLAG_HELP},
+};
 
 static bool nothing_to_compare(struct invocation *invocation, const struct entries *entries)
 {
@@ -13,28 +27,29 @@ static bool nothing_to_compare(struct invocation *invocation, const struct entri
         texts_add(&held, arena,
                   arena_printf(arena, "%s %s", entries->runs[i].task.target.name,
                                task_problem_text(&entries->runs[i].task, arena)));
-    error_write(invocation->err, ERROR_ANSWER, "no problem of %s has winners on two GPUs; the store has %s",
+    error_write(invocation->err, ERROR_ANSWER,
+                "%s has no problem size with winners on two GPUs; the store has %s",
                 entries->runs->task.space, texts_join(&held, arena, "; "));
     return error_hint(invocation->err,
                       "tune the same size on another GPU, and bring its store here with gputune import FILE. "
                       "For another tuner's file, import --set NAME=VALUE gives the size");
 }
 
-static bool run(struct invocation *invocation)
+static bool run(struct invocation *invocation, void *parsed)
 {
-    const struct options *given = &invocation->options;
-    struct store *store = store_open(given->db, STORE_READ, invocation->err);
+    const struct compare_options *options = parsed;
+    struct store *store = store_open(options->db, STORE_READ, invocation->err);
     struct entries entries = {0};
-    json_t *probes =
-        store && entries_for_showing(&entries, store,
-                                     &(struct selection){given->operands.items[0], NULL, given->sets},
-                                     invocation->err)
-            ? store_load_snapshots(store, SNAPSHOT_PROBE, invocation->err)
-            : NULL;
+    json_t *probes = store && entries_for_showing(&entries, store,
+                                                  &(struct selection){invocation_operand(invocation), NULL,
+                                                                      options->sets, L2_BOTH},
+                                                  invocation->err)
+                         ? store_load_snapshots(store, SNAPSHOT_PROBE, invocation->err)
+                         : NULL;
     struct comparisons comparisons =
         comparisons_of(entries.runs, probes ? entries.run_count : 0, probes, &invocation->arena);
     bool ok = probes && (comparisons.count || nothing_to_compare(invocation, &entries));
-    if (ok && given->json)
+    if (ok && options->json)
         records_print(json_pack("{s:o}", "comparisons", comparisons_json(comparisons)), &invocation->out);
     else if (ok)
         comparisons_print(comparisons, &invocation->style, &invocation->out);
@@ -52,7 +67,7 @@ const struct command command_compare = {
         "Gives each GPU's winner, what each loses by running another's, and the ratio of their speeds beside "
         "the ratios of their bandwidth, arithmetic, "
         "SM count and clock. It needs no GPU.\n\ngputune import other/gputune.db\ngputune compare repack",
-    .options = options,
+    .options = {rows, COUNT_OF(rows), sizeof(struct compare_options)},
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

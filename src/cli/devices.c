@@ -1,5 +1,5 @@
-#include "base/clock.h"
 #include "cli/command.h"
+#include "cli/signals.h"
 #include "compile/toolchain.h"
 #include "measure/probe.h"
 #include "report/probe.h"
@@ -8,7 +8,22 @@
 
 #include <inttypes.h>
 
-static const char *const options[] = {"probe", "device", "db", "json", "help", NULL};
+struct devices_options {
+    struct device_list devices;
+    const char *db;
+    bool probe, json;
+};
+
+#define MEMBER(member) OPTION_MEMBER(struct devices_options, member)
+
+static const struct option_row rows[] = {
+    {FLAG_PROBE, MEMBER(probe)},
+    {FLAG_DEVICES, MEMBER(devices),
+     .help = "the GPUs to probe, as N or N,M; all are probed unless this is given"},
+    {FLAG_DB, MEMBER(db)},
+    {FLAG_JSON, MEMBER(json)},
+    {.flag = FLAG_HELP},
+};
 
 static void print_devices(struct invocation *invocation, const struct target *targets, size_t count)
 {
@@ -48,21 +63,21 @@ static json_t *devices_json(const struct target *targets, size_t count)
     return devices;
 }
 
-static bool probe_devices(struct invocation *invocation, const struct target *targets, size_t count,
-                          json_t *devices)
+static bool probe_devices(struct invocation *invocation, const struct devices_options *options,
+                          const struct target *targets, size_t count, json_t *devices)
 {
-    const struct options *given = &invocation->options;
-    bool listed = texts_contain(&given->given, "device") && !given->devices.all;
-    interrupt_watch();
-    for (size_t turn = 0; turn < (listed ? given->devices.count : count); turn++) {
-        size_t i = listed ? (size_t)given->devices.items[turn] : turn;
+    bool listed = arguments_have(&invocation->arguments, "device") && !options->devices.all;
+    signals_watch(&invocation->context);
+    for (size_t turn = 0; turn < (listed ? options->devices.count : count); turn++) {
+        size_t i = listed ? (size_t)options->devices.items[turn] : turn;
         struct probe probe;
-        if (!invocation_flush(invocation) || !ceilings_measure((int)i, &probe, invocation->err))
+        if (!invocation_flush(invocation) ||
+            !probe_measure(&invocation->context, (int)i, &probe, invocation->err))
             return false;
         json_t *json = probe_json(&probe, &targets[i]);
-        invocation_keep_snapshot(invocation, SNAPSHOT_PROBE, targets[i].name, json);
+        invocation_keep_snapshot(invocation, options->db, SNAPSHOT_PROBE, targets[i].name, json);
         json_object_set_new(json_array_get(devices, i), "probe", json);
-        if (!given->json) {
+        if (!options->json) {
             buf_puts(&invocation->out, "\n");
             style_paragraph(&invocation->style, &invocation->out, invocation->style.bold,
                             arena_printf(&invocation->arena, "Device %zu  ", i), targets[i].name);
@@ -72,25 +87,26 @@ static bool probe_devices(struct invocation *invocation, const struct target *ta
     return true;
 }
 
-static bool run(struct invocation *invocation)
+static bool run(struct invocation *invocation, void *parsed)
 {
-    const struct options *given = &invocation->options;
+    const struct devices_options *options = parsed;
     struct arena *arena = &invocation->arena;
     struct target *targets = NULL;
     struct toolchain toolchain;
     size_t count = 0;
-    if (!worker_list_devices(arena, &targets, &count, invocation->err))
+    if (!worker_list_devices(&invocation->context, arena, &targets, &count, invocation->err))
         return false;
-    bool can_compile = toolchain_choose(&toolchain, targets, false, arena, invocation->err);
+    bool can_compile =
+        toolchain_choose(&invocation->context, &toolchain, targets, false, arena, invocation->err);
     const char *version = can_compile ? arena_printf(arena, "%d.%d", toolchain.major, toolchain.minor) : NULL;
-    if (!given->json)
+    if (!options->json)
         print_devices(invocation, targets, count);
-    if (!given->json && can_compile)
+    if (!options->json && can_compile)
         style_paragraph(&invocation->style, &invocation->out, "", "NVRTC ",
                         arena_printf(arena, "%s, at %s", version, toolchain.nvrtc));
     json_t *devices = devices_json(targets, count);
-    bool ok = can_compile && (!given->probe || probe_devices(invocation, targets, count, devices));
-    if (given->json) {
+    bool ok = can_compile && (!options->probe || probe_devices(invocation, options, targets, count, devices));
+    if (options->json) {
         json_t *nvrtc = can_compile
                             ? json_pack("{s:s, s:o}", "version", version, "path", json_text(toolchain.nvrtc))
                             : json_null();
@@ -107,7 +123,6 @@ const struct command command_devices = {
     .details = "Lists the GPUs by the numbers that --device takes, which follow CUDA_VISIBLE_DEVICES. "
                "--probe measures bandwidths, arithmetic rates and launch costs, and stores them for "
                "compare.\n\ngputune devices --probe",
-    .options = options,
-    .takes_several_devices = true,
+    .options = {rows, COUNT_OF(rows), sizeof(struct devices_options)},
     .run = run,
 };

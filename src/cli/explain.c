@@ -1,12 +1,31 @@
 #include "explain/explain.h"
 
-#include "base/clock.h"
 #include "cli/command.h"
+#include "cli/signals.h"
 #include "explain/print.h"
 #include "report/records.h"
 
-static const char *const options[] = {"device",          "set", "baseline", "l2",   "timeout",
-                                      "compile-timeout", "db",  "json",     "help", NULL};
+struct explain_options {
+    struct explain_settings settings;
+    struct texts sets;
+    const char *db;
+    bool json;
+};
+
+#define MEMBER(member) OPTION_MEMBER(struct explain_options, member)
+
+static const struct option_row rows[] = {
+    {FLAG_DEVICE, MEMBER(settings.session.device)},
+    {FLAG_SET, MEMBER(sets), .help = "a problem size or a parameter's value; repeatable"},
+    {FLAG_BASELINE, MEMBER(settings.baseline)},
+    {FLAG_L2, MEMBER(settings.session.warm_l2)},
+    {FLAG_SEED, MEMBER(settings.seed), .help = "the seed of the input data"},
+    {FLAG_TIMEOUT, MEMBER(settings.session.timeout_ns)},
+    {FLAG_COMPILE_TIMEOUT, MEMBER(settings.session.compile_timeout_ns)},
+    {FLAG_DB, MEMBER(db)},
+    {FLAG_JSON, MEMBER(json)},
+    {.flag = FLAG_HELP},
+};
 
 static bool check_single_values(const struct spec *spec, struct error *err)
 {
@@ -21,28 +40,25 @@ static bool check_single_values(const struct spec *spec, struct error *err)
            error_set(err, ERROR_INPUT, "gputune explain takes one size at a time; choose it with --set");
 }
 
-static bool run(struct invocation *invocation)
+static bool run(struct invocation *invocation, void *parsed)
 {
-    const struct options *given = &invocation->options;
-    const struct explain_settings settings = {(int)given->tune.device, given->tune.timeout_ns,
-                                              given->tune.compile_timeout_ns, given->tune.warm_l2,
-                                              given->baseline};
-    struct spec *spec = invocation_spec(invocation);
+    const struct explain_options *options = parsed;
+    struct spec *spec = invocation_spec(invocation, &options->sets, false);
     struct store *store = spec && check_single_values(spec, invocation->err)
-                              ? store_open(given->db, STORE_READ, invocation->err)
+                              ? store_open(options->db, STORE_READ, invocation->err)
                               : NULL;
     struct explanation explanation;
-    interrupt_watch();
-    bool ok =
-        store && explain_measure(spec, store, settings, &invocation->arena, &explanation, invocation->err);
-    for (size_t i = 0; ok && i < explanation.run.warnings.count; i++)
-        invocation_note("warning: ", explanation.run.warnings.items[i]);
-    if (ok && given->json) {
+    signals_watch(&invocation->context);
+    bool ok = store && explain_measure(&invocation->context, spec, store, &options->settings,
+                                       &invocation->arena, &explanation, invocation->err);
+    if (ok)
+        invocation_warn(&explanation.warnings);
+    if (ok && options->json) {
         records_print(explanation_json(&explanation), &invocation->out);
     } else if (ok) {
         explanation_print(&explanation, &invocation->style, &invocation->out);
-        if (!explanation.run.trials.count)
-            invocation_suggest(invocation, "tune", given->operands.items[0], "");
+        if (!explanation.stored.count)
+            invocation_suggest(invocation, "tune", invocation_operand(invocation), "");
     }
     store_close(store);
     spec_free(spec);
@@ -58,7 +74,7 @@ const struct command command_explain = {
                "--set with a parameter chooses another variant in the winner's place. From the stored "
                "results it also shows which parameters matter.\n\n"
                "gputune explain repack\ngputune explain scan --baseline --set LAYOUT=pad32",
-    .options = options,
+    .options = {rows, COUNT_OF(rows), sizeof(struct explain_options)},
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

@@ -10,7 +10,23 @@
 #include <math.h>
 #include <string.h>
 
-static const char *const options[] = {"name", "gpu", "set", "db", "json", "help", NULL};
+struct import_options {
+    struct texts sets;
+    const char *name, *gpu, *db;
+    bool json;
+};
+
+#define MEMBER(member) OPTION_MEMBER(struct import_options, member)
+
+static const struct option_row rows[] = {
+    {FLAG_NAME, MEMBER(name)},
+    {FLAG_GPU, MEMBER(gpu), .help = "the GPU that measured another tuner's results"},
+    {FLAG_SET, MEMBER(sets),
+     .help = "a problem size at which another tuner's results were measured; repeatable"},
+    {FLAG_DB, MEMBER(db)},
+    {FLAG_JSON, MEMBER(json)},
+    {.flag = FLAG_HELP},
+};
 
 /* --set gives the problem, in place of what the file says. */
 static bool set_problem(const struct texts *sets, struct recording *recording, struct arena *arena,
@@ -41,21 +57,28 @@ static bool set_problem(const struct texts *sets, struct recording *recording, s
     return true;
 }
 
-static bool import_recording(struct invocation *invocation, struct store *store, const char *path,
-                             struct import_counts *counts, const char **what)
+static const char *first_given(const char *typed, const char *in_file, const char *fallback)
 {
-    const struct options *given = &invocation->options;
+    if (typed)
+        return typed;
+    return in_file ? in_file : fallback;
+}
+
+static bool import_recording(struct invocation *invocation, const struct import_options *options,
+                             struct store *store, const char *path, struct import_counts *counts,
+                             const char **what)
+{
     struct arena arena = {0};
     struct recording recording;
     bool ok = recording_read(path, &arena, &recording, invocation->err) &&
-              (!given->sets.count || set_problem(&given->sets, &recording, &arena, invocation->err));
+              (!options->sets.count || set_problem(&options->sets, &recording, &arena, invocation->err));
     if (ok) {
         const char *stem =
             path_stem(&arena, path_has_extension(path, ".gz") ? path_stem(&arena, path) : path);
-        if (!given->gpu && !recording.device)
+        if (!options->gpu && !recording.device)
             invocation_note(
                 "warning: ",
-                arena_printf(&arena, "%s names no GPU, so its own name stands in; --gpu gives one", path));
+                arena_printf(&arena, "%s names no GPU, so the file's name is used; --gpu gives one", path));
         if (recording.interrupted)
             invocation_note("warning: ",
                             arena_printf(&arena, "%s stops short; its %zu whole results are used", path,
@@ -65,8 +88,8 @@ static bool import_recording(struct invocation *invocation, struct store *store,
                                                       "%s ends inside a line, with its fastest time. If the "
                                                       "file was cut short, so was that time",
                                                       path));
-        recording.kernel = given->name ? given->name : recording.kernel ? recording.kernel : stem;
-        recording.device = given->gpu ? given->gpu : recording.device ? recording.device : stem;
+        recording.kernel = first_given(options->name, recording.kernel, stem);
+        recording.device = first_given(options->gpu, recording.device, stem);
         *what = arena_printf(&invocation->arena, ", as %s on %s", recording.kernel, recording.device);
         ok = store_import_recording(store, &recording, path, counts, invocation->err);
     }
@@ -74,20 +97,20 @@ static bool import_recording(struct invocation *invocation, struct store *store,
     return ok;
 }
 
-static bool import_file(struct invocation *invocation, struct store *store, const char *path, json_t *files)
+static bool import_file(struct invocation *invocation, const struct import_options *options,
+                        struct store *store, const char *path, json_t *files)
 {
-    const struct options *given = &invocation->options;
     struct import_counts counts = {0};
     const char *what = "";
     bool is_store = file_is_store(path);
-    if (is_store && (given->name || given->gpu || given->sets.count))
+    if (is_store && (options->name || options->gpu || options->sets.count))
         return error_set(
             invocation->err, ERROR_INPUT,
             "%s is a store, which names its own spaces and GPUs; --name, --gpu and --set are for other "
             "tuners' files",
             path);
     if (!(is_store ? store_import(store, path, &counts, invocation->err)
-                   : import_recording(invocation, store, path, &counts, &what)))
+                   : import_recording(invocation, options, store, path, &counts, &what)))
         return false;
     json_array_append_new(files, json_pack("{s:o, s:I, s:I, s:I}", "path", json_text(path), "runs",
                                            (json_int_t)counts.runs, "results", (json_int_t)counts.results,
@@ -98,7 +121,7 @@ static bool import_file(struct invocation *invocation, struct store *store, cons
             : arena_printf(&invocation->arena, "%" PRIu64 " run%s and %" PRIu64 " result%s%s%s", counts.runs,
                            plural(counts.runs), counts.results, plural(counts.results),
                            counts.snapshots ? ", with probes or JIT tables" : "", what);
-    if (!given->json)
+    if (!options->json)
         style_paragraph(&invocation->style, &invocation->out, "", "",
                         arena_printf(&invocation->arena, "%s: %s", path, news));
     return true;
@@ -113,13 +136,14 @@ static bool is_beside_store(const char *path, struct arena *arena)
 }
 
 /* One bad file, such as a dead rank's, does not keep the others out. The last failure is the error. */
-static bool import_files(struct invocation *invocation, struct store *store, json_t *files)
+static bool import_files(struct invocation *invocation, const struct import_options *options,
+                         struct store *store, json_t *files)
 {
-    const struct texts *paths = &invocation->options.operands;
+    const struct texts *paths = &invocation->arguments.operands;
     struct error failure = {0};
     for (size_t i = 0; i < paths->count && failure.kind != ERROR_MACHINE; i++) {
         if (is_beside_store(paths->items[i], &invocation->arena) ||
-            import_file(invocation, store, paths->items[i], files))
+            import_file(invocation, options, store, paths->items[i], files))
             continue;
         if (failure.kind)
             invocation_note("warning: ", failure.message);
@@ -131,17 +155,17 @@ static bool import_files(struct invocation *invocation, struct store *store, jso
     return !failure.kind;
 }
 
-static bool run(struct invocation *invocation)
+static bool run(struct invocation *invocation, void *parsed)
 {
-    const struct options *given = &invocation->options;
-    for (size_t i = 0; i < given->operands.count; i++)
-        if (!file_exists(given->operands.items[i]))
+    const struct import_options *options = parsed;
+    for (size_t i = 0; i < invocation->arguments.operands.count; i++)
+        if (!file_exists(invocation->arguments.operands.items[i]))
             return error_set(invocation->err, ERROR_INPUT, "cannot read %s: no such file",
-                             given->operands.items[i]);
-    struct store *store = store_open(given->db, STORE_WRITE, invocation->err);
+                             invocation->arguments.operands.items[i]);
+    struct store *store = store_open(options->db, STORE_WRITE, invocation->err);
     json_t *files = json_array();
-    bool ok = store && import_files(invocation, store, files);
-    if (ok && given->json)
+    bool ok = store && import_files(invocation, options, store, files);
+    if (ok && options->json)
         records_print(json_pack("{s:O}", "files", files), &invocation->out);
     json_decref(files);
     store_close(store);
@@ -156,7 +180,7 @@ const struct command command_import = {
                "results, which are marked as such. "
                "The files are not changed, and importing one twice changes nothing.\n\n"
                "gputune import gputune.shard-*.db\ngputune import cache.json --name convolution --gpu A100",
-    .options = options,
+    .options = {rows, COUNT_OF(rows), sizeof(struct import_options)},
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .run = run,

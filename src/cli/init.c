@@ -7,17 +7,28 @@
 
 #define TEMPLATE_FOLDER "../ptx_templates/"
 
-static const char *const options[] = {"output", "kernel", "force", "json", "help", NULL};
+struct init_options {
+    const char *output, *kernel;
+    bool force, json;
+};
+
+#define MEMBER(member) OPTION_MEMBER(struct init_options, member)
+
+static const struct option_row rows[] = {
+    {FLAG_OUTPUT, MEMBER(output)}, {FLAG_KERNEL, MEMBER(kernel)}, {FLAG_FORCE, MEMBER(force)},
+    {FLAG_JSON, MEMBER(json)},     {.flag = FLAG_HELP},
+};
 
 struct new_file {
     const char *path, *text;
 };
 
 /* Checks every path before it writes any. The space file is first. */
-static bool write_files(struct invocation *invocation, const struct new_file *files, size_t count)
+static bool write_files(struct invocation *invocation, const struct init_options *options,
+                        const struct new_file *files, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (file_exists(files[i].path) && !invocation->options.force) {
+        if (file_exists(files[i].path) && !options->force) {
             error_write(invocation->err, ERROR_INPUT, "%s exists", files[i].path);
             return error_hint(invocation->err, "choose another place with -o, or replace it with --force");
         }
@@ -28,7 +39,7 @@ static bool write_files(struct invocation *invocation, const struct new_file *fi
             return false;
         texts_add(&written, &invocation->arena, files[i].path);
     }
-    if (invocation->options.json) {
+    if (options->json) {
         records_print(json_pack("{s:o}", "files", texts_to_json(&written)), &invocation->out);
         return true;
     }
@@ -47,10 +58,10 @@ static const char *without_template_folder(struct arena *arena, const char *text
     return buf_finish(&out, arena);
 }
 
-static bool copy_builtin(struct invocation *invocation, const char *name)
+static bool copy_builtin(struct invocation *invocation, const struct init_options *options, const char *name)
 {
     struct arena *arena = &invocation->arena;
-    const char *output = invocation->options.output ? invocation->options.output : ".";
+    const char *output = options->output ? options->output : ".";
     bool names_file = path_has_extension(output, ".yaml") || path_has_extension(output, ".yml");
     const char *folder = names_file ? path_folder(arena, output) : output;
     struct spec *spec = spec_open(name, invocation->err);
@@ -61,15 +72,17 @@ static bool copy_builtin(struct invocation *invocation, const char *name)
         files[i] = (struct new_file){
             !i && names_file ? output : path_join(arena, folder, path_name(spec->bundle.files[i].path)),
             without_template_folder(arena, spec->bundle.files[i].text)};
-    bool ok = folder_make(folder, invocation->err) && write_files(invocation, files, spec->bundle.file_count);
+    bool ok = folder_make(folder, invocation->err) &&
+              write_files(invocation, options, files, spec->bundle.file_count);
     spec_free(spec);
     return ok;
 }
 
 static const struct kernel_outline *choose_kernel(struct invocation *invocation,
+                                                  const struct init_options *options,
                                                   const struct outline *outline, const char *path)
 {
-    const char *wanted = invocation->options.kernel;
+    const char *wanted = options->kernel;
     struct texts names = {0};
     for (size_t i = 0; i < outline->kernel_count; i++) {
         const char *name = outline->kernels[i].name,
@@ -96,7 +109,7 @@ static const struct kernel_outline *choose_kernel(struct invocation *invocation,
     return NULL;
 }
 
-static bool draft_space(struct invocation *invocation, const char *path)
+static bool draft_space(struct invocation *invocation, const struct init_options *options, const char *path)
 {
     struct arena *arena = &invocation->arena;
     struct bundle bundle = {.arena = arena, .origin = ORIGIN_DISK, .folder = "."};
@@ -107,8 +120,8 @@ static bool draft_space(struct invocation *invocation, const char *path)
         return error_set(invocation->err, ERROR_INPUT, "%s is larger than init's limit of %s", path,
                          format_bytes(DRAFT_SOURCE_LIMIT).text);
     struct outline outline = outline_read(source.text, arena);
-    const struct kernel_outline *kernel = choose_kernel(invocation, &outline, path);
-    const char *output = invocation->options.output;
+    const struct kernel_outline *kernel = choose_kernel(invocation, options, &outline, path);
+    const char *output = options->output;
     if (!output)
         output = path_join(arena, path_folder(arena, path),
                            arena_printf(arena, "%s.yaml", path_stem(arena, path)));
@@ -120,15 +133,17 @@ static bool draft_space(struct invocation *invocation, const char *path)
     struct buf text = {0};
     draft_write(&outline, kernel, path_relative(arena, path_folder(arena, output), path),
                 to_terminal ? &invocation->out : &text);
-    return to_terminal || write_files(invocation, &(struct new_file){output, buf_finish(&text, arena)}, 1);
+    return to_terminal ||
+           write_files(invocation, options, &(struct new_file){output, buf_finish(&text, arena)}, 1);
 }
 
-static bool run(struct invocation *invocation)
+static bool run(struct invocation *invocation, void *parsed)
 {
-    const char *operand = invocation->options.operands.items[0];
+    const struct init_options *options = parsed;
+    const char *operand = invocation_operand(invocation);
     return builtin_path(operand) || !(file_exists(operand) || strpbrk(operand, "./"))
-               ? copy_builtin(invocation, operand)
-               : draft_space(invocation, operand);
+               ? copy_builtin(invocation, options, operand)
+               : draft_space(invocation, options, operand);
 }
 
 const struct command command_init = {
@@ -140,7 +155,7 @@ const struct command command_init = {
                "Given a built-in's name, copies its space file and sources into this folder, or the one "
                "given with -o.\n\n"
                "gputune init saxpy.cu\ngputune init repack -o mine",
-    .options = options,
+    .options = {rows, COUNT_OF(rows), sizeof(struct init_options)},
     .least_operands = 1,
     .most_operands = 1,
     .run = run,

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/invocation.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -11,28 +11,44 @@ bool invocation_flush(struct invocation *invocation)
     return ok || error_errno(invocation->err, "cannot write to standard output");
 }
 
+static const char *colour_of(const struct style *style, const char *lead)
+{
+    if (text_starts(lead, "error"))
+        return style->bad;
+    return text_starts(lead, "warning") ? style->caution : style->bold;
+}
+
 void invocation_note(const char *lead, const char *text)
 {
     struct style style = style_for(STDERR_FILENO);
     struct buf line = {0};
-    style_paragraph(&style, &line,
-                    text_starts(lead, "error")     ? style.bad
-                    : text_starts(lead, "warning") ? style.caution
-                                                   : style.bold,
-                    lead, text);
+    style_paragraph(&style, &line, colour_of(&style, lead), lead, text);
     fputs(line.data, stderr);
     buf_free(&line);
 }
 
-struct spec *invocation_spec(struct invocation *invocation)
+void invocation_warn(const struct texts *warnings)
 {
-    const struct options *options = &invocation->options;
-    struct spec *spec = spec_open(options->operands.items[0], invocation->err);
-    bool ok = spec && (!spec->unusable.kind || options->count);
-    if (spec && !ok)
+    for (size_t i = 0; i < warnings->count; i++)
+        invocation_note("warning: ", warnings->items[i]);
+}
+
+const char *invocation_operand(const struct invocation *invocation)
+{
+    const struct texts *operands = &invocation->arguments.operands;
+    return operands->count ? operands->items[0] : NULL;
+}
+
+struct spec *invocation_spec(struct invocation *invocation, const struct texts *sets, bool only_counts)
+{
+    struct spec *spec = spec_open(invocation_operand(invocation), invocation->err);
+    if (!spec)
+        return NULL;
+    bool ok = !spec->unusable.kind || only_counts;
+    if (!ok)
         *invocation->err = spec->unusable;
-    for (size_t i = 0; ok && i < options->sets.count; i++)
-        ok = spec_set(spec, options->sets.items[i], invocation->err);
+    for (size_t i = 0; ok && i < sets->count; i++)
+        ok = spec_set(spec, sets->items[i], invocation->err);
     if (ok)
         return spec;
     spec_free(spec);
@@ -46,9 +62,10 @@ void invocation_suggest(struct invocation *invocation, const char *command, cons
     buf_printf(&line, "gputune %s ", command);
     quote_shell(&line, space);
     buf_printf(&line, "%s%s", more[0] == '-' ? " " : "", more);
-    if (texts_contain(&invocation->options.given, "db")) {
+    const char *db = arguments_value(&invocation->arguments, "db");
+    if (db) {
         buf_puts(&line, " --db ");
-        quote_shell(&line, invocation->options.db);
+        quote_shell(&line, db);
     }
     buf_printf(&invocation->out, "\n%sNext%s      ", invocation->style.bold, invocation->style.plain);
     quote_terminal(&invocation->out, line.data);
@@ -56,11 +73,11 @@ void invocation_suggest(struct invocation *invocation, const char *command, cons
     buf_free(&line);
 }
 
-void invocation_keep_snapshot(struct invocation *invocation, const char *kind, const char *subject,
-                              json_t *details)
+void invocation_keep_snapshot(struct invocation *invocation, const char *db, const char *kind,
+                              const char *subject, json_t *details)
 {
     struct error err = {0};
-    struct store *store = store_open(invocation->options.db, STORE_WRITE, &err);
+    struct store *store = store_open(db, STORE_WRITE, &err);
     if (!store || !store_save_snapshot(store, kind, subject, details, &err))
         invocation_note("warning: ",
                         arena_printf(&invocation->arena, "this was not stored: %s", err.message));

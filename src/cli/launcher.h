@@ -2,7 +2,7 @@
 #ifndef CLI_LAUNCHER_H
 #define CLI_LAUNCHER_H
 
-#include "tune/session.h"
+#include "tune/tuning.h"
 
 struct placement {
     struct shard shard;

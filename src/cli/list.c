@@ -1,21 +1,31 @@
 #include "cli/command.h"
 #include "report/records.h"
 
-static const char *const options[] = {"json", "help", NULL};
+struct list_options {
+    bool json;
+};
 
-static bool run(struct invocation *invocation)
+#define MEMBER(member) OPTION_MEMBER(struct list_options, member)
+
+static const struct option_row rows[] = {
+    {FLAG_JSON, MEMBER(json)},
+    {.flag = FLAG_HELP},
+};
+
+static bool run(struct invocation *invocation, void *parsed)
 {
+    const struct list_options *options = parsed;
     struct arena *arena = &invocation->arena;
     struct texts names = builtin_names(arena);
     json_t *spaces = json_array();
     for (size_t i = 0; i < names.count; i++) {
         const char *summary = builtin_summary(arena, names.items[i]);
         json_array_append_new(spaces, json_pack("{s:s, s:s}", "name", names.items[i], "summary", summary));
-        if (!invocation->options.json)
+        if (!options->json)
             style_paragraph(&invocation->style, &invocation->out, invocation->style.bold,
                             arena_printf(arena, "%-13s", names.items[i]), summary);
     }
-    if (invocation->options.json)
+    if (options->json)
         records_print(json_pack("{s:O}", "spaces", spaces), &invocation->out);
     json_decref(spaces);
     return true;
@@ -27,6 +37,6 @@ const struct command command_list = {
     .summary = "list the built-in spaces",
     .details = "Lists the spaces that are built in. gputune NAME tunes one, and gputune init NAME copies it "
                "out to edit.",
-    .options = options,
+    .options = {rows, COUNT_OF(rows), sizeof(struct list_options)},
     .run = run,
 };

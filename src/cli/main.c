@@ -1,4 +1,3 @@
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/version.h"
 #include "cli/command.h"
@@ -24,56 +23,74 @@ static bool check_not_mistyped(const char *word, struct error *err)
     return spelling_suggest(&spelling, err);
 }
 
-static bool check_operands(const struct command *command, const struct options *options, struct error *err)
+static bool check_operands(const struct command *command, const struct arguments *arguments,
+                           struct error *err)
 {
-    size_t count = options->operands.count;
-    if (options->has_command && !strstr(command->operands, "--"))
-        error_write(err, ERROR_INPUT, "gputune %s takes nothing after --", command->name);
-    else if (options->devices.count != 1 && !command->takes_several_devices)
-        error_write(err, ERROR_INPUT, "gputune %s takes one --device", command->name);
-    else if (count > command->most_operands)
-        error_write(err, ERROR_INPUT, "unexpected %s", options->operands.items[command->most_operands]);
-    else if (count < command->least_operands)
-        error_write(err, ERROR_INPUT, "gputune %s needs %s", command->name, command->operands);
-    else
-        return true;
-    return false;
+    const struct texts *operands = &arguments->operands;
+    if (arguments->has_command && !strstr(command->operands, "--"))
+        return error_set(err, ERROR_INPUT, "gputune %s takes nothing after --", command->name);
+    if (operands->count > command->most_operands)
+        return error_set(err, ERROR_INPUT, "unexpected %s", operands->items[command->most_operands]);
+    if (operands->count < command->least_operands)
+        return error_set(err, ERROR_INPUT, "gputune %s needs %s", command->name, command->operands);
+    return true;
 }
 
-static bool dispatch(struct invocation *invocation, char **arguments)
+static bool run_command(struct invocation *invocation, const struct command *command, char **words,
+                        bool wants_help)
 {
-    bool wants_help = *arguments && (text_equal(*arguments, "help") || text_equal(*arguments, "--help") ||
-                                     text_equal(*arguments, "-h"));
-    const struct command *command = arguments[wants_help] ? command_find(arguments[wants_help]) : NULL;
-    if (*arguments && text_equal(*arguments, "--version")) {
-        buf_puts(&invocation->out, "gputune " VERSION "\n");
-        return true;
-    }
-    if (!*arguments || (wants_help && !command)) {
-        help_overview(&invocation->style, &invocation->out);
-        return wants_help || error_set(invocation->err, ERROR_INPUT, "name a space or a command");
-    }
-    if (!command && !check_not_mistyped(*arguments, invocation->err))
-        return false;
-    arguments += wants_help + (command != NULL);
-    command = command ? command : &command_tune;
-    struct options *options = &invocation->options;
-    bool parsed = options_parse(options, command->options, arguments, &invocation->arena, invocation->err);
-    if (parsed && (wants_help || options->help)) {
+    struct arguments *arguments = &invocation->arguments;
+    void *options = arena_new(&invocation->arena, 1, command->options.struct_size);
+    bool parsed =
+        arguments_parse(arguments, &command->options, options, words, &invocation->arena, invocation->err);
+    if (parsed && (wants_help || arguments_have(arguments, "help"))) {
         help_command(command, &invocation->style, &invocation->out);
         return true;
     }
-    if (!parsed || !check_operands(command, options, invocation->err))
+    if (!parsed || !check_operands(command, arguments, invocation->err))
         return error_hint(invocation->err, "see gputune %s --help", command->name);
-    return command->run(invocation);
+    return command->run(invocation, options);
 }
 
-static int exit_status(const struct error *err)
+static bool dispatch(struct invocation *invocation, char **words)
+{
+    if (!words[0]) {
+        help_overview(&invocation->style, &invocation->out);
+        return error_set(invocation->err, ERROR_INPUT, "name a space or a command");
+    }
+    if (text_equal(words[0], "--version")) {
+        buf_puts(&invocation->out, "gputune " VERSION "\n");
+        return true;
+    }
+    if (text_equal(words[0], "help") || text_equal(words[0], "--help") || text_equal(words[0], "-h")) {
+        const struct command *topic = words[1] ? command_find(words[1]) : NULL;
+        if (topic)
+            return run_command(invocation, topic, words + 2, true);
+        help_overview(&invocation->style, &invocation->out);
+        return true;
+    }
+    const struct command *command = command_find(words[0]);
+    if (command)
+        return run_command(invocation, command, words + 1, false);
+    return check_not_mistyped(words[0], invocation->err) &&
+           run_command(invocation, &command_tune, words, false);
+}
+
+/* The helper is this very binary. Started by its link in /proc, it stays so even if the file is replaced
+ * meanwhile. */
+static void set_up_context(struct context *context, struct arena *arena)
+{
+    context->helper_path = "/proc/self/exe";
+    context->helper_folder = path_folder(arena, path_absolute(arena, context->helper_path));
+    context_use_default_cache(context, arena);
+}
+
+static int exit_status(const struct context *context, const struct error *err)
 {
     invocation_note("error: ", err->message);
     if (err->hint[0])
         invocation_note("hint: ", err->hint);
-    return err->kind == ERROR_INTERRUPTED ? EXIT_BY_SIGNAL + interrupt_signal() : (int)err->kind;
+    return err->kind == ERROR_INTERRUPTED ? EXIT_BY_SIGNAL + context->cancellation : (int)err->kind;
 }
 
 int main(int count, char **arguments)
@@ -89,10 +106,11 @@ int main(int count, char **arguments)
         _exit(EXIT_SUCCESS);
     }
     struct error err = {0}, output_err = {0};
-    struct invocation invocation = {.style = style_for(STDOUT_FILENO), .err = &err};
+    struct invocation invocation = {.commands = commands, .style = style_for(STDOUT_FILENO), .err = &err};
+    set_up_context(&invocation.context, &invocation.arena);
     bool ok = dispatch(&invocation, arguments + 1);
     invocation.err = ok ? &err : &output_err;
     ok = invocation_flush(&invocation) && ok;
     arena_free(&invocation.arena);
-    return ok ? EXIT_SUCCESS : exit_status(&err);
+    return ok ? EXIT_SUCCESS : exit_status(&invocation.context, &err);
 }

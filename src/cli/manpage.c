@@ -2,7 +2,9 @@
 #include "base/version.h"
 #include "cli/command.h"
 
-static const char *const options[] = {"help", NULL};
+static const struct option_row rows[] = {
+    {.flag = FLAG_HELP},
+};
 
 static const char closing[] = ".SH EXIT STATUS\n.TP\n0\nDone.\n.TP\n1\nThe answer is bad news: no variant "
                               "passed, there is nothing to export, or a file cannot run.\n"
@@ -21,8 +23,12 @@ static void write_line(struct buf *out, const char *text)
     for (; *text; text++) {
         if (*text == '\n')
             buf_puts(out, "\n.br\n\\&");
+        else if (*text == '-')
+            buf_puts(out, "\\-");
+        else if (*text == '\\')
+            buf_puts(out, "\\e");
         else
-            buf_printf(out, *text == '-' ? "\\%c" : *text == '\\' ? "%ce" : "%c", *text);
+            buf_add(out, text, 1);
     }
     buf_puts(out, "\n");
 }
@@ -32,23 +38,24 @@ static void write_command(const struct command *command, struct arena *arena, st
     buf_puts(out, ".SS\n");
     write_line(out, arena_printf(arena, "gputune %s %s", command->name, command->operands));
     write_line(out, command->details);
-    for (const char *const *name = command->options; *name; name++) {
-        const struct option_row *row = option_find(*name);
+    for (size_t i = 0; i < command->options.count; i++) {
+        const struct option_row *row = &command->options.rows[i];
         buf_puts(out, ".TP\n.B\n");
         write_line(out, option_usage(row, arena));
         write_line(out, option_meaning(row, arena));
     }
 }
 
-static bool run(struct invocation *invocation)
+static bool run(struct invocation *invocation, void *parsed)
 {
+    (void)parsed;
     struct buf *out = &invocation->out;
     buf_puts(out, ".TH GPUTUNE 1 \"\" \"gputune " VERSION
                   "\"\n.nh\n.ad l\n.SH NAME\ngputune \\- find the fastest correct variant of a CUDA kernel\n"
                   ".SH SYNOPSIS\n.B gputune\nSPACE [options]\n.br\n.B gputune\nCOMMAND [options]\n"
                   ".SH DESCRIPTION\nSPACE is a built-in's name, a space file or a T1 file. With no command, "
                   "gputune tunes it.\n.SH COMMANDS\n");
-    for (const struct command *const *command = commands; *command; command++)
+    for (const struct command *const *command = invocation->commands; *command; command++)
         write_command(*command, &invocation->arena, out);
     buf_puts(out, closing);
     return true;
@@ -59,6 +66,6 @@ const struct command command_manpage = {
     .operands = "",
     .summary = "print the man page",
     .details = "make install puts it where man looks.\n\ngputune manpage | man -l -",
-    .options = options,
+    .options = {rows, COUNT_OF(rows), 0},
     .run = run,
 };

@@ -1,53 +1,86 @@
-/* Every flag is one row, which drives its parsing, its default, its help and its spelling hint. */
+/*
+ * Every flag is described once, and that drives its parsing, its default, its help and its completion. Each
+ * command has a struct of its own options, and a table that binds flags to that struct's members.
+ */
 #ifndef CLI_OPTIONS_H
 #define CLI_OPTIONS_H
 
-#include "tune/multi_gpu.h"
-#include "tune/session.h"
+#include "cli/parsers.h"
 
-struct device_list {
-    bool all;
-    size_t count;
-    int items[FLEET_LIMIT];
+enum flag_id {
+    FLAG_DEVICE,
+    FLAG_DEVICES,
+    FLAG_SHARD,
+    FLAG_EMBED,
+    FLAG_SET,
+    FLAG_STORED_SIZE,
+    FLAG_BUDGET,
+    FLAG_MAX_EVALS,
+    FLAG_STRATEGY,
+    FLAG_SEED,
+    FLAG_TIMEOUT,
+    FLAG_COMPILE_TIMEOUT,
+    FLAG_JOBS,
+    FLAG_L2,
+    FLAG_STORED_L2,
+    FLAG_FRESH,
+    FLAG_HEADER,
+    FLAG_TOP,
+    FLAG_DB,
+    FLAG_OUTPUT,
+    FLAG_FORMAT,
+    FLAG_GPU,
+    FLAG_STEP,
+    FLAG_DUMP,
+    FLAG_ARCH,
+    FLAG_CUDA,
+    FLAG_FAIL_ON,
+    FLAG_MEASURE,
+    FLAG_BASELINE,
+    FLAG_SAMPLES,
+    FLAG_COLD,
+    FLAG_COUNT,
+    FLAG_KERNEL,
+    FLAG_NAME,
+    FLAG_PROBE,
+    FLAG_SOURCE,
+    FLAG_LAUNCH,
+    FLAG_MAX_BYTES,
+    FLAG_FORCE,
+    FLAG_JSON,
+    FLAG_HELP,
 };
 
-struct options {
-    struct texts operands;
-    struct texts command; /* what follows `--` */
-    bool has_command;
-    struct texts given;        /* the flags that were typed */
-    struct tune_settings tune; /* its device is the first of `devices` */
-    struct device_list devices;
-    struct texts sets, archs, fail_on;
-    const char *db, *header, *output, *format, *dump, *gpu, *step, *kernel, *name, *shard, *source;
-    uint64_t top, samples, cuda_version, launch, max_bytes;
-    bool json, count, help, force, measure, cold, baseline, probe, embed;
-};
-
-struct option_row {
+struct flag {
     const char *name;
-    char letter;          /* or zero */
-    const char *argument; /* its placeholder in help; null for a switch */
-    bool (*parse)(const char *text, void *field, struct arena *arena, struct error *err);
-    size_t offset;
-    const char *fallback; /* the default, as text; may be null */
+    const struct parser *parser;
+    char letter;                        /* or zero */
+    const char *argument;               /* its placeholder in help; null for a switch */
+    const char *fallback;               /* the default, as text; may be null */
+    const char *(*find_fallback)(void); /* for a default that the environment may set; may be null */
     const char *help;
     void (*add_choices)(struct texts *words, struct arena *arena); /* for completion; may be null */
 };
 
-/* Null if there is none of that name. */
-const struct option_row *option_find(const char *name);
-/* As in "-o, --output FILE"; and its help, with its default. */
+struct option_row {
+    enum flag_id flag;
+    size_t offset, size; /* of its member; the size is zero if it has none */
+    const char *help;    /* where the flag's own does not fit this command; may be null */
+};
+
+#define OPTION_MEMBER(type, member) .offset = offsetof(type, member), .size = sizeof(((type *)0)->member)
+
+struct option_table {
+    const struct option_row *rows;
+    size_t count;
+    size_t struct_size;
+};
+
+const struct flag *option_flag(const struct option_row *row) NEVER_NULL;
+/* As in "-o, --output FILE". */
 const char *option_usage(const struct option_row *row, struct arena *arena) NEVER_NULL;
+const char *option_help(const struct option_row *row) NEVER_NULL;
+/* Its help, with its default. */
 const char *option_meaning(const struct option_row *row, struct arena *arena) NEVER_NULL;
-/* `allowed` names the command's flags, and ends with null. */
-bool options_parse(struct options *options, const char *const *allowed, char **arguments, struct arena *arena,
-                   struct error *err);
-
-/* Reads 90, 9.0, sm_90 or sm_90a. */
-bool parse_arch(const char *text, int64_t *arch, struct error *err);
-
-/* The names that --format takes. */
-void export_add_formats(struct texts *words, struct arena *arena);
 
 #endif

@@ -1,12 +1,25 @@
 #include "base/file.h"
 #include "cli/command.h"
+#include "export/entries.h"
 #include "report/page/page.h"
 #include "report/records.h"
 #include "store/import.h"
 
-static const char *const options[] = {"output", "set", "gpu", "db", "json", "help", NULL};
+struct report_options {
+    struct texts sets;
+    const char *output, *gpu, *db;
+    bool json;
+};
 
-static bool deliver(struct invocation *invocation, const struct buf *page, const char *path)
+#define MEMBER(member) OPTION_MEMBER(struct report_options, member)
+
+static const struct option_row rows[] = {
+    {FLAG_OUTPUT, MEMBER(output)}, {FLAG_STORED_SIZE, MEMBER(sets)}, {FLAG_GPU, MEMBER(gpu)},
+    {FLAG_DB, MEMBER(db)},         {FLAG_JSON, MEMBER(json)},        {.flag = FLAG_HELP},
+};
+
+static bool deliver(struct invocation *invocation, const struct report_options *options,
+                    const struct buf *page, const char *path)
 {
     if (text_equal(path, "-")) {
         buf_add(&invocation->out, page->data, page->size);
@@ -17,26 +30,25 @@ static bool deliver(struct invocation *invocation, const struct buf *page, const
                          "the report is HTML, and %s is named like a store, a space file or a source", path);
     if (!file_replace(path, page->data, page->size, invocation->err))
         return false;
-    if (invocation->options.json)
+    if (options->json)
         records_print(json_pack("{s:[o]}", "files", json_text(path)), &invocation->out);
     else
         style_paragraph(&invocation->style, &invocation->out, "", "Wrote ", path);
     return true;
 }
 
-static bool run(struct invocation *invocation)
+static bool run(struct invocation *invocation, void *parsed)
 {
-    const struct options *given = &invocation->options;
-    const struct selection selection = {given->operands.count ? given->operands.items[0] : NULL, given->gpu,
-                                        given->sets};
-    if (given->sets.count && !selection.space)
+    const struct report_options *options = parsed;
+    const struct selection selection = {invocation_operand(invocation), options->gpu, options->sets, L2_BOTH};
+    if (options->sets.count && !selection.space)
         return error_set(invocation->err, ERROR_INPUT, "--set needs a SPACE");
-    struct store *store = store_open(given->db, STORE_READ, invocation->err);
+    struct store *store = store_open(options->db, STORE_READ, invocation->err);
     struct entries entries = {0};
     struct buf page = {0};
     bool ok = store && entries_for_showing(&entries, store, &selection, invocation->err) &&
               page_write(entries.runs, entries.run_count, store, &page, invocation->err) &&
-              deliver(invocation, &page, given->output ? given->output : "report.html");
+              deliver(invocation, options, &page, options->output ? options->output : "report.html");
     buf_free(&page);
     entries_free(&entries);
     store_close(store);
@@ -50,7 +62,7 @@ const struct command command_report = {
     .details = "Writes report.html, or the file given with -o: the verdict, charts, the GPU comparison, the "
                "JIT table and every variant. "
                "The page needs no network, and the command no GPU.\n\ngputune report repack -o repack.html",
-    .options = options,
+    .options = {rows, COUNT_OF(rows), sizeof(struct report_options)},
     .most_operands = 1,
     .run = run,
 };

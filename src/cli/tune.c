@@ -1,7 +1,8 @@
-#include "base/clock.h"
 #include "base/file.h"
 #include "cli/command.h"
+#include "cli/exporting.h"
 #include "cli/launcher.h"
+#include "cli/signals.h"
 #include "report/progress.h"
 #include "report/records.h"
 #include "report/summary.h"
@@ -12,167 +13,254 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const char *const options[] = {
-    "device", "set",  "budget", "max-evals", "strategy", "seed",  "timeout", "compile-timeout",
-    "jobs",   "l2",   "fresh",  "shard",     "header",   "embed", "top",     "db",
-    "json",   "help", NULL};
-
-struct job {
-    struct invocation *invocation;
-    struct berth berths[FLEET_LIMIT];
-    const char *db; /* a shard's differs from --db */
-    const char
-        *db_stem; /* what all the shards' start with; null if this is no shard, or --db names its store */
-    struct meter meter;
-    struct run *runs;
-    size_t run_count;
+struct tune_options {
+    struct tune_settings settings;
+    struct device_list devices;
+    struct texts sets;
+    const char *shard, *header, *db;
+    uint64_t top;
+    bool embed, json;
 };
 
-/* A T1 file's budget and search hold unless a flag says otherwise. */
-static bool apply_wishes(struct invocation *invocation, const struct spec *spec)
+#define MEMBER(member) OPTION_MEMBER(struct tune_options, member)
+
+static const struct option_row rows[] = {
+    {FLAG_DEVICES, MEMBER(devices)},
+    {FLAG_SET, MEMBER(sets)},
+    {FLAG_BUDGET, MEMBER(settings.search.budget_ns)},
+    {FLAG_MAX_EVALS, MEMBER(settings.search.max_evals)},
+    {FLAG_STRATEGY, MEMBER(settings.search.strategy)},
+    {FLAG_SEED, MEMBER(settings.search.seed)},
+    {FLAG_TIMEOUT, MEMBER(settings.session.timeout_ns)},
+    {FLAG_COMPILE_TIMEOUT, MEMBER(settings.session.compile_timeout_ns)},
+    {FLAG_JOBS, MEMBER(settings.session.jobs)},
+    {FLAG_L2, MEMBER(settings.session.warm_l2)},
+    {FLAG_FRESH, MEMBER(settings.fresh)},
+    {FLAG_SHARD, MEMBER(shard)},
+    {FLAG_HEADER, MEMBER(header)},
+    {FLAG_EMBED, MEMBER(embed)},
+    {FLAG_TOP, MEMBER(top)},
+    {FLAG_DB, MEMBER(db)},
+    {FLAG_JSON, MEMBER(json)},
+    {.flag = FLAG_HELP},
+};
+
+struct tune_command {
+    struct invocation *invocation;
+    struct tune_options *options;
+    struct gpu_slot slots[GPU_LIMIT];
+    const char *db; /* a shard's differs from --db */
+    /* What all the shards' stores start with. Null if this is no shard, or --db names its store. */
+    const char *db_stem;
+    struct meter meter;
+    struct runs runs;
+};
+
+/* The limit that a T1 file sets, as a count or as a fraction of the space; zero if it sets none. */
+static bool find_wished_evaluations(struct invocation *invocation, const struct spec *spec,
+                                    double *evaluations)
 {
-    struct options *given = &invocation->options;
-    struct search_wishes wishes = spec->wishes;
-    if (wishes.fraction > 0) {
-        struct target any = target_typical(0);
-        struct space *space =
-            spec_space(spec, spec_problem(spec, 0, &invocation->arena), &any, invocation->err);
-        if (!space)
-            return false;
-        wishes.evaluations = fmin(wishes.evaluations > 0 ? wishes.evaluations : INFINITY,
-                                  wishes.fraction * (double)(space->valid ? space->valid : space->total));
-        space_free(space);
-    }
-    if (wishes.evaluations > 0 && !texts_contain(&given->given, "max-evals"))
-        given->tune.max_evals = (uint64_t)fmin(ceil(wishes.evaluations), INT32_MAX);
-    if ((wishes.seconds > 0 || wishes.evaluations > 0) && !texts_contain(&given->given, "budget"))
-        given->tune.budget_ns =
-            (uint64_t)fmax(1, fmin(wishes.seconds > 0 ? wishes.seconds * 1e9 : INFINITY, 1e18));
-    if (wishes.strategy && !texts_contain(&given->given, "strategy"))
-        given->tune.strategy = wishes.strategy;
+    const struct search_wishes *wishes = &spec->wishes;
+    *evaluations = wishes->evaluations;
+    if (wishes->fraction <= 0)
+        return true;
+    struct target any = target_typical(0);
+    struct space *space = spec_space(spec, spec_problem(spec, 0, &invocation->arena), &any, invocation->err);
+    if (!space)
+        return false;
+    double by_fraction = wishes->fraction * (double)(space->valid ? space->valid : space->total);
+    *evaluations = *evaluations > 0 ? fmin(*evaluations, by_fraction) : by_fraction;
+    space_free(space);
+    return true;
+}
+
+/* A T1 file's budget and strategy apply unless a flag says otherwise. */
+static bool apply_wishes(struct invocation *invocation, const struct spec *spec,
+                         struct search_settings *search)
+{
+    static const double UNLIMITED_NS = 1e18;
+    const struct arguments *typed = &invocation->arguments;
+    const struct search_wishes *wishes = &spec->wishes;
+    double evaluations = 0;
+    if (!find_wished_evaluations(invocation, spec, &evaluations))
+        return false;
+    if (evaluations > 0 && !arguments_have(typed, "max-evals"))
+        search->max_evals = (uint64_t)fmin(ceil(evaluations), INT32_MAX);
+    if (wishes->strategy && !arguments_have(typed, "strategy"))
+        search->strategy = wishes->strategy;
+    if (arguments_have(typed, "budget"))
+        return true;
+    if (wishes->seconds > 0)
+        search->budget_ns = (uint64_t)fmax(1, fmin(wishes->seconds * 1e9, UNLIMITED_NS));
+    else if (evaluations > 0)
+        search->budget_ns = (uint64_t)UNLIMITED_NS;
     return true;
 }
 
 /* Ranks on one machine take its GPUs in turn. Where the scheduler shows each only its own, that is device 0.
  */
-static bool choose_devices(struct invocation *invocation, uint64_t local_rank)
+static bool choose_devices(struct invocation *invocation, struct device_list *devices, uint64_t local_rank)
 {
-    struct device_list *devices = &invocation->options.devices;
-    bool by_rank = local_rank && !texts_contain(&invocation->options.given, "device");
+    bool by_rank = local_rank && !arguments_have(&invocation->arguments, "device");
     struct target *targets = NULL;
     size_t count = 0;
     if (!devices->all && !by_rank)
         return true;
-    if (!worker_list_devices(&invocation->arena, &targets, &count, invocation->err))
+    if (!worker_list_devices(&invocation->context, &invocation->arena, &targets, &count, invocation->err))
         return false;
-    for (devices->count = 0; devices->count < (by_rank ? 1 : MIN(count, FLEET_LIMIT)); devices->count++)
-        devices->items[devices->count] = (int)(by_rank ? local_rank % count : devices->count);
-    return true;
-}
-
-static bool take_place(struct job *job)
-{
-    struct invocation *invocation = job->invocation;
-    struct options *given = &invocation->options;
-    struct placement placement = {0};
-    if (given->shard && given->header)
-        return error_set(invocation->err, ERROR_INPUT,
-                         "a shard has no winner to export: use --header when tuning the merged store");
-    if (given->embed && !given->header)
-        return error_set(invocation->err, ERROR_INPUT, "--embed needs --header FILE");
-    if (given->shard && !placement_read(given->shard, &placement, invocation->err))
-        return false;
-    given->tune.shard = placement.shard;
-    job->db = given->db;
-    if (given->shard && (text_equal(given->shard, "auto") || !texts_contain(&given->given, "db"))) {
-        job->db_stem = path_join(&invocation->arena, path_folder(&invocation->arena, given->db),
-                                 path_stem(&invocation->arena, given->db));
-        job->db = arena_printf(&invocation->arena, "%s.shard-%" PRIu64 "-of-%" PRIu64 ".db", job->db_stem,
-                               placement.shard.index + 1, placement.shard.count);
-    }
-    return choose_devices(invocation, placement.local_rank);
-}
-
-static bool open_berths(struct job *job)
-{
-    struct invocation *invocation = job->invocation;
-    const struct options *given = &invocation->options;
-    if (!(job->berths->spec = invocation_spec(invocation)) || !apply_wishes(invocation, job->berths->spec) ||
-        !take_place(job) || (given->header && !file_check_writable(given->header, invocation->err)))
-        return false;
-    interrupt_watch();
-    for (size_t i = 0; i < given->devices.count; i++) {
-        struct berth *berth = &job->berths[i];
-        berth->device = given->devices.items[i];
-        if ((i && !(berth->spec = invocation_spec(invocation))) ||
-            !(berth->store = store_open(job->db, STORE_WRITE, invocation->err)))
-            return false;
-    }
-    return true;
-}
-
-static bool take_run(void *context, const struct run *run)
-{
-    struct job *job = context;
-    struct invocation *invocation = job->invocation;
-    *ARENA_PUSH(&invocation->arena, job->runs, job->run_count) = *run;
-    meter_clear(&job->meter);
-    for (size_t i = 0; invocation->options.json && i < run->warnings.count; i++)
-        invocation_note("warning: ", run->warnings.items[i]);
-    if (invocation->options.json)
+    if (by_rank) {
+        *devices = (struct device_list){.count = 1, .items = {(int)(local_rank % count)}};
         return true;
-    buf_puts(&invocation->out, job->run_count > 1 ? "\n" : "");
-    summary_print(run, invocation->options.top, false, &invocation->style, &invocation->out);
-    return invocation_flush(invocation);
+    }
+    devices->count = MIN(count, GPU_LIMIT);
+    for (size_t i = 0; i < devices->count; i++)
+        devices->items[i] = (int)i;
+    return true;
 }
 
-static bool tune_all(struct job *job)
+static void choose_store(struct tune_command *tune)
 {
-    const struct options *given = &job->invocation->options;
-    struct error *err = job->invocation->err;
-    job->meter = meter_new();
-    bool ok = fleet_tune(job->berths, given->devices.count, &given->tune,
-                         (struct fleet_observer){{meter_update, &job->meter}, take_run, job}, err);
-    meter_clear(&job->meter);
+    const struct tune_options *options = tune->options;
+    struct arena *arena = &tune->invocation->arena;
+    struct shard shard = options->settings.shard;
+    tune->db = options->db;
+    if (!options->shard)
+        return;
+    /* Under a launcher every rank has the same --db, so it can only name the stem. */
+    if (arguments_have(&tune->invocation->arguments, "db") && !text_equal(options->shard, "auto"))
+        return;
+    tune->db_stem = path_join(arena, path_folder(arena, options->db), path_stem(arena, options->db));
+    tune->db = arena_printf(arena, "%s.shard-%" PRIu64 "-of-%" PRIu64 ".db", tune->db_stem, shard.index + 1,
+                            shard.count);
+}
+
+static bool take_place(struct tune_command *tune)
+{
+    struct tune_options *options = tune->options;
+    struct error *err = tune->invocation->err;
+    struct placement placement = {0};
+    if (options->shard && options->header)
+        return error_set(err, ERROR_INPUT,
+                         "a shard has no winner to export: use --header when tuning the merged store");
+    if (options->embed && !options->header)
+        return error_set(err, ERROR_INPUT, "--embed needs --header FILE");
+    if (options->shard && !placement_read(options->shard, &placement, err))
+        return false;
+    options->settings.shard = placement.shard;
+    choose_store(tune);
+    return choose_devices(tune->invocation, &options->devices, placement.local_rank);
+}
+
+static bool open_slot(struct tune_command *tune, size_t index)
+{
+    struct gpu_slot *slot = &tune->slots[index];
+    slot->device = tune->options->devices.items[index];
+    if (!slot->spec)
+        slot->spec = invocation_spec(tune->invocation, &tune->options->sets, false);
+    if (slot->spec)
+        slot->store = store_open(tune->db, STORE_WRITE, tune->invocation->err);
+    return slot->store != NULL;
+}
+
+/* All that can be wrong with the command line is found before a store is made. */
+static bool open_slots(struct tune_command *tune)
+{
+    struct invocation *invocation = tune->invocation;
+    struct tune_options *options = tune->options;
+    struct spec *spec = invocation_spec(invocation, &options->sets, false);
+    tune->slots[0].spec = spec;
+    if (!spec || !apply_wishes(invocation, spec, &options->settings.search) || !take_place(tune))
+        return false;
+    if (options->header && !file_check_writable(options->header, invocation->err))
+        return false;
+    signals_watch(&invocation->context);
+    for (size_t i = 0; i < options->devices.count; i++)
+        if (!open_slot(tune, i))
+            return false;
+    return true;
+}
+
+static bool take_run(void *listener, const struct run *run, struct error *err)
+{
+    struct tune_command *tune = listener;
+    struct invocation *invocation = tune->invocation;
+    *ARENA_PUSH(&invocation->arena, tune->runs.items, tune->runs.count) = *run;
+    meter_clear(&tune->meter);
+    if (tune->options->json) {
+        invocation_warn(&run->warnings);
+        return true;
+    }
+    buf_puts(&invocation->out, tune->runs.count > 1 ? "\n" : "");
+    summary_print(run, tune->options->top, false, &invocation->style, &invocation->out);
+    if (invocation_flush(invocation))
+        return true;
+    *err = *invocation->err;
+    return false;
+}
+
+static bool tune_all(struct tune_command *tune)
+{
+    const struct tune_observer observer = {{meter_update, &tune->meter}, take_run, tune};
+    struct error *err = tune->invocation->err;
+    tune->meter = meter_new();
+    bool ok = tune_on_gpus(&tune->invocation->context, tune->slots, tune->options->devices.count,
+                           &tune->options->settings, observer, err);
+    meter_clear(&tune->meter);
     if (!ok && err->kind == ERROR_INTERRUPTED)
         error_write_hint(err, "all finished results are stored, and the same command goes on from them");
     return ok;
 }
 
-static bool conclude(struct job *job)
+static bool check_winners(struct runs runs, struct arena *arena, struct error *err)
 {
-    struct invocation *invocation = job->invocation;
-    const struct options *given = &invocation->options;
-    struct arena *arena = &invocation->arena;
-    const char *space = given->operands.items[0];
-    if (given->json)
-        records_print(records_runs(job->runs, job->run_count), &invocation->out);
-    if (given->shard && job->db_stem && !given->json)
-        invocation_suggest(invocation, "import", arena_printf(arena, "%s.shard-", job->db_stem), "*.db");
-    for (const struct run *run = job->runs; !given->shard && run < job->runs + job->run_count; run++)
-        if (!ranking_of(&run->trials, arena).best)
-            return error_set(invocation->err, ERROR_ANSWER, "no variant passed%s",
-                             job->run_count > 1
-                                 ? arena_printf(arena, " at %s on %s", task_problem_text(&run->task, arena),
-                                                run->task.target.name)
-                                 : "");
-    if (given->header)
-        return export_to(invocation, job->berths->store, &(struct selection){.space = space}, given->header);
-    if (!given->json && !given->shard)
-        invocation_suggest(
-            invocation, "export", space,
-            arena_printf(arena, "-o %s_tuned.h", text_to_name(arena, job->berths->spec->name)));
+    for (const struct run *run = runs.items; run < runs.items + runs.count; run++) {
+        if (ranking_of(&run->trials, arena).best)
+            continue;
+        if (runs.count == 1)
+            return error_set(err, ERROR_ANSWER, "no variant passed");
+        return error_set(err, ERROR_ANSWER, "no variant passed at %s on %s",
+                         task_problem_text(&run->task, arena), run->task.target.name);
+    }
     return true;
 }
 
-static bool run(struct invocation *invocation)
+static bool conclude(struct tune_command *tune)
 {
-    struct job job = {.invocation = invocation};
-    bool ok = open_berths(&job) && tune_all(&job) && conclude(&job);
-    for (size_t i = 0; i < FLEET_LIMIT; i++) {
-        store_close(job.berths[i].store);
-        spec_free(job.berths[i].spec);
-        arena_free(&job.berths[i].arena);
+    struct invocation *invocation = tune->invocation;
+    const struct tune_options *options = tune->options;
+    struct arena *arena = &invocation->arena;
+    const char *space = invocation_operand(invocation);
+    if (options->json)
+        records_print(records_runs(tune->runs.items, tune->runs.count), &invocation->out);
+    if (options->shard) {
+        if (tune->db_stem && !options->json)
+            invocation_suggest(invocation, "import", arena_printf(arena, "%s.shard-", tune->db_stem), "*.db");
+        return true;
+    }
+    if (!check_winners(tune->runs, arena, invocation->err))
+        return false;
+    if (options->header) {
+        const struct export_request request = {.selection.space = space,
+                                               .format = "header",
+                                               .settings.embed = options->embed,
+                                               .path = options->header};
+        return export_from(invocation, tune->slots[0].store, &request);
+    }
+    if (!options->json)
+        invocation_suggest(
+            invocation, "export", space,
+            arena_printf(arena, "-o %s_tuned.h", text_to_name(arena, tune->slots[0].spec->name)));
+    return true;
+}
+
+static bool run(struct invocation *invocation, void *options)
+{
+    struct tune_command tune = {.invocation = invocation, .options = options};
+    bool ok = open_slots(&tune) && tune_all(&tune) && conclude(&tune);
+    for (size_t i = 0; i < GPU_LIMIT; i++) {
+        store_close(tune.slots[i].store);
+        spec_free(tune.slots[i].spec);
+        arena_free(&tune.slots[i].arena);
     }
     return ok;
 }
@@ -187,9 +275,8 @@ const struct command command_tune = {
                "what is "
                "missing. A space's kernel is code that runs on your GPU: tune only what you trust.\n\n"
                "gputune repack --device 0\ngputune blur.yaml --set width=1024,4096 --header blur_tuned.h",
-    .options = options,
+    .options = {rows, COUNT_OF(rows), sizeof(struct tune_options)},
     .least_operands = 1,
     .most_operands = 1,
-    .takes_several_devices = true,
     .run = run,
 };

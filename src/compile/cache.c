@@ -11,18 +11,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DEFAULT_LIMIT_MIB = 1024, ENTRY_LIMIT = 512 << 20, ENTRY_FORMAT = 1 };
+enum { ENTRY_LIMIT = 512 << 20, ENTRY_FORMAT = 1 };
 
-void cache_open(struct cache *cache, struct arena *arena)
+void cache_open(struct cache *cache, const char *folder, uint64_t size_limit)
 {
-    const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME"), *limit = getenv("GPUTUNE_CACHE_MIB");
-    if (!base || !*base)
-        base = home && *home ? path_join(arena, home, ".cache") : NULL;
     struct error ignored;
-    cache->folder = base ? path_join(arena, base, "gputune") : NULL;
-    cache->size_limit = (limit && *limit ? strtoull(limit, NULL, 10) : DEFAULT_LIMIT_MIB) << 20;
-    if (cache->folder && (!cache->size_limit || !folder_make(cache->folder, &ignored)))
-        cache->folder = NULL;
+    bool is_usable = folder && size_limit && folder_make(folder, &ignored);
+    cache->folder = is_usable ? folder : NULL;
+    cache->size_limit = size_limit;
 }
 
 static const char *entry_path(const struct cache *cache, struct key key, struct arena *arena)

@@ -14,8 +14,8 @@ struct cache {
     atomic_uint_least64_t written; /* since the last trim */
 };
 
-/* $XDG_CACHE_HOME/gputune, capped at GPUTUNE_CACHE_MIB. */
-void cache_open(struct cache *cache, struct arena *arena);
+/* With no folder, or a limit of zero, it keeps nothing. */
+void cache_open(struct cache *cache, const char *folder, uint64_t size_limit);
 /* A damaged entry is a miss. */
 bool cache_load(const struct cache *cache, struct key key, struct buf *content);
 void cache_save(struct cache *cache, struct key key, const struct buf *content);

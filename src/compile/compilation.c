@@ -41,8 +41,9 @@ bool compilation_is_ready(struct compilation *compilation, struct pool *pool)
 
 bool compilation_wait(struct compilation *compilation, struct pool *pool, struct error *err)
 {
+    uint64_t finished_seen = 0;
     while (!compilation_is_ready(compilation, pool))
-        if (!pool_wait(pool, err))
+        if (!pool_wait(pool, &finished_seen, err))
             return false;
     return true;
 }

@@ -1,4 +1,4 @@
-/* One thread tends each compiler process, so the caller's own loop can block on the GPU. */
+/* One thread drives each compiler process, so the caller's own loop can block on the GPU. */
 #include "compile/pool.h"
 
 #include "base/clock.h"
@@ -35,7 +35,7 @@ struct job {
 };
 TAILQ_HEAD(jobs, job);
 
-struct tender {
+struct compiler_slot {
     struct pool *pool;
     pthread_t thread;
     struct child child;
@@ -44,13 +44,14 @@ struct tender {
 };
 
 struct pool {
+    const struct context *context;
     pthread_mutex_t lock;
     pthread_cond_t has_work, has_news;
     struct toolchain toolchain;
     uint64_t timeout_ns;
     struct arena arena;
     struct cache cache;
-    struct tender *tenders;
+    struct compiler_slot *slots;
     uint32_t size, started;
     struct job **all;
     size_t job_count;
@@ -59,11 +60,12 @@ struct pool {
     size_t backlog, held, running, idle_bytes;
     uint64_t compiled, busy_ns, finished;
     bool closing;
-    size_t quietening;    /* threads that wait for that */
+    size_t quietening;    /* threads that are in pool_quieten */
     struct error failure; /* its kind is zero while there is none */
 };
 
-struct pool *pool_new(const struct toolchain *toolchain, uint32_t processes, uint64_t timeout_ns)
+struct pool *pool_new(const struct context *context, const struct toolchain *toolchain, uint32_t processes,
+                      uint64_t timeout_ns)
 {
     struct pool *pool = memory_new(1, sizeof *pool);
     struct resources available = resources_available();
@@ -72,13 +74,14 @@ struct pool *pool_new(const struct toolchain *toolchain, uint32_t processes, uin
     pthread_cond_init(&pool->has_news, NULL);
     TAILQ_INIT(&pool->queue);
     TAILQ_INIT(&pool->idle);
+    pool->context = context;
     pool->toolchain = *toolchain;
     pool->timeout_ns = timeout_ns;
     pool->size = processes
                      ? processes
                      : (uint32_t)MAX(1, MIN(available.cores, available.memory_bytes / COMPILER_MEMORY_BYTES));
-    pool->tenders = arena_new(&pool->arena, pool->size, sizeof *pool->tenders);
-    cache_open(&pool->cache, &pool->arena);
+    pool->slots = arena_new(&pool->arena, pool->size, sizeof *pool->slots);
+    cache_open(&pool->cache, context->cache_folder, context->cache_bytes);
     return pool;
 }
 
@@ -111,23 +114,24 @@ static bool is_wanted(struct pool *pool, const struct job *job)
 
 enum ending { ENDED_WITH_IMAGE, ENDED_WITH_ERROR, ENDED_LOST, ENDED_LATE, ENDED_UNWANTED };
 
-static enum ending exchange(struct tender *tender, struct job *job, struct buf *reply)
+static enum ending exchange(struct compiler_slot *slot, struct job *job, struct buf *reply, struct error *err)
 {
-    struct pool *pool = tender->pool;
+    struct pool *pool = slot->pool;
     struct wire request = {0};
     wire_toolchain(&request, &pool->toolchain);
-    wire_text(&request, &tender->scratch.path);
+    wire_text(&request, &slot->scratch.path);
     wire_unit(&request, &job->unit);
-    bool sent = channel_send(tender->child.channel, COMPILER_REQUEST, &request.out);
+    bool sent = channel_send(slot->child.channel, COMPILER_REQUEST, &request.out);
     buf_free(&request.out);
-    for (uint64_t start = clock_ns(); sent && !channel_wait(tender->child.channel, POLL_MILLISECONDS);) {
-        if (!is_wanted(pool, job))
+    for (uint64_t start = clock_ns(); sent && !channel_wait(slot->child.channel, POLL_MILLISECONDS);) {
+        /* A cancellation fails the whole pool, so that it starts nothing more. */
+        if (!context_check(pool->context, err) || !is_wanted(pool, job))
             return ENDED_UNWANTED;
         if (clock_ns() - start > pool->timeout_ns)
             return ENDED_LATE;
     }
     uint32_t kind = 0;
-    if (!sent || !channel_receive(tender->child.channel, &kind, reply))
+    if (!sent || !channel_receive(slot->child.channel, &kind, reply))
         return ENDED_LOST;
     return kind == COMPILER_IMAGE ? ENDED_WITH_IMAGE : ENDED_WITH_ERROR;
 }
@@ -141,55 +145,64 @@ static void decode_image(struct job *job, const struct buf *bytes)
 }
 
 /* A compiler that dies or takes too long costs one variant, and says nothing certain about its source. */
-static void blame_compiler(struct tender *tender, struct job *job, enum ending ending)
+static void blame_compiler(struct compiler_slot *slot, struct job *job, enum ending ending)
 {
-    struct short_text how = child_stop(&tender->child);
+    struct short_text how = child_stop(&slot->child);
     job->image = arena_new(&job->arena, 1, sizeof *job->image);
     job->image->log = job->image->ptx = "";
     job->image->reason = ending == ENDED_LATE
                              ? arena_printf(&job->arena, "the compiler took longer than %s",
-                                            format_duration((double)tender->pool->timeout_ns).text)
+                                            format_duration((double)slot->pool->timeout_ns).text)
                              : arena_printf(&job->arena, "the compiler died (%s)", how.text);
     job->image_bytes = sizeof *job->image;
 }
 
-static bool equip(struct tender *tender, const struct source *source, struct error *err)
+/* nvcc cannot work without a folder. Precompiled headers only save time, so they can do without. */
+static bool open_scratch(struct compiler_slot *slot, const struct source *source, struct error *err)
+{
+    struct error ignored;
+    if (slot->scratch.path)
+        return true;
+    if (source->compiler == COMPILER_NVCC)
+        return scratch_open(&slot->scratch, &slot->arena, err);
+    if (source->prologue_size && !source->self_contained)
+        scratch_open(&slot->scratch, &slot->arena, &ignored);
+    return true;
+}
+
+static bool start_compiler(struct compiler_slot *slot, const struct source *source, struct error *err)
 {
     /* NVRTC frees and takes again tens of megabytes for each unit. Keeping them saves a tenth of its time. */
     static const char *keep_memory[] = {
         "GLIBC_TUNABLES=glibc.malloc.trim_threshold=268435456:glibc.malloc.mmap_threshold=33554432:"
         "glibc.malloc.top_pad=16777216:glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=1000"};
-    struct error ignored;
-    bool needs_folder = source->compiler == COMPILER_NVCC,
-         precompiles = source->prologue_size && !source->self_contained;
-    if ((needs_folder || precompiles) && !tender->scratch.path &&
-        !scratch_open(&tender->scratch, &tender->arena, needs_folder ? err : &ignored) && needs_folder)
+    if (!open_scratch(slot, source, err))
         return false;
-    return tender->child.pid ||
-           child_start(&tender->child, COMPILER_ROLE, &(struct texts){keep_memory, 1}, err);
+    return slot->child.pid || child_start(&slot->child, slot->pool->context->helper_path, COMPILER_ROLE,
+                                          &(struct texts){keep_memory, 1}, err);
 }
 
 /* Runs without the lock. Leaves the job with no image if it was unwanted, or on an error. */
-static bool compile(struct tender *tender, struct job *job, struct error *err)
+static bool compile(struct compiler_slot *slot, struct job *job, struct error *err)
 {
-    if (!equip(tender, job->unit.source, err))
+    if (!start_compiler(slot, job->unit.source, err))
         return false;
     struct buf reply = {0};
-    enum ending ending = exchange(tender, job, &reply);
+    enum ending ending = exchange(slot, job, &reply, err);
     if (ending == ENDED_WITH_IMAGE) {
         decode_image(job, &reply);
         /* nvcc can fail for want of disk or a host compiler, and a header may be installed later. */
         bool lasting = job->image->built ||
                        (!job->image->source_at_fault && job->unit.source->compiler != COMPILER_NVCC);
         if (job->cacheable && lasting)
-            cache_save(&tender->pool->cache, job->key, &reply);
+            cache_save(&slot->pool->cache, job->key, &reply);
     } else if (ending == ENDED_WITH_ERROR) {
         struct wire wire = wire_reader(reply.data, reply.size, &job->arena);
         WIRE(&wire, *err);
     } else if (ending == ENDED_UNWANTED) {
-        child_stop(&tender->child);
+        child_stop(&slot->child);
     } else {
-        blame_compiler(tender, job, ending);
+        blame_compiler(slot, job, ending);
     }
     buf_free(&reply);
     return ending == ENDED_WITH_IMAGE;
@@ -222,10 +235,10 @@ static void finish(struct pool *pool, struct job *job, bool compiled, const stru
     pthread_cond_broadcast(&pool->has_news);
 }
 
-static void *tend(void *argument)
+static void *serve_queue(void *argument)
 {
-    struct tender *tender = argument;
-    struct pool *pool = tender->pool;
+    struct compiler_slot *slot = argument;
+    struct pool *pool = slot->pool;
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing) {
         struct job *job = pool->failure.kind ? NULL : TAILQ_FIRST(&pool->queue);
@@ -243,14 +256,14 @@ static void *tend(void *argument)
         if (hit)
             decode_image(job, &cached);
         buf_free(&cached);
-        bool compiled = !hit && compile(tender, job, &err);
+        bool compiled = !hit && compile(slot, job, &err);
         pthread_mutex_lock(&pool->lock);
         finish(pool, job, compiled, &err);
     }
     pthread_mutex_unlock(&pool->lock);
-    child_stop(&tender->child);
-    scratch_close(&tender->scratch);
-    arena_free(&tender->arena);
+    child_stop(&slot->child);
+    scratch_close(&slot->scratch);
+    arena_free(&slot->arena);
     return NULL;
 }
 
@@ -263,7 +276,7 @@ void pool_free(struct pool *pool)
     pthread_cond_broadcast(&pool->has_work);
     pthread_mutex_unlock(&pool->lock);
     for (uint32_t i = 0; i < pool->started; i++)
-        pthread_join(pool->tenders[i].thread, NULL);
+        pthread_join(pool->slots[i].thread, NULL);
     cache_trim(&pool->cache);
     for (size_t i = 0; i < pool->job_count; i++)
         forget(pool->all[i]);
@@ -302,31 +315,30 @@ void pool_quieten(struct pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
     pool->quietening++;
-    while (pool->running && !interrupt_signal())
+    while (pool->running)
         wait_for_news(pool);
     pool->quietening--;
     pthread_mutex_unlock(&pool->lock);
 }
 
-bool pool_wait(struct pool *pool, struct error *err)
+bool pool_wait(struct pool *pool, uint64_t *finished_seen, struct error *err)
 {
-    static _Thread_local uint64_t finished_seen;
     pthread_mutex_lock(&pool->lock);
-    if (pool->finished == finished_seen && !pool->failure.kind)
+    if (pool->finished == *finished_seen && !pool->failure.kind)
         wait_for_news(pool);
-    finished_seen = pool->finished;
+    *finished_seen = pool->finished;
     bool ok = !pool->failure.kind;
     if (!ok)
         *err = pool->failure;
     pthread_mutex_unlock(&pool->lock);
-    return interrupt_check(err) && ok;
+    return context_check(pool->context, err) && ok;
 }
 
-static void start_tender(struct pool *pool)
+static void start_slot(struct pool *pool)
 {
-    struct tender *tender = &pool->tenders[pool->started];
-    tender->pool = pool;
-    if (pthread_create(&tender->thread, NULL, tend, tender) == 0)
+    struct compiler_slot *slot = &pool->slots[pool->started];
+    slot->pool = pool;
+    if (pthread_create(&slot->thread, NULL, serve_queue, slot) == 0)
         pool->started++;
     else if (!pool->started)
         error_write(&pool->failure, ERROR_MACHINE, "cannot start a thread");
@@ -354,7 +366,7 @@ struct job *pool_submit(struct pool *pool, const struct unit *unit)
         job->cacheable = !unit->source->computed_include;
         enqueue(pool, job);
         if (pool->started < MIN(pool->size, pool->backlog))
-            start_tender(pool);
+            start_slot(pool);
     } else if (job->state == JOB_DONE && !job->holders) {
         TAILQ_REMOVE(&pool->idle, job, link);
         pool->idle_bytes -= job->image_bytes;

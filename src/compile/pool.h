@@ -8,7 +8,8 @@ struct pool;
 struct job;
 
 /* Zero `processes` means as many as the cores and memory allow. They start when there is work. */
-struct pool *pool_new(const struct toolchain *toolchain, uint32_t processes, uint64_t timeout_ns) NEVER_NULL;
+struct pool *pool_new(const struct context *context, const struct toolchain *toolchain, uint32_t processes,
+                      uint64_t timeout_ns) NEVER_NULL;
 void pool_free(struct pool *pool);
 /* Before any work: makes it compile everything anew. */
 void pool_bypass_cache(struct pool *pool);
@@ -23,11 +24,11 @@ struct pool_counts {
 struct pool_counts pool_count(struct pool *pool);
 
 /* Stops the jobs that nobody holds, and returns when no compiler is running. Only then may a source be freed.
- */
+ * After a cancellation it stops the held jobs too. */
 void pool_quieten(struct pool *pool);
-/* Waits until some job finishes, or for a short while. Fails on an interrupt, or if the machine cannot
- * compile. */
-bool pool_wait(struct pool *pool, struct error *err);
+/* Waits until some job finishes, or for a short while. `finished_seen` starts at zero, and is the caller's
+ * count of the jobs that it knows of. Fails on a cancellation, or if the machine cannot compile. */
+bool pool_wait(struct pool *pool, uint64_t *finished_seen, struct error *err);
 
 /* Holds the unit's job until pool_release. */
 struct job *pool_submit(struct pool *pool, const struct unit *unit) NEVER_NULL;

@@ -61,10 +61,10 @@ static bool refuse_old_gpu(const struct toolchain *toolchain, const struct targe
                       "GPUTUNE_NVRTC at it");
 }
 
-static bool choose_nvrtc(struct toolchain *toolchain, const struct target *target, struct arena *arena,
-                         struct error *err)
+static bool choose_nvrtc(const struct context *context, struct toolchain *toolchain,
+                         const struct target *target, struct arena *arena, struct error *err)
 {
-    struct texts candidates = nvrtc_candidates(arena);
+    struct texts candidates = nvrtc_candidates(context, arena);
     enum fitness best = FIT_NONE;
     bool explained = false;
     for (size_t i = 0; i < candidates.count && best != FIT_WELL; i++) {
@@ -111,14 +111,14 @@ static bool add_nvcc(struct toolchain *toolchain, struct arena *arena, struct er
     return ok;
 }
 
-bool toolchain_choose(struct toolchain *toolchain, const struct target *target, bool needs_nvcc,
-                      struct arena *arena, struct error *err)
+bool toolchain_choose(const struct context *context, struct toolchain *toolchain, const struct target *target,
+                      bool needs_nvcc, struct arena *arena, struct error *err)
 {
-    if (!choose_nvrtc(toolchain, target, arena, err))
+    if (!choose_nvrtc(context, toolchain, target, arena, err))
         return false;
     toolchain->header_folders = nvrtc_header_folders(arena, toolchain->nvrtc);
     toolchain->takes_shortcuts = 100 * toolchain->major + toolchain->minor >= FIRST_VERSION_WITH_SHORTCUTS;
-    /* NVRTC does not report its patch level, so its file's size stands in. */
+    /* NVRTC does not report its patch level, so its file's size serves as one. */
     struct stat status = {0};
     stat(toolchain->nvrtc, &status);
     toolchain->key =
@@ -145,9 +145,10 @@ void wire_toolchain(struct wire *wire, struct toolchain *toolchain)
     WIRE(wire, toolchain->takes_shortcuts);
 }
 
-const char *toolchain_find_cupti(int64_t cuda_version, struct arena *arena, struct error *err)
+const char *toolchain_find_cupti(const struct context *context, int64_t cuda_version, struct arena *arena,
+                                 struct error *err)
 {
-    struct texts candidates = cupti_candidates(arena, cuda_version >= 13000);
+    struct texts candidates = cupti_candidates(context, arena, cuda_version >= 13000);
     for (size_t i = 0; i < candidates.count; i++) {
         struct cupti cupti;
         void *handle = cupti_open(&cupti, candidates.items[i], err);

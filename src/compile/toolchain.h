@@ -2,6 +2,7 @@
 #ifndef COMPILE_TOOLCHAIN_H
 #define COMPILE_TOOLCHAIN_H
 
+#include "base/context.h"
 #include "core/target.h"
 #include "core/unit.h"
 
@@ -24,11 +25,12 @@ struct toolchain {
 };
 
 /* Prefers an NVRTC that knows the GPU and that the driver can run. */
-bool toolchain_choose(struct toolchain *toolchain, const struct target *target, bool needs_nvcc,
-                      struct arena *arena, struct error *err);
+bool toolchain_choose(const struct context *context, struct toolchain *toolchain, const struct target *target,
+                      bool needs_nvcc, struct arena *arena, struct error *err);
 void wire_toolchain(struct wire *wire, struct toolchain *toolchain);
 
 /* The path of a CUPTI that loads, of the driver's major version if there is one. Null on failure. */
-const char *toolchain_find_cupti(int64_t cuda_version, struct arena *arena, struct error *err);
+const char *toolchain_find_cupti(const struct context *context, int64_t cuda_version, struct arena *arena,
+                                 struct error *err);
 
 #endif

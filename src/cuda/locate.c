@@ -57,7 +57,8 @@ static const char *prefix_of(struct arena *arena, const char *program)
     return path ? path_folder(arena, path_folder(arena, path)) : NULL;
 }
 
-static struct texts candidates(struct arena *arena, struct texts names, const char *variable)
+static struct texts candidates(const struct context *context, struct arena *arena, struct texts names,
+                               const char *variable)
 {
     struct hunt hunt = {.arena = arena, .names = names};
     const char *override = getenv(variable), *home = getenv("HOME");
@@ -75,7 +76,7 @@ static struct texts candidates(struct arena *arena, struct texts names, const ch
         texts_add(&hunt.found, arena, names.items[i]);
     search(&hunt, "/usr/local",
            (const char *const[]){"cuda/lib64", "cuda-*/lib64", "cuda*/extras/CUPTI/lib64"}, 3);
-    search(&hunt, path_of_installed(arena, "cuda"), toolkit_folders, COUNT_OF(toolkit_folders));
+    search(&hunt, context_installed_path(context, "cuda", arena), toolkit_folders, COUNT_OF(toolkit_folders));
     search(&hunt, BUILD_TOOLKIT, toolkit_folders, COUNT_OF(toolkit_folders));
     const char *const pythons[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"), prefix_of(arena, "python3"),
                                    home ? path_join(arena, home, ".local") : NULL, "/usr/local"};
@@ -84,16 +85,17 @@ static struct texts candidates(struct arena *arena, struct texts names, const ch
     return hunt.found;
 }
 
-struct texts nvrtc_candidates(struct arena *arena)
+struct texts nvrtc_candidates(const struct context *context, struct arena *arena)
 {
-    return candidates(arena, (struct texts){(const char *[]){"libnvrtc.so.13", "libnvrtc.so.12"}, 2},
+    return candidates(context, arena, (struct texts){(const char *[]){"libnvrtc.so.13", "libnvrtc.so.12"}, 2},
                       "GPUTUNE_NVRTC");
 }
 
-struct texts cupti_candidates(struct arena *arena, bool driver_runs_13)
+struct texts cupti_candidates(const struct context *context, struct arena *arena, bool driver_runs_13)
 {
     const char *names[] = {"libcupti.so.13", "libcupti.so.12"};
-    return candidates(arena, (struct texts){names + !driver_runs_13, 1U + driver_runs_13}, "GPUTUNE_CUPTI");
+    return candidates(context, arena, (struct texts){names + !driver_runs_13, 1U + driver_runs_13},
+                      "GPUTUNE_CUPTI");
 }
 
 struct texts nvrtc_header_folders(struct arena *arena, const char *library)

@@ -3,19 +3,19 @@
 #define EXPLAIN_EXPLAIN_H
 
 #include "explain/explanation.h"
-#include "space/spec.h"
+#include "measure/session.h"
 #include "store/store.h"
 
 struct explain_settings {
-    int device;
-    uint64_t timeout_ns, compile_timeout_ns;
-    bool warm_l2;
+    struct session_settings session;
+    uint64_t seed;
     bool baseline; /* explain it alone, even if a winner is stored */
 };
 
 /* Parameters that --set has fixed choose the variant. The explanation lives in the arena, and borrows from
  * the spec. */
-bool explain_measure(const struct spec *spec, struct store *store, struct explain_settings settings,
-                     struct arena *arena, struct explanation *explanation, struct error *err);
+bool explain_measure(const struct context *context, const struct spec *spec, struct store *store,
+                     const struct explain_settings *settings, struct arena *arena,
+                     struct explanation *explanation, struct error *err);
 
 #endif

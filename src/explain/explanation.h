@@ -4,7 +4,8 @@
 
 #include "core/finding.h"
 #include "core/probe.h"
-#include "core/run.h"
+#include "core/task.h"
+#include "core/trial.h"
 
 struct evidence {
     const struct target *target;
@@ -43,7 +44,9 @@ struct explained {
 };
 
 struct explanation {
-    struct run run; /* the space, GPU, problem and names, and the stored trials if there are any */
+    struct task task;
+    struct trials stored; /* of the run that counts; there may be none */
+    struct texts warnings;
     struct probe probe;
     struct explained variants[2]; /* the one asked about, then the baseline if that is another */
     size_t variant_count;

@@ -29,15 +29,15 @@ static const char *placement(const struct explained *variant, struct arena *aren
         is_slow && evidence->occupancy >= FULL_OCCUPANCY ? ", which is not the same as speed" : "");
 }
 
-static void print_variant(const struct run *run, const struct explained *variant, const struct style *style,
-                          struct arena *arena, struct buf *out)
+static void print_variant(const struct trials *stored, const struct explained *variant,
+                          const struct style *style, struct arena *arena, struct buf *out)
 {
     const struct result *result = &variant->trial.result;
     buf_puts(out, "\n");
     style_paragraph(
         style, out, style->bold,
         arena_printf(arena, "%c%-9s", toupper((unsigned char)variant->role[0]), variant->role + 1),
-        values_format(arena, &run->trials.parameter_names, variant->trial.values, " "));
+        values_format(arena, &stored->parameter_names, variant->trial.values, " "));
     style_paragraph(style, out, "", "          ",
                     result->outcome == OUTCOME_OK
                         ? placement(variant, arena)
@@ -54,11 +54,11 @@ static void print_variant(const struct run *run, const struct explained *variant
                         "arithmetic, barriers or atomics.");
 }
 
-static void print_effects(const struct run *run, const struct style *style, struct buf *out)
+static void print_effects(const struct trials *stored, const struct style *style, struct buf *out)
 {
     static const char *const headings[] = {"parameter", "alone", "at best", "best value", "worst value"};
     struct table table = {0};
-    struct effects effects = effects_of(&run->trials, &table.arena);
+    struct effects effects = effects_of(stored, &table.arena);
     if (!effects.count) {
         arena_free(&table.arena);
         return;
@@ -66,7 +66,7 @@ static void print_effects(const struct run *run, const struct style *style, stru
     for (size_t i = 0; i < COUNT_OF(headings); i++)
         table_column(&table, headings[i], i == 1 || i == 2, i > 2 ? (int)i : 0);
     for (const struct effect *effect = effects.items; effect < effects.items + effects.count; effect++) {
-        table_cell(&table, "%s", run->trials.parameter_names.items[effect->parameter]);
+        table_cell(&table, "%s", stored->parameter_names.items[effect->parameter]);
         table_cell(&table, effect->alone > 0 ? "%.2fx" : "-", effect->alone);
         table_cell(&table, "%.2fx", effect->at_best);
         table_cell(&table, "%s", value_format(&table.arena, effect->levels->value));
@@ -81,16 +81,17 @@ static void print_effects(const struct run *run, const struct style *style, stru
 
 void explanation_print(const struct explanation *explanation, const struct style *style, struct buf *out)
 {
-    const struct run *run = &explanation->run;
+    const struct task *task = &explanation->task;
+    const struct trials *stored = &explanation->stored;
     struct arena arena = {0};
-    const char *problem = task_problem_text(&run->task, &arena);
+    const char *problem = task_problem_text(task, &arena);
     style_paragraph(style, out, "", "",
-                    arena_printf(&arena, "%s on %s (sm_%" PRId64 ")%s%s; %s L2", run->task.space,
-                                 run->task.target.name, run->task.target.arch, problem[0] ? ", " : "",
-                                 problem, run->task.warm_l2 ? "warm" : "cold"));
+                    arena_printf(&arena, "%s on %s (sm_%" PRId64 ")%s%s; %s L2", task->space,
+                                 task->target.name, task->target.arch, problem[0] ? ", " : "", problem,
+                                 task->warm_l2 ? "warm" : "cold"));
     for (size_t i = 0; i < explanation->variant_count; i++)
-        print_variant(run, &explanation->variants[i], style, &arena, out);
-    print_effects(run, style, out);
+        print_variant(stored, &explanation->variants[i], style, &arena, out);
+    print_effects(stored, style, out);
     if (explanation->no_counters) {
         buf_puts(out, "\n");
         style_paragraph(style, out, style->caution, "Counters  ",
@@ -115,9 +116,9 @@ static json_t *findings_json(const struct explained *variant)
     return json;
 }
 
-static json_t *variant_json(const struct run *run, const struct explained *variant)
+static json_t *variant_json(const struct trials *stored, const struct explained *variant)
 {
-    json_t *json = records_variant(&run->trials, &variant->trial),
+    json_t *json = records_variant(stored, &variant->trial),
            *counters = variant->evidence.counters ? json_object() : json_null();
     for (size_t i = 0; variant->evidence.counters && i < COUNTER_COUNT; i++)
         json_object_set_new(counters, counter_names[i], json_real(variant->evidence.counters[i]));
@@ -130,14 +131,15 @@ static json_t *variant_json(const struct run *run, const struct explained *varia
 
 json_t *explanation_json(const struct explanation *explanation)
 {
-    const struct run *run = &explanation->run;
+    const struct task *task = &explanation->task;
+    const struct trials *stored = &explanation->stored;
     json_t *variants = json_array();
     for (size_t i = 0; i < explanation->variant_count; i++)
-        json_array_append_new(variants, variant_json(run, &explanation->variants[i]));
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o?}", "space", json_text(run->task.space), "device",
-                     records_device(&run->task.target), "problem",
-                     values_to_json(&run->task.problem_names, run->task.problem), "findings",
+        json_array_append_new(variants, variant_json(stored, &explanation->variants[i]));
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o?}", "space", json_text(task->space), "device",
+                     records_device(&task->target), "problem",
+                     values_to_json(&task->problem_names, task->problem), "findings",
                      findings_json(explanation->variants), "variants", variants, "effects",
-                     effects_json(&run->trials), "no_counters",
+                     effects_json(stored), "no_counters",
                      explanation->no_counters ? json_text(explanation->no_counters) : NULL);
 }

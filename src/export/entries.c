@@ -1,10 +1,12 @@
 #include "export/entries.h"
 
 #include "base/file.h"
-#include "report/summary.h"
+#include "export/changes.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+static const struct run_filter finished_runs = {.finished = true};
 
 /* A space file may name itself, and may be absent where only the store was copied. */
 static const char *space_name(struct arena *arena, const char *space)
@@ -22,17 +24,14 @@ static bool open_stored_spec(struct entries *entries, struct store *store, const
 {
     struct bundle_file *files = NULL;
     size_t count = 0;
-    while (run->provenance.is_foreign && run + 1 < entries->runs + entries->run_count)
-        run++;
-    if (run->provenance.is_foreign)
-        return error_set(err, ERROR_INPUT, "--set cannot choose among another tuner's results; --gpu can");
-    spec_free(entries->spec);
-    entries->spec = store_load_files(store, run, &entries->arena, &files, &count, err)
-                        ? spec_open_stored(files, count, err)
-                        : NULL;
-    if (entries->spec && entries->spec->unusable.kind)
+    if (!store_load_files(store, run, &entries->arena, &files, &count, err))
+        return false;
+    entries->spec = spec_open_stored(files, count, err);
+    if (!entries->spec)
+        return false;
+    if (entries->spec->unusable.kind)
         *err = entries->spec->unusable;
-    return entries->spec && !entries->spec->unusable.kind;
+    return !entries->spec->unusable.kind;
 }
 
 /* Applies the --set filters to the stored spec, and notes which problem entries they name. */
@@ -53,183 +52,187 @@ static bool read_filters(struct entries *entries, const struct selection *select
     return true;
 }
 
-static bool is_selected(const struct entries *entries, const struct run *run,
-                        const struct selection *selection, const struct texts *filtered, bool is_whole_name)
+static bool has_wanted_size(const struct spec *spec, const struct task *task, const struct texts *filtered)
 {
     for (size_t i = 0; i < filtered->count; i++) {
-        const struct axis *wanted =
-            &entries->spec->problem[texts_find(&entries->spec->scope.problem, filtered->items[i])];
-        size_t index = texts_find(&run->task.problem_names, filtered->items[i]);
-        if (index == run->task.problem_names.count ||
-            values_find(wanted->values, wanted->count, run->task.problem[index]) == wanted->count)
+        const struct axis *wanted = &spec->problem[texts_find(&spec->scope.problem, filtered->items[i])];
+        size_t index = texts_find(&task->problem_names, filtered->items[i]);
+        if (index == task->problem_names.count ||
+            values_find(wanted->values, wanted->count, task->problem[index]) == wanted->count)
             return false;
     }
-    return !selection->gpu || (is_whole_name ? !strcasecmp(run->task.target.name, selection->gpu)
-                                             : strcasestr(run->task.target.name, selection->gpu) != NULL);
+    return true;
 }
 
+static bool has_wanted_gpu(const struct task *task, const char *gpu, bool is_whole_name)
+{
+    if (!gpu)
+        return true;
+    return is_whole_name ? !strcasecmp(task->target.name, gpu) : strcasestr(task->target.name, gpu) != NULL;
+}
+
+static int compare_values(struct value a, struct value b)
+{
+    if (value_is_number(a) && value_is_number(b))
+        return (value_as_real(a) > value_as_real(b)) - (value_as_real(a) < value_as_real(b));
+    return a.kind == b.kind ? strcmp(a.word, b.word) : (int)a.kind - (int)b.kind;
+}
+
+/* By space, GPU and problem, and cold before warm. */
 static int compare_runs(const void *left, const void *right)
 {
-    const struct run *a = left, *b = right;
-    int order = strcmp(a->task.space, b->task.space);
-    order = order ? order : strcmp(a->task.target.name, b->task.target.name);
-    for (size_t i = 0; !order && i < MIN(a->task.problem_names.count, b->task.problem_names.count); i++) {
-        struct value x = a->task.problem[i], y = b->task.problem[i];
-        if (value_is_number(x) && value_is_number(y))
-            order = (value_as_real(x) > value_as_real(y)) - (value_as_real(x) < value_as_real(y));
-        else
-            order = x.kind == y.kind ? strcmp(x.word, y.word) : (int)x.kind - (int)y.kind;
-    }
-    return order ? order : (a->row.id > b->row.id) - (a->row.id < b->row.id);
+    const struct run *first = left, *second = right;
+    const struct task *a = &first->task, *b = &second->task;
+    int order = strcmp(a->space, b->space);
+    if (!order)
+        order = strcmp(a->target.name, b->target.name);
+    for (size_t i = 0; !order && i < MIN(a->problem_names.count, b->problem_names.count); i++)
+        order = compare_values(a->problem[i], b->problem[i]);
+    if (!order)
+        order = a->warm_l2 - b->warm_l2;
+    return order ? order : (first->row.id > second->row.id) - (first->row.id < second->row.id);
 }
 
 static bool nothing_stored(struct store *store, const struct selection *selection, bool filtered_out,
                            struct error *err)
 {
+    const char *where = "";
+    if (filtered_out)
+        where = selection->l2 == L2_COLD || selection->l2 == L2_WARM
+                    ? " at that size, on that GPU or in that L2 mode"
+                    : " at that size or on that GPU";
+    if (selection->space)
+        error_write(err, ERROR_ANSWER, "%s has no finished results for %s%s", store_path(store),
+                    selection->space, where);
+    else
+        error_write(err, ERROR_ANSWER, "%s has no results%s", store_path(store), where);
     struct buf quoted = {0};
     quote_shell(&quoted, selection->space ? selection->space : "repack");
-    error_write(err, ERROR_ANSWER, "%s has no %sresults%s%s%s", store_path(store),
-                selection->space ? "finished " : "", selection->space ? " for " : "",
-                selection->space ? selection->space : "", filtered_out ? " at that size or on that GPU" : "");
-    error_write_hint(err,
-                     filtered_out ? "gputune show %s lists what it has"
-                                  : "run gputune %s first, or choose another store with --db FILE",
-                     quoted.data);
+    if (filtered_out)
+        error_write_hint(err, "gputune show %s lists what it has", quoted.data);
+    else
+        error_write_hint(err, "run gputune %s first, or choose another store with --db FILE", quoted.data);
     buf_free(&quoted);
     return false;
 }
 
-/* A shard, or another tuner's run, never hides a run that can have a checked winner. */
-enum standing { STANDING_OWN, STANDING_SHARD, STANDING_FOREIGN, STANDING_COUNT };
-
-static enum standing standing_of(const struct run *run)
+/* A GPU's whole name does not choose the longer names that contain it. */
+static bool names_whole_gpu(struct runs stored, const char *gpu)
 {
-    return run->provenance.is_foreign ? STANDING_FOREIGN
-           : run->coverage.shard[0]   ? STANDING_SHARD
-                                      : STANDING_OWN;
+    for (size_t i = 0; gpu && i < stored.count; i++)
+        if (!strcasecmp(stored.items[i].task.target.name, gpu))
+            return true;
+    return false;
 }
 
-static struct key kind_of(const struct run *run, struct arena *arena)
-{
-    return key_join(
-        key_of_text(run->task.space),
-        key_join(key_of_text(run->task.target.name), key_of_text(task_problem_text(&run->task, arena))));
-}
-
-/* Keeps the latest of each kind. With `space_id`, only finished runs of those files count. */
-static bool keep_latest(struct entries *entries, struct store *store, const struct selection *selection,
-                        int64_t space_id, struct error *err)
+/* Keeps the runs that count and that the user asked for, in the order of display, and loads their trials. */
+static bool keep_selected(struct entries *entries, struct store *store, struct runs stored,
+                          const struct selection *selection, const struct run_filter *filter,
+                          struct error *err)
 {
     struct texts filtered = {0};
     if (!read_filters(entries, selection, &filtered, err))
         return false;
-    struct map seen = {0};
-    const struct run *all = arena_copy(&entries->arena, entries->runs, entries->run_count * sizeof *all);
-    size_t kept = 0;
-    bool is_whole_name = false; /* which then does not choose the longer names that hold it */
-    for (size_t i = 0; selection->gpu && i < entries->run_count; i++)
-        is_whole_name |= !strcasecmp(all[i].task.target.name, selection->gpu);
-    for (enum standing standing = STANDING_OWN; standing < STANDING_COUNT; standing++)
-        for (const struct run *run = all; run < all + entries->run_count; run++)
-            if (standing_of(run) == standing &&
-                (!space_id || (run->finished && run->row.space_id == space_id)) &&
-                is_selected(entries, run, selection, &filtered, is_whole_name) &&
-                map_add(&seen, kind_of(run, &entries->arena)))
-                entries->runs[kept++] = *run;
-    map_free(&seen);
-    entries->run_count = kept;
-    qsort(entries->runs, kept, sizeof *entries->runs, compare_runs);
-    for (size_t i = 0; i < kept; i++)
+    struct runs counted = select_runs(stored, filter, &entries->arena);
+    bool is_whole_name = names_whole_gpu(stored, selection->gpu);
+    entries->runs = counted.items;
+    entries->run_count = 0;
+    for (size_t i = 0; i < counted.count; i++) {
+        const struct run *run = &counted.items[i];
+        if (has_wanted_size(entries->spec, &run->task, &filtered) &&
+            has_wanted_gpu(&run->task, selection->gpu, is_whole_name))
+            entries->runs[entries->run_count++] = *run;
+    }
+    if (!entries->run_count)
+        return nothing_stored(store, selection, true, err);
+    qsort(entries->runs, entries->run_count, sizeof *entries->runs, compare_runs);
+    for (size_t i = 0; i < entries->run_count; i++)
         if (!store_load_trials(store, &entries->runs[i], &entries->arena, err))
             return false;
-    return kept || nothing_stored(store, selection, true, err);
+    return true;
 }
 
-static bool list_runs(struct entries *entries, struct store *store, const struct selection *selection,
-                      struct error *err)
+static bool list_runs(struct store *store, const struct selection *selection, struct arena *arena,
+                      struct runs *stored, struct error *err)
 {
-    const char *name = selection->space ? space_name(&entries->arena, selection->space) : NULL;
-    return store_list_runs(store, name, &entries->arena, &entries->runs, &entries->run_count, err) &&
-           (entries->run_count || nothing_stored(store, selection, false, err));
+    const char *name = selection->space ? space_name(arena, selection->space) : NULL;
+    if (!store_list_runs(store, name, arena, stored, err))
+        return false;
+    return stored->count || nothing_stored(store, selection, false, err);
+}
+
+static const struct run *latest_own_run(struct runs stored)
+{
+    for (size_t i = 0; i < stored.count; i++)
+        if (!stored.items[i].provenance.is_foreign)
+            return &stored.items[i];
+    return NULL;
 }
 
 bool entries_for_showing(struct entries *entries, struct store *store, const struct selection *selection,
                          struct error *err)
 {
-    return list_runs(entries, store, selection, err) &&
-           (!selection->sets.count || open_stored_spec(entries, store, entries->runs, err)) &&
-           keep_latest(entries, store, selection, 0, err);
-}
-
-/* Lists the run's files that are at hand and differ. */
-static bool find_changes(struct entries *entries, struct store *store, const struct run *run,
-                         const char *typed, struct texts *changed, struct error *err)
-{
-    struct arena *arena = &entries->arena;
-    struct bundle_file *files = NULL, now;
-    size_t count = 0;
-    if (!store_load_files(store, run, arena, &files, &count, err))
+    struct runs stored;
+    if (!list_runs(store, selection, &entries->arena, &stored, err))
         return false;
-    bool typed_path = !builtin_path(typed) && file_is_regular(typed);
-    const char *path = typed_path ? typed
-                       : run->row.origin
-                           ? path_join(arena, path_folder(arena, store_path(store)), run->row.origin)
-                           : builtin_path(run->task.space);
-    struct bundle at_hand = {.arena = arena,
-                             .origin = typed_path || run->row.origin ? ORIGIN_DISK : ORIGIN_BUILT_IN};
-    for (size_t i = 0; path && i < count; i++) {
-        const char *name = i ? files[i].path : path_name(path);
-        at_hand.folder = path_folder(arena, path);
-        if (!bundle_has(&at_hand, name))
-            continue;
-        if (!bundle_read(&at_hand, name, &now, err))
+    /* --set names problem entries, which only a stored space file can explain. */
+    if (selection->sets.count) {
+        const struct run *own = latest_own_run(stored);
+        if (!own)
+            return error_set(err, ERROR_INPUT,
+                             "--set cannot choose among another tuner's results; --gpu can");
+        if (!open_stored_spec(entries, store, own, err))
             return false;
-        if (now.size != files[i].size || memcmp(now.text, files[i].text, now.size) != 0)
-            texts_add(changed, arena, bundle_locate(&at_hand, name));
     }
-    return true;
+    return keep_selected(entries, store, stored, selection, &(struct run_filter){.l2 = selection->l2}, err);
 }
 
-/* The latest finished run whose files are those at hand. */
-static const struct run *find_current(struct entries *entries, struct store *store,
-                                      const struct selection *selection, struct error *err)
+/* The latest finished run whose files have not changed since. */
+static const struct run *find_current(struct store *store, struct runs stored,
+                                      const struct selection *selection, struct arena *arena,
+                                      struct error *err)
 {
     struct texts first_changes = {0};
     int64_t compared = 0;
-    for (const struct run *run = entries->runs; run < entries->runs + entries->run_count; run++) {
+    for (size_t i = 0; i < stored.count; i++) {
+        const struct run *run = &stored.items[i];
         struct texts changed = {0};
-        if (!run->finished || run->provenance.is_foreign || run->row.space_id == compared)
+        if (!select_admits(&finished_runs, run) || run->row.space_id == compared)
             continue;
         compared = run->row.space_id;
-        if (!find_changes(entries, store, run, selection->space, &changed, err))
+        if (!changes_find(store, run, selection->space, arena, &changed, err))
             return NULL;
         if (!changed.count)
             return run;
-        first_changes = first_changes.count ? first_changes : changed;
+        if (!first_changes.count)
+            first_changes = changed;
     }
     if (!first_changes.count) {
         nothing_stored(store, selection, false, err);
         return NULL;
     }
     error_write(err, ERROR_ANSWER, "the stored results for %s are stale: %s %s changed since it was tuned",
-                selection->space, texts_join(&first_changes, &entries->arena, ", "),
+                selection->space, texts_join(&first_changes, arena, ", "),
                 first_changes.count == 1 ? "has" : "have");
     error_write_hint(err, "tune it again; only what the change affects is measured");
     return NULL;
 }
 
-static void note_stale(struct entries *entries, const struct run *all, size_t count)
+/* Names the GPUs and problems that were only ever tuned with other files. */
+static void note_stale(struct entries *entries, struct runs stored)
 {
     struct arena *arena = &entries->arena;
     struct map named = {0};
-    for (size_t i = 0; i < entries->run_count + count; i++) {
-        const struct run *run = i < entries->run_count ? &entries->runs[i] : &all[i - entries->run_count];
-        const char *label =
-            arena_printf(arena, "%s %s", run->task.target.name, task_problem_text(&run->task, arena));
-        if (run->finished && !run->provenance.is_foreign && map_add(&named, key_of_text(label)) &&
-            run->row.space_id != entries->runs->row.space_id)
+    for (size_t i = 0; i < entries->run_count; i++)
+        map_add(&named, task_problem_key(&entries->runs[i].task));
+    for (size_t i = 0; i < stored.count; i++) {
+        const struct run *run = &stored.items[i];
+        bool has_other_files = run->row.space_id != entries->runs->row.space_id;
+        if (has_other_files && select_admits(&finished_runs, run) &&
+            map_add(&named, task_problem_key(&run->task)))
             texts_add(&entries->notes, arena,
-                      arena_printf(arena, "left out %s: it was tuned with other sources", label));
+                      arena_printf(arena, "left out %s %s: it was tuned with other sources",
+                                   run->task.target.name, task_problem_text(&run->task, arena)));
     }
     map_free(&named);
 }
@@ -261,34 +264,31 @@ static bool add_entry(struct entries *entries, struct store *store, const struct
     return true;
 }
 
-static bool are_all_foreign(const struct entries *entries)
-{
-    for (size_t i = 0; i < entries->run_count; i++)
-        if (!entries->runs[i].provenance.is_foreign)
-            return false;
-    return true;
-}
-
 bool entries_for_export(struct entries *entries, struct store *store, const struct selection *selection,
                         bool of_winners, struct error *err)
 {
-    if (!list_runs(entries, store, selection, err))
+    struct runs stored;
+    if (!list_runs(store, selection, &entries->arena, &stored, err))
         return false;
-    if (are_all_foreign(entries))
-        return of_winners ? error_set(err, ERROR_ANSWER,
-                                      "another tuner measured %s, so there are no sources or checked winners "
-                                      "to export; --format json, csv and t4 work",
-                                      selection->space)
-                          : entries_for_showing(entries, store, selection, err);
-    const struct run *current = find_current(entries, store, selection, err);
-    size_t count = entries->run_count;
-    const struct run *all = arena_copy(&entries->arena, entries->runs, count * sizeof *all);
-    if (!current || !open_stored_spec(entries, store, current, err) ||
-        !keep_latest(entries, store, selection, current->row.space_id, err))
+    if (!latest_own_run(stored)) {
+        if (!of_winners)
+            return entries_for_showing(entries, store, selection, err);
+        return error_set(err, ERROR_ANSWER,
+                         "another tuner measured %s, so there are no sources or checked winners "
+                         "to export; --format json, csv and t4 work",
+                         selection->space);
+    }
+    const struct run *current = find_current(store, stored, selection, &entries->arena, err);
+    if (!current || !open_stored_spec(entries, store, current, err))
+        return false;
+    const struct run_filter filter = {.finished = true,
+                                      .space_id = current->row.space_id,
+                                      .l2 = selection->l2 == L2_BOTH ? L2_LATEST : selection->l2};
+    if (!keep_selected(entries, store, stored, selection, &filter, err))
         return false;
     entries->spec->name = entries->runs->task.space;
     if (!selection->gpu && !selection->sets.count)
-        note_stale(entries, all, count);
+        note_stale(entries, stored);
     for (size_t i = 0; i < entries->run_count; i++)
         if (!add_entry(entries, store, &entries->runs[i], err))
             return false;

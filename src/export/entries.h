@@ -1,15 +1,18 @@
-/* Chooses which stored runs to show or export. An entry is one winner, for one GPU and problem. */
+/* Gathers the stored runs that a command shows or exports. An entry is one winner, for one GPU and problem.
+ */
 #ifndef EXPORT_ENTRIES_H
 #define EXPORT_ENTRIES_H
 
 #include "space/spec.h"
 #include "store/ranking.h"
+#include "store/select.h"
 #include "store/store.h"
 
 struct selection {
     const char *space; /* as the user typed it: a name or a path; null for all */
     const char *gpu;   /* part of its name; may be null */
     struct texts sets; /* NAME=VALUE[,VALUE...], of problem entries */
+    enum l2_filter l2;
 };
 
 struct entry {
@@ -33,11 +36,12 @@ struct entries {
     struct texts notes; /* for the user */
 };
 
-/* The latest run for each space, GPU and problem, finished or not. Fills only the runs. */
+/* The run that counts for each task, finished or not. Fills only the runs. */
 bool entries_for_showing(struct entries *entries, struct store *store, const struct selection *selection,
                          struct error *err);
-/* Only finished runs of the files at hand. Fails if these have changed. Runs with no winner give no entry.
- * Unless `of_winners`, another tuner's runs will do where there are no others, and leave the spec null. */
+/* One finished run for each GPU and problem, of the files as they are now. Fails if these have changed. Runs
+ * with no winner give no entry. Unless `of_winners`, another tuner's runs will do where there are no others,
+ * and leave the spec null. */
 bool entries_for_export(struct entries *entries, struct store *store, const struct selection *selection,
                         bool of_winners, struct error *err);
 /* Otherwise the error gives `why`, and lists the runs to choose among. */

@@ -11,15 +11,15 @@
 
 enum { LOG_LIMIT = 256 << 20 };
 
-static const char *find_library(struct arena *arena, struct error *err)
+static const char *find_library(const struct context *context, struct arena *arena, struct error *err)
 {
-    const char *folder = path_folder(arena, path_absolute(arena, "/proc/self/exe")),
-               *path = path_join(arena, folder, INJECTION_LIBRARY);
-    if (file_exists(path))
-        return path;
-    if (file_exists(path_of_installed(arena, INJECTION_LIBRARY)))
-        return path_of_installed(arena, INJECTION_LIBRARY);
-    error_write(err, ERROR_MACHINE, "%s is missing", path);
+    const char *built = path_join(arena, context->helper_folder, INJECTION_LIBRARY);
+    const char *installed = context_installed_path(context, INJECTION_LIBRARY, arena);
+    if (file_exists(built))
+        return built;
+    if (file_exists(installed))
+        return installed;
+    error_write(err, ERROR_MACHINE, "%s is missing", built);
     error_write_hint(err, "make builds it beside gputune; copy the two together");
     return NULL;
 }
@@ -61,7 +61,7 @@ static bool gather(const char *folder, struct log_reader reader, struct arena *a
 bool injection_run(struct injection *injection, struct log_reader reader, struct arena *arena,
                    struct error *err)
 {
-    const char *library = find_library(arena, err);
+    const char *library = find_library(injection->context, arena, err);
     struct scratch folder = {0};
     if (!library || !scratch_open(&folder, arena, err))
         return false;

@@ -2,6 +2,7 @@
 #ifndef INJECT_INJECTION_H
 #define INJECT_INJECTION_H
 
+#include "base/context.h"
 #include "base/text.h"
 
 struct log_reader {
@@ -11,6 +12,7 @@ struct log_reader {
 };
 
 struct injection {
+    const struct context *context;
     const struct texts *command; /* its arguments and streams pass through */
     const char *cupti;
     struct texts environment;

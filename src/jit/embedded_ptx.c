@@ -4,14 +4,14 @@
 #include "base/scratch.h"
 #include "jit/compatibility.h"
 #include "jit/private_cache.h"
+#include "measure/session.h"
 #include "source/ptx.h"
 
 #include <string.h>
 
 struct measuring {
     struct binary_report *report;
-    struct worker *worker;
-    struct target target;
+    struct session *session;
     uint64_t deadline_ns;
     bool failed;
     struct error *err;
@@ -26,18 +26,21 @@ static bool time_module(struct measuring *measuring, const char *ptx, struct are
     const struct plan plan = {.images = (const struct image *[]){&image}, .unit_count = 1};
     struct load_times times;
     struct result result;
-    if (!worker_time_loading(measuring->worker, &plan, arena, &times, &result, measuring->err))
+    if (!session_time_loading(measuring->session, &plan, arena, &times, &result, measuring->err))
         return false;
-    measuring->report->modules_timed += result.outcome == OUTCOME_OK;
-    measuring->report->modules_refused += result.outcome != OUTCOME_OK;
-    measuring->report->jit_ns += result.outcome == OUTCOME_OK ? times.modules_ns : 0;
+    if (result.outcome == OUTCOME_OK) {
+        measuring->report->modules_timed++;
+        measuring->report->jit_ns += times.modules_ns;
+    } else {
+        measuring->report->modules_refused++;
+    }
     return true;
 }
 
 static void visit(void *context, const struct container *container)
 {
     struct measuring *measuring = context;
-    const struct code *code = container_ptx_for(container, (int32_t)measuring->target.arch);
+    const struct code *code = container_ptx_for(container, (int32_t)session_target(measuring->session)->arch);
     if (!code || measuring->failed)
         return;
     if (measuring->report->modules_timed && clock_ns() > measuring->deadline_ns) {
@@ -53,16 +56,21 @@ static void visit(void *context, const struct container *container)
     buf_free(&ptx);
 }
 
-bool embedded_ptx_measure(struct binary_report *report, int device, uint64_t budget_ns, struct error *err)
+bool embedded_ptx_measure(const struct context *context, struct binary_report *report, int device,
+                          uint64_t budget_ns, struct error *err)
 {
     struct arena arena = {0};
     struct scratch cache = {0};
     struct mapping file = {0};
-    struct measuring measuring = {.report = report, .deadline_ns = clock_ns() + budget_ns, .err = err};
+    struct measuring measuring = {.report = report,
+                                  .session =
+                                      session_new(context, &(struct session_settings){.device = device}),
+                                  .deadline_ns = clock_ns() + budget_ns,
+                                  .err = err};
     bool ok = scratch_open(&cache, &arena, err) && file_map(report->path, &file, err) &&
-              (measuring.worker = worker_with_cache(cache.path, device, 0, &measuring.target, &arena, err)) &&
+              session_open_gpu(measuring.session, private_cache_environment(cache.path, &arena), err) &&
               fatbin_scan(file, (struct visitor){visit, &measuring}, err) && !measuring.failed;
-    worker_free(measuring.worker);
+    session_close(measuring.session);
     file_unmap(&file);
     scratch_close(&cache);
     arena_free(&arena);

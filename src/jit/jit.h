@@ -63,6 +63,7 @@ struct route_report {
     bool is_winner;
     struct target target;
     double context_ns;
+    struct texts warnings;            /* of the reference */
     struct route routes[ROUTE_COUNT]; /* the cubin's is first, and cold PTX's second */
 };
 

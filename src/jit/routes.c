@@ -1,10 +1,14 @@
+/*
+ * One variant is built for each route. The builds are checked and timed in turn in one worker. Then each
+ * route's load is timed in new processes, since only a process's first load shows what a program pays when it
+ * starts.
+ */
 #include "jit/routes.h"
 
 #include "base/file.h"
 #include "base/scratch.h"
 #include "jit/private_cache.h"
-#include "measure/session.h"
-
+#include "measure/race.h"
 #include "store/ranking.h"
 
 #include <string.h>
@@ -23,219 +27,248 @@ static const struct route_row {
     {"nvrtc", "compiled from source at run time", ROUTE_CUBIN},
 };
 
-struct study {
-    struct lab lab;
-    struct route_settings settings;
+struct route_timer {
+    const struct context *context;
+    const struct route_settings *settings;
+    struct session *session;
+    struct race race;
     struct arena *arena;
     struct route_report *report;
-    struct scratch folder;
-    struct plan plans[ROUTE_COUNT]; /* only for the routes with code of their own */
+    struct scratch caches;
+    struct candidate *builds[ROUTE_COUNT]; /* only for the routes with code of their own */
     struct series loads[ROUTE_COUNT], contexts;
-    struct error *err;
 };
 
-static struct worker *open_worker(struct study *study, const char *cache)
+static bool start_worker(struct route_timer *timer, const char *cache, struct error *err)
 {
-    return worker_with_cache(path_join(study->arena, study->folder.path, cache), study->settings.device,
-                             study->settings.timeout_ns, &study->report->target, study->arena, study->err);
+    const char *folder = path_join(timer->arena, timer->caches.path, cache);
+    return session_open_gpu(timer->session, private_cache_environment(folder, timer->arena), err);
 }
 
-/* Leaves `values` alone unless a winner is stored. */
-static bool find_winner(struct study *study, struct store *store, const struct value **values)
+/* The stored winner, unless there is none or the baseline was asked for. Null on an error. */
+static const struct value *choose_variant(struct route_timer *timer, struct store *store, struct error *err)
 {
-    const struct run *run = NULL;
+    const struct instance *instance = timer->race.instance;
+    struct trials stored = {0};
     uint64_t point = 0;
-    if (!lab_find_run(&study->lab, store, &run))
+    if (!timer->settings->baseline && !race_find_stored(&timer->race, store, &stored, err))
+        return NULL;
+    const struct trial *best = ranking_of(&stored, timer->arena).best;
+    if (!best || !space_point_of(instance->space, best->values, &point))
+        return space_values(instance->space, instance->baseline, timer->arena);
+    timer->report->is_winner = true;
+    return best->values;
+}
+
+static void build_old_ptx(struct unit *unit, const struct toolchain *toolchain, struct arena *arena)
+{
+    (void)arena;
+    unit->arch = toolchain->archs[0];
+    unit->arch_suffix = '\0';
+    unit->ptx_only = true;
+}
+
+static void build_for_debugging(struct unit *unit, const struct toolchain *toolchain, struct arena *arena)
+{
+    (void)toolchain;
+    texts_add(&unit->options, arena, "-G");
+}
+
+static bool has_ptx_source(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->unit_count; i++)
+        if (plan->units[i].source->compiler == COMPILER_PTX)
+            return true;
+    return false;
+}
+
+static void add_other_builds(struct route_timer *timer)
+{
+    struct route *routes = timer->report->routes;
+    const struct candidate *cubin = timer->builds[ROUTE_CUBIN];
+    routes[ROUTE_OLD_PTX].description = arena_printf(timer->arena, "PTX for compute_%d, with an empty cache",
+                                                     session_toolchain(timer->session)->archs[0]);
+    if (has_ptx_source(&cubin->variant.plans[0])) {
+        routes[ROUTE_OLD_PTX].failure = routes[ROUTE_DEBUG].failure =
+            "the source is PTX already, and sets its own .target";
+        return;
+    }
+    timer->builds[ROUTE_OLD_PTX] = race_add_changed(&timer->race, cubin, build_old_ptx);
+    timer->builds[ROUTE_DEBUG] = race_add_changed(&timer->race, cubin, build_for_debugging);
+}
+
+/* The PTX that the cubin was made from, for the driver to compile. */
+static const struct image *ptx_image(const struct image *cubin, struct arena *arena)
+{
+    struct image *image = arena_copy(arena, cubin, sizeof *image);
+    image->code = image->ptx;
+    image->code_size = strlen(image->ptx) + 1;
+    image->code_key = key_of_text(image->ptx);
+    return image;
+}
+
+static void add_ptx_build(struct route_timer *timer)
+{
+    const struct variant *cubin = &timer->builds[ROUTE_CUBIN]->variant;
+    struct candidate *ptx = race_add_copy(&timer->race, timer->builds[ROUTE_CUBIN]);
+    for (size_t size = 0; size < cubin->plan_count; size++)
+        for (size_t i = 0; i < cubin->plans[size].unit_count; i++)
+            ptx->variant.plans[size].images[i] = ptx_image(cubin->plans[size].images[i], timer->arena);
+    timer->builds[ROUTE_PTX_COLD] = ptx;
+}
+
+static bool compile_builds(struct route_timer *timer, const struct value *values, struct error *err)
+{
+    if (!race_set_reference(&timer->race, values, timer->settings->seed, err))
         return false;
-    const struct trial *best = run ? ranking_of(&run->trials, study->arena).best : NULL;
-    study->report->is_winner = best && space_point_of(study->lab.instance->space, best->values, &point);
-    *values = study->report->is_winner ? best->values : *values;
+    struct candidate *cubin = race_add(&timer->race, values, err);
+    if (!cubin)
+        return false;
+    timer->builds[ROUTE_CUBIN] = cubin;
+    add_other_builds(timer);
+    if (!race_compile(&timer->race, err))
+        return false;
+    if (cubin->trial.result.outcome == OUTCOME_COMPILE_FAILED)
+        return error_set(err, ERROR_INPUT, "the variant does not compile: %s", cubin->trial.result.reason);
+    add_ptx_build(timer);
     return true;
 }
 
-static void derive_plans(struct study *study)
+static bool prepare(struct route_timer *timer, struct store *store, struct error *err)
 {
-    struct route *routes = study->report->routes;
-    struct plan *old = &study->plans[ROUTE_OLD_PTX], *debug = &study->plans[ROUTE_DEBUG];
-    *old = lab_copy_plan(&study->lab, study->plans[ROUTE_CUBIN]);
-    *debug = lab_copy_plan(&study->lab, study->plans[ROUTE_CUBIN]);
-    routes[ROUTE_OLD_PTX].description =
-        arena_printf(study->arena, "PTX for compute_%d, with an empty cache", study->lab.toolchain.archs[0]);
-    for (size_t i = 0; i < old->unit_count; i++) {
-        old->units[i].arch = study->lab.toolchain.archs[0];
-        old->units[i].arch_suffix = '\0';
-        old->units[i].ptx_only = true;
-        texts_add(&debug->units[i].options, study->arena, "-G");
-        if (old->units[i].source->compiler == COMPILER_PTX)
-            routes[ROUTE_OLD_PTX].failure = routes[ROUTE_DEBUG].failure =
-                "the source is PTX already, and sets its own .target";
-    }
-    if (routes[ROUTE_DEBUG].failure)
-        old->unit_count = debug->unit_count = 0;
-}
-
-/* The PTX that the cubin was made from. */
-static void derive_ptx_plan(struct study *study)
-{
-    struct plan *plan = &study->plans[ROUTE_PTX_COLD];
-    *plan = lab_copy_plan(&study->lab, study->plans[ROUTE_CUBIN]);
-    for (size_t i = 0; i < plan->unit_count; i++) {
-        struct image *image = arena_copy(study->arena, study->plans[ROUTE_CUBIN].images[i], sizeof *image);
-        image->code = image->ptx;
-        image->code_size = strlen(image->ptx) + 1;
-        image->code_key = key_of_text(image->ptx);
-        plan->images[i] = image;
-    }
-}
-
-static bool compile_all(struct study *study, const struct value *values)
-{
-    struct lab *lab = &study->lab;
-    if (!lab_plan(lab, values, &study->plans[ROUTE_CUBIN]))
+    const struct toolchain *toolchain = session_toolchain(timer->session);
+    const struct task task = session_task(timer->session, timer->race.instance);
+    struct route_report *report = timer->report;
+    report->target = task.target;
+    report->problem = task_problem_text(&task, timer->arena);
+    if (toolchain->fallback_arch)
+        return error_set(err, ERROR_MACHINE,
+                         "%s cannot write machine code for sm_%d, so there is nothing to compare PTX with",
+                         toolchain->description, (int)task.target.arch);
+    const struct value *values = choose_variant(timer, store, err);
+    if (!values)
         return false;
-    derive_plans(study);
-    for (enum route_index index = ROUTE_CUBIN; index <= ROUTE_DEBUG; index++)
-        compilation_add_plan(&lab->order, lab->pool, &study->plans[index]);
-    if (!lab_compile(lab, study->plans[ROUTE_CUBIN]))
-        return false;
-    const char *failure = lab_compile_failure(lab, &study->plans[ROUTE_CUBIN]);
-    if (failure)
-        return error_set(study->err, ERROR_INPUT, "%s", failure);
-    derive_ptx_plan(study);
-    return true;
+    report->variant = values_format(timer->arena, &timer->race.instance->spec->scope.parameters, values, " ");
+    return compile_builds(timer, values, err);
 }
 
-/* Checks each route's output, and enters those that pass for the race. */
-static bool check_routes(struct study *study, struct worker *worker, struct race_request *race,
-                         enum route_index *entered)
+static bool check_builds(struct route_timer *timer, struct error *err)
 {
-    for (enum route_index index = ROUTE_CUBIN; index <= ROUTE_DEBUG; index++) {
-        struct route *route = &study->report->routes[index];
-        struct result result;
-        if (rows[index].code != index || route->failure)
-            continue;
-        entered[race->count] = index;
-        if (!lab_enter(&study->lab, worker, &study->plans[index], race, &result))
-            return false;
-        if (result.outcome != OUTCOME_OK)
-            route->failure =
-                arena_printf(study->arena, "%s: %s", outcome_name(result.outcome), result.reason);
-    }
-    const char *failure = study->report->routes[ROUTE_CUBIN].failure;
-    return !failure || error_set(study->err, ERROR_ANSWER, "the variant failed: %s", failure);
-}
-
-static bool time_kernels(struct study *study, struct worker *worker)
-{
-    struct race_request race = {.racers = arena_new(study->arena, ROUTE_COUNT, sizeof(struct racer))};
-    enum route_index entered[ROUTE_COUNT] = {ROUTE_CUBIN};
-    struct race_reply reply = {0};
-    if (!lab_load(&study->lab, worker, false) || !check_routes(study, worker, &race, entered) ||
-        !lab_race(&study->lab, worker, &race, &reply))
-        return false;
-    struct route *routes = study->report->routes;
-    for (size_t i = 0; i < reply.count; i++)
-        routes[entered[i]].time_ns = series_median(reply.racers[i]);
+    struct route *routes = timer->report->routes;
     for (size_t i = 0; i < ROUTE_COUNT; i++) {
-        routes[i].time_ns = routes[rows[i].code].time_ns;
+        if (!timer->builds[i])
+            continue;
+        const struct result *result = &timer->builds[i]->trial.result;
+        if (!race_enter(&timer->race, timer->builds[i], err))
+            return false;
+        if (result->outcome != OUTCOME_OK)
+            routes[i].failure =
+                arena_printf(timer->arena, "%s: %s", outcome_name(result->outcome), result->reason);
+    }
+    const char *failure = routes[ROUTE_CUBIN].failure;
+    return !failure || error_set(err, ERROR_ANSWER, "the variant failed: %s", failure);
+}
+
+static bool time_kernels(struct route_timer *timer, struct error *err)
+{
+    struct route *routes = timer->report->routes;
+    if (!race_load(&timer->race, err) || !check_builds(timer, err) ||
+        !race_run(&timer->race, &(struct race_reply){0}, err))
+        return false;
+    for (size_t i = 0; i < ROUTE_COUNT; i++) {
+        routes[i].time_ns = race_time_ns(&timer->race, timer->builds[rows[i].code]);
         routes[i].failure = routes[rows[i].code].failure;
     }
     return true;
 }
 
-static void add_sample(struct study *study, struct series *series, double time_ns)
+static void add_sample(struct route_timer *timer, struct series *series, double time_ns)
 {
-    *ARENA_PUSH(study->arena, series->samples_ns, series->count) = time_ns;
+    *ARENA_PUSH(timer->arena, series->samples_ns, series->count) = time_ns;
 }
 
-/* In a new process each time. A warm load takes the cache that the same sample's cold load filled. */
-static bool time_load(struct study *study, enum route_index index, uint32_t sample)
+/* A warm load takes the cache that the same sample's cold load filled. */
+static bool time_load(struct route_timer *timer, enum route_index index, uint32_t sample, struct error *err)
 {
-    struct worker *worker =
-        open_worker(study, arena_printf(study->arena, "%s-%u", rows[rows[index].code].name, sample));
+    enum route_index code = rows[index].code;
     struct load_times times;
     struct result result;
-    bool ok = worker && worker_equip(worker, &study->lab.helpers, study->err) &&
-              worker_time_loading(worker, &study->plans[rows[index].code], study->arena, &times, &result,
-                                  study->err) &&
-              (result.outcome == OUTCOME_OK || error_set(study->err, ERROR_MACHINE, "%s", result.reason));
-    worker_free(worker);
-    if (ok) {
-        add_sample(study, &study->loads[index], (double)times.modules_ns);
-        add_sample(study, &study->contexts, (double)times.context_ns);
-    }
-    return ok;
-}
-
-/* In a new process too, so that opening the compiler counts. */
-static bool time_compilation(struct study *study, uint32_t sample)
-{
-    struct plan plan = lab_copy_plan(&study->lab, study->plans[ROUTE_CUBIN]);
-    struct pool *pool = pool_new(&study->lab.toolchain, 1, study->settings.compile_timeout_ns);
-    struct compilation order = {0};
-    pool_bypass_cache(pool);
-    compilation_add_plan(&order, pool, &plan);
-    bool ok = compilation_wait(&order, pool, study->err);
-    add_sample(study, &study->loads[ROUTE_NVRTC],
-               (double)pool_count(pool).busy_ns + study->loads[ROUTE_CUBIN].samples_ns[sample]);
-    compilation_release(&order, pool);
-    pool_free(pool);
-    return ok;
-}
-
-static bool time_loads(struct study *study)
-{
-    struct route *routes = study->report->routes;
-    for (uint32_t sample = 0; sample < study->settings.samples; sample++)
-        for (enum route_index index = ROUTE_CUBIN; index <= ROUTE_NVRTC; index++)
-            if (!routes[index].failure &&
-                !(index == ROUTE_NVRTC ? time_compilation(study, sample) : time_load(study, index, sample)))
-                return false;
-    for (size_t i = 0; i < ROUTE_COUNT; i++) {
-        routes[i].load_samples = (uint32_t)study->loads[i].count;
-        routes[i].load_ns = routes[i].failure ? 0 : series_median(study->loads[i]);
-    }
-    study->report->context_ns = series_median(study->contexts);
+    /* The helpers go first, so that what the driver does once for any module is not counted. */
+    if (!start_worker(timer, arena_printf(timer->arena, "%s-%u", rows[code].name, sample), err) ||
+        !session_load_helpers(timer->session, err) ||
+        !session_time_loading(timer->session, &timer->builds[code]->variant.plans[0], timer->arena, &times,
+                              &result, err))
+        return false;
+    session_close_gpu(timer->session);
+    if (result.outcome != OUTCOME_OK)
+        return error_set(err, ERROR_MACHINE, "%s", result.reason);
+    add_sample(timer, &timer->loads[index], (double)times.modules_ns);
+    add_sample(timer, &timer->contexts, (double)times.context_ns);
     return true;
 }
 
-static bool prepare(struct study *study, struct store *store)
+/* In a pool of its own with no cache, so that opening the compiler counts. */
+static bool time_compilation(struct route_timer *timer, uint32_t sample, struct error *err)
 {
-    const struct spec *spec = study->lab.spec;
-    struct route_report *report = study->report;
-    if (!lab_open(&study->lab, study->settings.compile_timeout_ns))
-        return false;
-    if (study->lab.toolchain.fallback_arch)
-        return error_set(study->err, ERROR_MACHINE,
-                         "%s cannot write machine code for sm_%d, so there is nothing to compare PTX with",
-                         study->lab.toolchain.description, (int)report->target.arch);
-    const struct value *values =
-        space_values(study->lab.instance->space, study->lab.instance->baseline, study->arena);
-    if (!study->settings.baseline && !find_winner(study, store, &values))
-        return false;
-    report->problem =
-        values_format(study->arena, &spec->scope.problem, study->lab.instance->problems[0], " ");
-    report->variant = values_format(study->arena, &spec->scope.parameters, values, " ");
-
-    return compile_all(study, values);
+    struct candidate *copy = candidate_copy(timer->builds[ROUTE_CUBIN]);
+    struct pool *pool = pool_new(timer->context, session_toolchain(timer->session), 1,
+                                 timer->settings->session.compile_timeout_ns);
+    struct compilation compilation = {0};
+    pool_bypass_cache(pool);
+    compilation_add_plan(&compilation, pool, &copy->variant.plans[0]);
+    bool ok = compilation_wait(&compilation, pool, err);
+    double cubin_load_ns = timer->loads[ROUTE_CUBIN].samples_ns[sample];
+    add_sample(timer, &timer->loads[ROUTE_NVRTC], (double)pool_count(pool).busy_ns + cubin_load_ns);
+    compilation_release(&compilation, pool);
+    pool_free(pool);
+    candidate_free(copy);
+    return ok;
 }
 
-bool routes_measure(const struct spec *spec, struct store *store, struct route_settings settings,
-                    struct arena *arena, struct route_report *report, struct error *err)
+static bool sample_each_load(struct route_timer *timer, uint32_t sample, struct error *err)
 {
-    struct study study = {.lab = {.spec = spec, .target = &report->target, .arena = arena, .err = err},
-                          .settings = settings,
-                          .arena = arena,
-                          .report = report,
-                          .err = err};
+    for (enum route_index index = ROUTE_CUBIN; index < ROUTE_NVRTC; index++)
+        if (!timer->report->routes[index].failure && !time_load(timer, index, sample, err))
+            return false;
+    return time_compilation(timer, sample, err);
+}
+
+static bool time_loads(struct route_timer *timer, struct error *err)
+{
+    struct route *routes = timer->report->routes;
+    for (uint32_t sample = 0; sample < timer->settings->samples; sample++)
+        if (!sample_each_load(timer, sample, err))
+            return false;
+    for (size_t i = 0; i < ROUTE_COUNT; i++) {
+        routes[i].load_samples = (uint32_t)timer->loads[i].count;
+        routes[i].load_ns = series_median(timer->loads[i]);
+    }
+    timer->report->context_ns = series_median(timer->contexts);
+    return true;
+}
+
+static bool open_race(struct route_timer *timer, const struct spec *spec, struct error *err)
+{
+    timer->session = session_new(timer->context, &timer->settings->session);
+    if (start_worker(timer, "steady", err) &&
+        session_open_compilers(timer->session, spec->compiler == COMPILER_NVCC, NULL, 0, err))
+        return race_open(&timer->race, timer->session, spec, timer->arena, err);
+    session_close(timer->session);
+    return false;
+}
+
+bool routes_measure(const struct context *context, const struct spec *spec, struct store *store,
+                    const struct route_settings *settings, struct arena *arena, struct route_report *report,
+                    struct error *err)
+{
+    struct route_timer timer = {.context = context, .settings = settings, .arena = arena, .report = report};
     *report = (struct route_report){.space = spec->name};
     for (size_t i = 0; i < ROUTE_COUNT; i++)
         report->routes[i] = (struct route){.name = rows[i].name, .description = rows[i].description};
-    struct worker *worker = scratch_open(&study.folder, arena, err) ? open_worker(&study, "steady") : NULL;
-    bool ok = worker && prepare(&study, store) && time_kernels(&study, worker);
-    worker_free(worker);
-    ok = ok && time_loads(&study);
-    lab_close(&study.lab);
-    scratch_close(&study.folder);
+    bool ok = scratch_open(&timer.caches, arena, err) && open_race(&timer, spec, err) &&
+              prepare(&timer, store, err) && time_kernels(&timer, err) && time_loads(&timer, err);
+    report->warnings = timer.race.warnings;
+    race_close(&timer.race);
+    scratch_close(&timer.caches);
     return ok;
 }

@@ -66,11 +66,11 @@ static void end_process(void *context)
                                          "let it exit normally for exact counts"});
 }
 
-bool watch_program(const struct texts *command, const char *cupti, bool cold, struct arena *arena,
-                   struct observation *observation, struct error *err)
+bool watch_program(const struct context *context, const struct texts *command, const char *cupti, bool cold,
+                   struct arena *arena, struct observation *observation, struct error *err)
 {
     struct gathering gathering = {.arena = arena, .observation = observation};
-    struct injection injection = {.command = command, .cupti = cupti, .cold = cold};
+    struct injection injection = {.context = context, .command = command, .cupti = cupti, .cold = cold};
     *observation = (struct observation){.cold = cold};
     bool ok =
         injection_run(&injection, (struct log_reader){take_record, end_process, &gathering}, arena, err);

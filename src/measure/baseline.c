@@ -1,27 +1,32 @@
 #include "measure/baseline.h"
 
-#include "measure/session.h"
+#include "measure/race.h"
 
-static bool run_baseline(struct lab *lab, struct worker *worker, struct result *result)
+enum { SEED = 1 }; /* as in a tuning with no --seed */
+
+static bool check_baseline(struct race *race, struct arena *arena, struct result *result, struct error *err)
 {
-    struct plan plan;
-    struct racer racer;
-    if (!lab_plan(lab, space_values(lab->instance->space, lab->instance->baseline, lab->arena), &plan))
+    const struct value *values = space_values(race->instance->space, race->instance->baseline, arena);
+    if (!race_set_reference(race, values, SEED, err))
         return false;
-    compilation_add_plan(&lab->order, lab->pool, &plan);
-    return lab_compile(lab, plan) && lab_load(lab, worker, false) &&
-           lab_enter(lab, worker, &plan, &(struct race_request){.racers = &racer}, result);
+    struct candidate *baseline = race_add(race, values, err);
+    if (!baseline || !race_compile(race, err) || !race_load(race, err) || !race_enter(race, baseline, err))
+        return false;
+    *result = baseline->trial.result;
+    if (result->outcome == OUTCOME_COMPILE_FAILED)
+        result->reason = arena_printf(arena, "it does not compile: %s", result->reason);
+    return true;
 }
 
-bool rehearse(const struct spec *spec, struct rehearsal_settings settings, struct arena *arena,
-              struct result *result, struct error *err)
+bool baseline_measure(const struct context *context, const struct session_settings *settings,
+                      const struct spec *spec, struct arena *arena, struct result *result,
+                      struct texts *warnings, struct error *err)
 {
-    struct target target;
-    struct lab lab = {.spec = spec, .target = &target, .arena = arena, .err = err};
-    struct worker *worker = worker_new(settings.device, settings.timeout_ns, (struct ticker){0});
-    bool ok = worker_open(worker, &target, err) && lab_open(&lab, settings.compile_timeout_ns) &&
-              run_baseline(&lab, worker, result);
-    worker_free(worker);
-    lab_close(&lab);
+    struct race race = {0};
+    struct session *session = session_open(context, settings, spec->compiler == COMPILER_NVCC, err);
+    bool ok =
+        session && race_open(&race, session, spec, arena, err) && check_baseline(&race, arena, result, err);
+    *warnings = race.warnings;
+    race_close(&race);
     return ok;
 }

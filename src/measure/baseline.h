@@ -2,16 +2,11 @@
 #ifndef MEASURE_BASELINE_H
 #define MEASURE_BASELINE_H
 
-#include "core/result.h"
-#include "space/spec.h"
+#include "measure/session.h"
 
-struct rehearsal_settings {
-    int device;
-    uint64_t timeout_ns, compile_timeout_ns;
-};
-
-/* The result's reason lives in the arena. */
-bool rehearse(const struct spec *spec, struct rehearsal_settings settings, struct arena *arena,
-              struct result *result, struct error *err);
+/* That the baseline fails is a result, and no error. Its reason and the warnings live in the arena. */
+bool baseline_measure(const struct context *context, const struct session_settings *settings,
+                      const struct spec *spec, struct arena *arena, struct result *result,
+                      struct texts *warnings, struct error *err);
 
 #endif

@@ -1,11 +1,10 @@
-/* Probes a GPU in a process of its own. */
+/* Measures a GPU's ceilings. */
 #ifndef MEASURE_PROBE_H
 #define MEASURE_PROBE_H
 
-#include "base/error.h"
+#include "base/context.h"
 #include "core/probe.h"
-#include "core/target.h"
 
-bool ceilings_measure(int device, struct probe *probe, struct error *err);
+bool probe_measure(const struct context *context, int device, struct probe *probe, struct error *err);
 
 #endif

@@ -1,134 +1,239 @@
 #include "measure/session.h"
 
-#include "base/stats.h"
-#include "space/plan_checks.h"
+#include "worker/helpers.h"
 
-#include <math.h>
+#include <stdlib.h>
 
-enum { ROUNDS = 15, RACING_TIME_NS = 500000000 };
+struct session {
+    const struct context *context;
+    struct session_settings settings;
+    struct arena arena;
+    struct ticker ticker;
 
-bool lab_open(struct lab *lab, uint64_t compile_timeout_ns)
+    struct worker *worker; /* null with no GPU */
+    struct target target;
+
+    struct toolchain toolchain;
+    struct pool *pool;
+    bool owns_pool;
+    uint64_t jobs_seen; /* for pool_wait */
+
+    struct plan helpers;
+    struct compilation helpers_compilation;
+    bool has_loaded_helpers;
+};
+
+struct session *session_new(const struct context *context, const struct session_settings *settings)
 {
-    const struct spec *spec = lab->spec;
-    if (!toolchain_choose(&lab->toolchain, lab->target, spec->compiler == COMPILER_NVCC, lab->arena,
-                          lab->err) ||
-        !(lab->instance = instance_new(spec, spec_problem(spec, 0, lab->arena), lab->target, lab->err)))
-        return false;
-    lab->pool = pool_new(&lab->toolchain, 0, compile_timeout_ns);
-    return true;
+    struct session *session = memory_new(1, sizeof *session);
+    session->context = context;
+    session->settings = *settings;
+    return session;
 }
 
-void lab_close(struct lab *lab)
+static void tick(void *listener)
 {
-    compilation_release(&lab->order, lab->pool);
-    pool_free(lab->pool);
-    instance_free(lab->instance);
+    const struct session *session = listener;
+    if (session->ticker.tick)
+        session->ticker.tick(session->ticker.listener);
 }
 
-bool lab_find_run(struct lab *lab, struct store *store, const struct run **run)
+bool session_open_gpu(struct session *session, struct texts environment, struct error *err)
 {
-    const struct spec *spec = lab->spec;
-    struct key problem = values_key(lab->instance->problems[0], spec->scope.problem.count);
-    struct run *runs = NULL;
-    size_t count = 0;
-    *run = NULL;
-    if (!store_list_runs(store, spec->name, lab->arena, &runs, &count, lab->err))
+    session_close_gpu(session);
+    session->worker = worker_new(session->context, session->settings.device, session->settings.timeout_ns,
+                                 (struct ticker){tick, session});
+    worker_set_environment(session->worker, environment);
+    return worker_open(session->worker, &session->target, err);
+}
+
+void session_assume_gpu(struct session *session, const struct target *target)
+{
+    session->target = *target;
+}
+
+static bool have_same_compilers(const struct session *a, const struct session *b)
+{
+    return key_equal(a->toolchain.key, b->toolchain.key) &&
+           a->toolchain.fallback_arch == b->toolchain.fallback_arch;
+}
+
+bool session_open_compilers(struct session *session, bool needs_nvcc, struct session *const *peers,
+                            size_t peer_count, struct error *err)
+{
+    if (!toolchain_choose(session->context, &session->toolchain, &session->target, needs_nvcc,
+                          &session->arena, err))
         return false;
-    for (size_t i = 0; i < count && !*run; i++) {
-        struct bundle stored = {0};
-        if (!runs[i].finished || runs[i].provenance.is_foreign ||
-            !text_equal(runs[i].task.target.name, lab->target->name) ||
-            !key_equal(values_key(runs[i].task.problem, runs[i].task.problem_names.count), problem))
-            continue;
-        if (!store_load_files(store, &runs[i], lab->arena, &stored.files, &stored.file_count, lab->err))
-            return false;
-        if (!key_equal(bundle_key(&stored), bundle_key(&spec->bundle)) ||
-            runs[i].trials.parameter_names.count != spec->scope.parameters.count)
-            continue;
-        if (!store_load_trials(store, &runs[i], lab->arena, lab->err))
-            return false;
-        *run = &runs[i];
+    for (size_t i = 0; i < peer_count; i++)
+        if (have_same_compilers(peers[i], session))
+            session->pool = peers[i]->pool;
+    session->owns_pool = !session->pool;
+    if (session->owns_pool)
+        session->pool = pool_new(session->context, &session->toolchain, (uint32_t)session->settings.jobs,
+                                 session->settings.compile_timeout_ns);
+    /* These compile while the worker makes its context. */
+    if (session->worker) {
+        session->helpers = helpers_plan(session->target.arch, &session->arena);
+        compilation_add_plan(&session->helpers_compilation, session->pool, &session->helpers);
     }
     return true;
 }
 
-bool lab_plan(struct lab *lab, const struct value *values, struct plan *plan)
+struct session *session_open(const struct context *context, const struct session_settings *settings,
+                             bool needs_nvcc, struct error *err)
 {
-    struct variant variant;
-    struct result result;
-    if (!instance_variant(lab->instance, values, lab->arena, &variant, &result, lab->err))
-        return false;
-    *plan = variant.plans[0];
-    return result.outcome == OUTCOME_OK ||
-           error_set(lab->err, ERROR_ANSWER, "the variant cannot be launched: %s", result.reason);
-}
-
-struct plan lab_copy_plan(struct lab *lab, struct plan plan)
-{
-    plan.units = arena_copy(lab->arena, plan.units, plan.unit_count * sizeof *plan.units);
-    plan.images = arena_new(lab->arena, plan.unit_count, sizeof(void *));
-    for (size_t i = 0; i < plan.unit_count; i++)
-        plan.units[i] = unit_copy(&plan.units[i], lab->arena);
-    return plan;
-}
-
-const char *lab_compile_failure(struct lab *lab, const struct plan *plan)
-{
-    for (size_t i = 0; i < plan->unit_count; i++)
-        if (!plan->images[i]->built)
-            return arena_printf(lab->arena, "it does not compile: %s", plan->images[i]->reason);
+    struct session *session = session_new(context, settings);
+    if (session_open_gpu(session, (struct texts){0}, err) &&
+        session_open_compilers(session, needs_nvcc, NULL, 0, err))
+        return session;
+    session_close(session);
     return NULL;
 }
 
-bool lab_compile(struct lab *lab, struct plan stand_in)
+void session_close_gpu(struct session *session)
 {
-    struct workload *workload = lab->instance->workloads;
-    size_t optional = lab->order.count;
-    if (!workload->reference.present && workload_needs_reference(workload))
-        workload->reference = lab_copy_plan(lab, stand_in);
-    lab->helpers = helpers_plan(lab->target->arch, lab->arena);
-    compilation_add_plan(&lab->order, lab->pool, &lab->helpers);
-    compilation_add_workload(&lab->order, lab->pool, workload);
-    if (!compilation_wait(&lab->order, lab->pool, lab->err))
-        return false;
-    const struct image *failure =
-        compilation_failure(&(struct compilation){lab->order.images + optional, lab->order.count - optional});
-    if (failure)
-        return error_set(lab->err, ERROR_INPUT, "it does not compile: %s", failure->reason);
-    return plan_check_signatures(&workload->reference, lab->err) &&
-           plan_check_signatures(&workload->setup, lab->err);
+    worker_free(session->worker);
+    session->worker = NULL;
+    session->has_loaded_helpers = false;
 }
 
-bool lab_load(struct lab *lab, struct worker *worker, bool warm_l2)
+/* In three passes, because a pool may be compiling a source that another session owns. */
+void sessions_close(struct session *const *sessions, size_t count)
 {
-    const struct load_request load = {lab->instance->workloads, 1, 1, warm_l2};
-    struct result result;
-    return worker_equip(worker, &lab->helpers, lab->err) &&
-           worker_load(worker, &load, lab->arena, &result, &(struct texts){0}, lab->err) &&
-           (result.outcome == OUTCOME_OK ||
-            error_set(lab->err, ERROR_ANSWER, "the reference failed: %s", result.reason));
+    for (size_t i = 0; i < count; i++)
+        if (sessions[i])
+            compilation_release(&sessions[i]->helpers_compilation, sessions[i]->pool);
+    for (size_t i = 0; i < count; i++)
+        if (sessions[i] && sessions[i]->owns_pool)
+            pool_free(sessions[i]->pool);
+    for (size_t i = 0; i < count; i++) {
+        if (!sessions[i])
+            continue;
+        session_close_gpu(sessions[i]);
+        arena_free(&sessions[i]->arena);
+        free(sessions[i]);
+    }
 }
 
-bool lab_enter(struct lab *lab, struct worker *worker, struct plan *plan, struct race_request *race,
-               struct result *result)
+void session_close(struct session *session)
 {
-    const struct trial_request trial = {.variant = {plan, 1}, .timed = true};
-    *result = (struct result){.outcome = OUTCOME_COMPILE_FAILED, .reason = lab_compile_failure(lab, plan)};
-    if (!result->reason && (!plan_check_signatures(plan, lab->err) ||
-                            !worker_trial(worker, &trial, lab->arena, result, lab->err)))
-        return false;
-    if (result->outcome == OUTCOME_OK)
-        race->racers[race->count++] =
-            (struct racer){*plan, (uint32_t)fmax(1, fmin(ROUNDS, RACING_TIME_NS / result->cost))};
+    sessions_close(&session, 1);
+}
+
+bool session_has_gpu(const struct session *session)
+{
+    return session->worker != NULL;
+}
+
+const struct target *session_target(const struct session *session)
+{
+    return &session->target;
+}
+
+const struct toolchain *session_toolchain(const struct session *session)
+{
+    return &session->toolchain;
+}
+
+struct pool *session_pool(const struct session *session)
+{
+    return session->pool;
+}
+
+struct task session_task(const struct session *session, const struct instance *instance)
+{
+    return (struct task){
+        .space = instance->spec->name,
+        .target = session->target,
+        .problem_names = instance->spec->scope.problem,
+        .problem = instance->problems[0],
+        .warm_l2 = session->settings.warm_l2,
+        .work_bytes = instance->workloads[0].work_bytes,
+        .work_flops = instance->workloads[0].work_flops,
+    };
+}
+
+void session_set_ticker(struct session *session, struct ticker ticker)
+{
+    session->ticker = ticker;
+}
+
+bool session_wait_briefly(struct session *session, struct error *err)
+{
+    tick(session);
+    return pool_wait(session->pool, &session->jobs_seen, err);
+}
+
+bool session_wait_for(struct session *session, struct compilation *compilation, struct error *err)
+{
+    while (!compilation_is_ready(compilation, session->pool))
+        if (!session_wait_briefly(session, err))
+            return false;
     return true;
 }
 
-bool lab_race(struct lab *lab, struct worker *worker, struct race_request *race, struct race_reply *reply)
+static void hint_at_old_driver(const struct session *session, struct error *err)
 {
-    struct result result;
-    size_t culprit = 0;
-    race->rounds = ROUNDS;
-    return worker_race(worker, race, lab->arena, reply, &result, &culprit, lab->err) &&
-           (result.outcome == OUTCOME_OK ||
-            error_set(lab->err, ERROR_ANSWER, "the variant failed: %s", result.reason));
+    const struct toolchain *toolchain = &session->toolchain;
+    int driver_major = (int)session->target.cuda_version / 1000;
+    int driver_minor = (int)session->target.cuda_version % 1000 / 10;
+    if (toolchain->major > driver_major)
+        error_write_hint(
+            err,
+            "the NVRTC in use is %d.%d, and the driver runs CUDA %d.%d at most. Upgrade the driver, or point "
+            "GPUTUNE_NVRTC at an NVRTC %d",
+            toolchain->major, toolchain->minor, driver_major, driver_minor, driver_major);
+}
+
+bool session_load_helpers(struct session *session, struct error *err)
+{
+    if (session->has_loaded_helpers)
+        return true;
+    if (!session_wait_for(session, &session->helpers_compilation, err))
+        return false;
+    const struct image *failure = compilation_failure(&session->helpers_compilation);
+    if (failure)
+        return error_set(err, ERROR_MACHINE, "%s cannot compile gputune's own kernels: %s",
+                         session->toolchain.description, failure->reason);
+    session->has_loaded_helpers = worker_load_helpers(session->worker, &session->helpers, err);
+    if (!session->has_loaded_helpers)
+        hint_at_old_driver(session, err);
+    return session->has_loaded_helpers;
+}
+
+bool session_load(struct session *session, struct workload *workloads, size_t count, uint64_t seed,
+                  struct arena *arena, struct result *failure, struct texts *warnings, struct error *err)
+{
+    const struct load_request request = {workloads, count, seed, session->settings.warm_l2};
+    return session_load_helpers(session, err) &&
+           worker_load(session->worker, &request, arena, failure, warnings, err);
+}
+
+bool session_check(struct session *session, const struct trial_request *request, struct arena *arena,
+                   struct result *result, struct error *err)
+{
+    return worker_trial(session->worker, request, arena, result, err);
+}
+
+bool session_race(struct session *session, const struct race_request *request, struct arena *arena,
+                  struct race_reply *reply, struct race_failure *failure, struct error *err)
+{
+    return worker_race(session->worker, request, arena, reply, failure, err);
+}
+
+bool session_time_loading(struct session *session, const struct plan *plan, struct arena *arena,
+                          struct load_times *times, struct result *result, struct error *err)
+{
+    return worker_time_loading(session->worker, plan, arena, times, result, err);
+}
+
+bool session_probe(struct session *session, bool whole, struct probe *probe, struct error *err)
+{
+    return session_load_helpers(session, err) && worker_probe(session->worker, whole, probe, err);
+}
+
+bool session_count(struct session *session, const struct count_request *request,
+                   double counters[COUNTER_COUNT], struct error *err)
+{
+    return worker_count(session->worker, request, counters, err);
 }

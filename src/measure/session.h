@@ -1,46 +1,80 @@
-/* What it takes to measure a few chosen variants of a space, at its first problem. */
+/*
+ * A measuring session: one GPU, in a worker process, and the compilers for it. Every command that loads,
+ * checks or times a kernel does so through a session, in four steps:
+ *
+ *   open   session_open starts the worker and chooses the compilers.
+ *   load   reference.h puts one problem's data, and the right answer for it, on the GPU.
+ *   check  candidate.h compiles a variant, compares its output, and gives it a first time.
+ *   race   session_race times several variants in turn; race.h does it for a chosen few.
+ *
+ * One thread at a time may use a session.
+ */
 #ifndef MEASURE_SESSION_H
 #define MEASURE_SESSION_H
 
 #include "compile/compilation.h"
+#include "core/task.h"
 #include "space/instance.h"
-#include "store/store.h"
 #include "worker/worker.h"
 
-/* Set the first four members, and zero the rest. */
-struct lab {
-    const struct spec *spec;
-    const struct target *target;
-    struct arena *arena;
-    struct error *err;
-
-    struct toolchain toolchain;
-    struct pool *pool;
-    struct compilation order;
-    struct instance *instance;
-    struct plan helpers;
+struct session_settings {
+    int device;
+    uint64_t jobs;       /* compiler processes; zero for one for each core */
+    uint64_t timeout_ns; /* of one launch */
+    uint64_t compile_timeout_ns;
+    bool warm_l2;
 };
 
-bool lab_open(struct lab *lab, uint64_t compile_timeout_ns);
-void lab_close(struct lab *lab);
+struct session;
 
-/* The latest finished run of these very files on this GPU and problem, with its trials. Null if there is
- * none. */
-bool lab_find_run(struct lab *lab, struct store *store, const struct run **run);
-/* Fails if the variant is past the device's limits. */
-bool lab_plan(struct lab *lab, const struct value *values, struct plan *plan);
-/* A copy whose units can be changed. */
-struct plan lab_copy_plan(struct lab *lab, struct plan plan);
-/* Compiles the workload, and all else that has been ordered. `stand_in` is the reference if the space has
- * none. */
-bool lab_compile(struct lab *lab, struct plan stand_in);
-/* Why a compiled plan has no code, or null. */
-const char *lab_compile_failure(struct lab *lab, const struct plan *plan);
-bool lab_load(struct lab *lab, struct worker *worker, bool warm_l2);
+/* With its GPU and its compilers open. */
+struct session *session_open(const struct context *context, const struct session_settings *settings,
+                             bool needs_nvcc, struct error *err);
+/* Free its candidates and references before this, and their instance after it. */
+void session_close(struct session *session);
 
-/* Checks a plan's output and, if it passes, enters it for the race, which must have room. */
-bool lab_enter(struct lab *lab, struct worker *worker, struct plan *plan, struct race_request *race,
-               struct result *result);
-bool lab_race(struct lab *lab, struct worker *worker, struct race_request *race, struct race_reply *reply);
+/* The steps of session_open, for callers that need only some of them. */
+struct session *session_new(const struct context *context,
+                            const struct session_settings *settings) NEVER_NULL;
+/* Replaces any earlier worker. `environment` has "NAME=value" for each variable to set there, and must
+ * outlive it. */
+bool session_open_gpu(struct session *session, struct texts environment, struct error *err);
+/* In place of opening a GPU: the session then compiles for this one, and can launch nothing. */
+void session_assume_gpu(struct session *session, const struct target *target);
+/* Shares the pool of one of `peers`, if that has the same compilers. */
+bool session_open_compilers(struct session *session, bool needs_nvcc, struct session *const *peers,
+                            size_t peer_count, struct error *err);
+void session_close_gpu(struct session *session);
+/* Sessions that may share a pool must be closed together. Any may be null. */
+void sessions_close(struct session *const *sessions, size_t count);
+
+bool session_has_gpu(const struct session *session);
+const struct target *session_target(const struct session *session) NEVER_NULL;
+const struct toolchain *session_toolchain(const struct session *session) NEVER_NULL;
+struct pool *session_pool(const struct session *session);
+/* What measuring this instance here amounts to. */
+struct task session_task(const struct session *session, const struct instance *instance);
+/* The ticker is called during every long wait. */
+void session_set_ticker(struct session *session, struct ticker ticker);
+
+/* Waits until a compiler finishes something, or for a short while. */
+bool session_wait_briefly(struct session *session, struct error *err);
+bool session_wait_for(struct session *session, struct compilation *compilation, struct error *err);
+
+/* Loads gputune's own kernels, unless that is done. The calls that need them do this themselves. */
+bool session_load_helpers(struct session *session, struct error *err);
+
+/* worker.h says what each of these does. */
+bool session_load(struct session *session, struct workload *workloads, size_t count, uint64_t seed,
+                  struct arena *arena, struct result *failure, struct texts *warnings, struct error *err);
+bool session_check(struct session *session, const struct trial_request *request, struct arena *arena,
+                   struct result *result, struct error *err);
+bool session_race(struct session *session, const struct race_request *request, struct arena *arena,
+                  struct race_reply *reply, struct race_failure *failure, struct error *err);
+bool session_time_loading(struct session *session, const struct plan *plan, struct arena *arena,
+                          struct load_times *times, struct result *result, struct error *err);
+bool session_probe(struct session *session, bool whole, struct probe *probe, struct error *err);
+bool session_count(struct session *session, const struct count_request *request,
+                   double counters[COUNTER_COUNT], struct error *err);
 
 #endif

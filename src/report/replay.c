@@ -8,68 +8,68 @@
 
 static double share_of_optimum(const struct replay_report *report, const struct trial *trial)
 {
-    return report->optimum.result.cost / trial->result.cost;
+    return trial_cost(&report->optimum) / trial_cost(trial);
 }
 
 static void print_improvements(const struct replay_report *report, const struct style *style, struct buf *out)
 {
-    const struct run *run = &report->run;
+    const struct trials *trials = &report->trials;
     struct table table = {0};
-    double best_ns = INFINITY;
+    double best_cost = INFINITY;
     table_column(&table, "evaluation", true, 0);
     table_column(&table, "best so far", true, 0);
     table_column(&table, "of the optimum", true, 0);
-    for (size_t i = 0; i < run->trials.count; i++) {
-        if (run->trials.items[i].result.cost >= best_ns)
+    for (size_t i = 0; i < trials->count; i++) {
+        if (trial_cost(&trials->items[i]) >= best_cost)
             continue;
-        best_ns = run->trials.items[i].result.cost;
+        best_cost = trial_cost(&trials->items[i]);
         table_cell(&table, "%zu", i + 1);
-        table_cell(&table, "%s", format_duration(best_ns).text);
-        table_cell(&table, "%.1f%%", 100 * share_of_optimum(report, &run->trials.items[i]));
+        table_cell(&table, "%s", format_duration(trial_time_ns(&trials->items[i])).text);
+        table_cell(&table, "%.1f%%", 100 * share_of_optimum(report, &trials->items[i]));
     }
     table_print(&table, style, 0, out);
     buf_puts(out, "\n");
 }
 
-static void print_variant(const struct run *run, const char *label, const struct trial *trial,
+static void print_variant(const struct trials *trials, const char *label, const struct trial *trial,
                           const struct style *style, struct buf *out)
 {
     struct arena arena = {0};
     style_paragraph(style, out, style->bold, label,
-                    arena_printf(&arena, "%s with %s", format_duration(trial->result.cost).text,
-                                 values_format(&arena, &run->trials.parameter_names, trial->values, " ")));
+                    arena_printf(&arena, "%s with %s", format_duration(trial_time_ns(trial)).text,
+                                 values_format(&arena, &trials->parameter_names, trial->values, " ")));
     arena_free(&arena);
 }
 
 void replay_print(const struct replay_report *report, const struct style *style, struct buf *out)
 {
-    const struct run *run = &report->run;
+    const struct trials *trials = &report->trials;
     struct arena arena = {0};
-    struct ranking ranking = ranking_of(&run->trials, &arena);
+    struct ranking ranking = ranking_of(trials, &arena);
     if (ranking.count) {
         print_improvements(report, style, out);
-        print_variant(run, "Best      ", ranking.order[0], style, out);
-        print_variant(run, "Optimum   ", &report->optimum, style, out);
+        print_variant(trials, "Best      ", ranking.order[0], style, out);
+        print_variant(trials, "Optimum   ", &report->optimum, style, out);
     }
     style_paragraph(
         style, out, style->bold, "Search    ",
         arena_printf(&arena, "%s, seed %" PRIu64 ": tried %zu of %" PRIu64 " recorded variants; %zu failed",
-                     run->method.strategy, run->method.seed, run->trials.count, run->coverage.valid,
-                     run->trials.count - ranking.count));
+                     report->strategy, report->seed, trials->count, report->valid,
+                     trials->count - ranking.count));
     arena_free(&arena);
 }
 
 json_t *replay_json(const struct replay_report *report)
 {
-    const struct run *run = &report->run;
+    const struct trials *trials = &report->trials;
     struct arena arena = {0};
-    struct ranking ranking = ranking_of(&run->trials, &arena);
+    struct ranking ranking = ranking_of(trials, &arena);
     const struct trial *best = ranking.count ? ranking.order[0] : NULL;
     arena_free(&arena);
-    return json_pack("{s:s, s:I, s:I, s:o, s:o, s:o?, s:o}", "strategy", run->method.strategy, "seed",
-                     (json_int_t)run->method.seed, "valid", (json_int_t)run->coverage.valid, "best",
-                     records_variant(&run->trials, best), "optimum",
-                     records_variant(&run->trials, report->optimum.values ? &report->optimum : NULL),
+    return json_pack("{s:s, s:I, s:I, s:o, s:o, s:o?, s:o}", "strategy", report->strategy, "seed",
+                     (json_int_t)report->seed, "valid", (json_int_t)report->valid, "best",
+                     records_variant(trials, best), "optimum",
+                     records_variant(trials, report->optimum.values ? &report->optimum : NULL),
                      "fraction_of_optimum", best ? json_real(share_of_optimum(report, best)) : NULL,
-                     "variants", records_variants(&run->trials));
+                     "variants", records_variants(trials));
 }

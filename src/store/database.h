@@ -56,6 +56,8 @@ bool db_finish(struct store *store, struct error *err);
 json_t *run_details_to_json(const struct run *run);
 bool run_details_from_json(struct run *run, json_t *details, struct arena *arena);
 
+/* Gives its id, or zero. */
+int64_t db_find_space(struct store *store, const struct bundle *bundle);
 /* Gives its id, adding it if it is new. */
 int64_t db_save_space(struct store *store, const struct bundle *bundle);
 

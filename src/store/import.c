@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/scratch.h"
 #include "store/rows.h"
+#include "store/select.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,8 +11,7 @@
 struct merge {
     struct store *to, *from;
     struct arena arena;
-    struct run *held; /* the runs that were there before */
-    size_t held_count;
+    struct runs held;      /* the runs that were there before */
     struct map identities; /* to their places among those */
     struct import_counts *counts;
 };
@@ -53,24 +53,6 @@ static struct query query_of_run(struct store *store, const char *sql, int64_t r
     return query;
 }
 
-static bool is_same_kind(const struct run *a, const struct run *b)
-{
-    return key_equal(task_problem_key(&a->task), task_problem_key(&b->task)) &&
-           a->task.warm_l2 == b->task.warm_l2;
-}
-
-/* An older run must not displace a later one that did all its work. */
-static bool is_superseded(struct merge *merge, const struct run *run)
-{
-    for (size_t i = 0; merge->held && i < merge->held_count; i++) {
-        const struct run *held = &merge->held[i];
-        if (is_same_kind(held, run) && strcmp(held->provenance.started, run->provenance.started) > 0 &&
-            (held->finished || (!run->finished && text_equal(held->coverage.shard, run->coverage.shard))))
-            return true;
-    }
-    return false;
-}
-
 /* Later measurements replace earlier ones, and a final round that rested on those no longer stands for a
  * rerun's. */
 static void renew_results(struct merge *merge, const struct run *run)
@@ -86,10 +68,11 @@ static void renew_results(struct merge *merge, const struct run *run)
         "'$.time_limit_ns') IS NOT json_extract(?5, '$.time_limit_ns'))",
         run->row.id);
     merge->counts->results += renewed;
-    for (size_t i = 0; renewed && merge->held && i < merge->held_count; i++)
-        if (is_same_kind(&merge->held[i], run))
-            query_next((struct query[]){query_of_run(
-                merge->to, "UPDATE runs SET signature = zeroblob(16) WHERE id = ?", merge->held[i].row.id)});
+    for (size_t i = 0; renewed && i < merge->held.count; i++)
+        if (key_equal(task_key(&merge->held.items[i].task), task_key(&run->task)))
+            query_next((struct query[]){query_of_run(merge->to,
+                                                     "UPDATE runs SET signature = zeroblob(16) WHERE id = ?",
+                                                     merge->held.items[i].row.id)});
 }
 
 /* An origin is relative to its store. One that leads nowhere here came from another machine, and is kept. */
@@ -114,7 +97,7 @@ static int64_t write_run(struct merge *merge, const struct run *run, const struc
         merge->to, "INSERT OR REPLACE INTO runs VALUES (nullif(?, 0), "
                    "(SELECT iif(?, min(turn) - 1, ifnull(max(turn), 0) + 1) FROM runs), ?, ?, ?, ?, ?, ?)");
     bind_integer(&query, id);
-    bind_integer(&query, is_superseded(merge, run));
+    bind_integer(&query, select_is_superseded(merge->held, run));
     bind_text(&query, run->task.space);
     bind_integer(&query, db_save_space(merge->to, bundle));
     bind_text(&query, rebase_origin(merge, run->row.origin));
@@ -125,14 +108,21 @@ static int64_t write_run(struct merge *merge, const struct run *run, const struc
     return sqlite3_last_insert_rowid(merge->to->db);
 }
 
+/* Whether a run that was imported before has gone further since. */
+static bool has_progressed(struct merge *merge, const struct run *run, const struct run *held)
+{
+    if (held->finished)
+        return false;
+    return run->finished || count_trials(merge->from, run->row.id) > count_trials(merge->to, held->row.id);
+}
+
 static bool merge_run(struct merge *merge, struct run *run, const char *name, struct error *err)
 {
     size_t place = 0;
     const struct run *held = map_find(&merge->identities, key_of_number(run->provenance.identity), &place)
-                                 ? &merge->held[place]
+                                 ? &merge->held.items[place]
                                  : NULL;
-    if (held && (held->finished || (!run->finished && count_trials(merge->from, run->row.id) <=
-                                                          count_trials(merge->to, held->row.id))))
+    if (held && !has_progressed(merge, run, held))
         return true;
     struct bundle bundle = {0};
     struct arena arena = {0};
@@ -143,7 +133,7 @@ static bool merge_run(struct merge *merge, struct run *run, const char *name, st
     if (ok) {
         run->provenance.imported_from =
             run->provenance.imported_from[0] ? run->provenance.imported_from : name;
-        if (!run->provenance.is_foreign && !is_superseded(merge, run))
+        if (!run->provenance.is_foreign && !select_is_superseded(merge->held, run))
             renew_results(merge, run);
         int64_t id = write_run(merge, run, &bundle, held ? held->row.id : 0);
         copy_rows(merge,
@@ -163,7 +153,7 @@ static void merge_tables(struct merge *merge)
 {
     copy_rows(merge, query_new(merge->from, "SELECT * FROM blobs"),
               "INSERT OR IGNORE INTO blobs VALUES (?, ?)", 0);
-    /* A variant that has been caught out anywhere stays so. */
+    /* A variant that failed in any store stays failed. */
     merge->counts->results +=
         copy_rows(merge, query_new(merge->from, "SELECT key, " RESULT_COLUMNS " FROM results"),
                   "INSERT INTO results (key, " RESULT_COLUMNS ") VALUES (?, " RESULT_PLACES
@@ -179,17 +169,16 @@ static void merge_tables(struct merge *merge)
 
 static bool merge_stores(struct merge *merge, const char *name, struct error *err)
 {
-    struct run *runs = NULL;
-    size_t count = 0;
-    if (!store_list_runs(merge->from, NULL, &merge->arena, &runs, &count, err) ||
-        !store_list_runs(merge->to, NULL, &merge->arena, &merge->held, &merge->held_count, err))
+    struct runs incoming;
+    if (!store_list_runs(merge->from, NULL, &merge->arena, &incoming, err) ||
+        !store_list_runs(merge->to, NULL, &merge->arena, &merge->held, err))
         return false;
-    for (size_t i = 0; i < merge->held_count; i++)
-        map_put(&merge->identities, key_of_number(merge->held[i].provenance.identity), i);
+    for (size_t i = 0; i < merge->held.count; i++)
+        map_put(&merge->identities, key_of_number(merge->held.items[i].provenance.identity), i);
     db_begin(merge->to);
     bool ok = true;
-    while (ok && count--)
-        ok = merge_run(merge, &runs[count], name, err);
+    for (size_t i = incoming.count; ok && i-- > 0;)
+        ok = merge_run(merge, &incoming.items[i], name, err);
     if (ok)
         merge_tables(merge);
     if (!ok || !db_finish(merge->from, err))

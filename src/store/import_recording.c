@@ -69,11 +69,11 @@ bool store_import_recording(struct store *store, const struct recording *recordi
 {
     struct arena arena = {0};
     struct run run = run_of(recording, path, &arena);
-    struct run *held = NULL;
-    size_t count = 0;
-    bool ok = store_list_runs(store, run.task.space, &arena, &held, &count, err), is_new = true;
-    for (size_t i = 0; ok && i < count; i++)
-        is_new &= held[i].provenance.identity != run.provenance.identity;
+    struct runs held;
+    bool ok = store_list_runs(store, run.task.space, &arena, &held, err);
+    bool is_new = true;
+    for (size_t i = 0; ok && i < held.count; i++)
+        is_new &= held.items[i].provenance.identity != run.provenance.identity;
     if (ok && is_new) {
         ok = store_save_run(store, &run, &(struct bundle){.origin = ORIGIN_NOWHERE}, NULL, err);
         *counts = (struct import_counts){.runs = 1, .results = run.trials.count};

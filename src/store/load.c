@@ -11,17 +11,29 @@ bool store_find_result(struct store *store, struct key key, struct arena *arena,
     return db_finish(store, err);
 }
 
-bool store_list_runs(struct store *store, const char *name, struct arena *arena, struct run **runs,
-                     size_t *count, struct error *err)
+int64_t db_find_space(struct store *store, const struct bundle *bundle)
+{
+    struct query query = query_new(store, "SELECT id FROM spaces WHERE key = ?");
+    bind_key(&query, bundle_key(bundle));
+    return query_next(&query) ? column_integer(&query) : 0;
+}
+
+bool store_find_space(struct store *store, const struct bundle *bundle, int64_t *id, struct error *err)
+{
+    *id = db_find_space(store, bundle);
+    return db_finish(store, err);
+}
+
+bool store_list_runs(struct store *store, const char *name, struct arena *arena, struct runs *runs,
+                     struct error *err)
 {
     struct query query =
         query_new(store, "SELECT id, name, space, origin, finished, signature, details FROM runs "
                          "WHERE name = ifnull(?, name) ORDER BY turn DESC");
     bind_text(&query, name);
-    *runs = NULL;
-    *count = 0;
+    *runs = (struct runs){0};
     while (query_next(&query)) {
-        struct run *run = ARENA_PUSH(arena, *runs, *count);
+        struct run *run = ARENA_PUSH(arena, runs->items, runs->count);
         run->row.id = column_integer(&query);
         run->task.space = column_text(&query, arena);
         run->row.space_id = column_integer(&query);

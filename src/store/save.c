@@ -15,15 +15,13 @@ static void save_blob(struct query *user, const void *bytes, size_t size)
 
 int64_t db_save_space(struct store *store, const struct bundle *bundle)
 {
-    struct key key = bundle_key(bundle);
-    struct query query = query_new(store, "SELECT id FROM spaces WHERE key = ?");
-    bind_key(&query, key);
-    if (query_next(&query))
-        return column_integer(&query);
-    query = query_new(store, "INSERT INTO spaces (key) VALUES (?)");
-    bind_key(&query, key);
+    int64_t id = db_find_space(store, bundle);
+    if (id)
+        return id;
+    struct query query = query_new(store, "INSERT INTO spaces (key) VALUES (?)");
+    bind_key(&query, bundle_key(bundle));
     query_next(&query);
-    int64_t id = sqlite3_last_insert_rowid(store->db);
+    id = sqlite3_last_insert_rowid(store->db);
     for (size_t i = 0; i < bundle->file_count; i++) {
         query = query_new(store, "INSERT INTO space_files VALUES (?, ?, ?, ?)");
         bind_integer(&query, id);

@@ -28,9 +28,11 @@ bool store_save_run(struct store *store, struct run *run, const struct bundle *b
 bool store_repeat_run(struct store *store, const struct run *run, const struct bundle *bundle, int64_t *id,
                       struct error *err);
 
-/* Latest first, and without trials. `name` may be null for all spaces. */
-bool store_list_runs(struct store *store, const char *name, struct arena *arena, struct run **runs,
-                     size_t *count, struct error *err);
+/* The id that runs of these very files have, or zero if there are none. */
+bool store_find_space(struct store *store, const struct bundle *bundle, int64_t *id, struct error *err);
+/* Latest first, and without trials. `name` may be null for all spaces. select.h says which of them count. */
+bool store_list_runs(struct store *store, const char *name, struct arena *arena, struct runs *runs,
+                     struct error *err);
 bool store_load_trials(struct store *store, struct run *run, struct arena *arena, struct error *err);
 bool store_load_files(struct store *store, const struct run *run, struct arena *arena,
                       struct bundle_file **files, size_t *count, struct error *err);

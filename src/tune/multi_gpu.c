@@ -1,233 +1,226 @@
 #include "tune/multi_gpu.h"
 
+#include "base/barrier.h"
 #include "base/clock.h"
-#include "tune/tuning.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 
-struct member {
-    struct fleet *fleet;
-    struct berth *berth;
+struct gpu_thread {
+    struct gpu_group *group;
+    struct gpu_slot *slot;
     pthread_t thread;
-    struct tune_settings settings;
-    struct session session;
-    struct tuning tuning;
-    struct run run;
-    struct member *leader; /* the first of its model */
-    bool owns_pool, failed;
+    struct tune_settings settings; /* with its own device and share */
+    struct session *session;
+    struct gpu_thread *leader;
+    uint64_t idle_since_ns;
+    struct tuning *tuning; /* of the present problem */
     struct progress progress;
     struct error err;
 };
 
-struct fleet {
-    struct member *members;
-    size_t count;
+struct gpu_group {
+    const struct context *context;
     const struct tune_settings *settings;
-    struct fleet_observer observer;
-    pthread_mutex_t lock;
-    pthread_cond_t moved;
-    size_t present, arrived; /* threads; and those at the meeting in hand */
-    uint64_t meetings;
-    bool failing, all_well;
+    struct tune_observer observer;
+    struct gpu_thread *threads;
+    struct session *sessions[GPU_LIMIT];
+    size_t count;
+    struct barrier barrier;
+    pthread_mutex_t lock;              /* for the progress, the observer and the next member */
+    const struct error *first_failure; /* later ones may only follow from it */
 };
 
-/* Waits for every member, and says whether all have been well. */
-static bool meet(struct member *member, bool ok)
+static bool is_first(const struct gpu_thread *thread)
 {
-    struct fleet *fleet = member->fleet;
-    pthread_mutex_lock(&fleet->lock);
-    member->failed |= !ok && !fleet->failing;
-    fleet->failing |= !ok;
-    uint64_t meeting = fleet->meetings;
-    if (++fleet->arrived == fleet->present) {
-        fleet->arrived = 0;
-        fleet->meetings++;
-        fleet->all_well = !fleet->failing;
-        pthread_cond_broadcast(&fleet->moved);
-    }
-    while (fleet->meetings == meeting)
-        pthread_cond_wait(&fleet->moved, &fleet->lock);
-    bool all_well = fleet->all_well;
-    pthread_mutex_unlock(&fleet->lock);
-    return all_well;
+    return thread == thread->group->threads;
 }
 
-static void report_progress(void *context, const struct progress *progress)
+/* Waits for every GPU. True if none has failed so far. */
+static bool wait_for_all(struct gpu_thread *thread, bool ok)
 {
-    struct member *member = context;
-    struct fleet *fleet = member->fleet;
+    struct gpu_group *group = thread->group;
+    pthread_mutex_lock(&group->lock);
+    if (!ok && !group->first_failure)
+        group->first_failure = &thread->err;
+    pthread_mutex_unlock(&group->lock);
+    return barrier_wait(&group->barrier, ok);
+}
+
+/* The search is as far on as the GPU that is furthest behind. */
+static void add_progress(struct progress *sum, const struct progress *other)
+{
+    sum->done += other->done;
+    sum->total += other->total;
+    sum->fraction = sum->fraction > 0 ? fmin(sum->fraction, other->fraction) : other->fraction;
+    sum->best_ns = fmin(sum->best_ns, other->best_ns);
+}
+
+static void report_progress(void *listener, const struct progress *progress)
+{
+    struct gpu_thread *thread = listener;
+    struct gpu_group *group = thread->group;
     struct progress sum = *progress;
-    pthread_mutex_lock(&fleet->lock);
-    member->progress = *progress;
-    for (const struct member *other = fleet->members; other < fleet->members + fleet->count; other++) {
-        if (other == member || !other->progress.done || progress->phase == PHASE_FINAL)
-            continue;
-        sum.done += other->progress.done;
-        sum.total += other->progress.total;
-        sum.fraction =
-            sum.fraction > 0 ? fmin(sum.fraction, other->progress.fraction) : other->progress.fraction;
-        sum.best_ns = fmin(sum.best_ns, other->progress.best_ns);
-    }
-    fleet->observer.progress.report(fleet->observer.progress.context, &sum);
-    pthread_mutex_unlock(&fleet->lock);
+    pthread_mutex_lock(&group->lock);
+    thread->progress = *progress;
+    /* By the final round, the leader has taken in the others' variants. */
+    for (size_t i = 0; i < group->count && progress->phase != PHASE_FINAL; i++)
+        if (&group->threads[i] != thread && group->threads[i].progress.done)
+            add_progress(&sum, &group->threads[i].progress);
+    group->observer.progress.report(group->observer.progress.listener, &sum);
+    pthread_mutex_unlock(&group->lock);
 }
 
-static void tick(void *context)
+static bool are_same_model(const struct session *first, const struct session *second)
 {
-    struct session *session = context;
-    if (session->tuning)
-        tuning_report(session->tuning);
+    const struct target *a = session_target(first), *b = session_target(second);
+    return text_equal(a->name, b->name) && a->arch == b->arch && a->sms == b->sms;
 }
 
-static bool open_gpu(struct member *member)
+/* Finds its leader, and narrows its shard and its limit to its own share. */
+static void take_share(struct gpu_thread *thread)
 {
-    struct session *session = &member->session;
-    *session = (struct session){.spec = member->berth->spec,
-                                .store = member->berth->store,
-                                .settings = &member->settings,
-                                .observer = {report_progress, member},
-                                .idle_since_ns = clock_ns()};
-    session->worker =
-        worker_new(member->berth->device, member->settings.timeout_ns, (struct ticker){tick, session});
-    return worker_open(session->worker, &session->target, &member->err);
-}
-
-/* Only GPUs that need different compilers get different pools. */
-static bool join_compilers(struct member *member, struct error *err)
-{
-    struct session *session = &member->session;
-    if (!toolchain_choose(&session->toolchain, &session->target, session->spec->compiler == COMPILER_NVCC,
-                          &session->arena, err))
-        return false;
-    for (const struct member *earlier = member->fleet->members; earlier < member; earlier++)
-        if (key_equal(earlier->session.toolchain.key, session->toolchain.key) &&
-            earlier->session.toolchain.fallback_arch == session->toolchain.fallback_arch)
-            session->pool = earlier->session.pool;
-    member->owns_pool = !session->pool;
-    if (member->owns_pool)
-        session->pool = pool_new(&session->toolchain, (uint32_t)member->settings.jobs,
-                                 member->settings.compile_timeout_ns);
-    session->helpers = helpers_plan(session->target.arch, &session->arena);
-    compilation_add_plan(&session->helpers_order, session->pool, &session->helpers);
-    return true;
-}
-
-static void divide_work(struct member *member)
-{
-    struct fleet *fleet = member->fleet;
+    struct gpu_group *group = thread->group;
+    struct tune_settings *settings = &thread->settings;
     uint64_t place = 0, alike = 0;
-    for (struct member *other = fleet->members; other < fleet->members + fleet->count; other++) {
-        const struct target *a = &other->session.target, *b = &member->session.target;
-        if (!text_equal(a->name, b->name) || a->arch != b->arch || a->sms != b->sms)
+    for (struct gpu_thread *other = group->threads; other < group->threads + group->count; other++) {
+        if (!are_same_model(other->session, thread->session))
             continue;
-        member->leader = alike++ ? member->leader : other;
-        place += other < member;
+        if (!alike++)
+            thread->leader = other;
+        place += other < thread;
     }
-    struct tune_settings *settings = &member->settings;
     if (alike < 2)
         return;
     settings->shard =
         (struct shard){settings->shard.index * alike + place, MAX(settings->shard.count, 1) * alike};
-    if (settings->max_evals)
-        settings->max_evals = MAX(1, (settings->max_evals + alike - 1 - place) / alike);
+    if (settings->search.max_evals)
+        settings->search.max_evals = MAX(1, (settings->search.max_evals + alike - 1 - place) / alike);
 }
 
-static bool organise(struct fleet *fleet, struct error *err)
+static bool share_out(struct gpu_group *group, struct error *err)
 {
-    for (size_t i = 0; i < fleet->count; i++) {
-        divide_work(&fleet->members[i]);
-        if (!join_compilers(&fleet->members[i], err))
+    for (size_t i = 0; i < group->count; i++) {
+        struct gpu_thread *thread = &group->threads[i];
+        take_share(thread);
+        if (!session_open_compilers(thread->session, thread->slot->spec->compiler == COMPILER_NVCC,
+                                    group->sessions, i, err))
             return false;
     }
     return true;
 }
 
-static bool conclude(struct member *leader)
+static bool search(struct gpu_thread *thread, size_t problem)
 {
-    struct fleet *fleet = leader->fleet;
-    struct shard shard = fleet->settings->shard;
-    for (const struct member *other = leader + 1; other < fleet->members + fleet->count; other++)
-        if (other->leader == leader)
-            tuning_absorb(&leader->tuning, &other->run);
-    leader->run.coverage.shard =
-        shard.count ? arena_printf(&leader->berth->arena, "%llu/%llu", (unsigned long long)shard.index + 1,
-                                   (unsigned long long)shard.count)
-                    : "";
-    leader->run.coverage.valid =
-        shard.count ? leader->run.coverage.valid : leader->tuning.instance->space->valid;
-    return tuning_conclude(&leader->tuning);
+    struct gpu_slot *slot = thread->slot;
+    const struct tuning_request request = {
+        .context = thread->group->context,
+        .settings = &thread->settings,
+        .spec = slot->spec,
+        .session = thread->session,
+        .store = slot->store,
+        .observer = {report_progress, thread},
+        .started_ns = thread->idle_since_ns,
+        .arena = &slot->arena,
+    };
+    thread->tuning = tuning_new(&request, spec_problem(slot->spec, problem, &slot->arena), &thread->err);
+    return thread->tuning && tuning_search(thread->tuning, &thread->err);
 }
 
-static bool announce(struct fleet *fleet)
+static bool conclude_if_leader(struct gpu_thread *thread)
 {
-    for (const struct member *member = fleet->members; member < fleet->members + fleet->count; member++)
-        if (member->leader == member && !fleet->observer.finished(fleet->observer.context, &member->run))
+    struct gpu_group *group = thread->group;
+    if (thread->leader != thread)
+        return true;
+    for (const struct gpu_thread *other = thread + 1; other < group->threads + group->count; other++)
+        if (other->leader == thread)
+            tuning_absorb(thread->tuning, tuning_run(other->tuning));
+    return tuning_conclude(thread->tuning, group->settings->shard, &thread->err);
+}
+
+static bool announce_runs(struct gpu_group *group, struct error *err)
+{
+    for (const struct gpu_thread *thread = group->threads; thread < group->threads + group->count; thread++)
+        if (thread->leader == thread &&
+            !group->observer.finished(group->observer.listener, tuning_run(thread->tuning), err))
             return false;
     return true;
 }
 
 /* Final rounds wait for every search, so that the compilers are idle during them. */
-static bool tune_problem(struct member *member, size_t index)
+static bool tune_problem(struct gpu_thread *thread, size_t problem)
 {
-    struct berth *berth = member->berth;
-    bool ok = meet(member, session_search(&member->session, spec_problem(berth->spec, index, &berth->arena),
-                                          &berth->arena, &member->run, &member->tuning, &member->err));
-    ok = ok && meet(member, member->leader != member || conclude(member));
-    tuning_end(&member->tuning);
-    if (!ok)
-        compilation_release(&member->session.helpers_order, member->session.pool);
-    member->progress = (struct progress){0};
-    meet(member, true);
-    pool_quieten(member->session.pool);
-    instance_free(member->tuning.instance);
-    return ok && meet(member, member != member->fleet->members || announce(member->fleet));
+    bool ok =
+        wait_for_all(thread, search(thread, problem)) && wait_for_all(thread, conclude_if_leader(thread));
+    tuning_stop(thread->tuning);
+    thread->idle_since_ns = clock_ns();
+    thread->progress = (struct progress){0};
+    /* After a failure the tuning is freed last, once the compilers are gone. */
+    if (!ok || !wait_for_all(thread, !is_first(thread) || announce_runs(thread->group, &thread->err)))
+        return false;
+    pool_quieten(session_pool(thread->session));
+    tuning_free(thread->tuning);
+    thread->tuning = NULL;
+    /* No GPU gives the compilers new work while another waits for them to be quiet. */
+    return wait_for_all(thread, true);
 }
 
-/* A worker dies with the thread that started it, so each thread lasts as long as its session. */
-static void *serve(void *argument)
+static void *tune_on_gpu(void *argument)
 {
-    struct member *member = argument;
-    bool ok = meet(member, open_gpu(member)) &&
-              meet(member, member != member->fleet->members || organise(member->fleet, &member->err));
-    for (size_t i = 0; ok && i < spec_problem_count(member->berth->spec); i++)
-        ok = tune_problem(member, i);
-    compilation_release(&member->session.helpers_order, member->session.pool);
-    meet(member, true);
-    if (member->owns_pool)
-        pool_free(member->session.pool);
-    worker_free(member->session.worker);
+    struct gpu_thread *thread = argument;
+    bool ok = wait_for_all(thread, session_open_gpu(thread->session, (struct texts){0}, &thread->err)) &&
+              wait_for_all(thread, !is_first(thread) || share_out(thread->group, &thread->err));
+    for (size_t i = 0; ok && i < spec_problem_count(thread->slot->spec); i++)
+        ok = tune_problem(thread, i);
+    session_close_gpu(thread->session);
     return NULL;
 }
 
-bool fleet_tune(struct berth *berths, size_t count, const struct tune_settings *settings,
-                struct fleet_observer observer, struct error *err)
+/* The first GPU takes the caller's thread. */
+static void run_threads(struct gpu_group *group)
 {
-    struct fleet fleet = {.members = memory_new(count, sizeof *fleet.members),
-                          .count = count,
-                          .settings = settings,
-                          .observer = observer,
-                          .lock = PTHREAD_MUTEX_INITIALIZER,
-                          .moved = PTHREAD_COND_INITIALIZER,
-                          .present = 1};
-    for (size_t i = 0; i < count; i++)
-        fleet.members[i] = (struct member){.fleet = &fleet, .berth = &berths[i], .settings = *settings};
-    pthread_mutex_lock(&fleet.lock);
-    while (fleet.present < count && pthread_create(&fleet.members[fleet.present].thread, NULL, serve,
-                                                   &fleet.members[fleet.present]) == 0)
-        fleet.present++;
-    if (fleet.present < count)
-        fleet.failing = !error_set(err, ERROR_MACHINE, "cannot start a thread for each GPU");
-    pthread_mutex_unlock(&fleet.lock);
-    serve(fleet.members);
-    for (size_t i = 1; i < fleet.present; i++)
-        pthread_join(fleet.members[i].thread, NULL);
-    for (struct member *member = fleet.members; member < fleet.members + count; member++) {
-        if (member->failed && member->err.kind)
-            *err = member->err;
-        arena_free(&member->session.arena);
+    static const struct error no_thread = {ERROR_MACHINE, "cannot start a thread for each GPU", ""};
+    size_t started = 1;
+    while (started < group->count &&
+           pthread_create(&group->threads[started].thread, NULL, tune_on_gpu, &group->threads[started]) == 0)
+        started++;
+    if (started < group->count) {
+        pthread_mutex_lock(&group->lock);
+        group->first_failure = &no_thread;
+        pthread_mutex_unlock(&group->lock);
+        barrier_abandon(&group->barrier, group->count - started);
     }
-    free(fleet.members);
-    return !fleet.failing;
+    tune_on_gpu(&group->threads[0]);
+    for (size_t i = 1; i < started; i++)
+        pthread_join(group->threads[i].thread, NULL);
+}
+
+bool tune_on_gpus(const struct context *context, struct gpu_slot *slots, size_t count,
+                  const struct tune_settings *settings, struct tune_observer observer, struct error *err)
+{
+    struct gpu_group group = {
+        .context = context,
+        .settings = settings,
+        .observer = observer,
+        .threads = memory_new(count, sizeof *group.threads),
+        .count = count,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+    barrier_init(&group.barrier, count);
+    for (size_t i = 0; i < count; i++) {
+        struct gpu_thread *thread = &group.threads[i];
+        *thread = (struct gpu_thread){
+            .group = &group, .slot = &slots[i], .settings = *settings, .idle_since_ns = clock_ns()};
+        thread->settings.session.device = slots[i].device;
+        thread->session = session_new(context, &thread->settings.session);
+        group.sessions[i] = thread->session;
+    }
+    run_threads(&group);
+    if (group.first_failure)
+        *err = *group.first_failure;
+    sessions_close(group.sessions, count);
+    for (size_t i = 0; i < count; i++)
+        tuning_free(group.threads[i].tuning);
+    free(group.threads);
+    return !group.first_failure;
 }

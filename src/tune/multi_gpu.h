@@ -1,16 +1,17 @@
 /*
- * Tunes a space on one GPU or several, at each of its problems. Each GPU has a thread and a worker, and all
- * share the compilers. GPUs of one model share out the variants, and the first of them runs the final round.
+ * Tunes a space on one GPU or several, at each of its problems. Each GPU has a thread and a session, and all
+ * share the compilers. GPUs of one model share out the variants, and the first of them, their leader, runs
+ * the final round.
  */
 #ifndef TUNE_MULTI_GPU_H
 #define TUNE_MULTI_GPU_H
 
-#include "tune/session.h"
+#include "tune/tuning.h"
 
-enum { FLEET_LIMIT = 64 };
+enum { GPU_LIMIT = 64 };
 
 /* Neither a spec nor a store may be used by two threads, so each GPU brings its own. */
-struct berth {
+struct gpu_slot {
     int device;
     struct spec *spec;
     struct store *store;
@@ -18,13 +19,14 @@ struct berth {
 };
 
 /* Each is called by one thread at a time, and `finished` by the caller's. */
-struct fleet_observer {
+struct tune_observer {
     struct observer progress;
-    bool (*finished)(void *context, const struct run *run);
-    void *context;
+    bool (*finished)(void *listener, const struct run *run, struct error *err);
+    void *listener;
 };
 
-bool fleet_tune(struct berth *berths, size_t count, const struct tune_settings *settings,
-                struct fleet_observer observer, struct error *err);
+/* The slots name the devices, and the one in the settings is ignored. */
+bool tune_on_gpus(const struct context *context, struct gpu_slot *slots, size_t count,
+                  const struct tune_settings *settings, struct tune_observer observer, struct error *err);
 
 #endif

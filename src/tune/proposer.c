@@ -2,54 +2,73 @@
 
 #include "base/clock.h"
 #include "search/strategy.h"
+#include "tune/warm_start.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { QUICKEST_VARIANT_NS = 100000 };
-/* The pace is judged after a few rounds of the compilers, or this share of the budget. */
+/* The pace is judged after this many variants for each builder, or this share of the budget. */
+enum { PACING_ROUNDS = 3 };
 static const double PACING_SHARE = 0.1;
 
 struct proposer {
-    struct tuning *tuning;
+    const struct search_request *request;
+    const struct trials *trials;
     const struct strategy *strategy;
     void *state;
-    bool hoping;         /* `auto` still expects to try everything */
     struct map proposed; /* to 1, or to 0 once withdrawn */
-    struct points precedents;
-    bool has_shards, has_precedents;
+
+    struct warm_start warm_start;
+    struct points suggested; /* by earlier runs */
+    size_t suggestions_taken;
+    bool has_read_shards, has_read_runs;
+
+    bool expects_to_try_all;
     uint64_t worked, first_work_ns;
 };
 
 static void adopt(struct proposer *proposer, const struct strategy *strategy)
 {
-    const struct tuning *tuning = proposer->tuning;
     if (proposer->strategy)
         proposer->strategy->free(proposer->state);
     proposer->strategy = strategy;
-    proposer->state = strategy->start(tuning->instance->space, tuning->session->settings->seed);
-    for (size_t i = 0; i < tuning->run->trials.count; i++)
-        proposer_tell(proposer, &tuning->run->trials.items[i]);
+    proposer->state = strategy->start(proposer->request->space, proposer->request->settings->seed);
+    for (size_t i = 0; i < proposer->trials->count; i++)
+        proposer_tell(proposer, &proposer->trials->items[i]);
 }
 
-static bool may_all_fit(const struct tuning *tuning)
+static bool may_all_fit(const struct search_request *request)
 {
-    const struct tune_settings *settings = tuning->session->settings;
-    uint64_t valid = tuning->run->coverage.valid;
-    return tuning->instance->space->listed && (valid || !tuning->run->coverage.shard[0]) &&
-           valid <= settings->budget_ns / QUICKEST_VARIANT_NS &&
-           (!settings->max_evals || valid <= settings->max_evals);
+    const struct search_settings *settings = request->settings;
+    if (!request->space->listed || !request->valid)
+        return false;
+    if (settings->max_evals && request->valid > settings->max_evals)
+        return false;
+    return request->valid <= settings->budget_ns / QUICKEST_VARIANT_NS;
 }
 
-struct proposer *proposer_new(struct tuning *tuning)
+static const struct strategy *first_strategy(struct proposer *proposer)
 {
-    const struct strategy *asked = strategy_find(tuning->session->settings->strategy);
+    const struct search_request *request = proposer->request;
+    const struct strategy *asked = strategy_find(request->settings->strategy);
+    if (asked)
+        return asked;
+    if (!request->evaluator.methods->measure) /* a model would have nothing to learn from */
+        return &strategy_random;
+    proposer->expects_to_try_all = may_all_fit(request);
+    return proposer->expects_to_try_all ? &strategy_random : &strategy_model;
+}
+
+struct proposer *proposer_new(const struct search_request *request, const struct trials *trials)
+{
     struct proposer *proposer = memory_new(1, sizeof *proposer);
-    bool times = tuning->session->worker != NULL;
-    proposer->tuning = tuning;
-    proposer->hoping = !asked && times && may_all_fit(tuning);
-    /* Trying everything in a random order shows the true pace, and gives a model a fair start. */
-    adopt(proposer, asked ? asked : proposer->hoping || !times ? &strategy_random : &strategy_model);
+    proposer->request = request;
+    proposer->trials = trials;
+    proposer->warm_start = (struct warm_start){.history = &request->history,
+                                               .space = request->space,
+                                               .baseline = request->baseline,
+                                               .arena = request->arena};
+    adopt(proposer, first_strategy(proposer));
     return proposer;
 }
 
@@ -60,46 +79,62 @@ void proposer_free(struct proposer *proposer)
     free(proposer);
 }
 
+/* False if the point is another shard's, or has been proposed. */
 static bool claim(struct proposer *proposer, uint64_t point)
 {
-    size_t held = 0;
-    if (!space_in_share(proposer->tuning->instance->space, point))
+    size_t is_proposed = 0;
+    if (!space_in_share(proposer->request->space, point))
         return false;
-    map_find(&proposer->proposed, key_of_number(point), &held);
+    map_find(&proposer->proposed, key_of_number(point), &is_proposed);
     map_put(&proposer->proposed, key_of_number(point), 1);
-    return !held;
+    return !is_proposed;
 }
 
-bool proposer_ask(struct proposer *proposer, uint64_t *point, bool *found)
+static bool has_suggestions(const struct proposer *proposer)
 {
-    struct points *precedents = &proposer->precedents;
-    *point = proposer->tuning->instance->baseline;
-    for (*found = true; *found && !claim(proposer, *point);) {
-        if (!proposer->has_shards && !precedents_of_shards(proposer->tuning, precedents))
-            return false;
-        proposer->has_shards = true;
-        if (proposer_learns(proposer) && !precedents->count && !proposer->has_precedents) {
-            *precedents = (struct points){0};
-            proposer->has_precedents = true;
-            if (!precedents_find(proposer->tuning, precedents))
-                return false;
-        }
+    return proposer->suggestions_taken < proposer->suggested.count;
+}
 
-        if (precedents->count) {
-            *point = *precedents->items++;
-            precedents->count--;
-        } else {
-            *found = proposer->strategy->ask(proposer->state, point);
-        }
+/* Every strategy takes in the shards' results. Only one that learns gains from other runs' leaders. */
+static bool gather_suggestions(struct proposer *proposer, struct error *err)
+{
+    if (!proposer->has_read_shards) {
+        proposer->has_read_shards = true;
+        if (!warm_start_from_shards(&proposer->warm_start, &proposer->suggested, err))
+            return false;
     }
+    if (proposer->has_read_runs || has_suggestions(proposer) || !proposer_learns(proposer))
+        return true;
+    proposer->has_read_runs = true;
+    return warm_start_from_runs(&proposer->warm_start, &proposer->suggested, err);
+}
+
+bool proposer_ask(struct proposer *proposer, uint64_t *point, bool *found, struct error *err)
+{
+    *found = true;
+    *point = proposer->request->baseline;
+    if (proposer->request->has_baseline && claim(proposer, *point))
+        return true;
+    do {
+        if (!gather_suggestions(proposer, err))
+            return false;
+        if (has_suggestions(proposer))
+            *point = proposer->suggested.items[proposer->suggestions_taken++];
+        else
+            *found = proposer->strategy->ask(proposer->state, point);
+    } while (*found && !claim(proposer, *point));
     return true;
+}
+
+void proposer_note_baseline(struct proposer *proposer, struct key key)
+{
+    proposer->warm_start.baseline_key = key;
 }
 
 void proposer_tell(struct proposer *proposer, const struct trial *trial)
 {
     if (proposer->strategy->tell)
-        proposer->strategy->tell(proposer->state, trial->point,
-                                 trial->result.outcome == OUTCOME_OK ? trial->result.cost : INFINITY);
+        proposer->strategy->tell(proposer->state, trial->point, result_cost(&trial->result));
 }
 
 void proposer_withdraw(struct proposer *proposer, uint64_t point)
@@ -107,21 +142,33 @@ void proposer_withdraw(struct proposer *proposer, uint64_t point)
     map_put(&proposer->proposed, key_of_number(point), 0);
 }
 
-bool proposer_changes_course(struct proposer *proposer)
+static bool pace_is_known(const struct proposer *proposer, double spent)
 {
-    const struct tuning *tuning = proposer->tuning;
-    double spent = tuning_spent(tuning);
+    if (proposer->worked < 2)
+        return false;
+    return proposer->worked > PACING_ROUNDS * proposer->request->evaluator.builders || spent >= PACING_SHARE;
+}
+
+static bool rest_fits_budget(const struct proposer *proposer, double spent)
+{
+    const struct search_request *request = proposer->request;
+    double each_ns = (double)(clock_ns() - proposer->first_work_ns) / (double)(proposer->worked - 1);
+    double untried = (double)(request->valid - proposer->trials->count);
+    return each_ns * untried <= (1 - spent) * (double)request->settings->budget_ns;
+}
+
+bool proposer_review_pace(struct proposer *proposer)
+{
     if (!proposer->worked++)
         proposer->first_work_ns = clock_ns();
-    if (!proposer->hoping || proposer->worked < 2 ||
-        (proposer->worked <= 3 * tuning->run->effort.compilers && spent < PACING_SHARE))
+    if (!proposer->expects_to_try_all)
         return false;
-    double each_ns = (double)(clock_ns() - proposer->first_work_ns) / (double)(proposer->worked - 1);
-    proposer->hoping = each_ns * (double)(tuning->run->coverage.valid - tuning->run->trials.count) <=
-                       (1 - spent) * (double)tuning->session->settings->budget_ns;
-    if (!proposer->hoping)
-        adopt(proposer, &strategy_model);
-    return !proposer->hoping;
+    double spent = tracker_spent(proposer->request->tracker);
+    if (!pace_is_known(proposer, spent) || rest_fits_budget(proposer, spent))
+        return false;
+    proposer->expects_to_try_all = false;
+    adopt(proposer, &strategy_model);
+    return true;
 }
 
 bool proposer_learns(const struct proposer *proposer)
@@ -131,8 +178,7 @@ bool proposer_learns(const struct proposer *proposer)
 
 const char *proposer_strategy(const struct proposer *proposer)
 {
-    const struct run *run = proposer->tuning->run;
-    bool automatic = !strategy_find(proposer->tuning->session->settings->strategy);
-    return automatic && run->trials.count == run->coverage.valid ? strategy_exhaustive.name
-                                                                 : proposer->strategy->name;
+    bool is_auto = !strategy_find(proposer->request->settings->strategy);
+    bool tried_all = proposer->trials->count == proposer->request->valid;
+    return is_auto && tried_all ? strategy_exhaustive.name : proposer->strategy->name;
 }

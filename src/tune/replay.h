@@ -1,19 +1,28 @@
-/* Runs a search against recorded times, with no GPU. */
+/* Runs the search loop against recorded times, with no GPU. */
 #ifndef TUNE_REPLAY_H
 #define TUNE_REPLAY_H
 
 #include "core/recording.h"
-#include "tune/session.h"
+#include "tune/search_request.h"
 
-struct replay_report {
-    struct run run;       /* its parameters, strategy, seed, counts and trials */
-    struct trial optimum; /* of the whole recording; it has no values if nothing there is ok */
-    size_t repeats;       /* rows left out, as an earlier one has their parameters */
+struct replay_settings {
+    const char *strategy; /* a strategy's name, or "auto" */
+    uint64_t seed;
+    uint64_t max_evals; /* zero for no limit */
+    uint64_t pending;   /* results at a time, as with that many compilers; zero for one */
 };
 
-/* It reads the strategy, the seed and the limit; and `jobs` is how many results the strategy is owed at once.
- */
-bool replay(const struct recording *recording, const struct tune_settings *settings, struct arena *arena,
-            struct replay_report *report, struct error *err);
+struct replay_report {
+    const char *strategy;
+    uint64_t seed;
+    uint64_t valid; /* the recording's variants */
+    size_t repeats; /* rows left out, as an earlier one has their parameters */
+    struct trials trials;
+    struct trial optimum; /* of the whole recording; it has no values if nothing there is ok */
+};
+
+bool replay(const struct context *context, const struct recording *recording,
+            const struct replay_settings *settings, struct arena *arena, struct replay_report *report,
+            struct error *err);
 
 #endif

@@ -1,229 +1,278 @@
-/* The loop: keep the compilers fed, and give the GPU whichever variant is ready first. */
-#include "base/clock.h"
+#include "tune/search.h"
+
 #include "tune/proposer.h"
 
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { PENDING_LIMIT = 1024, SPARE_IMAGES = 128, SPARE_CHOICES = 2 };
+enum { PENDING_LIMIT = 1024, PROPOSALS_BETWEEN_REPORTS = 256 };
 
-struct search {
-    struct tuning *tuning;
-    struct proposer *proposer;
-    struct candidate *pending[PENDING_LIMIT];
-    size_t pending_count;
-    uint64_t begun;
-    bool drained; /* nothing more will be proposed */
+/* A variant that has been proposed, and has no result yet. */
+struct pending {
+    struct trial trial;
+    void *candidate;
 };
 
-static bool save(struct tuning *tuning)
+struct search {
+    const struct search_request *request;
+    const struct evaluator_methods *methods;
+    void *evaluator;
+    struct proposer *proposer;
+    struct trials *trials;
+    struct search_report *report;
+
+    struct pending *pending[PENDING_LIMIT]; /* in the order proposed */
+    size_t pending_count;
+    uint64_t proposed;
+    bool is_drained; /* nothing more will be proposed */
+    bool is_loaded;
+    double best_cost;
+    struct map executions; /* from an execution key to the first trial that had it */
+};
+
+static void discard(struct search *search, struct pending *pending)
 {
-    struct session *session = tuning->session;
-    return !session->store ||
-           store_save_trials(session->store, tuning->run, &session->spec->bundle, tuning->err);
+    if (pending->candidate)
+        search->methods->release(search->evaluator, pending->candidate);
+    free(pending);
 }
 
-static void settle(struct search *search, struct candidate *candidate)
+static void record(struct search *search, struct trial *trial)
 {
-    struct tuning *tuning = search->tuning;
-    struct run *run = tuning->run;
-    struct trial *trial = ARENA_PUSH(tuning->arena, run->trials.items, run->trials.count);
-    *trial = candidate->trial;
-    trial->found_ns = clock_ns() - tuning->started_ns;
-    bool passed = trial->result.outcome == OUTCOME_OK;
-    if (passed && tuning->session->worker)
-        tuning->best_ns = fmin(tuning->best_ns, trial->result.cost);
-    if (trial->result.execution.low && !map_find(&tuning->executions, trial->result.execution, NULL))
-        map_put(&tuning->executions, trial->result.execution, run->trials.count - 1);
+    struct tracker *tracker = search->request->tracker;
+    struct key execution = trial->result.execution;
+    trial->found_ns = tracker_elapsed_ns(tracker);
+    if (execution.low && !map_find(&search->executions, execution, NULL))
+        map_put(&search->executions, execution, search->trials->count);
+    trials_add(search->trials, search->request->arena, trial);
     proposer_tell(search->proposer, trial);
-    candidate_free(tuning, candidate);
+    tracker->done = search->trials->count;
+    if (search->methods->measure && result_cost(&trial->result) < search->best_cost) {
+        search->best_cost = trial->result.cost;
+        tracker->best_ns = trial_time_ns(trial);
+    }
 }
 
-static bool recall(struct tuning *tuning, struct trial *trial, bool *known)
+/* Finds a result that takes no work: a skip, a failure known beforehand, or a stored result. */
+static bool recall(struct search *search, struct trial *trial, bool *found, struct error *err)
 {
-    const struct session *session = tuning->session;
+    const struct known_failures *known = search->request->known;
     size_t index = 0;
-    *known = trial->result.outcome != OUTCOME_OK;
-    if (!*known && map_find(&tuning->failed_points, key_of_number(trial->point), &index)) {
-        trial->result = tuning->failed_stand_ins[index].result;
-        *known = true;
-    }
-    if (*known || !session->store || session->settings->fresh)
+    *found = true;
+    if (trial->result.outcome != OUTCOME_OK)
         return true;
-    struct result stored;
-    if (!store_find_result(session->store, trial->key, tuning->arena, &stored, known, tuning->err))
-        return false;
-    /* More patience may change a time-out. */
-    *known = *known && (stored.outcome != OUTCOME_TIMED_OUT ||
-                        stored.metrics[METRIC_TIME_LIMIT_NS] >= (double)session->settings->timeout_ns);
-    trial->result = *known ? stored : trial->result;
-    return true;
+    if (known && map_find(&known->by_point, key_of_number(trial->point), &index)) {
+        trial->result = known->trials.items[index].result;
+        trial->advice = known->trials.items[index].advice;
+        return true;
+    }
+    return history_recall(&search->request->history, trial, search->request->arena, found, err);
 }
 
-static bool begin(struct search *search, uint64_t point)
+static bool begin(struct search *search, uint64_t point, struct error *err)
 {
-    struct tuning *tuning = search->tuning;
-    struct candidate *candidate =
-        candidate_new(tuning, space_values(tuning->instance->space, point, tuning->arena));
-    bool known = false;
-    if (!candidate)
+    struct pending *pending = memory_new(1, sizeof *pending);
+    struct trial *trial = &pending->trial;
+    bool is_known = false;
+    trial->point = point;
+    trial->is_baseline = search->request->has_baseline && point == search->request->baseline;
+    pending->candidate = search->methods->prepare(search->evaluator, trial, err);
+    if (!pending->candidate || !recall(search, trial, &is_known, err)) {
+        discard(search, pending);
         return false;
-    search->begun++;
-    candidate->trial.point = point;
-    candidate->trial.is_baseline = point == tuning->instance->baseline;
-    if (candidate->trial.is_baseline)
-        tuning->baseline_key = candidate->trial.key;
-    bool ok = recall(tuning, &candidate->trial, &known);
-    if (ok && known) {
-        settle(search, candidate);
-        return true;
     }
-    compilation_add_variant(&candidate->order, tuning->session->pool, &candidate->variant);
-    search->pending[search->pending_count++] = candidate;
-    return ok;
+    search->proposed++;
+    if (trial->is_baseline)
+        proposer_note_baseline(search->proposer, trial->key);
+    if (is_known) {
+        record(search, trial);
+        discard(search, pending);
+    } else {
+        search->methods->start_build(search->evaluator, pending->candidate);
+        search->pending[search->pending_count++] = pending;
+    }
+    return true;
 }
 
 static bool has_room(const struct search *search)
 {
-    struct pool *pool = search->tuning->session->pool;
-    struct pool_counts counts = pool_count(pool);
-    size_t compilers = pool_size(pool);
-    /* A strategy that learns chooses better the fewer results it is owed. */
-    if (proposer_learns(search->proposer))
-        return counts.backlog <= compilers &&
-               search->pending_count < MIN(PENDING_LIMIT, counts.backlog + SPARE_CHOICES);
-    /* The queue must last while the GPU starts, or runs one slow variant. */
+    if (!search->pending_count)
+        return true;
     return search->pending_count < PENDING_LIMIT &&
-           (search->pending_count < compilers || counts.held < 4 * compilers + SPARE_IMAGES);
+           search->methods->has_room(search->evaluator, search->pending_count,
+                                     proposer_learns(search->proposer));
 }
 
 static bool is_over_budget(const struct search *search)
 {
-    return tuning_spent(search->tuning) >= 1;
+    return tracker_spent(search->request->tracker) >= 1;
 }
 
-static bool propose(struct search *search)
+/* However short the budget, one variant is tried. */
+static bool may_propose(const struct search *search)
 {
-    uint64_t limit = search->tuning->session->settings->max_evals, point = 0;
-    while (!search->drained && (!search->pending_count || has_room(search))) {
-        bool found = !(search->begun && is_over_budget(search)) && (!limit || search->begun < limit);
-        if (!interrupt_check(search->tuning->err) ||
-            (found && !proposer_ask(search->proposer, &point, &found)) || (found && !begin(search, point)))
+    uint64_t limit = search->request->settings->max_evals;
+    if (limit && search->proposed >= limit)
+        return false;
+    return !search->proposed || !is_over_budget(search);
+}
+
+static bool propose(struct search *search, struct error *err)
+{
+    while (!search->is_drained && has_room(search)) {
+        uint64_t point = 0;
+        bool found = false;
+        if (!context_check(search->request->context, err))
             return false;
-        search->drained = !found;
-        if (search->begun % 256 == 0)
-            tuning_report(search->tuning);
+        if (may_propose(search) && !proposer_ask(search->proposer, &point, &found, err))
+            return false;
+        if (found && !begin(search, point, err))
+            return false;
+        search->is_drained = !found;
+        if (search->proposed % PROPOSALS_BETWEEN_REPORTS == 0)
+            tracker_report(search->request->tracker);
     }
     return true;
 }
 
-static bool measure(struct tuning *tuning, struct candidate *candidate)
+static bool has_lost_reference(const struct search *search)
 {
-    struct trial *trial = &candidate->trial;
-    struct key execution = trial->result.execution;
+    return search->report->reference_failure.outcome != OUTCOME_OK;
+}
+
+/* The data is loaded only when a variant needs it, so a rerun that finds every result stored loads nothing.
+ */
+static bool load_once(struct search *search, struct error *err)
+{
+    if (search->is_loaded)
+        return true;
+    search->is_loaded = true;
+    return search->methods->load(search->evaluator, search->request->settings->seed,
+                                 &search->report->reference_failure, err);
+}
+
+static bool measure(struct search *search, struct pending *pending, struct error *err)
+{
+    struct result *result = &pending->trial.result;
     size_t twin = 0;
-    if (map_find(&tuning->executions, execution, &twin)) {
-        trial->result = tuning->run->trials.items[twin].result;
+    if (map_find(&search->executions, result->execution, &twin)) {
+        *result = search->trials->items[twin].result;
         return true;
     }
-    const struct trial_request request = {
-        .variant = candidate->variant, .timed = true, .best_ns = tuning->best_ns};
-    struct result compiled = trial->result;
-    if (!worker_trial(tuning->session->worker, &request, tuning->arena, &trial->result, tuning->err))
+    search->report->measured++;
+    return search->methods->measure(search->evaluator, pending->candidate, search->best_cost, result, err);
+}
+
+/* Those beyond one for each builder were chosen at random, and the model can do better. */
+static void withdraw_surplus(struct search *search)
+{
+    while (search->pending_count > search->request->evaluator.builders) {
+        struct pending *pending = search->pending[--search->pending_count];
+        proposer_withdraw(search->proposer, pending->trial.point);
+        discard(search, pending);
+        search->proposed--;
+        search->is_drained = false;
+    }
+}
+
+static bool is_worth_keeping(enum outcome outcome, bool was_run)
+{
+    if (outcome == OUTCOME_COMPILE_FAILED) /* the cache remembers these */
         return false;
-    /* A worker that died reported nothing of the code. */
-    trial->result.registers = MAX(trial->result.registers, compiled.registers);
-    trial->result.static_shared_bytes = compiled.static_shared_bytes;
-    trial->result.local_bytes = compiled.local_bytes;
-    trial->result.execution = execution;
-    tuning->run->effort.measured++;
-    return true;
+    /* A variant that is skipped on the GPU lacked memory, which may be free another time. */
+    return !(was_run && outcome == OUTCOME_SKIPPED);
 }
 
-/* Those beyond one for each compiler were chosen blindly, and a model can do better. */
-static void withdraw_pending(struct search *search)
+static bool finish(struct search *search, struct pending *pending, struct error *err)
 {
-    for (; search->pending_count > search->tuning->run->effort.compilers; search->begun--) {
-        struct candidate *candidate = search->pending[--search->pending_count];
-        proposer_withdraw(search->proposer, candidate->trial.point);
-        candidate_free(search->tuning, candidate);
-        search->drained = false;
+    struct trial *trial = &pending->trial;
+    if (!search->methods->finish_build(search->evaluator, pending->candidate, trial, err))
+        return false;
+    bool runs = trial->result.outcome == OUTCOME_OK && search->methods->measure;
+    if (runs) {
+        if (!load_once(search, err))
+            return false;
+        if (has_lost_reference(search))
+            return true;
+        if (!measure(search, pending, err))
+            return false;
     }
-}
-
-static bool finish(struct search *search, struct candidate *candidate)
-{
-    struct tuning *tuning = search->tuning;
-    struct trial *trial = &candidate->trial;
-    bool ok = candidate_inspect(tuning, candidate);
-    bool runs = ok && trial->result.outcome == OUTCOME_OK && tuning->session->worker;
-    if (ok && trial->is_baseline)
-        warn_of_symbols(tuning, candidate);
-    if (runs && !tuning->loaded)
-        ok = reference_load(tuning, tuning->session->settings->seed);
-    if (!ok || (runs && !tuning->loaded) || (runs && !measure(tuning, candidate))) {
-        candidate_free(tuning, candidate);
-        return ok && !tuning->loaded;
-    }
-    /* Compile failures are the cache's to remember, and memory may be free another time. */
-    trial->is_new = trial->result.outcome != OUTCOME_COMPILE_FAILED &&
-                    !(runs && trial->result.outcome == OUTCOME_SKIPPED);
-    settle(search, candidate);
-    if (proposer_changes_course(search->proposer))
-        withdraw_pending(search);
-    return !runs || save(tuning);
+    trial->is_new = is_worth_keeping(trial->result.outcome, runs);
+    record(search, trial);
+    if (proposer_review_pace(search->proposer))
+        withdraw_surplus(search);
+    return !runs || history_save_trials(&search->request->history, err);
 }
 
 /* The baseline goes first: it sets the pace for dropping losers, and its faults are the space file's. */
-static struct candidate *take_ready(struct search *search)
+static struct pending *take_built(struct search *search)
 {
     for (size_t i = 0; i < search->pending_count; i++) {
-        struct candidate *candidate = search->pending[i];
-        if (compilation_is_ready(&candidate->order, search->tuning->session->pool)) {
+        struct pending *pending = search->pending[i];
+        if (search->methods->is_built(search->evaluator, pending->candidate)) {
+            search->pending_count--;
             memmove(&search->pending[i], &search->pending[i + 1],
-                    (--search->pending_count - i) * sizeof(void *));
-            return candidate;
+                    (search->pending_count - i) * sizeof(void *));
+            return pending;
         }
-        if (candidate->trial.is_baseline)
+        if (pending->trial.is_baseline)
             break;
     }
     return NULL;
 }
 
-static bool is_finished(const struct search *search)
+static bool finish_one_or_wait(struct search *search, struct error *err)
 {
-    return !search->pending_count || (is_over_budget(search) && !search->pending[0]->trial.is_baseline);
+    struct pending *built = take_built(search);
+    tracker_enter(search->request->tracker, built ? PHASE_MEASURING : PHASE_COMPILING);
+    if (!built)
+        return search->methods->wait(search->evaluator, err);
+    bool ok = finish(search, built, err);
+    discard(search, built);
+    return ok;
 }
 
-static bool loop(struct search *search)
+static bool is_finished(const struct search *search)
 {
-    struct tuning *tuning = search->tuning;
-    while (tuning->reference_failure.outcome == OUTCOME_OK) {
-        if (!propose(search))
+    if (!search->pending_count)
+        return true;
+    return is_over_budget(search) && !search->pending[0]->trial.is_baseline;
+}
+
+static bool loop(struct search *search, struct error *err)
+{
+    while (!has_lost_reference(search)) {
+        if (!propose(search, err))
             return false;
         if (is_finished(search))
             break;
-        struct candidate *ready = take_ready(search);
-        tuning_enter(tuning, ready ? PHASE_MEASURING : PHASE_COMPILING);
-        if (!(ready ? finish(search, ready) : pool_wait(tuning->session->pool, tuning->err)))
+        if (!finish_one_or_wait(search, err))
             return false;
-        tuning_report(tuning);
+        tracker_report(search->request->tracker);
     }
     return true;
 }
 
-bool search_run(struct tuning *tuning)
+bool search_run(const struct search_request *request, struct trials *trials, struct search_report *report,
+                struct error *err)
 {
-    struct search search = {.tuning = tuning, .proposer = proposer_new(tuning)};
-    bool ok = loop(&search);
-    tuning->run->method.strategy = proposer_strategy(search.proposer);
+    struct search search = {
+        .request = request,
+        .methods = request->evaluator.methods,
+        .evaluator = request->evaluator.self,
+        .proposer = proposer_new(request, trials),
+        .trials = trials,
+        .report = report,
+        .best_cost = INFINITY,
+    };
+    *report = (struct search_report){0};
+    request->tracker->best_ns = INFINITY;
+    bool ok = loop(&search, err);
+    report->strategy = proposer_strategy(search.proposer);
     for (size_t i = 0; i < search.pending_count; i++)
-        candidate_free(tuning, search.pending[i]);
+        discard(&search, search.pending[i]);
     proposer_free(search.proposer);
-    if (tuning->reference_failure.outcome != OUTCOME_OK) {
-        tuning->run->trials.items = NULL;
-        tuning->run->trials.count = 0;
-        tuning->best_ns = INFINITY;
-        map_free(&tuning->executions);
-    }
+    map_free(&search.executions);
     return ok;
 }

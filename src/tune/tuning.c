@@ -1,56 +1,296 @@
 #include "tune/tuning.h"
 
 #include "base/clock.h"
+#include "store/ranking.h"
+#include "tune/final_round.h"
+#include "tune/reference_choice.h"
+#include "tune/warnings.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
 
-void tuning_enter(struct tuning *tuning, enum phase phase)
+struct tuning {
+    struct tuning_request request;
+    struct instance *instance;
+    struct run *run;
+    struct tracker tracker;
+    struct history history;
+    struct kernel_evaluator kernels;
+    struct pool_counts pool_before;
+};
+
+static struct provenance new_provenance(const struct target *target, struct arena *arena)
 {
-    uint64_t now = clock_ns();
-    tuning->run->effort.phase_ns[tuning->phase] += now - tuning->phase_started_ns;
-    tuning->phase_started_ns = now;
-    tuning->phase = phase;
-}
-
-double tuning_spent(const struct tuning *tuning)
-{
-    return (double)(clock_ns() - tuning->search_started_ns) / (double)tuning->session->settings->budget_ns;
-}
-
-void tuning_report(struct tuning *tuning)
-{
-    const struct session *session = tuning->session;
-    uint64_t valid = tuning->run->coverage.valid, limit = session->settings->max_evals;
-    struct progress progress = {
-        .phase = tuning->phase,
-        .done = tuning->run->trials.count,
-        .total = limit && (!valid || limit < valid) ? limit : valid,
-        .elapsed_ns = clock_ns() - tuning->search_started_ns,
-        .best_ns = tuning->best_ns,
+    char started[sizeof "2000-01-01T00:00:00Z"];
+    struct tm calendar;
+    time_t now = time(NULL);
+    strftime(started, sizeof started, "%FT%TZ", gmtime_r(&now, &calendar));
+    const uint64_t moment[] = {clock_ns(), (uint64_t)now, (uint64_t)getpid()};
+    return (struct provenance){
+        .identity = key_join(key_of_text(target->uuid), key_of(moment, sizeof moment)).low,
+        .started = arena_text(arena, started),
+        .imported_from = "",
     };
-    progress.fraction = fmin(
-        1, fmax(tuning_spent(tuning), progress.total ? (double)progress.done / (double)progress.total : 0));
-    session->observer.report(session->observer.context, &progress);
 }
 
-void tuning_warn(struct tuning *tuning, const char *format, ...)
+static const char *shard_text(struct shard shard, struct arena *arena)
 {
-    char warning[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(warning, sizeof warning, format, arguments);
-    va_end(arguments);
-    if (!texts_contain(&tuning->run->warnings, warning))
-        texts_add(&tuning->run->warnings, tuning->arena, arena_text(tuning->arena, warning));
+    return shard.count ? arena_printf(arena, "%" PRIu64 "/%" PRIu64, shard.index + 1, shard.count) : "";
 }
 
-bool tuning_wait(struct tuning *tuning, struct compilation *order)
+static struct run *new_run(const struct tuning_request *request, struct instance *instance)
 {
-    while (!compilation_is_ready(order, tuning->session->pool)) {
-        tuning_report(tuning);
-        if (!pool_wait(tuning->session->pool, tuning->err))
-            return false;
+    const struct tune_settings *settings = request->settings;
+    const struct toolchain *toolchain = session_toolchain(request->session);
+    struct arena *arena = request->arena;
+    struct run *run = arena_new(arena, 1, sizeof *run);
+    *run = (struct run){
+        .task = session_task(request->session, instance),
+        .method = {arena_text(arena, toolchain->description), settings->search.strategy,
+                   settings->search.seed, .reference = ""},
+        .coverage = {instance->space->total, instance->space->valid, shard_text(settings->shard, arena)},
+        .trials.parameter_names = request->spec->scope.parameters,
+        .effort.compilers = pool_size(session_pool(request->session)),
+        .advice = "",
+        .provenance = new_provenance(session_target(request->session), arena),
+    };
+    if (settings->shard.count)
+        run->coverage.valid = space_take_share(instance->space, settings->shard.index, settings->shard.count);
+    for (size_t i = 0; i < request->spec->warnings.count; i++)
+        texts_add_once(&run->warnings, arena, request->spec->warnings.items[i]);
+    if (toolchain->warning)
+        texts_add_once(&run->warnings, arena, arena_text(arena, toolchain->warning));
+    return run;
+}
+
+static void count_planned_variants(struct tuning *tuning)
+{
+    uint64_t valid = tuning->run->coverage.valid;
+    uint64_t limit = tuning->request.settings->search.max_evals;
+    bool is_limited = limit && (!valid || limit < valid);
+    tuning->tracker.total = is_limited ? limit : valid;
+}
+
+static void report_progress(void *tracker)
+{
+    tracker_report(tracker);
+}
+
+struct tuning *tuning_new(const struct tuning_request *request, const struct value *problem,
+                          struct error *err)
+{
+    const struct tune_settings *settings = request->settings;
+    struct tracker tracker =
+        tracker_start(request->started_ns, settings->search.budget_ns, request->observer);
+    struct instance *instance = instance_new(request->spec, problem, session_target(request->session), err);
+    if (!instance)
+        return NULL;
+    struct run *run = new_run(request, instance);
+    struct tuning *tuning = memory_new(1, sizeof *tuning);
+    *tuning = (struct tuning){
+        .request = *request,
+        .instance = instance,
+        .run = run,
+        .tracker = tracker,
+        .history = {request->store, run, &request->spec->bundle, settings->fresh,
+                    settings->session.timeout_ns},
+        .kernels = {request->session, instance, NULL, &tuning->tracker, request->arena, &run->warnings},
+        .pool_before = pool_count(session_pool(request->session)),
+    };
+    count_planned_variants(tuning);
+    session_set_ticker(request->session, (struct ticker){report_progress, &tuning->tracker});
+    return tuning;
+}
+
+struct run *tuning_run(const struct tuning *tuning)
+{
+    return tuning->run;
+}
+
+bool tuning_search(struct tuning *tuning, struct error *err)
+{
+    const struct search_request request = {
+        .context = tuning->request.context,
+        .settings = &tuning->request.settings->search,
+        .space = tuning->instance->space,
+        .valid = tuning->run->coverage.valid,
+        .has_baseline = true,
+        .baseline = tuning->instance->baseline,
+        .evaluator = kernel_evaluator(&tuning->kernels),
+        .history = tuning->history,
+        .tracker = &tuning->tracker,
+        .arena = tuning->request.arena,
+    };
+    return search_with_reference(&tuning->kernels, &request, tuning->run, err);
+}
+
+void tuning_absorb(struct tuning *tuning, const struct run *other)
+{
+    struct run *run = tuning->run;
+    struct map points = {0};
+    for (size_t i = 0; i < run->trials.count; i++)
+        map_add(&points, key_of_number(run->trials.items[i].point));
+    for (size_t i = 0; i < other->trials.count; i++) {
+        const struct trial *trial = &other->trials.items[i];
+        if (map_add(&points, key_of_number(trial->point)))
+            trials_add(&run->trials, tuning->request.arena, trial);
+        if (trial->result.outcome == OUTCOME_OK)
+            tuning->tracker.best_ns = fmin(tuning->tracker.best_ns, trial_time_ns(trial));
     }
+    map_free(&points);
+    for (size_t i = 0; i < other->warnings.count; i++)
+        texts_add_once(&run->warnings, tuning->request.arena, other->warnings.items[i]);
+    run->effort.measured += other->effort.measured;
+    run->coverage.valid += other->coverage.valid;
+    /* The whole was searched exhaustively only if every share was. */
+    if (!text_equal(other->method.strategy, "exhaustive"))
+        run->method.strategy = other->method.strategy;
+    tuning->tracker.done = run->trials.count;
+    count_planned_variants(tuning);
+}
+
+/* The trials' keys are summed, so that the order in which they were tried plays no part. */
+static struct key signature_of(const struct run *run, const struct spec *spec)
+{
+    const struct texts *names = &run->trials.parameter_names;
+    struct arena arena = {0};
+    struct key sum = key_of_text(arena_printf(
+        &arena, "%s %s %s %s %g %g %" PRIu64, run->task.space, task_problem_text(&run->task, &arena),
+        texts_join(names, &arena, " "), texts_join(&spec->warnings, &arena, " "), run->task.work_bytes,
+        run->task.work_flops, run->coverage.valid));
+    arena_free(&arena);
+    for (size_t i = 0; i < run->trials.count; i++) {
+        const struct trial *trial = &run->trials.items[i];
+        struct key outcome =
+            key_join(key_of_text(outcome_name(trial->result.outcome)), key_of_number(trial->is_baseline));
+        struct key key = key_join(key_join(trial->key, values_key(trial->values, names->count)), outcome);
+        sum = (struct key){sum.low + key.low, sum.high + key.high};
+    }
+    return sum;
+}
+
+static void account_for_time(struct tuning *tuning)
+{
+    struct effort *effort = &tuning->run->effort;
+    struct pool_counts now = pool_count(session_pool(tuning->request.session));
+    tracker_finish(&tuning->tracker, effort);
+    effort->compiled = now.compiled - tuning->pool_before.compiled;
+    effort->compiler_ns = now.busy_ns - tuning->pool_before.busy_ns;
+}
+
+static bool run_final_round(struct tuning *tuning, bool *disturbed, struct error *err)
+{
+    const struct final_request request = {
+        .evaluator = kernel_evaluator(&tuning->kernels),
+        .history = tuning->history,
+        .search_seed = tuning->request.settings->search.seed,
+        .arena = tuning->request.arena,
+    };
+    struct run *run = tuning->run;
+    struct final_report report;
+    if (!history_save_trials(&tuning->history, err))
+        return false;
+    pool_quieten(session_pool(tuning->request.session));
+    if (!final_round(&request, &run->trials, &report, err))
+        return false;
+    run->ceilings = report.ceilings;
+    for (size_t i = 0; i < report.warnings.count; i++)
+        texts_add_once(&run->warnings, request.arena, report.warnings.items[i]);
+    *disturbed = report.disturbed;
     return true;
+}
+
+static bool save_finished(struct tuning *tuning, const struct plan *winner, struct error *err)
+{
+    tuning->run->finished = true;
+    account_for_time(tuning);
+    return history_save_run(&tuning->history, winner, err);
+}
+
+/* The winner's code is saved too, so that exporting it needs no compiler. */
+static bool save_with_winner(struct tuning *tuning, struct error *err)
+{
+    const struct trial *best = ranking_of(&tuning->run->trials, tuning->request.arena).best;
+    if (!best)
+        return save_finished(tuning, NULL, err);
+    struct candidate *winner = reference_new_candidate(tuning->kernels.reference, best->values, err);
+    bool ok = winner && candidate_compile(winner, err) && save_finished(tuning, winner->variant.plans, err);
+    candidate_free(winner);
+    return ok;
+}
+
+static bool decide_winner(struct tuning *tuning, struct error *err)
+{
+    struct run *run = tuning->run;
+    bool repeated = false, disturbed = false;
+    run->row.signature = signature_of(run, tuning->request.spec);
+    if (!trials_count_passed(&run->trials))
+        return save_finished(tuning, NULL, err);
+    if (!history_repeat(&tuning->history, tuning->request.arena, &repeated, err))
+        return false;
+    if (repeated) {
+        run->finished = true;
+        account_for_time(tuning);
+        return true;
+    }
+    if (!run_final_round(tuning, &disturbed, err))
+        return false;
+    /* With no signature, a disturbed final round is run again next time. */
+    run->row.signature = disturbed ? (struct key){0} : signature_of(run, tuning->request.spec);
+    return save_with_winner(tuning, err);
+}
+
+/* With no GPU, all that is left is to see that the reference compiles. */
+static bool conclude_without_gpu(struct tuning *tuning, struct error *err)
+{
+    return reference_compile(tuning->kernels.reference, &(struct result){0}, err) &&
+           save_finished(tuning, NULL, err);
+}
+
+static const char *first_advice(const struct trials *trials)
+{
+    for (size_t i = 0; i < trials->count; i++)
+        if (trials->items[i].advice)
+            return trials->items[i].advice;
+    return "";
+}
+
+bool tuning_conclude(struct tuning *tuning, struct shard covered, struct error *err)
+{
+    struct run *run = tuning->run;
+    struct arena *arena = tuning->request.arena;
+    run->coverage.shard = shard_text(covered, arena);
+    run->advice = first_advice(&run->trials);
+    if (covered.count) {
+        account_for_time(tuning);
+        return history_save_run(&tuning->history, NULL, err);
+    }
+    run->coverage.valid = tuning->instance->space->valid;
+    warn_of_idle_parameters(tuning->instance, run, arena);
+    if (reference_variant(tuning->kernels.reference))
+        warn_of_lone_reference(reference_variant(tuning->kernels.reference), run, arena);
+    tracker_enter(&tuning->tracker, PHASE_FINAL);
+    if (!session_has_gpu(tuning->request.session))
+        return conclude_without_gpu(tuning, err);
+    return warn_of_unused_shards(tuning->request.store, run, arena, err) && decide_winner(tuning, err);
+}
+
+void tuning_stop(struct tuning *tuning)
+{
+    if (!tuning)
+        return;
+    session_set_ticker(tuning->request.session, (struct ticker){0});
+    reference_free(tuning->kernels.reference);
+    tuning->kernels.reference = NULL;
+}
+
+void tuning_free(struct tuning *tuning)
+{
+    if (!tuning)
+        return;
+    instance_free(tuning->instance);
+    free(tuning);
 }

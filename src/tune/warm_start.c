@@ -1,111 +1,131 @@
-/* Points that earlier runs of the space make worth trying first. */
+#include "tune/warm_start.h"
+
 #include "store/ranking.h"
-#include "tune/tuning.h"
-#include <math.h>
+#include "store/select.h"
 
 enum { RUN_LIMIT = 4, LEADERS_OF_EACH = 6 };
 
-/* The space may have gained parameters since, and those take the baseline's values. */
-static bool translate(const struct tuning *tuning, const struct run *run, const struct trial *trial,
+/* The space may have gained parameters since, and those take the baseline's values. False if the point is not
+ * valid now. */
+static bool translate(const struct warm_start *start, const struct texts *names, const struct trial *trial,
                       uint64_t *point)
 {
-    const struct space *space = tuning->instance->space;
+    const struct space *space = start->space;
     struct value values[NAME_LIMIT];
     for (size_t i = 0; i < space->names.count; i++) {
-        size_t index = texts_find(&run->trials.parameter_names, space->names.items[i]);
-        values[i] = index < run->trials.parameter_names.count
-                        ? trial->values[index]
-                        : space->axes[i].values[space_digit(space, tuning->instance->baseline, i)];
+        size_t index = texts_find(names, space->names.items[i]);
+        if (index < names->count)
+            values[i] = trial->values[index];
+        else
+            values[i] = space->axes[i].values[space_digit(space, start->baseline, i)];
     }
     return space_point_of(space, values, point) && space_contains(space, *point);
 }
 
-static void add_point(struct tuning *tuning, const struct run *run, const struct trial *trial,
+static void add_point(const struct warm_start *start, const struct texts *names, const struct trial *trial,
                       struct points *points)
 {
     uint64_t point = 0;
-    if (translate(tuning, run, trial, &point))
-        *ARENA_PUSH(tuning->arena, points->items, points->count) = point;
+    if (translate(start, names, trial, &point))
+        *ARENA_PUSH(start->arena, points->items, points->count) = point;
 }
 
-/* The baseline's result key covers all that makes stored results usable.  */
-static bool still_holds(const struct tuning *tuning, const struct run *run)
+/* The baseline's result key covers all that makes stored results usable. */
+static bool results_still_hold(const struct warm_start *start, const struct trials *trials)
 {
-    for (size_t i = 0; i < run->trials.count; i++)
-        if (key_equal(run->trials.items[i].key, tuning->baseline_key))
+    for (size_t i = 0; i < trials->count; i++)
+        if (key_equal(trials->items[i].key, start->baseline_key))
             return true;
     return false;
 }
 
-static void add_run(struct tuning *tuning, const struct run *run, struct arena *arena, struct points *points)
+static bool add_run(const struct warm_start *start, struct run *run, struct arena *scratch,
+                    struct points *points, struct error *err)
 {
-    struct ranking ranking = ranking_of(&run->trials, arena);
-    size_t before = points->count;
-    for (size_t i = 0; i < ranking.count && points->count < before + LEADERS_OF_EACH; i++)
-        add_point(tuning, run, ranking.order[i], points);
+    const struct trials *trials = &run->trials;
+    if (!store_load_trials(start->history->store, run, scratch, err))
+        return false;
+    struct ranking ranking = ranking_of(trials, scratch);
+    size_t enough = points->count + LEADERS_OF_EACH;
+    for (size_t i = 0; i < ranking.count && points->count < enough; i++)
+        add_point(start, &trials->parameter_names, ranking.order[i], points);
     /* These cost nothing, and let the model go on from where it was. */
-    bool holds = still_holds(tuning, run);
-    for (size_t i = 0; holds && i < run->trials.count; i++)
-        add_point(tuning, run, &run->trials.items[i], points);
+    if (results_still_hold(start, trials))
+        for (size_t i = 0; i < trials->count; i++)
+            add_point(start, &trials->parameter_names, &trials->items[i], points);
+    return true;
 }
 
-static struct key setting_of(const struct run *run)
+/* The run of this task goes first, and then the latest of other tasks. */
+static bool add_runs(const struct warm_start *start, struct runs stored, struct arena *scratch,
+                     struct points *points, struct error *err)
 {
-    return key_join(task_problem_key(&run->task), key_of_number(run->task.warm_l2));
-}
-
-bool precedents_find(struct tuning *tuning, struct points *points)
-{
-    const struct session *session = tuning->session;
-    if (!session->store || session->settings->fresh)
-        return true;
-    struct arena arena = {0};
-    struct map settings = {0};
-    struct run *runs = NULL;
-    size_t count = 0;
-    bool ok = store_list_runs(session->store, tuning->run->task.space, &arena, &runs, &count, tuning->err);
-    /* The latest run on this GPU and problem, then the latest on others. */
-    for (size_t turn = 0; ok && turn < 2 * count && settings.count < RUN_LIMIT; turn++) {
-        struct run *run = &runs[turn < count ? turn : turn - count];
-        if (run->row.id == tuning->run->row.id ||
-            (turn < count && !key_equal(setting_of(run), setting_of(tuning->run))) ||
-            !map_add(&settings, setting_of(run)))
+    const struct run *present = start->history->run;
+    struct runs selected = select_runs(stored, &(struct run_filter){.except = present->row.id}, scratch);
+    struct run *nearest = select_nearest(selected, &present->task);
+    if (nearest && !add_run(start, nearest, scratch, points, err))
+        return false;
+    for (size_t i = 0, added = nearest ? 1 : 0; i < selected.count && added < RUN_LIMIT; i++) {
+        if (&selected.items[i] == nearest)
             continue;
-        if ((ok = store_load_trials(session->store, run, &arena, tuning->err)))
-            add_run(tuning, run, &arena, points);
+        if (!add_run(start, &selected.items[i], scratch, points, err))
+            return false;
+        added++;
     }
-    map_free(&settings);
-    arena_free(&arena);
-    return ok;
+    return true;
 }
 
-bool precedents_of_shards(struct tuning *tuning, struct points *points)
+static bool add_shards(const struct warm_start *start, struct runs stored, struct arena *scratch,
+                       struct points *points, struct error *err)
 {
-    const struct session *session = tuning->session;
-    if (!session->store || session->settings->fresh)
-        return true;
-    struct arena arena = {0};
-    struct run *runs = NULL;
     struct points found = {0};
-    struct scored *order = NULL;
-    size_t count = 0, scored = 0;
-    bool ok = store_list_runs(session->store, tuning->run->task.space, &arena, &runs, &count, tuning->err);
-    for (size_t i = 0; ok && i < count; i++) {
-        if (!runs[i].coverage.shard[0] || runs[i].method.conditions != tuning->run->method.conditions)
+    struct scored *by_cost = NULL;
+    size_t scored = 0;
+    for (size_t i = 0; i < stored.count; i++) {
+        struct run *shard = &stored.items[i];
+        if (!select_is_usable_shard(shard, start->history->run))
             continue;
-        ok = store_load_trials(session->store, &runs[i], &arena, tuning->err);
-        for (size_t k = 0; ok && k < runs[i].trials.count; k++) {
-            const struct result *result = &runs[i].trials.items[k].result;
-            add_point(tuning, &runs[i], &runs[i].trials.items[k], &found);
-            if (found.count > scored)
-                *ARENA_PUSH(&arena, order, scored) =
-                    (struct scored){result->outcome == OUTCOME_OK ? result->cost : INFINITY, found.count - 1};
+        if (!store_load_trials(start->history->store, shard, scratch, err))
+            return false;
+        for (size_t k = 0; k < shard->trials.count; k++) {
+            const struct trial *trial = &shard->trials.items[k];
+            uint64_t point = 0;
+            if (!translate(start, &shard->trials.parameter_names, trial, &point))
+                continue;
+            *ARENA_PUSH(scratch, by_cost, scored) = (struct scored){result_cost(&trial->result), found.count};
+            *ARENA_PUSH(scratch, found.items, found.count) = point;
         }
     }
-    if (order)
-        scored_sort(order, scored);
+    if (by_cost)
+        scored_sort(by_cost, scored);
     for (size_t i = 0; i < scored; i++)
-        *ARENA_PUSH(tuning->arena, points->items, points->count) = found.items[order[i].index];
-    arena_free(&arena);
+        *ARENA_PUSH(start->arena, points->items, points->count) = found.items[by_cost[i].index];
+    return true;
+}
+
+typedef bool point_finder(const struct warm_start *start, struct runs stored, struct arena *scratch,
+                          struct points *points, struct error *err);
+
+static bool find_in_store(const struct warm_start *start, point_finder *find, struct points *points,
+                          struct error *err)
+{
+    const struct history *history = start->history;
+    if (!history_uses_earlier_runs(history))
+        return true;
+    struct arena scratch = {0};
+    struct runs stored;
+    bool ok = store_list_runs(history->store, history->run->task.space, &scratch, &stored, err) &&
+              find(start, stored, &scratch, points, err);
+    arena_free(&scratch);
     return ok;
+}
+
+bool warm_start_from_shards(const struct warm_start *start, struct points *points, struct error *err)
+{
+    return find_in_store(start, add_shards, points, err);
+}
+
+bool warm_start_from_runs(const struct warm_start *start, struct points *points, struct error *err)
+{
+    return find_in_store(start, add_runs, points, err);
 }

@@ -1,22 +1,20 @@
-/* Parts of a space, or of earlier work, that turn out to do nothing or to prove little. */
+#include "tune/warnings.h"
+
 #include "source/ptx.h"
 #include "space/units.h"
-#include "tune/tuning.h"
-#include <math.h>
+#include "store/select.h"
 
 /* True if some trials differ in only this parameter, and all such have the same code and launches. */
-static bool changes_nothing(const struct tuning *tuning, size_t parameter)
+static bool changes_nothing(const struct space *space, const struct trials *trials, size_t parameter)
 {
-    const struct run *run = tuning->run;
-    const struct space *space = tuning->instance->space;
-    struct map families = {0};
+    struct map families = {0}; /* from a point, less this parameter, to its first trial */
     bool compared = false, differs = false;
-    for (size_t i = 0, first = 0; i < run->trials.count && !differs; i++) {
-        const struct trial *trial = &run->trials.items[i];
+    for (size_t i = 0, first = 0; i < trials->count && !differs; i++) {
+        const struct trial *trial = &trials->items[i];
         struct key family = key_of_number(trial->point - space_digit(space, trial->point, parameter) *
                                                              space->strides[parameter]);
         if (map_find(&families, family, &first)) {
-            differs = !key_equal(trial->result.execution, run->trials.items[first].result.execution);
+            differs = !key_equal(trial->result.execution, trials->items[first].result.execution);
             compared |= trial->result.execution.low != 0;
         } else {
             map_put(&families, family, i);
@@ -26,101 +24,103 @@ static bool changes_nothing(const struct tuning *tuning, size_t parameter)
     return compared && !differs;
 }
 
-void warn_of_idle_parameters(struct tuning *tuning)
+static bool covers_whole_file(const struct spec *spec, const struct run *run)
 {
-    const struct run *run = tuning->run;
-    const struct spec *spec = tuning->session->spec;
+    for (size_t i = 0; i < spec->scope.parameters.count; i++)
+        if (spec->parameters[i].chosen.values != spec->parameters[i].listed.values)
+            return false;
+    return run->trials.count == run->coverage.valid;
+}
+
+void warn_of_idle_parameters(const struct instance *instance, struct run *run, struct arena *arena)
+{
+    const struct spec *spec = instance->spec;
     uint64_t compiled = spec_compiled_uses(spec).parameters;
-    /* A parameter may matter only in a corner of the space that a partial search has not seen. */
-    bool whole = run->trials.count == run->coverage.valid;
-    for (size_t i = 0; i < run->trials.parameter_names.count; i++)
-        whole &= spec->parameters[i].chosen.values == spec->parameters[i].listed.values;
-    for (size_t i = 0; i < run->trials.parameter_names.count; i++) {
-        const char *name = run->trials.parameter_names.items[i];
+    for (size_t i = 0; i < spec->scope.parameters.count; i++) {
+        const char *name = spec->scope.parameters.items[i];
+        bool is_compiled = compiled >> i & 1;
         if (spec_launch_parameters(spec) >> i & 1) /* it may matter at another size */
             continue;
-        if (!(compiled >> i & 1) && changes_nothing(tuning, i))
-            tuning_warn(tuning, "nothing reads %s: it changes neither the code nor the launch", name);
-        else if (compiled >> i & 1 && whole && changes_nothing(tuning, i))
-            tuning_warn(tuning, "%s changes neither the machine code nor the launch", name);
+        /* A macro may matter only in a corner of the space that a partial search has not seen. */
+        if (is_compiled && !covers_whole_file(spec, run))
+            continue;
+        if (!changes_nothing(instance->space, &run->trials, i))
+            continue;
+        texts_add_once(
+            &run->warnings, arena,
+            is_compiled
+                ? arena_printf(arena, "%s changes neither the machine code nor the launch", name)
+                : arena_printf(arena, "nothing reads %s: it changes neither the code nor the launch", name));
     }
 }
 
-void warn_of_lone_reference(struct tuning *tuning)
+void warn_of_lone_reference(const struct trial *reference, struct run *run, struct arena *arena)
 {
-    const struct run *run = tuning->run;
     size_t wrong = 0;
-    for (size_t i = 0; tuning->stand_in && i < run->trials.count; i++) {
+    for (size_t i = 0; i < run->trials.count; i++) {
         const struct result *result = &run->trials.items[i].result;
-        if (result->outcome == OUTCOME_OK &&
-            !key_equal(result->execution, tuning->stand_in->trial.result.execution))
+        if (result->outcome == OUTCOME_OK && !key_equal(result->execution, reference->result.execution))
             return;
         wrong += result->outcome == OUTCOME_WRONG;
     }
-    if (wrong > 1 && isfinite(tuning->best_ns))
-        tuning_warn(
-            tuning,
+    if (wrong > 1 && trials_count_passed(&run->trials))
+        texts_add_once(
+            &run->warnings, arena,
             "only the variant that serves as the reference matches it. Suspect that variant, the grid "
             "and the counts, or give the space a `verify: reference`");
 }
 
-bool warn_of_unused_shards(struct tuning *tuning)
+bool warn_of_unused_shards(struct store *store, struct run *run, struct arena *arena, struct error *err)
 {
-    const struct run *run = tuning->run;
-    struct arena arena = {0};
-    struct map shards = {0};
-    struct run *runs = NULL;
-    size_t count = 0, unused = 0;
-    bool ok = store_list_runs(tuning->session->store, run->task.space, &arena, &runs, &count, tuning->err);
-    for (size_t i = 0; ok && i < count; i++) {
-        const struct run *other = &runs[i];
-        if (other->provenance.is_foreign ||
-            !key_equal(task_problem_key(&other->task), task_problem_key(&run->task)))
-            continue;
-        if (other->finished) /* older shards have had their final round */
-            break;
-        unused += other->coverage.shard[0] && other->provenance.imported_from[0] &&
-                  map_add(&shards, key_of_text(other->coverage.shard)) &&
-                  other->method.conditions != run->method.conditions;
-    }
+    struct arena scratch = {0};
+    struct runs stored;
+    bool ok = store_list_runs(store, run->task.space, &scratch, &stored, err);
+    size_t unused = ok ? select_count_unusable_shards(stored, run) : 0;
+    arena_free(&scratch);
     if (unused)
-        tuning_warn(tuning,
-                    "the results of %zu imported shard%s could not be used: this run has another --seed, "
-                    "--l2, driver, compiler, reference or data",
-                    unused, plural(unused));
-    map_free(&shards);
-    arena_free(&arena);
+        texts_add_once(
+            &run->warnings, arena,
+            arena_printf(
+                arena,
+                "the results of %zu imported shard%s could not be used: this run has another --seed, "
+                "--l2, driver, compiler, reference, data or version of gputune",
+                unused, plural(unused)));
     return ok;
 }
 
-static void warn_of_blank_constants(struct tuning *tuning, const struct image *image)
+static bool is_given(const struct image *image, const char *variable)
 {
-    struct texts blank = ptx_blank_constants(tuning->arena, image->ptx);
-    for (size_t i = 0; i < blank.count; i++) {
-        bool given = false;
-        for (size_t k = 0; k < image->symbols.count; k++)
-            given |= image->symbols.items[k] && text_equal(image->symbols.items[k], blank.items[i]);
-        if (!given)
-            tuning_warn(tuning, "the __constant__ variable %s is all zeros: give it data under `symbols`",
-                        blank.items[i]);
-    }
+    for (size_t i = 0; i < image->symbols.count; i++)
+        if (image->symbols.items[i] && text_equal(image->symbols.items[i], variable))
+            return true;
+    return false;
 }
 
-void warn_of_symbols(struct tuning *tuning, const struct candidate *baseline)
+static void warn_of_blank_constants(const struct image *image, struct texts *warnings, struct arena *arena)
 {
-    const struct texts *symbols = &tuning->session->spec->symbols;
-    const struct plan *plan = &baseline->variant.plans[0];
-    if (baseline->trial.result.outcome != OUTCOME_OK)
-        return;
-    for (size_t unit = 0; unit < plan->unit_count; unit++)
-        warn_of_blank_constants(tuning, plan->images[unit]);
-    for (size_t i = 0; i < symbols->count; i++) {
+    struct texts blank = ptx_blank_constants(arena, image->ptx);
+    for (size_t i = 0; i < blank.count; i++)
+        if (!is_given(image, blank.items[i]))
+            texts_add_once(
+                warnings, arena,
+                arena_printf(arena, "the __constant__ variable %s is all zeros: give it data under `symbols`",
+                             blank.items[i]));
+}
+
+void warn_of_symbols(const struct spec *spec, const struct plan *baseline, struct texts *warnings,
+                     struct arena *arena)
+{
+    for (size_t unit = 0; unit < baseline->unit_count; unit++)
+        warn_of_blank_constants(baseline->images[unit], warnings, arena);
+    for (size_t i = 0; i < spec->symbols.count; i++) {
         bool present = false;
-        for (size_t unit = 0; unit < plan->unit_count; unit++)
-            present |= plan->images[unit]->symbols.items[i] != NULL;
+        for (size_t unit = 0; unit < baseline->unit_count; unit++)
+            present |= baseline->images[unit]->symbols.items[i] != NULL;
         if (!present)
-            tuning_warn(tuning,
-                        "the baseline's code has no variable %s, so that symbol's data does not reach it",
-                        symbols->items[i]);
+            texts_add_once(
+                warnings, arena,
+                arena_printf(
+                    arena, "the baseline's code has no variable %s, so that symbol's data does not reach it",
+                    spec->symbols.items[i]));
     }
 }

@@ -7,7 +7,7 @@
 enum message_kind {
     REQUEST_DEVICES, /* nothing; the reply holds every target */
     REQUEST_OPEN,    /* a device's index; the reply holds its target, and the context is made after it */
-    REQUEST_EQUIP,   /* the helpers' plan */
+    REQUEST_HELPERS, /* the helpers' plan */
     REQUEST_LOAD,    /* the reply holds warnings */
     REQUEST_TRIAL,
     REQUEST_RACE,

@@ -48,7 +48,7 @@ static bool serve_open(struct server *server, struct wire *in, struct wire *out)
     return ok;
 }
 
-static bool serve_equip(struct server *server, struct wire *in, struct wire *out)
+static bool serve_helpers(struct server *server, struct wire *in, struct wire *out)
 {
     (void)out;
     struct plan helpers = {0};
@@ -137,7 +137,7 @@ static bool serve(struct server *server, uint32_t kind, const struct buf *reques
     static bool (*const handlers[])(struct server *, struct wire *, struct wire *) = {
         [REQUEST_DEVICES] = serve_devices,
         [REQUEST_OPEN] = serve_open,
-        [REQUEST_EQUIP] = serve_equip,
+        [REQUEST_HELPERS] = serve_helpers,
         [REQUEST_LOAD] = serve_load,
         [REQUEST_TRIAL] = serve_trial,
         [REQUEST_RACE] = serve_race,

@@ -10,12 +10,13 @@
 enum { POLL_MILLISECONDS = 50, HOUSEKEEPING_LIMIT_S = 180 };
 
 struct worker {
+    const struct context *context;
     int device;
     uint64_t timeout_ns;
     struct ticker ticker;
     struct texts environment;
     struct child child;
-    struct buf equip, load; /* the requests that a new process needs; empty until made */
+    struct buf helpers, load; /* the requests that a new process needs; empty until made */
     struct buf message;
 };
 
@@ -26,10 +27,12 @@ struct exchange {
     struct wire rest;
 };
 
-struct worker *worker_new(int device, uint64_t timeout_ns, struct ticker ticker)
+struct worker *worker_new(const struct context *context, int device, uint64_t timeout_ns,
+                          struct ticker ticker)
 {
     struct worker *worker = memory_new(1, sizeof *worker);
-    *worker = (struct worker){.device = device, .timeout_ns = timeout_ns, .ticker = ticker};
+    *worker =
+        (struct worker){.context = context, .device = device, .timeout_ns = timeout_ns, .ticker = ticker};
     return worker;
 }
 
@@ -43,7 +46,7 @@ void worker_free(struct worker *worker)
     if (!worker)
         return;
     child_stop(&worker->child);
-    buf_free(&worker->equip);
+    buf_free(&worker->helpers);
     buf_free(&worker->load);
     buf_free(&worker->message);
     free(worker);
@@ -67,7 +70,7 @@ static bool blame_silence(struct worker *worker, const struct beat *beat, bool l
         result_write_failure(result, exchange->arena, OUTCOME_CRASHED, "%sthe GPU process died (%s)", stage,
                              ending.text);
     }
-    return interrupt_check(err);
+    return context_check(worker->context, err);
 }
 
 static bool await_reply(struct worker *worker, struct exchange *exchange, struct error *err)
@@ -75,10 +78,10 @@ static bool await_reply(struct worker *worker, struct exchange *exchange, struct
     struct beat beat = {0};
     uint64_t heard_ns = clock_ns();
     for (uint32_t kind = MESSAGE_BEAT; kind == MESSAGE_BEAT;) {
-        if (!interrupt_check(err))
+        if (!context_check(worker->context, err))
             return false;
         if (worker->ticker.tick)
-            worker->ticker.tick(worker->ticker.context);
+            worker->ticker.tick(worker->ticker.listener);
         if (!channel_wait(worker->child.channel, POLL_MILLISECONDS)) {
             uint64_t limit_ns = beat.runs_users_code ? worker->timeout_ns : HOUSEKEEPING_LIMIT_S * SECOND_NS;
             /* This process may itself have been stopped for a while. */
@@ -122,7 +125,8 @@ static bool demand(struct worker *worker, enum message_kind kind, const struct b
 static bool start(struct worker *worker, enum message_kind kind, struct exchange *exchange, struct error *err)
 {
     const struct buf device = {.data = (char *)&worker->device, .size = sizeof worker->device};
-    return child_start(&worker->child, WORKER_ROLE, &worker->environment, err) &&
+    return child_start(&worker->child, worker->context->helper_path, WORKER_ROLE, &worker->environment,
+                       err) &&
            demand(worker, kind, &device, exchange, err);
 }
 
@@ -133,15 +137,16 @@ static bool revive(struct worker *worker, struct error *err)
     struct arena arena = {0};
     struct exchange exchange = {.arena = &arena};
     bool ok = start(worker, REQUEST_OPEN, &exchange, err) &&
-              (!worker->equip.size || demand(worker, REQUEST_EQUIP, &worker->equip, &exchange, err)) &&
+              (!worker->helpers.size || demand(worker, REQUEST_HELPERS, &worker->helpers, &exchange, err)) &&
               (!worker->load.size || demand(worker, REQUEST_LOAD, &worker->load, &exchange, err));
     arena_free(&arena);
     return ok;
 }
 
-bool worker_list_devices(struct arena *arena, struct target **targets, size_t *count, struct error *err)
+bool worker_list_devices(const struct context *context, struct arena *arena, struct target **targets,
+                         size_t *count, struct error *err)
 {
-    struct worker *worker = worker_new(0, 0, (struct ticker){0});
+    struct worker *worker = worker_new(context, 0, 0, (struct ticker){0});
     struct exchange exchange = {.arena = arena};
     bool ok = start(worker, REQUEST_DEVICES, &exchange, err);
     if (ok)
@@ -161,14 +166,14 @@ bool worker_open(struct worker *worker, struct target *target, struct error *err
     return ok;
 }
 
-bool worker_equip(struct worker *worker, const struct plan *helpers, struct error *err)
+bool worker_load_helpers(struct worker *worker, const struct plan *helpers, struct error *err)
 {
     struct arena arena = {0};
     struct exchange exchange = {.arena = &arena};
     struct wire request = {0};
     wire_plan(&request, (struct plan *)helpers);
-    worker->equip = request.out;
-    bool ok = demand(worker, REQUEST_EQUIP, &worker->equip, &exchange, err);
+    worker->helpers = request.out;
+    bool ok = demand(worker, REQUEST_HELPERS, &worker->helpers, &exchange, err);
     arena_free(&arena);
     return ok;
 }
@@ -210,14 +215,14 @@ bool worker_trial(struct worker *worker, const struct trial_request *request, st
 }
 
 bool worker_race(struct worker *worker, const struct race_request *request, struct arena *arena,
-                 struct race_reply *reply, struct result *result, size_t *culprit, struct error *err)
+                 struct race_reply *reply, struct race_failure *failure, struct error *err)
 {
     struct exchange exchange = {.arena = arena};
     struct wire out = {0};
     wire_race_request(&out, (struct race_request *)request);
-    bool ok = attempt(worker, REQUEST_RACE, &out, &exchange, result, err);
-    *culprit = MIN(exchange.verdict.subject, request->count - 1);
-    if (ok && result->outcome == OUTCOME_OK)
+    bool ok = attempt(worker, REQUEST_RACE, &out, &exchange, &failure->result, err);
+    failure->racer = MIN(exchange.verdict.subject, request->count - 1);
+    if (ok && failure->result.outcome == OUTCOME_OK)
         wire_race_reply(&exchange.rest, reply);
     return ok;
 }

@@ -5,7 +5,7 @@
 #ifndef WORKER_WORKER_H
 #define WORKER_WORKER_H
 
-#include "worker/helpers.h"
+#include "base/context.h"
 #include "worker/requests.h"
 
 #define WORKER_ROLE "--internal-worker"
@@ -14,39 +14,46 @@ struct worker;
 
 /* Called now and then during long waits. */
 struct ticker {
-    void (*tick)(void *context);
-    void *context;
+    void (*tick)(void *listener);
+    void *listener;
+};
+
+struct race_failure {
+    struct result result; /* ok if no racer failed */
+    size_t racer;
 };
 
 /* `timeout_ns` bounds each launch of a user's code. */
-struct worker *worker_new(int device, uint64_t timeout_ns, struct ticker ticker) NEVER_NULL;
+struct worker *worker_new(const struct context *context, int device, uint64_t timeout_ns,
+                          struct ticker ticker) NEVER_NULL;
 /* "NAME=value" for each variable that its processes get. They must outlive it. */
 void worker_set_environment(struct worker *worker, struct texts environment);
 void worker_free(struct worker *worker);
 
-bool worker_list_devices(struct arena *arena, struct target **targets, size_t *count, struct error *err);
+bool worker_list_devices(const struct context *context, struct arena *arena, struct target **targets,
+                         size_t *count, struct error *err);
 
 /* Call these three in order. Opening returns before the context is made. */
 bool worker_open(struct worker *worker, struct target *target, struct error *err);
-bool worker_equip(struct worker *worker, const struct plan *helpers, struct error *err);
+bool worker_load_helpers(struct worker *worker, const struct plan *helpers, struct error *err);
 /* A reference that fails does so in `result`, and leaves nothing loaded. */
 bool worker_load(struct worker *worker, const struct load_request *request, struct arena *arena,
                  struct result *result, struct texts *warnings, struct error *err);
 
 bool worker_trial(struct worker *worker, const struct trial_request *request, struct arena *arena,
                   struct result *result, struct error *err);
-/* If `result` is a failure, it is that of the racer `culprit`, and there is no reply. */
+/* If a racer fails, there is no reply. */
 bool worker_race(struct worker *worker, const struct race_request *request, struct arena *arena,
-                 struct race_reply *reply, struct result *result, size_t *culprit, struct error *err);
+                 struct race_reply *reply, struct race_failure *failure, struct error *err);
 
 /* Needs only an open worker. Code that does not load says so in `result`. */
 bool worker_time_loading(struct worker *worker, const struct plan *plan, struct arena *arena,
                          struct load_times *times, struct result *result, struct error *err);
 
-/* Needs an equipped worker. */
+/* Needs the helpers loaded. */
 bool worker_probe(struct worker *worker, bool whole, struct probe *probe, struct error *err);
-/* Needs a loaded one, which CUPTI then stays in, so time nothing after it. The error says why there are no
- * counters. */
+/* Needs the data loaded. CUPTI stays in the worker afterwards, so time nothing after this. The error says why
+ * there are no counters. */
 bool worker_count(struct worker *worker, const struct count_request *request, double counters[COUNTER_COUNT],
                   struct error *err);
 

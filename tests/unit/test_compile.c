@@ -22,9 +22,10 @@ static struct outcome_of_compiling compile_variants(const struct spec *spec, boo
     struct arena arena = {0};
     struct error err;
     struct toolchain toolchain;
+    struct context context = {.helper_path = "/proc/self/exe", .helper_folder = "."};
     struct pool *pool = NULL;
     const struct target target = target_typical(90);
-    assert_true(toolchain_choose(&toolchain, &target, false, &arena, &err));
+    assert_true(toolchain_choose(&context, &toolchain, &target, false, &arena, &err));
     if (!toolchain.takes_shortcuts)
         skip();
     toolchain.takes_shortcuts = shortcuts;
@@ -32,21 +33,20 @@ static struct outcome_of_compiling compile_variants(const struct spec *spec, boo
     for (uint64_t i = 0; i < VARIANTS; i++) {
         if (!pool || !shortcuts) {
             pool_free(pool);
-            pool = pool_new(&toolchain, 1, 120 * UINT64_C(1000000000));
-            pool_bypass_cache(pool);
+            pool = pool_new(&context, &toolchain, 1, 120 * UINT64_C(1000000000));
         }
         struct variant variant;
         struct result result;
-        struct compilation order = {0};
+        struct compilation compilation = {0};
         uint64_t point = space_nth(instance->space, i * (instance->space->valid / VARIANTS));
         assert_true(instance_variant(instance, space_values(instance->space, point, &arena), &arena, &variant,
                                      &result, &err));
-        compilation_add_plan(&order, pool, variant.plans);
-        assert_true(compilation_wait(&order, pool, &err));
-        assert_null(compilation_failure(&order));
+        compilation_add_plan(&compilation, pool, variant.plans);
+        assert_true(compilation_wait(&compilation, pool, &err));
+        assert_null(compilation_failure(&compilation));
         outcome.code[i] = variant.plans->images[0]->code_key;
         outcome.precompiled |= strstr(variant.plans->images[0]->log, "using precompiled header") != NULL;
-        compilation_release(&order, pool);
+        compilation_release(&compilation, pool);
     }
     pool_free(pool);
     instance_free(instance);

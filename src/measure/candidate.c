@@ -1,0 +1,137 @@
+#include "measure/candidate.h"
+
+#include "space/plan_checks.h"
+
+#include <stdlib.h>
+
+struct candidate *candidate_new(struct session *session, const struct instance *instance,
+                                const struct value *values, struct arena *results, struct error *err)
+{
+    size_t parameter_count = instance->spec->scope.parameters.count;
+    struct candidate *candidate = memory_new(1, sizeof *candidate);
+    struct trial *trial = &candidate->trial;
+    candidate->session = session;
+    candidate->results = results;
+    candidate->is_written_baseline = key_equal(values_key(values, parameter_count),
+                                               values_key(instance->written_baseline, parameter_count));
+    trial->values = values;
+    if (!instance_variant(instance, values, &candidate->arena, &candidate->variant, &trial->result, err)) {
+        candidate_free(candidate);
+        return NULL;
+    }
+    const struct launch *launch = plan_main_launch(&candidate->variant.plans[0]);
+    if (launch)
+        trial->launch = *launch;
+    if (trial->result.reason)
+        trial->result.reason = arena_text(results, trial->result.reason);
+    return candidate;
+}
+
+static struct plan copy_plan(struct plan plan, struct arena *arena)
+{
+    plan.units = arena_copy(arena, plan.units, plan.unit_count * sizeof *plan.units);
+    plan.images = arena_new(arena, plan.unit_count, sizeof(void *));
+    for (size_t i = 0; i < plan.unit_count; i++)
+        plan.units[i] = unit_copy(&plan.units[i], arena);
+    return plan;
+}
+
+struct candidate *candidate_copy(const struct candidate *original)
+{
+    struct candidate *copy = memory_new(1, sizeof *copy);
+    size_t plan_count = original->variant.plan_count;
+    copy->session = original->session;
+    copy->results = original->results;
+    copy->trial = (struct trial){.values = original->trial.values, .launch = original->trial.launch};
+    copy->variant = (struct variant){arena_new(&copy->arena, plan_count, sizeof(struct plan)), plan_count};
+    for (size_t i = 0; i < plan_count; i++)
+        copy->variant.plans[i] = copy_plan(original->variant.plans[i], &copy->arena);
+    return copy;
+}
+
+void candidate_free(struct candidate *candidate)
+{
+    if (!candidate)
+        return;
+    compilation_release(&candidate->compilation, session_pool(candidate->session));
+    arena_free(&candidate->arena);
+    free(candidate);
+}
+
+void candidate_start_compiling(struct candidate *candidate)
+{
+    if (!candidate->compilation.count)
+        compilation_add_variant(&candidate->compilation, session_pool(candidate->session),
+                                &candidate->variant);
+}
+
+bool candidate_is_compiled(struct candidate *candidate)
+{
+    return compilation_is_ready(&candidate->compilation, session_pool(candidate->session));
+}
+
+static bool note_compile_failure(struct candidate *candidate, const struct image *image, struct error *err)
+{
+    /* A missing header or host code would fail every variant, so say it once. */
+    if (image->source_at_fault && candidate->is_written_baseline) {
+        error_write(err, ERROR_INPUT, "%s", image->reason);
+        return error_hint(err, "%s", image->hint);
+    }
+    if (image->hint)
+        candidate->trial.advice = arena_text(candidate->results, image->hint);
+    result_write_failure(&candidate->trial.result, candidate->results, OUTCOME_COMPILE_FAILED, "%s",
+                         image->reason);
+    return true;
+}
+
+bool candidate_inspect(struct candidate *candidate, struct error *err)
+{
+    const struct target *target = session_target(candidate->session);
+    const struct image *failure = compilation_failure(&candidate->compilation);
+    struct variant *variant = &candidate->variant;
+    if (failure)
+        return note_compile_failure(candidate, failure, err);
+    for (size_t size = 0; size < variant->plan_count; size++)
+        if (!plan_check_signatures(&variant->plans[size], err))
+            return false;
+    /* At an `also_at` size, a variant that cannot be launched is simply not checked. */
+    for (size_t size = 1; size < variant->plan_count; size++)
+        if (!plan_fits_kernels(&variant->plans[size], target, &candidate->arena, &(struct result){0}))
+            variant->plans[size] = (struct plan){0};
+    plan_fits_kernels(&variant->plans[0], target, candidate->results, &candidate->trial.result);
+    candidate->trial.result.execution = variant_execution_key(variant);
+    return true;
+}
+
+bool candidate_compile(struct candidate *candidate, struct error *err)
+{
+    if (candidate->trial.result.outcome != OUTCOME_OK)
+        return true;
+    candidate_start_compiling(candidate);
+    return session_wait_for(candidate->session, &candidate->compilation, err) &&
+           candidate_inspect(candidate, err);
+}
+
+bool candidate_measure(struct candidate *candidate, double best_ns, struct error *err)
+{
+    const struct trial_request request = {.variant = candidate->variant, .timed = true, .best_ns = best_ns};
+    struct result *result = &candidate->trial.result;
+    const struct result compiled = *result;
+    if (!session_check(candidate->session, &request, candidate->results, result, err))
+        return false;
+    /* A worker that died reported nothing of the code. */
+    result->registers = MAX(result->registers, compiled.registers);
+    result->static_shared_bytes = compiled.static_shared_bytes;
+    if (compiled.registers) /* of PTX, only the driver knows */
+        result->local_bytes = compiled.local_bytes;
+    result->execution = compiled.execution;
+    return true;
+}
+
+bool candidate_recheck(struct candidate *candidate, uint32_t repeats, uint64_t time_ns, struct result *result,
+                       struct error *err)
+{
+    const struct trial_request request = {
+        .variant = candidate->variant, .repeats = repeats, .repeat_time_ns = time_ns};
+    return session_check(candidate->session, &request, candidate->results, result, err);
+}

@@ -1,0 +1,43 @@
+/* A candidate is a variant on its way to the GPU: planned, then compiled, then checked. */
+#ifndef MEASURE_CANDIDATE_H
+#define MEASURE_CANDIDATE_H
+
+#include "core/trial.h"
+#include "measure/session.h"
+
+struct candidate {
+    struct trial trial; /* its values and launch, and its result so far */
+    struct variant variant;
+
+    /* The rest is private. */
+    struct session *session;
+    struct arena *results; /* where its reasons and advice live */
+    struct arena arena;
+    struct compilation compilation;
+    bool is_written_baseline;
+};
+
+/* Its result is already a skip if it is past the device's limits. `values` and `results` must outlive its
+ * trial. */
+struct candidate *candidate_new(struct session *session, const struct instance *instance,
+                                const struct value *values, struct arena *results, struct error *err);
+/* A copy that is not compiled, and whose units may be changed. The original must outlive it. */
+struct candidate *candidate_copy(const struct candidate *original) NEVER_NULL;
+void candidate_free(struct candidate *candidate);
+
+/* Does nothing the second time. */
+void candidate_start_compiling(struct candidate *candidate);
+bool candidate_is_compiled(struct candidate *candidate);
+/* Once it is compiled, sets its result's execution key, or its failure if it cannot be launched. */
+bool candidate_inspect(struct candidate *candidate, struct error *err);
+/* All three of these, with the wait. It does nothing to one that has failed. */
+bool candidate_compile(struct candidate *candidate, struct error *err);
+
+/* Checks its output at every size, and times it unless it fails. It gets fewer samples if it is far slower
+ * than `best_ns`. */
+bool candidate_measure(struct candidate *candidate, double best_ns, struct error *err);
+/* Checks its output up to `repeats` times, and starts no repeat after `time_ns`. */
+bool candidate_recheck(struct candidate *candidate, uint32_t repeats, uint64_t time_ns, struct result *result,
+                       struct error *err);
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * The one rule for which stored run counts.
+ *
+ * A store keeps every run, so one task (a space, a GPU model, a problem and an L2 mode) may have many. The
+ * one that counts is gputune's own run of the whole space; failing that a shard; failing that another
+ * tuner's. Of several such runs, it is the latest. Callers may narrow the field first, and never change the
+ * rule.
+ *
+ * Every function takes runs as store_list_runs gives them, latest first.
+ */
+#ifndef STORE_SELECT_H
+#define STORE_SELECT_H
+
+#include "core/run.h"
+
+/* Zero-initialised, it admits every run. */
+struct run_filter {
+    bool finished;    /* only those that gputune took through to their end */
+    int64_t space_id; /* only those of these files, unless it is zero */
+    int64_t except;   /* the id of a run to leave out */
+    enum l2_filter {
+        L2_BOTH,
+        L2_COLD,
+        L2_WARM,
+        L2_LATEST, /* for a result with room for one run of each GPU and problem, such as a header */
+    } l2;
+};
+
+bool select_admits(const struct run_filter *filter, const struct run *run);
+/* The run that counts for each task, latest first. */
+struct runs select_runs(struct runs stored, const struct run_filter *filter, struct arena *arena);
+/* Of the runs that select_runs gave, that of this task, or else that of the same task in the other L2 mode.
+ * Null if there is neither. */
+struct run *select_nearest(struct runs selected, const struct task *task);
+
+/* Whether a stored run was started after this imported one and did all its work, so that it must stay the
+ * latest. */
+bool select_is_superseded(struct runs stored, const struct run *imported);
+
+/* Whether the results of this stored shard can be used by the run. */
+bool select_is_usable_shard(const struct run *shard, const struct run *run);
+/* How many imported shards wait for a final round that this run cannot give them, since its conditions
+ * differ. */
+size_t select_count_unusable_shards(struct runs stored, const struct run *run);
+
+#endif

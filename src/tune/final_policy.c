@@ -1,0 +1,107 @@
+#include "tune/final_policy.h"
+
+#include <math.h>
+
+enum { USUAL_FINALISTS = 10, LEADER_LIMIT = 24, EARLY_TRIALS = 3, MIN_SAMPLES = 3 };
+
+/* Each of these is a multiple of the best cost. */
+static const double CONTENDING = 1.25; /* within this, a variant is one of the usual finalists */
+static const double NEAR_BEST = 1.02;  /* within this, it is a finalist even beyond their number */
+static const double FAR_BEHIND = 2;
+static const double CLEAR_LOSS = 1.02;
+
+/* The timer's noise, which matters for the shortest kernels. */
+static const double SLACK_NS = 1000;
+/* How long a finalist may run in the first pass. Later passes allow two and three times this. */
+static const double PASS_TIME_NS = 40e6;
+
+static bool are_twins(const struct trial *a, const struct trial *b)
+{
+    return key_equal(a->result.execution, b->result.execution);
+}
+
+static void admit(struct finalist_choice *choice, const struct trials *trials, const struct trial *trial,
+                  struct arena *arena)
+{
+    if (trial->result.outcome != OUTCOME_OK)
+        return;
+    for (size_t i = 0; i < choice->count; i++)
+        if (are_twins(&trials->items[choice->items[i]], trial))
+            return;
+    *ARENA_PUSH(arena, choice->items, choice->count) = (size_t)(trial - trials->items);
+}
+
+/* The leaders, the baseline, and the first few timed, which may have met a GPU that was not yet up to speed.
+ */
+struct finalist_choice final_choose(const struct trials *trials, struct arena *arena)
+{
+    struct finalist_choice choice = {0};
+    struct ranking ranking = ranking_of(trials, arena);
+    if (!ranking.count)
+        return choice;
+    double best = trial_cost(ranking.order[0]);
+    for (size_t i = 0; i < ranking.count && choice.count < LEADER_LIMIT; i++) {
+        double limit = choice.count < USUAL_FINALISTS ? CONTENDING * best + SLACK_NS : NEAR_BEST * best;
+        if (trial_cost(ranking.order[i]) <= limit)
+            admit(&choice, trials, ranking.order[i], arena);
+    }
+    for (size_t i = 0; i < MIN(EARLY_TRIALS, trials->count); i++)
+        if (trial_cost(&trials->items[i]) <= FAR_BEHIND * best)
+            admit(&choice, trials, &trials->items[i], arena);
+    if (ranking.baseline)
+        admit(&choice, trials, ranking.baseline, arena);
+    return choice;
+}
+
+uint32_t final_rounds(size_t pass)
+{
+    static const uint32_t rounds[FINAL_PASS_COUNT] = {5, 16, 30};
+    return rounds[pass];
+}
+
+/* The first pass gives only five samples, so a loss after it must also be by a margin. */
+static bool has_lost(const struct trial *finalist, size_t pass, const struct trial *best)
+{
+    if (!clearly_slower(finalist->final, best->final))
+        return false;
+    return pass > 1 || finalist->final.low > CLEAR_LOSS * best->final.median;
+}
+
+uint32_t final_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking)
+{
+    double affordable = PASS_TIME_NS * (double)(pass + 1) / trial_time_ns(finalist);
+    uint32_t samples = (uint32_t)fmin(final_rounds(pass), affordable);
+    if (pass == 0) {
+        bool is_far_behind = trial_cost(finalist) > FAR_BEHIND * trial_cost(ranking->order[0]);
+        return MAX(samples, is_far_behind ? 1U : MIN_SAMPLES);
+    }
+    if (!has_lost(finalist, pass, ranking->best))
+        return MAX(samples, MIN_SAMPLES);
+    /* The speed-up is measured against the baseline, so it is timed even after it has lost. */
+    if (ranking->baseline && are_twins(finalist, ranking->baseline))
+        return samples;
+    return 0;
+}
+
+static struct estimate without_noise(struct estimate estimate)
+{
+    return (struct estimate){estimate.median, estimate.median, estimate.median, 1};
+}
+
+/* Variants are tied if their medians are close, or if their intervals overlap. More samples can break only
+ * the second kind. */
+static bool has_tie_by_noise(const struct ranking *ranking)
+{
+    /* A baseline wins a tie even if it is not the fastest, and the fastest then comes second. */
+    bool baseline_won_tie = ranking->tie_count && ranking->best->is_baseline;
+    struct estimate fastest = ranking->order[baseline_won_tie ? 1 : 0]->final;
+    for (size_t i = 0; i <= ranking->tie_count; i++)
+        if (clearly_slower(without_noise(ranking->order[i]->final), without_noise(fastest)))
+            return true;
+    return false;
+}
+
+bool final_needs_pass(size_t pass, const struct ranking *ranking)
+{
+    return pass < FINAL_PASS_COUNT - 1 || has_tie_by_noise(ranking);
+}

@@ -1,0 +1,306 @@
+#include "tune/final_round.h"
+
+#include "base/clock.h"
+#include "measure/reference.h"
+#include "tune/final_policy.h"
+
+#include <math.h>
+
+enum { FINALIST_REPEATS = 8, WINNER_REPEATS = 2000, TIMING_ATTEMPTS = 3 };
+static const uint64_t FINALIST_CHECK_NS = 2 * MILLISECOND_NS;
+static const uint64_t WINNER_CHECK_NS = 120 * MILLISECOND_NS;
+
+struct finalist {
+    struct trial *trial;
+    void *candidate;
+    struct result built; /* what preparing and building it gave this time */
+    struct series samples;
+};
+
+struct final {
+    const struct final_request *request;
+    const struct evaluator_methods *methods;
+    void *evaluator;
+    struct trials *trials;
+    struct arena arena;
+
+    struct finalist *finalists;
+    size_t count;
+    size_t eliminated; /* so far */
+
+    struct series empty, copy, arithmetic;
+    struct race_reply last; /* of the latest pass */
+};
+
+static struct finalist *find_finalist(struct final *final, const struct trial *trial)
+{
+    for (size_t i = 0; i < final->count; i++)
+        if (key_equal(final->finalists[i].trial->result.execution, trial->result.execution))
+            return &final->finalists[i];
+    return NULL;
+}
+
+static void release_finalists(struct final *final)
+{
+    for (size_t i = 0; i < final->count; i++)
+        final->methods->release(final->evaluator, final->finalists[i].candidate);
+    final->count = 0;
+}
+
+static bool choose_finalists(struct final *final, struct error *err)
+{
+    release_finalists(final);
+    for (size_t i = 0; i < final->trials->count; i++)
+        final->trials->items[i].final = (struct estimate){0};
+    struct finalist_choice choice = final_choose(final->trials, &final->arena);
+    final->finalists = arena_new(&final->arena, choice.count, sizeof *final->finalists);
+    for (size_t i = 0; i < choice.count; i++) {
+        struct trial *trial = &final->trials->items[choice.items[i]];
+        struct trial anew = {.point = trial->point};
+        void *candidate = final->methods->prepare(final->evaluator, &anew, err);
+        if (!candidate)
+            return false;
+        final->methods->start_build(final->evaluator, candidate);
+        final->finalists[final->count++] =
+            (struct finalist){.trial = trial, .candidate = candidate, .built = anew.result};
+    }
+    return true;
+}
+
+/* Every variant with the same code and launches shares the failure. The last finalist takes this one's place.
+ */
+static bool eliminate(struct final *final, struct finalist *finalist, const struct result *failure,
+                      struct error *err)
+{
+    struct key execution = finalist->trial->result.execution;
+    const char *reason = arena_printf(final->request->arena, "in the final round: %s", failure->reason);
+    for (size_t i = 0; i < final->trials->count; i++) {
+        struct trial *trial = &final->trials->items[i];
+        if (!key_equal(trial->result.execution, execution))
+            continue;
+        trial->result.outcome = failure->outcome;
+        trial->result.reason = reason;
+        trial->result.metrics[METRIC_TIME_LIMIT_NS] = failure->metrics[METRIC_TIME_LIMIT_NS];
+        trial->final = (struct estimate){0};
+        trial->is_new = true;
+    }
+    final->methods->release(final->evaluator, finalist->candidate);
+    *finalist = final->finalists[--final->count];
+    final->eliminated++;
+    return history_save_run(&final->request->history, NULL, err);
+}
+
+static bool build(struct final *final, struct finalist *finalist, struct error *err)
+{
+    struct trial anew = {.point = finalist->trial->point};
+    if (finalist->built.outcome != OUTCOME_OK)
+        return true;
+    while (!final->methods->is_built(final->evaluator, finalist->candidate))
+        if (!final->methods->wait(final->evaluator, err))
+            return false;
+    if (!final->methods->finish_build(final->evaluator, finalist->candidate, &anew, err))
+        return false;
+    finalist->built = anew.result;
+    return true;
+}
+
+static bool recheck(struct final *final, struct finalist *finalist, uint32_t repeats, uint64_t time_ns,
+                    struct error *err)
+{
+    struct result result = finalist->built;
+    if (result.outcome == OUTCOME_OK &&
+        !final->methods->recheck(final->evaluator, finalist->candidate, repeats, time_ns, &result, err))
+        return false;
+    return result.outcome == OUTCOME_OK || eliminate(final, finalist, &result, err);
+}
+
+/* From the last, so that an elimination moves only one that has been checked. */
+static bool check_finalists(struct final *final, struct error *err)
+{
+    for (size_t i = final->count; i-- > 0;) {
+        struct finalist *finalist = &final->finalists[i];
+        if (!build(final, finalist, err) ||
+            !recheck(final, finalist, FINALIST_REPEATS, FINALIST_CHECK_NS, err))
+            return false;
+    }
+    return true;
+}
+
+static void extend(struct final *final, struct series *series, struct series more)
+{
+    for (size_t i = 0; i < more.count; i++)
+        *ARENA_PUSH(&final->arena, series->samples_ns, series->count) = more.samples_ns[i];
+}
+
+/* Variants with the same code and launches share their samples, so that they rank together. */
+static void update_estimates(struct final *final)
+{
+    for (size_t i = 0; i < final->trials->count; i++) {
+        struct trial *trial = &final->trials->items[i];
+        struct finalist *finalist = trial->result.outcome == OUTCOME_OK ? find_finalist(final, trial) : NULL;
+        if (finalist && finalist->samples.count)
+            trial->final = estimate_median(finalist->samples.samples_ns, finalist->samples.count);
+    }
+}
+
+static bool run_pass(struct final *final, size_t pass, const struct ranking *ranking, struct error *err)
+{
+    struct race_entry *entries = arena_new(&final->arena, final->count, sizeof *entries);
+    struct race_failure failure;
+    for (size_t i = 0; i < final->count; i++) {
+        const struct finalist *finalist = &final->finalists[i];
+        entries[i] = (struct race_entry){finalist->candidate, final_samples(finalist->trial, pass, ranking)};
+    }
+    if (!final->methods->race(final->evaluator, entries, final->count, final_rounds(pass), &final->last,
+                              &failure, err))
+        return false;
+    if (failure.result.outcome != OUTCOME_OK)
+        return eliminate(final, &final->finalists[failure.racer], &failure.result, err);
+    for (size_t i = 0; i < final->count; i++)
+        extend(final, &final->finalists[i].samples, final->last.racers[i]);
+    extend(final, &final->empty, final->last.empty);
+    extend(final, &final->copy, final->last.copy);
+    extend(final, &final->arithmetic, final->last.arithmetic);
+    update_estimates(final);
+    return true;
+}
+
+/* Stops at an elimination. */
+static bool time_once(struct final *final, struct error *err)
+{
+    size_t eliminated = final->eliminated;
+    final->empty = final->copy = final->arithmetic = (struct series){0};
+    for (size_t i = 0; i < final->count; i++)
+        final->finalists[i].samples = (struct series){0};
+    for (size_t pass = 0; pass < FINAL_PASS_COUNT && final->eliminated == eliminated; pass++) {
+        struct ranking ranking = ranking_of(final->trials, &final->arena);
+        if (final_needs_pass(pass, &ranking) && !run_pass(final, pass, &ranking, err))
+            return false;
+    }
+    return true;
+}
+
+static bool is_disturbed(const struct final *final)
+{
+    return final->last.throttle || final->last.other_processes;
+}
+
+/* Starts again if the GPU was throttled or shared. Stops at an elimination. */
+static bool time_finalists(struct final *final, struct error *err)
+{
+    size_t eliminated = final->eliminated;
+    for (int attempt = 0; attempt < TIMING_ATTEMPTS; attempt++) {
+        if (!time_once(final, err))
+            return false;
+        if (final->eliminated != eliminated || !is_disturbed(final))
+            break;
+    }
+    return true;
+}
+
+/* Takes the finalists in the order in which they would win, until one passes. */
+static bool check_winner(struct final *final, struct error *err)
+{
+    size_t eliminated = 0;
+    do {
+        eliminated = final->eliminated;
+        const struct trial *best = ranking_of(final->trials, &final->arena).best;
+        if (!best)
+            return true;
+        /* A slow kernel gets time for a few launches, up to a second. */
+        uint64_t time_ns = MAX(WINNER_CHECK_NS, (uint64_t)fmin(4 * trial_time_ns(best), (double)SECOND_NS));
+        if (!recheck(final, find_finalist(final, best), WINNER_REPEATS, time_ns, err))
+            return false;
+    } while (final->eliminated != eliminated);
+    return true;
+}
+
+/* Each step runs only if no finalist has been eliminated in those before it. */
+static bool run_steps(struct final *final, struct error *err)
+{
+    static bool (*const steps[])(struct final *, struct error *) = {check_finalists, time_finalists,
+                                                                    check_winner};
+    size_t eliminated = final->eliminated;
+    if (!choose_finalists(final, err))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(steps) && final->count && final->eliminated == eliminated; i++)
+        if (!steps[i](final, err))
+            return false;
+    return true;
+}
+
+static bool load_new_data(struct final *final, struct error *err)
+{
+    struct result failure;
+    if (!final->methods->load(final->evaluator, final->request->search_seed + 1, &failure, err))
+        return false;
+    return failure.outcome == OUTCOME_OK || reference_error(&failure, " on the final round's new data", err);
+}
+
+static bool decide(struct final *final, struct error *err)
+{
+    size_t eliminated = 0;
+    if (!load_new_data(final, err))
+        return false;
+    do {
+        eliminated = final->eliminated;
+        if (!run_steps(final, err))
+            return false;
+    } while (final->eliminated != eliminated);
+    return true;
+}
+
+static struct ceilings find_ceilings(struct final *final)
+{
+    struct ceilings ceilings = {.floor_ns = series_median(final->empty)};
+    double copy_ns = series_median(final->copy);
+    double arithmetic_ns = series_median(final->arithmetic) - ceilings.floor_ns;
+    if (copy_ns > 0)
+        ceilings.bytes_per_ns = final->last.copy_bytes / copy_ns;
+    if (arithmetic_ns > 0)
+        ceilings.flops_per_ns = final->last.arithmetic_flops / arithmetic_ns;
+    return ceilings;
+}
+
+static void note_disturbance(struct final *final, struct final_report *report)
+{
+    struct arena *arena = final->request->arena;
+    uint32_t others = final->last.other_processes;
+    if (final->last.throttle)
+        texts_add(&report->warnings, arena,
+                  arena_printf(
+                      arena,
+                      "the GPU was throttled by %s in %d tries at the final round, so its times may be high",
+                      final->last.throttle, TIMING_ATTEMPTS));
+    if (others)
+        texts_add(
+            &report->warnings, arena,
+            arena_printf(
+                arena,
+                "the GPU was shared with %u other process%s during the final round, so its times may be off",
+                others, others == 1 ? "" : "es"));
+    for (size_t i = 0; i < final->trials->count; i++)
+        if (final->trials->items[i].final.samples)
+            final->trials->items[i].result.disturbed = true;
+}
+
+bool final_round(const struct final_request *request, struct trials *trials, struct final_report *report,
+                 struct error *err)
+{
+    struct final final = {
+        .request = request,
+        .methods = request->evaluator.methods,
+        .evaluator = request->evaluator.self,
+        .trials = trials,
+    };
+    bool ok = decide(&final, err);
+    *report = (struct final_report){.disturbed = is_disturbed(&final)};
+    if (ok && final.count) {
+        report->ceilings = find_ceilings(&final);
+        if (report->disturbed)
+            note_disturbance(&final, report);
+    }
+    release_finalists(&final);
+    arena_free(&final.arena);
+    return ok;
+}

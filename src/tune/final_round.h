@@ -1,0 +1,40 @@
+/*
+ * The final round decides the winner and the speed-up.
+ *
+ * The search gives each variant only a few samples, so the one that looks best there is often just the
+ * luckiest. It has also seen only one set of data. So the leaders are measured again, from nothing:
+ *
+ *   1. The finalists are chosen, and each is checked a few times on new data.
+ *   2. They are timed in turn, so that any drift of the GPU touches all alike. This goes in up to three
+ * passes of more and more samples, and a finalist that has clearly lost drops out. After each pass, its cost
+ * is the median of its samples, with a 95% confidence interval; ranking.h says from these which are tied.
+ *   3. The winner is checked many times more, to catch a race that shows only now and then.
+ *
+ * A finalist that fails at any step is out for good. The round then starts over, since another variant may
+ * deserve its place.
+ */
+#ifndef TUNE_FINAL_ROUND_H
+#define TUNE_FINAL_ROUND_H
+
+#include "core/run.h"
+#include "tune/evaluator.h"
+#include "tune/history.h"
+
+struct final_request {
+    struct evaluator evaluator;
+    struct history history; /* a failure is saved at once */
+    uint64_t search_seed;
+    struct arena *arena; /* for reasons and warnings */
+};
+
+struct final_report {
+    struct ceilings ceilings;
+    struct texts warnings;
+    bool disturbed; /* the GPU was throttled or shared at every attempt */
+};
+
+/* Gives the finalists their final costs, and marks those that fail. */
+bool final_round(const struct final_request *request, struct trials *trials, struct final_report *report,
+                 struct error *err);
+
+#endif

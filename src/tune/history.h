@@ -1,0 +1,30 @@
+/* One run's dealings with the store: what it can take from earlier runs, and saving its own results. */
+#ifndef TUNE_HISTORY_H
+#define TUNE_HISTORY_H
+
+#include "store/store.h"
+
+/* Zero-initialised, it has no store, so it recalls nothing and saves nothing. */
+struct history {
+    struct store *store;
+    struct run *run;
+    const struct bundle *bundle; /* the run's space file and sources */
+    bool fresh;                  /* earlier runs are ignored */
+    uint64_t timeout_ns;         /* of one launch */
+};
+
+bool history_uses_earlier_runs(const struct history *history);
+/* Gives the trial its stored result, if it has one that still holds. */
+bool history_recall(const struct history *history, struct trial *trial, struct arena *arena, bool *found,
+                    struct error *err);
+
+/* Saves the trials that are new since the last time. */
+bool history_save_trials(const struct history *history, struct error *err);
+/* Saves all that has changed, and the winner's code unless that is null. */
+bool history_save_run(const struct history *history, const struct plan *winner, struct error *err);
+
+/* If an earlier run has this one's signature and nothing was measured, that run's final round stands. It then
+ * becomes the latest, and the run takes over its trials. */
+bool history_repeat(const struct history *history, struct arena *arena, bool *repeated, struct error *err);
+
+#endif

@@ -1,0 +1,158 @@
+#include "tune/kernel_evaluator.h"
+
+#include "tune/warnings.h"
+
+enum { SPARE_IMAGES = 128, SPARE_CHOICES = 2 };
+
+static void *prepare(void *self, struct trial *trial, struct error *err)
+{
+    struct kernel_evaluator *kernels = self;
+    const struct value *values = space_values(kernels->instance->space, trial->point, kernels->arena);
+    struct candidate *candidate = reference_new_candidate(kernels->reference, values, err);
+    if (!candidate)
+        return NULL;
+    trial->values = values;
+    trial->key = candidate->trial.key;
+    trial->launch = candidate->trial.launch;
+    trial->result = candidate->trial.result;
+    return candidate;
+}
+
+static void release(void *self, void *candidate)
+{
+    (void)self;
+    candidate_free(candidate);
+}
+
+static bool has_room(void *self, size_t pending, bool strategy_learns)
+{
+    struct pool *pool = session_pool(((struct kernel_evaluator *)self)->session);
+    struct pool_counts counts = pool_count(pool);
+    size_t compilers = pool_size(pool);
+    /* A strategy that learns chooses better with fewer results pending, so keep the compilers only just busy.
+     */
+    if (strategy_learns)
+        return counts.backlog <= compilers && pending < counts.backlog + SPARE_CHOICES;
+    /* The queue must last while the GPU starts, or runs one slow variant. */
+    return pending < compilers || counts.held < 4 * compilers + SPARE_IMAGES;
+}
+
+static void start_build(void *self, void *candidate)
+{
+    (void)self;
+    candidate_start_compiling(candidate);
+}
+
+static bool is_built(void *self, void *candidate)
+{
+    (void)self;
+    return candidate_is_compiled(candidate);
+}
+
+static bool wait_for_build(void *self, struct error *err)
+{
+    return session_wait_briefly(((struct kernel_evaluator *)self)->session, err);
+}
+
+static bool finish_build(void *self, void *built, struct trial *trial, struct error *err)
+{
+    struct kernel_evaluator *kernels = self;
+    struct candidate *candidate = built;
+    if (!candidate_inspect(candidate, err))
+        return false;
+    trial->result = candidate->trial.result;
+    trial->advice = candidate->trial.advice;
+    if (trial->is_baseline && trial->result.outcome == OUTCOME_OK)
+        warn_of_symbols(kernels->instance->spec, &candidate->variant.plans[0], kernels->warnings,
+                        kernels->arena);
+    return true;
+}
+
+/* Compiling counts as start-up, and only the work on the GPU as the reference's time. */
+static bool load_for_search(struct kernel_evaluator *kernels, uint64_t seed, struct result *failure,
+                            struct error *err)
+{
+    tracker_enter(kernels->tracker, PHASE_START);
+    if (!reference_compile(kernels->reference, failure, err))
+        return false;
+    if (failure->outcome != OUTCOME_OK)
+        return true;
+    if (!session_load_helpers(kernels->session, err))
+        return false;
+    tracker_enter(kernels->tracker, PHASE_REFERENCE);
+    return reference_load(kernels->reference, seed, failure, kernels->warnings, err);
+}
+
+static bool load(void *self, uint64_t seed, struct result *failure, struct error *err)
+{
+    struct kernel_evaluator *kernels = self;
+    enum phase phase = kernels->tracker->phase;
+    /* Warnings about the final round's data would only repeat those about the search's. */
+    if (phase == PHASE_FINAL)
+        return reference_load(kernels->reference, seed, failure, &(struct texts){0}, err);
+    bool ok = load_for_search(kernels, seed, failure, err);
+    tracker_enter(kernels->tracker, phase);
+    return ok;
+}
+
+static bool measure(void *self, void *built, double best_cost, struct result *result, struct error *err)
+{
+    (void)self;
+    struct candidate *candidate = built;
+    bool ok = candidate_measure(candidate, best_cost, err);
+    *result = candidate->trial.result;
+    return ok;
+}
+
+static bool recheck(void *self, void *candidate, uint32_t repeats, uint64_t time_ns, struct result *result,
+                    struct error *err)
+{
+    (void)self;
+    return candidate_recheck(candidate, repeats, time_ns, result, err);
+}
+
+static bool race(void *self, const struct race_entry *entries, size_t count, uint32_t rounds,
+                 struct race_reply *reply, struct race_failure *failure, struct error *err)
+{
+    struct kernel_evaluator *kernels = self;
+    const struct race_request request = {arena_new(kernels->arena, count, sizeof(struct racer)), count,
+                                         rounds};
+    for (size_t i = 0; i < count; i++) {
+        const struct candidate *candidate = entries[i].candidate;
+        request.racers[i] = (struct racer){candidate->variant.plans[0], entries[i].samples};
+    }
+    return session_race(kernels->session, &request, kernels->arena, reply, failure, err);
+}
+
+static const struct evaluator_methods without_gpu = {
+    .prepare = prepare,
+    .release = release,
+    .has_room = has_room,
+    .start_build = start_build,
+    .is_built = is_built,
+    .wait = wait_for_build,
+    .finish_build = finish_build,
+};
+
+static const struct evaluator_methods with_gpu = {
+    .prepare = prepare,
+    .release = release,
+    .has_room = has_room,
+    .start_build = start_build,
+    .is_built = is_built,
+    .wait = wait_for_build,
+    .finish_build = finish_build,
+    .load = load,
+    .measure = measure,
+    .recheck = recheck,
+    .race = race,
+};
+
+struct evaluator kernel_evaluator(struct kernel_evaluator *kernels)
+{
+    return (struct evaluator){
+        .methods = session_has_gpu(kernels->session) ? &with_gpu : &without_gpu,
+        .self = kernels,
+        .builders = pool_size(session_pool(kernels->session)),
+    };
+}

@@ -1,0 +1,38 @@
+/* What a search is given. */
+#ifndef TUNE_SEARCH_REQUEST_H
+#define TUNE_SEARCH_REQUEST_H
+
+#include "base/context.h"
+#include "search/space.h"
+#include "tune/evaluator.h"
+#include "tune/history.h"
+#include "tune/tracker.h"
+
+struct search_settings {
+    const char *strategy; /* a strategy's name, or "auto" */
+    uint64_t seed;        /* of the data, and of the strategy's choices */
+    uint64_t budget_ns;
+    uint64_t max_evals; /* zero for no limit */
+};
+
+/* Failures that are known before a search starts. Zero-initialise it. */
+struct known_failures {
+    struct trials trials;
+    struct map by_point;
+};
+
+struct search_request {
+    const struct context *context;
+    const struct search_settings *settings;
+    const struct space *space;
+    uint64_t valid; /* points in the share to be searched; zero if unknown */
+    bool has_baseline;
+    uint64_t baseline;
+    struct evaluator evaluator;
+    struct history history;
+    const struct known_failures *known; /* may be null */
+    struct tracker *tracker;
+    struct arena *arena; /* for the trials */
+};
+
+#endif

@@ -1,0 +1,60 @@
+#include "tune/tracker.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+#include <string.h>
+
+struct tracker tracker_start(uint64_t started_ns, uint64_t budget_ns, struct observer observer)
+{
+    return (struct tracker){
+        .best_ns = INFINITY,
+        .observer = observer,
+        .budget_ns = budget_ns,
+        .started_ns = started_ns,
+        .search_started_ns = clock_ns(),
+        .phase_started_ns = started_ns,
+        .phase = PHASE_START,
+    };
+}
+
+void tracker_enter(struct tracker *tracker, enum phase phase)
+{
+    uint64_t now = clock_ns();
+    tracker->phase_ns[tracker->phase] += now - tracker->phase_started_ns;
+    tracker->phase_started_ns = now;
+    tracker->phase = phase;
+}
+
+double tracker_spent(const struct tracker *tracker)
+{
+    return (double)(clock_ns() - tracker->search_started_ns) / (double)tracker->budget_ns;
+}
+
+uint64_t tracker_elapsed_ns(const struct tracker *tracker)
+{
+    return clock_ns() - tracker->started_ns;
+}
+
+void tracker_report(const struct tracker *tracker)
+{
+    if (!tracker->observer.report)
+        return;
+    double by_variants = tracker->total ? (double)tracker->done / (double)tracker->total : 0;
+    const struct progress progress = {
+        .phase = tracker->phase,
+        .done = tracker->done,
+        .total = tracker->total,
+        .fraction = fmin(1, fmax(tracker_spent(tracker), by_variants)),
+        .elapsed_ns = clock_ns() - tracker->search_started_ns,
+        .best_ns = tracker->best_ns,
+    };
+    tracker->observer.report(tracker->observer.listener, &progress);
+}
+
+void tracker_finish(struct tracker *tracker, struct effort *effort)
+{
+    tracker_enter(tracker, tracker->phase);
+    memcpy(effort->phase_ns, tracker->phase_ns, sizeof effort->phase_ns);
+    effort->wall_ns = tracker->phase_started_ns - tracker->started_ns;
+}

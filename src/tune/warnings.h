@@ -1,0 +1,18 @@
+/* Warns of parts of a space, or of earlier work, that turn out to do nothing or to prove little. */
+#ifndef TUNE_WARNINGS_H
+#define TUNE_WARNINGS_H
+
+#include "space/instance.h"
+#include "store/store.h"
+
+/* Each adds to the run's warnings, which live in the arena. */
+void warn_of_idle_parameters(const struct instance *instance, struct run *run, struct arena *arena);
+/* `reference` is the reference variant. */
+void warn_of_lone_reference(const struct trial *reference, struct run *run, struct arena *arena);
+bool warn_of_unused_shards(struct store *store, struct run *run, struct arena *arena, struct error *err);
+
+/* `baseline` is its compiled plan. */
+void warn_of_symbols(const struct spec *spec, const struct plan *baseline, struct texts *warnings,
+                     struct arena *arena);
+
+#endif
