@@ -1,4 +1,4 @@
-/* The bits of each element type. Compiled for the host and for the GPU, so it includes nothing. */
+/* Numbers to bits and back. NVRTC compiles this too, so for the GPU it includes nothing. */
 #ifndef CORE_SCALARS_H
 #define CORE_SCALARS_H
 
@@ -12,20 +12,12 @@
 
 typedef unsigned long long bits64;
 
-/* Signed and unsigned integers alternate, by size; the floats follow. */
-enum scalar {
-    SCALAR_INT8,
-    SCALAR_UINT8,
-    SCALAR_INT16,
-    SCALAR_UINT16,
-    SCALAR_INT32,
-    SCALAR_UINT32,
-    SCALAR_INT64,
-    SCALAR_UINT64,
-    SCALAR_FLOAT16,
-    SCALAR_BFLOAT16,
-    SCALAR_FLOAT32,
-    SCALAR_FLOAT64,
+enum float_format { FORMAT_INTEGER, FORMAT_HALF, FORMAT_BFLOAT, FORMAT_SINGLE, FORMAT_DOUBLE };
+
+/* The part of a type's row that a kernel is given. The table stays on the host, in core/type.h. */
+struct encoding {
+    unsigned short bytes; /* if wider, the survey kernel passes 32 registers on sm_90, and loses occupancy */
+    enum float_format format;
 };
 
 union real32 {
@@ -37,23 +29,6 @@ union real64 {
     double real;
     bits64 bits;
 };
-
-PORTABLE bool scalar_is_float(enum scalar scalar)
-{
-    return scalar >= SCALAR_FLOAT16;
-}
-
-PORTABLE bool scalar_is_signed(enum scalar scalar)
-{
-    return scalar_is_float(scalar) || scalar % 2 == 0;
-}
-
-PORTABLE unsigned scalar_bytes(enum scalar scalar)
-{
-    if (!scalar_is_float(scalar))
-        return 1U << (scalar / 2);
-    return scalar == SCALAR_FLOAT64 ? 8 : scalar == SCALAR_FLOAT32 ? 4 : 2;
-}
 
 PORTABLE bits64 scalar_load(const void *address, unsigned bytes)
 {
@@ -103,29 +78,37 @@ PORTABLE bits64 real_to_16_bits(double real, int fraction_bits)
     return sign | (((bits64)(exponent + bias - 1) << fraction_bits) + significand);
 }
 
-PORTABLE bits64 float_encode(enum scalar scalar, double real)
+PORTABLE double half_to_real(bits64 bits)
+{
+    union real32 single;
+    bool not_finite = (bits & 0x7C00) == 0x7C00;
+    single.bits = (unsigned)((bits & 0x8000) << 16 | (bits & 0x7FFF) << 13 | (not_finite ? 0x7F800000U : 0));
+    /* A half's fields, moved to a float's places, are too small by the difference of the biases. */
+    return (double)single.real * power_of_two(112);
+}
+
+/* For float formats. These two run in the kernels' inner loops, where a `switch` costs more branches. */
+PORTABLE bits64 real_to_bits(enum float_format format, double real)
 {
     union real32 single;
     union real64 full;
     single.real = (float)real;
     full.real = real;
-    if (scalar >= SCALAR_FLOAT32)
-        return scalar == SCALAR_FLOAT32 ? single.bits : full.bits;
-    return real_to_16_bits(real, scalar == SCALAR_FLOAT16 ? 10 : 7);
+    if (format == FORMAT_SINGLE || format == FORMAT_DOUBLE)
+        return format == FORMAT_SINGLE ? single.bits : full.bits;
+    return real_to_16_bits(real, format == FORMAT_HALF ? 10 : 7);
 }
 
-PORTABLE double float_decode(enum scalar scalar, bits64 bits)
+PORTABLE double real_from_bits(enum float_format format, bits64 bits)
 {
+    if (format == FORMAT_HALF)
+        return half_to_real(bits);
     union real32 single;
     union real64 full;
+    /* A bfloat16 is the top half of a float. */
+    single.bits = (unsigned)(format == FORMAT_SINGLE ? bits : bits << 16);
     full.bits = bits;
-    single.bits = (unsigned)(scalar == SCALAR_FLOAT32 ? bits : bits << 16);
-    if (scalar != SCALAR_FLOAT16)
-        return scalar == SCALAR_FLOAT64 ? full.real : (double)single.real;
-    /* A half's fields, moved to a float's places, are too small by the difference of the biases. */
-    bool special = (bits & 0x7C00) == 0x7C00;
-    single.bits = (unsigned)((bits & 0x8000) << 16 | (bits & 0x7FFF) << 13 | (special ? 0x7F800000U : 0));
-    return (double)single.real * power_of_two(112);
+    return format == FORMAT_DOUBLE ? full.real : (double)single.real;
 }
 
 #endif

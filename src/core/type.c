@@ -4,21 +4,10 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct scalar_row scalar_rows[] = {
-    [SCALAR_INT8] = {"int8", "signed char", "i1", 0, 0},
-    [SCALAR_UINT8] = {"uint8", "unsigned char", "u1", 0, 0},
-    [SCALAR_INT16] = {"int16", "short", "i2", 0, 0},
-    [SCALAR_UINT16] = {"uint16", "unsigned short", "u2", 0, 0},
-    [SCALAR_INT32] = {"int32", "int", "i4", 0, 0},
-    [SCALAR_UINT32] = {"uint32", "unsigned int", "u4", 0, 0},
-    [SCALAR_INT64] = {"int64", "long long", "i8", 0, 0},
-    [SCALAR_UINT64] = {"uint64", "unsigned long long", "u8", 0, 0},
-    [SCALAR_FLOAT16] = {"float16", "__half", "f2", 2e-3, 4e-3},
-    [SCALAR_BFLOAT16] = {"bfloat16", "__nv_bfloat16", NULL, 1.6e-2, 3.2e-2},
-    [SCALAR_FLOAT32] = {"float32", "float", "f4", 1e-5, 5e-5},
-    [SCALAR_FLOAT64] = {"float64", "double", "f8", 1e-12, 5e-12},
-};
+#define SCALAR_ROW(tag, ...) [tag] = {__VA_ARGS__},
+static const struct scalar_row scalar_rows[] = {SCALAR_TYPES(SCALAR_ROW)};
 
+/* Other spellings that a space file may use. */
 static const struct alias {
     const char *name;
     enum scalar scalar;
@@ -60,10 +49,66 @@ const struct scalar_row *scalar_row(enum scalar scalar)
     return &scalar_rows[scalar];
 }
 
+struct encoding scalar_encoding(enum scalar scalar)
+{
+    return scalar_rows[scalar].encoding;
+}
+
+unsigned scalar_bytes(enum scalar scalar)
+{
+    return scalar_rows[scalar].encoding.bytes;
+}
+
+bool scalar_is_float(enum scalar scalar)
+{
+    return scalar_rows[scalar].encoding.format != FORMAT_INTEGER;
+}
+
+bool scalar_is_signed(enum scalar scalar)
+{
+    return scalar_rows[scalar].is_signed;
+}
+
+bool scalar_is_struct(enum scalar scalar)
+{
+    return scalar_is_float(scalar) && scalar_bytes(scalar) < sizeof(float);
+}
+
+bits64 float_encode(enum scalar scalar, double real)
+{
+    return real_to_bits(scalar_rows[scalar].encoding.format, real);
+}
+
+double float_decode(enum scalar scalar, bits64 bits)
+{
+    return real_from_bits(scalar_rows[scalar].encoding.format, bits);
+}
+
 /* What follows `stem` in `name`, or null if it does not start so. */
 static const char *after(const char *name, const char *stem)
 {
     return strncasecmp(name, stem, strlen(stem)) == 0 ? name + strlen(stem) : NULL;
+}
+
+/* As in "int8", "int8_t" or "signed char". */
+static bool names_row(const char *name, const struct scalar_row *row)
+{
+    const char *rest = after(name, row->name);
+    if (rest && (!*rest || !strcasecmp(rest, "_t")))
+        return true;
+    return !strcasecmp(name, row->c_name);
+}
+
+/* 1 for the alias itself, 4 for its vector as in "float4", and zero for any other name. */
+static uint32_t lanes_named(const char *name, const struct alias *alias)
+{
+    const char *rest = after(name, alias->name);
+    if (!rest)
+        return 0;
+    if (!*rest)
+        return 1;
+    bool is_vector = alias->has_vectors && rest[0] >= '1' && rest[0] <= '4' && !rest[1];
+    return is_vector ? (uint32_t)(rest[0] - '0') : 0;
 }
 
 bool type_parse(const char *name, struct type *type, struct error *err)
@@ -71,17 +116,15 @@ bool type_parse(const char *name, struct type *type, struct error *err)
     name = after(name, "std::") ? after(name, "std::") : name;
     struct spelling spelling = {.typed = name};
     for (size_t i = 0; i < COUNT_OF(scalar_rows); i++) {
-        const char *rest = after(name, scalar_rows[i].name);
         *type = (struct type){(enum scalar)i, 1};
-        if ((rest && (!*rest || !strcasecmp(rest, "_t"))) || !strcasecmp(name, scalar_rows[i].c_name))
+        if (names_row(name, &scalar_rows[i]))
             return true;
         spelling_offer(&spelling, scalar_rows[i].name);
     }
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
-        const char *rest = after(name, aliases[i].name);
-        bool vector = rest && aliases[i].has_vectors && rest[0] >= '1' && rest[0] <= '4' && !rest[1];
-        *type = (struct type){aliases[i].scalar, vector ? (uint32_t)(rest[0] - '0') : 1};
-        if (vector || (rest && !*rest))
+        uint32_t lanes = lanes_named(name, &aliases[i]);
+        *type = (struct type){aliases[i].scalar, MAX(lanes, 1)};
+        if (lanes)
             return true;
         spelling_offer(&spelling, aliases[i].name);
     }

@@ -26,8 +26,7 @@ static bool adopt_npy_type(struct making *making, const struct npy *npy)
     if (!making->has_type)
         *type = (struct type){npy->scalar, 1};
     making->has_type = true;
-    /* NumPy has no bfloat16, so its bits travel as uint16. */
-    if (type->scalar == npy->scalar || (type->scalar == SCALAR_BFLOAT16 && npy->scalar == SCALAR_UINT16))
+    if (npy_stored_as(type->scalar) == npy->scalar)
         return true;
     error_write(making->err, ERROR_INPUT, "it holds %s, and %s is %s", scalar_row(npy->scalar)->name,
                 making->buffer->name, scalar_row(type->scalar)->name);

@@ -7,22 +7,42 @@
 
 enum { SAMPLED_INDEXES = 256, FILL_THREADS = 256, FILL_BLOCKS = 1024 };
 
+/* `count` is the scalars in one plane. With planes, `buffer` is the table of their addresses. */
 static const char kernel_format[] =
     "extern \"C\" __global__ void gputune_fill_by_index(void *buffer, long long count)\n"
     "{\n"
-    "    const long long planes = %u, stride = (long long)gridDim.x * blockDim.x;\n"
-    "    const scalar type = (scalar)%d;\n"
-    "    for (long long i = blockIdx.x * blockDim.x + threadIdx.x; i < count * (planes ? planes : 1); i += "
-    "stride) {\n"
-    "        char *element = planes ? ((char **)buffer)[i / count] + i %% count * scalar_bytes(type)\n"
-    "                               : (char *)buffer + i * scalar_bytes(type);\n"
+    "    const encoding type = {%u, %s}; // %s\n"
+    "    const long long planes = %u, total = count * (planes ? planes : 1);\n"
+    "    const long long stride = (long long)gridDim.x * blockDim.x;\n"
+    "    for (long long i = blockIdx.x * blockDim.x + threadIdx.x; i < total; i += stride) {\n"
+    "        char *element = planes ? ((char **)buffer)[i / count] + i %% count * type.bytes\n"
+    "                               : (char *)buffer + i * type.bytes;\n"
     "        const auto value = %s;\n"
     "        if (isnan((double)value) || isinf((double)value)) fault();\n"
-    "        scalar_store(element, scalar_bytes(type),\n"
-    "                     scalar_is_float(type) ? float_encode(type, (double)value) : (bits64)(long "
-    "long)value);\n"
+    "        if (type.format == FORMAT_INTEGER)\n"
+    "            scalar_store(element, type.bytes, (bits64)(long long)value);\n"
+    "        else\n"
+    "            scalar_store(element, type.bytes, real_to_bits(type.format, (double)value));\n"
     "    }\n"
     "}\n";
+
+/* The kernel's text is hashed into stored keys, so it holds names and no enum's number. */
+static const char *format_name(enum float_format format)
+{
+    switch (format) {
+    case FORMAT_HALF:
+        return "FORMAT_HALF";
+    case FORMAT_BFLOAT:
+        return "FORMAT_BFLOAT";
+    case FORMAT_SINGLE:
+        return "FORMAT_SINGLE";
+    case FORMAT_DOUBLE:
+        return "FORMAT_DOUBLE";
+    case FORMAT_INTEGER:
+        break;
+    }
+    return "FORMAT_INTEGER";
+}
 
 /* Finds most errors on the host, where they can name their index. The kernel traps on the rest. */
 static bool try_indexes(const struct expr *fill, struct bindings bindings, enum scalar scalar, int64_t total,
@@ -49,7 +69,9 @@ static const char *write_source(const struct expr *fill, const struct bindings *
     buf_printf(&text, "%s\nstatic __device__ int fault() { __trap(); return 0; }\n",
                embedded_text("src/core/scalars.h"));
     expr_print_c_helpers(&printer, "static __device__", "fault()", &text);
-    buf_printf(&text, kernel_format, buffer->planes, (int)buffer->type.scalar, buf_text(&value));
+    const struct scalar_row *row = scalar_row(buffer->type.scalar);
+    buf_printf(&text, kernel_format, row->encoding.bytes, format_name(row->encoding.format), row->name,
+               buffer->planes, buf_text(&value));
     buf_free(&value);
     const char *body = buf_finish(&text, arena);
     return ok ? body : NULL;

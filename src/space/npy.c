@@ -34,7 +34,7 @@ static bool read_type(const char *description, struct npy *npy, struct error *er
             npy->scalar_count = others[i].scalars;
         }
     }
-    for (npy->scalar = SCALAR_INT8; npy->scalar <= SCALAR_FLOAT64; npy->scalar++)
+    for (npy->scalar = 0; npy->scalar < SCALAR_COUNT; npy->scalar++)
         if (scalar_row(npy->scalar)->npy_code && text_equal(scalar_row(npy->scalar)->npy_code, plain))
             return true;
     return error_set(err, ERROR_INPUT, "its elements are not plain numbers");
@@ -82,6 +82,13 @@ bool npy_parse(const unsigned char *bytes, size_t size, struct npy *npy, struct 
                   error_set(err, ERROR_INPUT, "it is cut short: it holds less data than its shape needs"));
 }
 
+enum scalar npy_stored_as(enum scalar scalar)
+{
+    if (scalar_row(scalar)->npy_code)
+        return scalar;
+    return scalar_bytes(scalar) == 1 ? SCALAR_UINT8 : SCALAR_UINT16;
+}
+
 void npy_write_header(enum scalar scalar, uint64_t count, size_t size, struct buf *out)
 {
     static const char magic[] = "\x93NUMPY\x01";
@@ -90,7 +97,6 @@ void npy_write_header(enum scalar scalar, uint64_t count, size_t size, struct bu
     buf_add(out, magic, sizeof magic);
     buf_add(out, &length, sizeof length);
     buf_printf(out, "{'descr': '<%s', 'fortran_order': False, 'shape': (%llu,), }",
-               scalar_row(scalar == SCALAR_BFLOAT16 ? SCALAR_UINT16 : scalar)->npy_code,
-               (unsigned long long)count);
+               scalar_row(npy_stored_as(scalar))->npy_code, (unsigned long long)count);
     buf_printf(out, "%*s\n", (int)(start + size - out->size - 1), "");
 }

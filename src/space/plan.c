@@ -62,7 +62,7 @@ static bool add_values(struct layout *layout, const struct argument_spec *spec, 
         buf_add(&layout->bytes, &bits, scalar_bytes(type.scalar));
     }
     /* 16-bit floats are structs to the compiler. */
-    bool plain = count == 1 && type.scalar != SCALAR_FLOAT16 && type.scalar != SCALAR_BFLOAT16;
+    bool plain = count == 1 && !scalar_is_struct(type.scalar);
     layout->argument->kind = !plain                         ? PARAMETER_OPAQUE
                              : scalar_is_float(type.scalar) ? PARAMETER_FLOAT
                                                             : PARAMETER_INTEGER;

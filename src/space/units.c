@@ -76,7 +76,7 @@ static bool reads_as_macro(const struct spec *spec, const struct source_spec *so
 /* A problem entry names a type in the space file's way, and the compiler needs C's. */
 static const char *problem_text(struct arena *arena, struct value value)
 {
-    for (int scalar = 0; value.kind == VALUE_WORD && scalar <= SCALAR_FLOAT64; scalar++)
+    for (int scalar = 0; value.kind == VALUE_WORD && scalar < SCALAR_COUNT; scalar++)
         if (!strcasecmp(value.word, scalar_row((enum scalar)scalar)->name))
             return scalar_row((enum scalar)scalar)->c_name;
     return value_format_c(arena, value);

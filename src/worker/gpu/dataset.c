@@ -14,17 +14,24 @@ struct layout layout_of(const struct buffer *buffer, uint64_t count)
 }
 
 /*
- * For floats, a NaN that no arithmetic yields. It differs between buffers, or a copy that overran two
- * would pass; and between seeds, as for integers any pattern is some element's right value.
+ * Poison is what outputs and guard bands hold until they are written: for floats, a NaN that no arithmetic
+ * yields. It differs between buffers, or a copy that overran two would pass. It differs between seeds,
+ * because for integers any pattern is some element's right value.
  */
 static uint64_t poison_for(enum scalar scalar, size_t index, uint64_t seed)
 {
     uint64_t salt = (index + seed % 113 * 37) % 113;
-    if (!scalar_is_float(scalar))
-        return (0x8B + salt) * UINT64_C(0x0101010101010101);
-    if (scalar_bytes(scalar) == 2)
+    switch (scalar_encoding(scalar).format) {
+    case FORMAT_HALF:
+    case FORMAT_BFLOAT:
         return (0xFF81 + salt) * UINT64_C(0x0001000100010001);
-    return (0xFFF5A500 + salt) * UINT64_C(0x0000000100000001);
+    case FORMAT_SINGLE:
+    case FORMAT_DOUBLE:
+        return (0xFFF5A500 + salt) * UINT64_C(0x0000000100000001);
+    case FORMAT_INTEGER:
+        break;
+    }
+    return (0x8B + salt) * UINT64_C(0x0101010101010101);
 }
 
 CUdeviceptr array_plane(const struct array *array, uint64_t plane)
@@ -131,7 +138,7 @@ bool array_queue_fill(struct gpu *gpu, const struct array *array, struct fill_jo
 {
     job.base = array->memory.address;
     job.layout = array->layout;
-    return gpu_queue_helper(gpu, KERNEL_FILL, &job, array->layout.plane_bytes / scalar_bytes(job.scalar));
+    return gpu_queue_helper(gpu, KERNEL_FILL, &job, array->layout.plane_bytes / job.encoding.bytes);
 }
 
 bool dataset_queue_restore(struct gpu *gpu, const struct dataset *dataset, enum restoring restoring)

@@ -36,18 +36,18 @@ PORTABLE bits64 scramble(bits64 bits)
 PORTABLE bits64 fill_value(const struct fill_job *job, bits64 index)
 {
     bits64 random = scramble(job->seed + index * 0x9E3779B97F4A7C15ULL);
-    if (job->span == 1 || !scalar_is_float(job->scalar))
+    if (job->span == 1 || job->encoding.format == FORMAT_INTEGER)
         return job->bits + (job->span ? __umul64hi(random, job->span) : random);
     double real = job->low + (job->high - job->low) * ((double)(random >> 11) * power_of_two(-53));
-    bits64 bits = float_encode(job->scalar, real);
+    bits64 bits = real_to_bits(job->encoding.format, real);
     // Rounding may reach the end of the range, which is excluded.
-    return float_decode(job->scalar, bits) < job->high ? bits : job->bits;
+    return real_from_bits(job->encoding.format, bits) < job->high ? bits : job->bits;
 }
 
 #if !defined(__CUDACC__) || defined(WITH_fill)
 KERNEL gputune_fill(struct fill_job job)
 {
-    unsigned size = scalar_bytes(job.scalar);
+    unsigned size = job.encoding.bytes;
 #pragma unroll 1
     for (bits64 plane = 0; plane < job.layout.planes; plane++) {
         char *data = (char *)job.base + GUARD_BYTES + plane * job.layout.stride;
@@ -63,13 +63,14 @@ PORTABLE bool scalars_match(const struct compare_job *job, bits64 got, bits64 wa
     // Poison marks what was never written, and on both sides it must be the same elements.
     if (job->comparison == COMPARE_BITS || got == poison || want == poison)
         return false;
-    return value_matches(float_decode(job->scalar, got), float_decode(job->scalar, want), job->atol, job->rtol);
+    enum float_format format = job->encoding.format;
+    return value_matches(real_from_bits(format, got), real_from_bits(format, want), job->atol, job->rtol);
 }
 
 PORTABLE void compare_chunk(const struct compare_job *job, bits64 offset, struct chunk got, struct chunk want,
                             struct findings *found)
 {
-    unsigned size = scalar_bytes(job->scalar);
+    unsigned size = job->encoding.bytes;
     bits64 mask = ~0ULL >> (64 - 8 * size);
     // The first guard band counts as the end of a plane before the first.
     bits64 within = offset + job->layout.stride - GUARD_BYTES;
@@ -111,10 +112,10 @@ KERNEL gputune_compare(struct compare_job job)
 }
 #endif
 
-PORTABLE void survey_scalar(enum scalar scalar, bits64 bits, struct survey *found)
+PORTABLE void survey_scalar(enum float_format format, bits64 bits, struct survey *found)
 {
     union real64 number;
-    number.real = float_decode(scalar, bits);
+    number.real = real_from_bits(format, bits);
     if (!isfinite(number.real)) {
         found->not_finite++;
     } else if (number.real != 0) {
@@ -130,7 +131,7 @@ PORTABLE void survey_scalar(enum scalar scalar, bits64 bits, struct survey *foun
 KERNEL gputune_survey(struct survey_job job)
 {
     struct survey found = {0, 0, 0, 0, 0, 0}, *total = (struct survey *)job.survey;
-    unsigned size = scalar_bytes(job.scalar);
+    unsigned size = job.encoding.bytes;
 #pragma unroll 1
     for (bits64 plane = 0; plane < job.layout.planes; plane++) {
         const char *data = (const char *)job.base + GUARD_BYTES + plane * job.layout.stride;
@@ -139,8 +140,8 @@ KERNEL gputune_survey(struct survey_job job)
             bits64 bits = scalar_load(data + i * size, size);
             if (bits == job.poison >> (64 - 8 * size))
                 found.unwritten++;
-            else if (scalar_is_float(job.scalar))
-                survey_scalar(job.scalar, bits, &found);
+            else if (job.encoding.format != FORMAT_INTEGER)
+                survey_scalar(job.encoding.format, bits, &found);
             else
                 found.positive += bits != 0;
         }

@@ -16,10 +16,11 @@ struct layout {
 struct fill_job {
     bits64 base;
     struct layout layout;
-    bits64 seed, bits,
-        span; /* integers are `bits` plus less than `span`; a span of 1 fills any type with `bits` */
+    bits64 seed;
+    /* Integers are drawn from [bits, bits + span). A span of 1 fills any type with `bits`. */
+    bits64 bits, span;
     double low, high;
-    enum scalar scalar;
+    struct encoding encoding;
 };
 
 enum comparison { COMPARE_GUARDS, COMPARE_BITS, COMPARE_WITHIN_TOLERANCE };
@@ -35,7 +36,7 @@ struct compare_job {
     struct layout layout;
     bits64 poison; /* repeated to fill the word */
     double rtol, atol;
-    enum scalar scalar;
+    struct encoding encoding;
     enum comparison comparison;
 };
 
@@ -50,7 +51,7 @@ struct survey_job {
     bits64 base, survey;
     struct layout layout;
     bits64 poison;
-    enum scalar scalar;
+    struct encoding encoding;
 };
 
 struct sweep_job {

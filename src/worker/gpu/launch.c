@@ -185,8 +185,9 @@ static bool queue_memset(struct gpu *gpu, const struct dataset *dataset, const s
     uint64_t mask = UINT64_MAX >> (64 - 8 * scalar_bytes(scalar)), bytes = array->layout.plane_bytes;
     bool bytewise = (step->pattern & mask) == ((step->pattern & 0xFF) * (UINT64_MAX / 0xFF) & mask);
     if (!bytewise && scalar_bytes(scalar) != 4)
-        return array_queue_fill(gpu, array,
-                                (struct fill_job){.bits = step->pattern, .span = 1, .scalar = scalar});
+        return array_queue_fill(
+            gpu, array,
+            (struct fill_job){.bits = step->pattern, .span = 1, .encoding = scalar_encoding(scalar)});
     for (uint64_t plane = 0; bytes && plane < array->layout.planes; plane++) {
         CUdeviceptr address = array_plane(array, plane);
         CUresult status =

@@ -63,14 +63,15 @@ static bool fill_input(struct gpu *gpu, const struct dataset *dataset, size_t in
     const struct buffer *buffer = &dataset->workload->buffers[index];
     const struct fill *fill = &buffer->fill;
     const struct array *array = &dataset->residents[index].array;
-    struct fill_job job = {.bits = fill->bits, .span = 1, .scalar = buffer->type.scalar};
+    enum scalar scalar = buffer->type.scalar;
+    struct fill_job job = {.bits = fill->bits, .span = 1, .encoding = scalar_encoding(scalar)};
     switch (fill->kind) {
     case FILL_RANDOM:
         job.seed = key_join(key_of_text(buffer->name), key_of_number(dataset->seed)).low;
         job.span = fill->span;
         job.low = fill->low;
         job.high = fill->high;
-        job.bits = scalar_is_float(job.scalar) ? float_encode(job.scalar, fill->low) : fill->bits;
+        job.bits = scalar_is_float(scalar) ? float_encode(scalar, fill->low) : fill->bits;
         return array_queue_fill(gpu, array, job);
     case FILL_CONSTANT:
         return array_queue_fill(gpu, array, job);
@@ -84,9 +85,10 @@ static bool fill_input(struct gpu *gpu, const struct dataset *dataset, size_t in
             return true;
         blame_input(gpu, "the fill of ", buffer->name);
         return error_hint(&gpu->err, "at some index it divides by zero, or gives no finite number");
-    default:
-        return true;
+    case FILL_COPY: /* copy_input does it, once the original is filled */
+        break;
     }
+    return true;
 }
 
 static bool copy_input(struct gpu *gpu, const struct dataset *dataset, size_t index)
@@ -154,7 +156,8 @@ static bool make_expected(struct gpu *gpu, struct dataset *dataset)
 static bool survey(struct gpu *gpu, const struct array *array, enum scalar scalar, CUdeviceptr copy,
                    struct magnitudes *magnitudes)
 {
-    struct survey_job job = {copy, gpu->reports.address, array->layout, array->poison, scalar};
+    struct survey_job job = {copy, gpu->reports.address, array->layout, array->poison,
+                             scalar_encoding(scalar)};
     uint64_t count = array->layout.plane_bytes / scalar_bytes(scalar);
     const struct survey *found = &gpu->mailbox->survey;
     if (!gpu_check(gpu, driver.cuMemsetD8Async(job.survey, 0, sizeof *found, gpu->stream), "a memset") ||

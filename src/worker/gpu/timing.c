@@ -34,7 +34,7 @@ uint64_t timing_reserve_copy(struct gpu *gpu, uint64_t bytes)
         return 0;
     struct fill_job noise = {.base = gpu->copy_from.address - GUARD_BYTES,
                              .layout = {bytes / 8 * 8, 0, 1},
-                             .scalar = SCALAR_UINT64};
+                             .encoding = scalar_encoding(SCALAR_UINT64)};
     return filled || gpu_queue_helper(gpu, KERNEL_FILL, &noise, bytes / 8) ? bytes : 0;
 }
 

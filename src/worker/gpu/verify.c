@@ -9,7 +9,7 @@ static bool queue_compare(struct gpu *gpu, const struct dataset *dataset, size_t
     job.findings = gpu->reports.address + index * sizeof(struct findings);
     job.layout = array->layout;
     job.poison = array->poison;
-    job.scalar = dataset->workload->buffers[index].type.scalar;
+    job.encoding = scalar_encoding(dataset->workload->buffers[index].type.scalar);
     return gpu_queue_helper(gpu, KERNEL_COMPARE, &job, layout_bytes(array->layout) / 16);
 }
 
