@@ -83,11 +83,8 @@ static const char *format_scalar(struct arena *arena, enum scalar scalar, uint64
 
 static const char *format_type(struct arena *arena, struct type type)
 {
-    static const char *const vectors[] = {"char", "uchar",         "short",    "ushort",
-                                          "int",  "uint",          "longlong", "ulonglong",
-                                          "half", "__nv_bfloat16", "float",    "double"};
     return type.lanes == 1 ? scalar_row(type.scalar)->name
-                           : arena_printf(arena, "%s%u", vectors[type.scalar], type.lanes);
+                           : arena_printf(arena, "%s%u", scalar_row(type.scalar)->vector_stem, type.lanes);
 }
 
 /* What no expression can give, a NaN or an infinity, goes as its bits, in a struct so that any type takes it.

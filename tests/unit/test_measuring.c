@@ -86,7 +86,9 @@ static void tolerances_follow_the_magnitudes(void **state)
 static void sixteen_bit_floats_round_to_nearest_even(void **state)
 {
     (void)state;
-    for (enum scalar scalar = SCALAR_FLOAT16; scalar <= SCALAR_BFLOAT16; scalar++) {
+    const enum scalar scalars[] = {SCALAR_FLOAT16, SCALAR_BFLOAT16};
+    for (size_t i = 0; i < COUNT_OF(scalars); i++) {
+        enum scalar scalar = scalars[i];
         for (bits64 bits = 0; isfinite(float_decode(scalar, bits + 1)); bits++) {
             double value = float_decode(scalar, bits), halfway = (value + float_decode(scalar, bits + 1)) / 2;
             assert_int_equal(float_encode(scalar, -value), bits | 0x8000);
