@@ -1,5 +1,6 @@
 #include "core/unit.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const char *const c_library_headers[] = {
@@ -7,6 +8,19 @@ const char *const c_library_headers[] = {
     "limits.h", "climits", "stdio.h",    "cstdio",    "assert.h",  "cassert", "stddef.h", "cstddef",
     "stdlib.h", "cstdlib", "string.h",   "cstring",   "stdbool.h", NULL,
 };
+
+const char *compiler_name(enum compiler compiler)
+{
+    switch (compiler) {
+    case COMPILER_NVRTC:
+        return "nvrtc";
+    case COMPILER_NVCC:
+        return "nvcc";
+    case COMPILER_PTX:
+        return "ptx";
+    }
+    abort();
+}
 
 static void define_macros(const struct unit *unit, struct buf *out)
 {

@@ -5,6 +5,8 @@
 #include "core/result.h"
 
 enum compiler { COMPILER_NVRTC, COMPILER_NVCC, COMPILER_PTX };
+/* Stored keys hold it, so it never changes. */
+const char *compiler_name(enum compiler compiler) NEVER_NULL;
 
 /* In a source's body these bytes stand for text that differs between variants. */
 #define MARK_HIDE "\001"  /* undefines the macros, before a toolkit header */
@@ -54,7 +56,8 @@ struct key unit_key(const struct unit *unit, struct key toolchain);
 struct unit unit_copy(const struct unit *unit, struct arena *arena);
 void wire_unit(struct wire *wire, struct unit *unit);
 
-enum parameter_kind { PARAMETER_INTEGER, PARAMETER_FLOAT, PARAMETER_OPAQUE };
+/* How PTX declares a parameter. The compile cache stores these numbers. */
+enum parameter_kind { PARAMETER_INTEGER = 0, PARAMETER_FLOAT = 1, PARAMETER_OPAQUE = 2 };
 
 struct kernel_parameter {
     uint32_t bytes;

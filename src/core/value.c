@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* These keep a word or a real apart from an integer with the same bytes. Stored keys hold them. */
+enum { REAL_SALT = 2, WORD_SALT = 3 };
+
 bool value_is_true(struct value value)
 {
     switch (value.kind) {
@@ -39,12 +42,12 @@ bool value_equal(struct value a, struct value b)
 struct key value_key(struct value value)
 {
     if (value.kind == VALUE_WORD)
-        return key_join(key_of_text(value.word), key_of_number(VALUE_WORD));
+        return key_join(key_of_text(value.word), key_of_number(WORD_SALT));
     if (value.kind != VALUE_REAL)
         return key_of_number((uint64_t)value.integer);
     if (value.real > -0x1p63 && value.real < 0x1p63 && value.real == (double)(int64_t)value.real)
         return key_of_number((uint64_t)(int64_t)value.real);
-    return key_join(key_of(&value.real, sizeof value.real), key_of_number(VALUE_REAL));
+    return key_join(key_of(&value.real, sizeof value.real), key_of_number(REAL_SALT));
 }
 
 struct key values_key(const struct value *values, size_t count)

@@ -43,7 +43,7 @@ static inline struct value value_word(const char *word)
 
 static inline bool value_is_number(struct value value)
 {
-    return value.kind <= VALUE_REAL;
+    return value.kind == VALUE_INTEGER || value.kind == VALUE_BOOL || value.kind == VALUE_REAL;
 }
 
 static inline double value_as_real(struct value number)

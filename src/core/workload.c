@@ -1,5 +1,41 @@
 #include "core/workload.h"
 
+#include <stdlib.h>
+
+const char *role_name(enum role role)
+{
+    switch (role) {
+    case ROLE_IN:
+        return "in";
+    case ROLE_OUT:
+        return "out";
+    case ROLE_INOUT:
+        return "inout";
+    case ROLE_SCRATCH:
+        return "scratch";
+    }
+    abort();
+}
+
+static const char *fill_kind_name(enum fill_kind kind)
+{
+    switch (kind) {
+    case FILL_RANDOM:
+        return "random";
+    case FILL_CONSTANT:
+        return "constant";
+    case FILL_BYTES:
+        return "bytes";
+    case FILL_FILE:
+        return "file";
+    case FILL_PLAN:
+        return "plan";
+    case FILL_COPY:
+        return "copy";
+    }
+    abort();
+}
+
 bool buffer_is_input(const struct buffer *buffer)
 {
     return buffer->role == ROLE_IN || buffer->role == ROLE_INOUT;
@@ -28,21 +64,18 @@ struct plan *workload_plan(struct workload *workload, size_t index)
     return index == workload->buffer_count + 1 ? &workload->reference : NULL;
 }
 
-/* Leaves out paths, so that moving a project keeps its results. */
+/* What keys and messages share. It has no paths, so that moving a project keeps its results. */
 static void wire_buffer_content(struct wire *wire, struct buffer *buffer)
 {
     wire_text(wire, &buffer->name);
-    WIRE(wire, buffer->type);
+    WIRE(wire, buffer->type.lanes);
     WIRE(wire, buffer->count);
     WIRE(wire, buffer->planes);
     WIRE(wire, buffer->symbol);
-    WIRE(wire, buffer->role);
-    WIRE(wire, buffer->fill.kind);
     WIRE(wire, buffer->fill.bits);
     WIRE(wire, buffer->fill.span);
     WIRE(wire, buffer->fill.low);
     WIRE(wire, buffer->fill.high);
-    wire_argument(wire, &buffer->fill.data);
     WIRE(wire, buffer->fill.file.offset);
     WIRE(wire, buffer->fill.file.digest);
     WIRE(wire, buffer->fill.original);
@@ -53,11 +86,33 @@ static void wire_buffer_content(struct wire *wire, struct buffer *buffer)
     WIRE(wire, buffer->max_mismatches);
 }
 
+/* Keys outlive this build, so they hold each enum's name and never its number. */
+static void hash_buffer(struct wire *wire, struct buffer *buffer)
+{
+    const char *names[] = {scalar_row(buffer->type.scalar)->name, role_name(buffer->role),
+                           fill_kind_name(buffer->fill.kind)};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        wire_text(wire, &names[i]);
+    wire_argument(wire, &buffer->fill.data);
+    wire_buffer_content(wire, buffer);
+}
+
+static void wire_buffer(struct wire *wire, struct buffer *buffer)
+{
+    WIRE(wire, buffer->type.scalar);
+    WIRE(wire, buffer->role);
+    WIRE(wire, buffer->fill.kind);
+    wire_argument(wire, &buffer->fill.data);
+    wire_buffer_content(wire, buffer);
+    wire_text(wire, &buffer->fill.file.path);
+    wire_text(wire, &buffer->expect.path);
+}
+
 struct key workload_key(const struct workload *workload, struct key toolchain)
 {
     struct wire wire = {0};
     for (size_t i = 0; i < workload->buffer_count; i++)
-        wire_buffer_content(&wire, &workload->buffers[i]);
+        hash_buffer(&wire, &workload->buffers[i]);
     struct key key = wire_key(&wire);
     const struct plan *plan = NULL;
     for (size_t i = 0; (plan = workload_plan((struct workload *)workload, i)); i++)
@@ -69,11 +124,8 @@ void wire_workload(struct wire *wire, struct workload *workload)
 {
     wire_text(wire, &workload->label);
     WIRE_ITEMS(wire, workload->buffers, workload->buffer_count);
-    for (size_t i = 0; i < workload->buffer_count; i++) {
-        wire_buffer_content(wire, &workload->buffers[i]);
-        wire_text(wire, &workload->buffers[i].fill.file.path);
-        wire_text(wire, &workload->buffers[i].expect.path);
-    }
+    for (size_t i = 0; i < workload->buffer_count; i++)
+        wire_buffer(wire, &workload->buffers[i]);
     struct plan *plan = NULL;
     for (size_t i = 0; (plan = workload_plan(workload, i)); i++)
         wire_plan(wire, plan);

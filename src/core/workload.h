@@ -47,6 +47,9 @@ struct workload {
     double work_bytes, work_flops; /* zero if not given */
 };
 
+/* As a space file writes it. Stored keys hold it, so it never changes. */
+const char *role_name(enum role role) NEVER_NULL;
+
 bool buffer_is_input(const struct buffer *buffer);
 bool buffer_is_output(const struct buffer *buffer);
 /* True if some output has no file to be compared with. */

@@ -11,7 +11,7 @@ static const char *const argument_keys[] = {
 static const char *const table_keys[] = {"name", "pointers", NULL};
 static const char *const scalar_keys[] = {"name", "type", "value", NULL};
 static const char *const struct_keys[] = {"name", "type", "fields", NULL};
-static const char *const role_names[] = {"in", "out", "inout", "scratch"};
+static const enum role roles[] = {ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH};
 
 static bool read_type(struct spec *spec, const struct node *map, enum reach reach, const struct expr **type,
                       struct error *err)
@@ -33,11 +33,11 @@ static bool read_role(const struct node *map, enum role *role, struct error *err
     if (!read_text(map, "role", &text, err))
         return false;
     struct spelling spelling = {.typed = text};
-    for (size_t i = 0; i < COUNT_OF(role_names); i++) {
-        *role = (enum role)i;
-        if (!strcasecmp(text, role_names[i]))
+    for (size_t i = 0; i < COUNT_OF(roles); i++) {
+        *role = roles[i];
+        if (!strcasecmp(text, role_name(*role)))
             return true;
-        spelling_offer(&spelling, role_names[i]);
+        spelling_offer(&spelling, role_name(*role));
     }
     (void)node_fail(node_find(map, "role"), err, "unknown role %s", text);
     error_write_hint(err, "the roles are in, out, inout and scratch");
@@ -54,7 +54,7 @@ static bool check_combination(const struct node *node, const struct buffer_spec 
         if (node_find(node, data_keys[i])) {
             (void)node_fail(node_find(node, data_keys[i]), err,
                             "%s has role %s, so it is poisoned and takes no `%s`", buffer->name,
-                            role_names[buffer->role], data_keys[i]);
+                            role_name(buffer->role), data_keys[i]);
             return error_hint(
                 err, "use `role: inout` for an output with starting values, or clear it in a memset step");
         }
@@ -62,7 +62,7 @@ static bool check_combination(const struct node *node, const struct buffer_spec 
     for (size_t i = 0; i < COUNT_OF(output_keys); i++)
         if (node_find(node, output_keys[i]) && buffer->role != ROLE_OUT && buffer->role != ROLE_INOUT)
             return node_fail(node_find(node, output_keys[i]), err, "`%s` is for outputs, and %s has role %s",
-                             output_keys[i], buffer->name, role_names[buffer->role]);
+                             output_keys[i], buffer->name, role_name(buffer->role));
     if (!!buffer->fill + !!buffer->file + !!buffer->same_as + (buffer->min || buffer->max) > 1)
         return node_fail(node, err, "%s takes only one of fill, file, same_as, and min with max",
                          buffer->name);
