@@ -150,7 +150,7 @@ bool source_read(struct source_spec *source, struct bundle *bundle, const char *
     texts_add(&plain->folders, bundle->arena, path_folder(bundle->arena, plain->name));
     for (size_t i = 0; i < folders->count; i++)
         texts_add(&plain->folders, bundle->arena, bundle_locate(bundle, folders->items[i]));
-    plain->digest = key_join(key_of_text(plain->body), key_of_number(plain->compiler));
+    plain->digest = key_join(key_of_text(plain->body), key_of_text(compiler_name(plain->compiler)));
     if (plain->computed_include) /* what it reaches is unknown, so nothing stored may match it */
         plain->digest = key_join(key_of_number(clock_ns()), key_of_number((uint64_t)getpid()));
     return true;
