@@ -22,15 +22,32 @@ const struct launch *plan_main_launch(const struct plan *plan)
     return largest;
 }
 
-void wire_argument(struct wire *wire, struct argument *argument)
+void wire_argument_content(struct wire *wire, struct argument *argument)
 {
     wire_blob(wire, &argument->bytes, &argument->size);
     WIRE_ITEMS(wire, argument->pointers, argument->pointer_count);
-    for (size_t i = 0; i < argument->pointer_count; i++)
-        WIRE(wire, argument->pointers[i]);
+    switch (argument->kind) {
+    case ARGUMENT_VALUE:
+        break;
+    case ARGUMENT_STRUCT:
+    case ARGUMENT_BUFFER:
+    case ARGUMENT_POINTER:
+        for (size_t i = 0; i < argument->pointer_count; i++)
+            WIRE(wire, argument->pointers[i]);
+        break;
+    }
 }
 
-static void wire_step(struct wire *wire, struct step *step)
+void wire_argument(struct wire *wire, struct argument *argument)
+{
+    WIRE(wire, argument->kind);
+    wire_argument_content(wire, argument);
+}
+
+/* One of the two above: a message needs the kind's number, and a key must not hold it. */
+typedef void argument_wirer(struct wire *wire, struct argument *argument);
+
+static void wire_step(struct wire *wire, struct step *step, argument_wirer *wire_one)
 {
     wire_text(wire, &step->name);
     WIRE(wire, step->is_memset);
@@ -41,15 +58,15 @@ static void wire_step(struct wire *wire, struct step *step)
     WIRE(wire, step->launch);
     WIRE_ITEMS(wire, step->arguments, step->argument_count);
     for (size_t i = 0; i < step->argument_count; i++)
-        wire_argument(wire, &step->arguments[i]);
+        wire_one(wire, &step->arguments[i]);
 }
 
-static void wire_launches(struct wire *wire, struct plan *plan)
+static void wire_launches(struct wire *wire, struct plan *plan, argument_wirer *wire_one)
 {
     WIRE(wire, plan->present);
     WIRE_ITEMS(wire, plan->steps, plan->step_count);
     for (size_t i = 0; i < plan->step_count; i++)
-        wire_step(wire, &plan->steps[i]);
+        wire_step(wire, &plan->steps[i], wire_one);
     WIRE_ITEMS(wire, plan->scratch_counts, plan->buffer_count);
     for (size_t i = 0; i < plan->buffer_count; i++)
         WIRE(wire, plan->scratch_counts[i]);
@@ -58,7 +75,7 @@ static void wire_launches(struct wire *wire, struct plan *plan)
 static struct key launches_key(const struct plan *plan)
 {
     struct wire wire = {0};
-    wire_launches(&wire, (struct plan *)plan);
+    wire_launches(&wire, (struct plan *)plan, wire_argument_content);
     return wire_key(&wire);
 }
 
@@ -96,7 +113,7 @@ struct key variant_execution_key(const struct variant *variant)
 
 void wire_plan(struct wire *wire, struct plan *plan)
 {
-    wire_launches(wire, plan);
+    wire_launches(wire, plan, wire_argument);
     wire_items(wire, &plan->images, &plan->unit_count, sizeof(void *));
     for (size_t i = 0; i < plan->unit_count; i++) {
         if (wire->arena)

@@ -11,11 +11,20 @@ struct pointer {
     uint64_t into; /* bytes past the buffer's start */
 };
 
+/* Switch on it with no `default`, so that the compiler asks for each new kind. */
+enum argument_kind {
+    ARGUMENT_VALUE,   /* a scalar, a vector or an array, by value */
+    ARGUMENT_STRUCT,  /* by value; its fields are arguments of any kind */
+    ARGUMENT_BUFFER,  /* the address of the buffer that it declares */
+    ARGUMENT_POINTER, /* an address within a buffer that is declared elsewhere */
+};
+
 struct argument {
-    const char *name, *place; /* for messages */
-    const char *bytes;
+    enum argument_kind kind;
+    const char *name, *place;      /* for messages */
+    enum parameter_kind passed_as; /* what the kernel's signature must have in its place */
+    const char *bytes;             /* with zeros where the pointers go */
     size_t size;
-    enum parameter_kind kind;
     struct pointer *pointers;
     size_t pointer_count;
 };
@@ -65,6 +74,8 @@ struct key variant_key(const struct variant *variant, struct key toolchain);
 /* Covers machine code and launches: variants that share it cannot behave differently. */
 struct key variant_execution_key(const struct variant *variant);
 
+/* All that a kernel receives of it, for keys. The kind must be known already. */
+void wire_argument_content(struct wire *wire, struct argument *argument);
 void wire_argument(struct wire *wire, struct argument *argument);
 /* These carry the images, and leave out the units. */
 void wire_plan(struct wire *wire, struct plan *plan);

@@ -93,7 +93,7 @@ static void hash_buffer(struct wire *wire, struct buffer *buffer)
                            fill_kind_name(buffer->fill.kind)};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         wire_text(wire, &names[i]);
-    wire_argument(wire, &buffer->fill.data);
+    wire_argument_content(wire, &buffer->fill.data);
     wire_buffer_content(wire, buffer);
 }
 

@@ -1,8 +1,8 @@
 #include "space/buffers.h"
 
 #include "base/file.h"
+#include "space/arguments.h"
 #include "space/npy.h"
-#include "space/plan.h"
 #include "space/yaml/read.h"
 
 #include <inttypes.h>

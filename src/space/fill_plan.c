@@ -99,11 +99,12 @@ bool fill_plan_build(const struct expr *fill, const struct bindings *bindings, u
     texts_add(&unit->options, arena, "--fmad=false"); /* Python rounds every operation */
 
     const struct argument arguments[] = {
-        {.bytes = arena_new(arena, 1, sizeof(void *)),
+        {.kind = ARGUMENT_BUFFER,
+         .bytes = arena_new(arena, 1, sizeof(void *)),
          .size = sizeof(void *),
          .pointer_count = 1,
          .pointers = arena_copy(arena, &(struct pointer){.buffer = index}, sizeof(struct pointer))},
-        {.bytes = arena_copy(arena, &count, sizeof count), .size = sizeof count},
+        {.kind = ARGUMENT_VALUE, .bytes = arena_copy(arena, &count, sizeof count), .size = sizeof count},
     };
     *ARENA_PUSH(arena, plan->steps, plan->step_count) = (struct step){
         .name = "",

@@ -2,13 +2,7 @@
 #ifndef SPACE_PLAN_H
 #define SPACE_PLAN_H
 
-#include "space/spec.h"
-
-bool evaluate_type(const struct expr *expr, const struct bindings *bindings, struct type *type,
-                   struct error *err);
-/* Lays a struct out as C does. */
-bool argument_build(const struct argument_spec *spec, const struct bindings *bindings, struct arena *arena,
-                    struct argument *argument, struct error *err);
+#include "space/arguments.h"
 
 /* The workload gives the buffers' types. */
 bool plan_build(const struct spec *spec, const struct steps *steps, const struct workload *workload,

@@ -105,15 +105,16 @@ bool plan_fits_kernels(const struct plan *plan, const struct target *target, str
 static bool check_argument(const struct argument *argument, size_t position, struct kernel_parameter wanted,
                            const char *kernel, struct error *err)
 {
-    static const char *const kinds[] = {"an integer or a pointer", "a float"};
+    static const char *const kinds[] = {
+        [PARAMETER_INTEGER] = "an integer or a pointer", [PARAMETER_FLOAT] = "a float"};
     if (argument->size != wanted.bytes)
         return error_set(err, ERROR_INPUT, "%s: argument %zu, %s, is %zu bytes here and %u in the kernel %s",
                          argument->place, position, argument->name, argument->size, wanted.bytes, kernel);
-    if (argument->kind != wanted.kind && argument->kind != PARAMETER_OPAQUE &&
-        wanted.kind != PARAMETER_OPAQUE)
+    bool comparable = argument->passed_as != PARAMETER_OPAQUE && wanted.kind != PARAMETER_OPAQUE;
+    if (comparable && argument->passed_as != wanted.kind)
         return error_set(err, ERROR_INPUT, "%s: argument %zu, %s, is %s here and %s in the kernel %s",
-                         argument->place, position, argument->name, kinds[argument->kind], kinds[wanted.kind],
-                         kernel);
+                         argument->place, position, argument->name, kinds[argument->passed_as],
+                         kinds[wanted.kind], kernel);
     return true;
 }
 

@@ -38,16 +38,23 @@ struct option {
     const char *place;
 };
 
+/* The members of other kinds are null or zero, except that `buffer` is -1. */
 struct argument_spec {
+    enum argument_kind kind;
     const char *name, *place;
-    int32_t buffer; /* or -1 */
-    const struct expr
-        *offset; /* in bytes, where it points into a buffer that is declared elsewhere; otherwise null */
+
+    /* ARGUMENT_VALUE */
     const struct expr *type;    /* gives a type's name */
     const struct expr **values; /* a scalar's one, a vector's lanes, or an array's elements */
     size_t value_count;
+
+    /* ARGUMENT_STRUCT */
     struct argument_spec *fields;
     size_t field_count;
+
+    /* ARGUMENT_BUFFER and ARGUMENT_POINTER */
+    int32_t buffer;
+    const struct expr *offset; /* of a pointer, in bytes */
 };
 
 struct buffer_spec {

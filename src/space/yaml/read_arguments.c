@@ -136,6 +136,7 @@ static bool read_scalar(struct spec *spec, const struct node *node, enum reach r
                         struct argument_spec *argument, struct error *err)
 {
     const struct node *value = node_find(node, "value");
+    argument->kind = ARGUMENT_VALUE;
     if (!node_check_keys(node, scalar_keys, "an argument with a value", err) ||
         !require_keys(node, argument->name, "type", NULL, err) ||
         !read_type(spec, node, reach, &argument->type, err))
@@ -178,6 +179,7 @@ static bool read_by_value(struct spec *spec, const struct node *node, enum reach
     const struct node *fields = node_find(node, "fields");
     if (!fields)
         return read_scalar(spec, node, reach, argument, err);
+    argument->kind = ARGUMENT_STRUCT;
     return node_check_keys(node, struct_keys, "a struct", err) &&
            read_members(spec, fields, reach, argument->name, &argument->fields, &argument->field_count,
                         err) &&
@@ -205,6 +207,7 @@ static bool read_member(struct spec *spec, const struct node *node, enum reach r
         return node_fail(node, err, "a symbol's field needs `value`: it cannot point to a buffer");
     if (node_find(node, "into"))
         return read_pointer(spec, node, reach, argument, err);
+    argument->kind = ARGUMENT_BUFFER;
     argument->buffer = (int32_t)spec->buffer_count;
     struct buffer_spec *buffer = new_buffer(spec, node, argument->name, err);
     return buffer && read_buffer(spec, node, buffer, err);
@@ -250,7 +253,7 @@ static bool read_unpassed(struct spec *spec, const struct node *list, struct err
     if (!read_members(spec, list, REACH_VARIANT, NULL, &members, &count, err))
         return false;
     for (size_t i = 0; i < count; i++)
-        if (members[i].buffer < 0 || members[i].offset)
+        if (members[i].kind != ARGUMENT_BUFFER)
             return error_set(err, ERROR_INPUT, "%s: %s is under `buffers`, and is no buffer",
                              members[i].place, members[i].name);
     return true;

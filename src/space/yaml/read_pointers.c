@@ -7,6 +7,7 @@ bool read_pointer(struct spec *spec, const struct node *node, enum reach reach,
                   struct argument_spec *argument, struct error *err)
 {
     const char *name = node->text;
+    argument->kind = ARGUMENT_POINTER;
     argument->offset = expr_constant(&spec->arena, value_integer(0), node->place);
     if (node->kind != NODE_TEXT &&
         (!node_check_keys(node, pointer_keys, "a pointer", err) ||
@@ -24,6 +25,7 @@ static bool read_word(struct spec *spec, const struct node *node, struct argumen
                       struct error *err)
 {
     if (node->kind == NODE_TEXT && !text_is_name(node->text)) {
+        word->kind = ARGUMENT_VALUE;
         word->type = expr_constant(&spec->arena, value_word("int64"), node->place);
         word->values = parse_node_items(spec, node, "word", REACH_PROBLEM, &word->value_count, err);
         return word->values && (word->value_count == 1 || node_fail(node, err, "one value is needed here"));
@@ -33,26 +35,33 @@ static bool read_word(struct spec *spec, const struct node *node, struct argumen
             node_fail(node, err, "a table cannot point into scratch, which moves between variants"));
 }
 
+/* A table is laid out as a struct of 64-bit words. */
+static bool read_table(struct spec *spec, struct buffer_spec *buffer, struct error *err)
+{
+    size_t count = 0;
+    const struct node *items = node_items(buffer->pointers, &count);
+    if (!count || count > PLANE_LIMIT)
+        return node_fail(buffer->pointers, err, "a table takes from 1 to the limit of %d pointers",
+                         PLANE_LIMIT);
+    const struct argument_spec blank = {.name = buffer->name, .place = buffer->place, .buffer = -1};
+    struct argument_spec *table = arena_copy(&spec->arena, &blank, sizeof blank);
+    table->kind = ARGUMENT_STRUCT;
+    table->fields = arena_new(&spec->arena, count, sizeof *table->fields);
+    table->field_count = count;
+    buffer->content = table;
+    for (size_t i = 0; i < count; i++) {
+        table->fields[i] = blank;
+        if (!read_word(spec, &items[i], &table->fields[i], err))
+            return false;
+    }
+    return true;
+}
+
 bool read_pointer_tables(struct spec *spec, const struct node *root, struct error *err)
 {
     (void)root;
-    for (struct buffer_spec *buffer = spec->buffers; buffer < spec->buffers + spec->buffer_count; buffer++) {
-        size_t count = 0;
-        const struct node *items = node_items(buffer->pointers, &count);
-        if (!buffer->pointers)
-            continue;
-        if (!count || count > PLANE_LIMIT)
-            return node_fail(buffer->pointers, err, "a table takes from 1 to the limit of %d pointers",
-                             PLANE_LIMIT);
-        struct argument_spec *table = arena_new(&spec->arena, 1 + count, sizeof *table);
-        for (size_t i = 0; i <= count; i++) {
-            table[i] = (struct argument_spec){.name = buffer->name, .place = buffer->place, .buffer = -1};
-            if (i && !read_word(spec, &items[i - 1], &table[i], err))
-                return false;
-        }
-        table->fields = table + 1;
-        table->field_count = count;
-        buffer->content = table;
-    }
+    for (size_t i = 0; i < spec->buffer_count; i++)
+        if (spec->buffers[i].pointers && !read_table(spec, &spec->buffers[i], err))
+            return false;
     return true;
 }

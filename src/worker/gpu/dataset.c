@@ -157,13 +157,23 @@ bool dataset_queue_restore(struct gpu *gpu, const struct dataset *dataset, enum 
     return true;
 }
 
-void dataset_write_addresses(struct gpu *gpu, const struct dataset *dataset, const struct argument *argument)
+static void write_address(struct gpu *gpu, const struct dataset *dataset, struct pointer pointer, char *bytes)
 {
-    for (size_t i = 0; i < argument->pointer_count; i++) {
-        struct pointer pointer = argument->pointers[i];
-        CUdeviceptr address = array_argument(dataset_array(gpu, dataset, pointer.buffer),
-                                             &dataset->workload->buffers[pointer.buffer]) +
-                              pointer.into;
-        memcpy((char *)argument->bytes + pointer.offset, &address, sizeof address);
+    const struct array *array = dataset_array(gpu, dataset, pointer.buffer);
+    CUdeviceptr address = array_argument(array, &dataset->workload->buffers[pointer.buffer]) + pointer.into;
+    memcpy(bytes + pointer.offset, &address, sizeof address);
+}
+
+void dataset_bind_argument(struct gpu *gpu, const struct dataset *dataset, const struct argument *argument)
+{
+    switch (argument->kind) {
+    case ARGUMENT_VALUE:
+        break;
+    case ARGUMENT_STRUCT:
+    case ARGUMENT_BUFFER:
+    case ARGUMENT_POINTER:
+        for (size_t i = 0; i < argument->pointer_count; i++)
+            write_address(gpu, dataset, argument->pointers[i], (char *)argument->bytes);
+        break;
     }
 }

@@ -38,7 +38,7 @@ bool array_queue_fill(struct gpu *gpu, const struct array *array, struct fill_jo
 enum restoring { RESTORE_ALL, RESTORE_FOR_TIMING };
 bool dataset_queue_restore(struct gpu *gpu, const struct dataset *dataset, enum restoring restoring);
 
-/* Writes the buffers' addresses into the argument's bytes, which are the worker's own copy. */
-void dataset_write_addresses(struct gpu *gpu, const struct dataset *dataset, const struct argument *argument);
+/* Writes what only the worker knows, the buffers' addresses, into its own copy of the argument's bytes. */
+void dataset_bind_argument(struct gpu *gpu, const struct dataset *dataset, const struct argument *argument);
 
 #endif

@@ -238,7 +238,7 @@ static bool queue_kernel(struct gpu *gpu, const struct dataset *dataset, const s
     for (size_t i = 0; i < step->argument_count; i++) {
         const struct argument *argument = &step->arguments[i];
         arguments[i] = (char *)argument->bytes;
-        dataset_write_addresses(gpu, dataset, argument);
+        dataset_bind_argument(gpu, dataset, argument);
     }
     CUresult status = queue_launch(gpu, function, &step->launch, arguments);
     return status == CUDA_SUCCESS ||

@@ -76,7 +76,7 @@ static bool fill_input(struct gpu *gpu, const struct dataset *dataset, size_t in
     case FILL_CONSTANT:
         return array_queue_fill(gpu, array, job);
     case FILL_BYTES:
-        dataset_write_addresses(gpu, dataset, &fill->data);
+        dataset_bind_argument(gpu, dataset, &fill->data);
         return upload(gpu, array_plane(array, 0), fill->data.bytes, fill->data.size);
     case FILL_FILE:
         return upload_file(gpu, &fill->file, array->layout, array->memory.address);
