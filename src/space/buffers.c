@@ -3,7 +3,6 @@
 #include "base/file.h"
 #include "space/arguments.h"
 #include "space/npy.h"
-#include "space/yaml/read.h"
 
 #include <inttypes.h>
 #include <sys/mman.h>
@@ -210,7 +209,7 @@ static bool build_copy(struct making *making, const struct workload *workload)
     const struct buffer_spec *from = making->from;
     struct buffer *buffer = making->buffer;
     buffer->fill.kind = FILL_COPY;
-    buffer->fill.original = (uint32_t)find_buffer(making->spec, from->same_as, from->place, making->err);
+    buffer->fill.original = from->original;
     const struct buffer *original = &workload->buffers[buffer->fill.original];
     buffer->type = making->has_type ? buffer->type : original->type;
     buffer->count = making->has_count ? buffer->count : original->count;

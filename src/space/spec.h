@@ -66,6 +66,7 @@ struct buffer_spec {
     const struct node *pointers;         /* that table, until its names can be looked up */
     const struct expr *fill, *min, *max;
     const char *file, *expect, *same_as;
+    uint32_t original;                     /* the buffer that `same_as` names */
     const struct buffer_spec *expect_like; /* an input whose data is what this output should end as */
     const struct expr *rtol, *atol, *max_mismatches;
 };

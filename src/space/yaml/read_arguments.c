@@ -272,16 +272,3 @@ bool read_arguments(struct spec *spec, const struct node *root, struct error *er
             return false;
     return true;
 }
-
-int32_t find_buffer(const struct spec *spec, const char *name, const char *place, struct error *err)
-{
-    struct spelling spelling = {.typed = name};
-    for (size_t i = 0; i < spec->buffer_count; i++) {
-        if (text_equal(spec->buffers[i].name, name))
-            return (int32_t)i;
-        spelling_offer(&spelling, spec->buffers[i].name);
-    }
-    error_write(err, ERROR_INPUT, "%s: no buffer %s", place, name);
-    spelling_suggest(&spelling, err);
-    return -1;
-}

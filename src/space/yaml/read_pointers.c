@@ -1,7 +1,20 @@
-/* Pointers into buffers that are declared elsewhere, as arguments and in tables. */
+/* References to buffers that are declared elsewhere: by name, as pointer arguments, and in tables. */
 #include "space/yaml/read.h"
 
 static const char *const pointer_keys[] = {"name", "into", "offset", NULL};
+
+int32_t find_buffer(const struct spec *spec, const char *name, const char *place, struct error *err)
+{
+    struct spelling spelling = {.typed = name};
+    for (size_t i = 0; i < spec->buffer_count; i++) {
+        if (text_equal(spec->buffers[i].name, name))
+            return (int32_t)i;
+        spelling_offer(&spelling, spec->buffers[i].name);
+    }
+    error_write(err, ERROR_INPUT, "%s: no buffer %s", place, name);
+    spelling_suggest(&spelling, err);
+    return -1;
+}
 
 bool read_pointer(struct spec *spec, const struct node *node, enum reach reach,
                   struct argument_spec *argument, struct error *err)

@@ -243,25 +243,34 @@ static bool read_export(struct spec *spec, const struct node *root, struct error
     return !export || node_check_keys(export, export_keys, "export", err);
 }
 
+static bool find_original(struct spec *spec, struct buffer_spec *copy, struct error *err)
+{
+    int32_t index = find_buffer(spec, copy->same_as, copy->place, err);
+    if (index < 0)
+        return false;
+    copy->original = (uint32_t)index;
+    const struct buffer_spec *original = &spec->buffers[index];
+    bool is_input = original->role == ROLE_IN || original->role == ROLE_INOUT;
+    if (!is_input || original->same_as || original->pointers)
+        return error_set(err, ERROR_INPUT,
+                         "%s: same_as must name an input with data of its own, and %s has none", copy->place,
+                         original->name);
+    return true;
+}
+
 static bool check_buffers(struct spec *spec, const struct node *root, struct error *err)
 {
     bool has_output = false;
-    for (const struct buffer_spec *buffer = spec->buffers; buffer < spec->buffers + spec->buffer_count;
-         buffer++) {
+    for (size_t i = 0; i < spec->buffer_count; i++) {
+        struct buffer_spec *buffer = &spec->buffers[i];
         has_output |= buffer->role == ROLE_OUT || buffer->role == ROLE_INOUT;
-        int32_t index = buffer->same_as ? find_buffer(spec, buffer->same_as, buffer->place, err) : 0;
-        if (index < 0)
+        if (buffer->same_as && !find_original(spec, buffer, err))
             return false;
-        const struct buffer_spec *original = &spec->buffers[index];
-        if (buffer->same_as && (original->same_as || original->pointers || original->role == ROLE_OUT ||
-                                original->role == ROLE_SCRATCH))
-            return error_set(err, ERROR_INPUT,
-                             "%s: same_as must name an input with data of its own, and %s has none",
-                             buffer->place, original->name);
     }
     if (has_output)
         return true;
-    (void)node_fail(node_find(root, "arguments") ? node_find(root, "arguments") : root, err,
+    const struct node *arguments = node_find(root, "arguments");
+    (void)node_fail(arguments ? arguments : root, err,
                     "no buffer is an output, so no variant could be checked");
     return error_hint(err, "give what the kernel writes `role: out`, or `role: inout` if it also reads it");
 }
