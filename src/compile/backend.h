@@ -4,7 +4,8 @@
 
 #include "compile/toolchain.h"
 
-struct compilation {
+/* One unit on its way through a backend. */
+struct compiling {
     const struct toolchain *toolchain;
     const struct unit *unit;
     const char *folder; /* private to this process, for files that a compiler needs; may be null for NVRTC */
@@ -15,13 +16,13 @@ struct compilation {
 };
 
 /* False only if the machine is at fault. A unit that does not compile leaves the image unbuilt. */
-bool compile_with_nvrtc(struct compilation *compilation, struct error *err);
-bool compile_with_nvcc(struct compilation *compilation, struct error *err);
-bool compile_ptx(struct compilation *compilation, struct error *err);
+bool compile_with_nvrtc(struct compiling *compiling, struct error *err);
+bool compile_with_nvcc(struct compiling *compiling, struct error *err);
+bool compile_ptx(struct compiling *compiling, struct error *err);
 
 /* As in "-arch=sm_90a", or "-arch=compute_90" with `virtual`. */
-const char *compilation_arch_option(const struct compilation *compilation, bool virtual) NEVER_NULL;
-void compilation_add_user_folders(const struct compilation *compilation, struct texts *options);
+const char *compiling_arch_option(const struct compiling *compiling, bool virtual) NEVER_NULL;
+void compiling_add_user_folders(const struct compiling *compiling, struct texts *options);
 bool kernel_name_is_mangled(const char *name);
 
 #endif

@@ -10,11 +10,11 @@
 
 enum { LOG_LIMIT = 16384, COMPILER_NICENESS = 10 };
 
-static void describe(struct compilation *compilation)
+static void describe(struct compiling *compiling)
 {
-    const struct unit *unit = compilation->unit;
-    struct image *image = compilation->image;
-    struct arena *arena = compilation->arena;
+    const struct unit *unit = compiling->unit;
+    struct image *image = compiling->image;
+    struct arena *arena = compiling->arena;
     if (unit->ptx_only) {
         image->code = image->ptx;
         image->code_size = strlen(image->ptx) + 1;
@@ -24,7 +24,7 @@ static void describe(struct compilation *compilation)
         texts_add(&image->symbols, arena, ptx_find_variable(arena, image->ptx, unit->symbols.items[i]));
     for (size_t i = 0; i < unit->kernels.count && image->built; i++) {
         struct kernel *kernel = ARENA_PUSH(arena, image->kernels, image->kernel_count);
-        image->built = ptx_read_kernel(arena, image->ptx, compilation->symbols.items[i], kernel);
+        image->built = ptx_read_kernel(arena, image->ptx, compiling->symbols.items[i], kernel);
         if (image->built) {
             ptxas_read_resources(image->log, kernel);
             continue;
@@ -38,24 +38,24 @@ static void describe(struct compilation *compilation)
     }
 }
 
-static bool compile(struct compilation *compilation, struct error *err)
+static bool compile(struct compiling *compiling, struct error *err)
 {
-    static bool (*const backends[])(struct compilation *, struct error *) = {
+    static bool (*const backends[])(struct compiling *, struct error *) = {
         [COMPILER_NVRTC] = compile_with_nvrtc,
         [COMPILER_NVCC] = compile_with_nvcc,
         [COMPILER_PTX] = compile_ptx,
     };
-    struct image *image = compilation->image;
+    struct image *image = compiling->image;
     uint64_t start = clock_ns();
     image->log = image->ptx = "";
-    if (!backends[compilation->unit->source->compiler](compilation, err))
+    if (!backends[compiling->unit->source->compiler](compiling, err))
         return false;
     image->compile_ns = clock_ns() - start;
     if (image->built)
-        describe(compilation);
+        describe(compiling);
     else
-        explain_failure(compilation);
-    image->log = arena_copy(compilation->arena, image->log, strnlen(image->log, LOG_LIMIT));
+        explain_failure(compiling);
+    image->log = arena_copy(compiling->arena, image->log, strnlen(image->log, LOG_LIMIT));
     return true;
 }
 
@@ -66,18 +66,17 @@ static bool answer(const struct buf *request)
     struct toolchain toolchain = {0};
     struct unit unit = {0};
     struct image image = {0};
-    struct compilation compilation = {
-        .toolchain = &toolchain, .unit = &unit, .arena = &arena, .image = &image};
+    struct compiling compiling = {.toolchain = &toolchain, .unit = &unit, .arena = &arena, .image = &image};
     struct error err = {0};
     wire_toolchain(&in, &toolchain);
-    wire_text(&in, &compilation.folder);
+    wire_text(&in, &compiling.folder);
     wire_unit(&in, &unit);
     if (toolchain.fallback_arch && unit.arch > toolchain.fallback_arch) {
         unit.arch = toolchain.fallback_arch;
         unit.arch_suffix = '\0';
         unit.ptx_only = true;
     }
-    bool compiled = compile(&compilation, &err);
+    bool compiled = compile(&compiling, &err);
     if (compiled)
         wire_image(&out, &image);
     else

@@ -39,11 +39,11 @@ static const char *first_error(struct arena *arena, const char *log)
     return "the compiler failed, and gave no message";
 }
 
-static const char *missing_header_hint(const struct compilation *compilation)
+static const char *missing_header_hint(const struct compiling *compiling)
 {
-    struct arena *arena = compilation->arena;
-    const struct source *source = compilation->unit->source;
-    const struct texts *toolkit = &compilation->toolchain->header_folders;
+    struct arena *arena = compiling->arena;
+    const struct source *source = compiling->unit->source;
+    const struct texts *toolkit = &compiling->toolchain->header_folders;
     bool is_nvrtc = source->compiler == COMPILER_NVRTC;
     return arena_printf(arena, "searched %s, and %s. List other folders under `include`.%s%s",
                         texts_join(&source->folders, arena, ", "),
@@ -53,11 +53,11 @@ static const char *missing_header_hint(const struct compilation *compilation)
                         is_nvrtc ? "\nIf the header is for the host: " : "", is_nvrtc ? ways_out : "");
 }
 
-static const char *hint_for(const struct compilation *compilation, enum cause cause)
+static const char *hint_for(const struct compiling *compiling, enum cause cause)
 {
     switch (cause) {
     case CAUSE_MISSING_HEADER:
-        return missing_header_hint(compilation);
+        return missing_header_hint(compiling);
     case CAUSE_HOST_CODE:
         return ways_out;
     case CAUSE_KERNEL_NAME:
@@ -82,22 +82,22 @@ static const char *unspoken_error(struct arena *arena, const char *log)
                : "ptxas failed, and gave no message";
 }
 
-void explain_failure(struct compilation *compilation)
+void explain_failure(struct compiling *compiling)
 {
-    struct image *image = compilation->image;
-    const struct unit *unit = compilation->unit;
-    image->reason = first_error(compilation->arena, image->log);
+    struct image *image = compiling->image;
+    const struct unit *unit = compiling->unit;
+    image->reason = first_error(compiling->arena, image->log);
     if (text_starts(image->reason, "ptxas info"))
-        image->reason = unspoken_error(compilation->arena, image->log);
+        image->reason = unspoken_error(compiling->arena, image->log);
     for (size_t i = 0; i < COUNT_OF(signs) && !image->source_at_fault; i++) {
         if (!strstr(image->reason, signs[i].text))
             continue;
         image->source_at_fault = true;
-        image->hint = hint_for(compilation, signs[i].cause);
+        image->hint = hint_for(compiling, signs[i].cause);
         const char *detail = strstr(image->reason, "error");
         if (signs[i].cause == CAUSE_KERNEL_NAME)
             image->reason =
-                arena_printf(compilation->arena, "%s has no kernel %s: %s", unit->source->name,
-                             texts_join(&unit->kernels, compilation->arena, " or "), detail ? detail : "");
+                arena_printf(compiling->arena, "%s has no kernel %s: %s", unit->source->name,
+                             texts_join(&unit->kernels, compiling->arena, " or "), detail ? detail : "");
     }
 }

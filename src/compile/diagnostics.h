@@ -5,6 +5,6 @@
 #include "compile/backend.h"
 
 /* Sets the unbuilt image's reason, hint and source_at_fault. */
-void explain_failure(struct compilation *compilation);
+void explain_failure(struct compiling *compiling);
 
 #endif

@@ -15,7 +15,7 @@ struct shortcuts {
 };
 
 /* Gives the option to add to these, or null. */
-const char *shortcut_choose(struct shortcuts *shortcuts, const struct compilation *compilation,
+const char *shortcut_choose(struct shortcuts *shortcuts, const struct compiling *compiling,
                             const struct texts *options);
 /* True if the source's prologue must then be a header of its own. */
 bool shortcut_precompiles(const char *option);

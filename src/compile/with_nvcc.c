@@ -29,60 +29,60 @@ struct stage {
     const char *goal, *input, *output;
 };
 
-static bool run_stage(struct compilation *compilation, struct texts options, struct stage stage,
+static bool run_stage(struct compiling *compiling, struct texts options, struct stage stage,
                       struct buf *product, struct error *err)
 {
-    struct arena *arena = compilation->arena;
-    const char *arch = compilation_arch_option(compilation, compilation->unit->ptx_only);
+    struct arena *arena = compiling->arena;
+    const char *arch = compiling_arch_option(compiling, compiling->unit->ptx_only);
     const char *const fixed[] = {
-        compilation->toolchain->nvcc, stage.goal, stage.input, "-o", stage.output, arch, "-Xptxas=-v"};
+        compiling->toolchain->nvcc, stage.goal, stage.input, "-o", stage.output, arch, "-Xptxas=-v"};
     struct texts arguments = {0}, environment = {(const char *[]){"TMPDIR=."}, 1};
     for (size_t i = 0; i < COUNT_OF(fixed) + options.count; i++)
         texts_add(&arguments, arena, i < COUNT_OF(fixed) ? fixed[i] : options.items[i - COUNT_OF(fixed)]);
     struct buf log = {0};
     int status = 0;
-    buf_puts(&log, compilation->image->log);
+    buf_puts(&log, compiling->image->log);
     bool ran = program_run(&arguments, &environment, &log, &status, err);
-    compilation->image->log = buf_finish(&log, arena);
-    compilation->image->built = ran && status == 0;
+    compiling->image->log = buf_finish(&log, arena);
+    compiling->image->built = ran && status == 0;
     return ran && (status != 0 || file_read(stage.output, OUTPUT_LIMIT, product, err));
 }
 
-static bool run_stages(struct compilation *compilation, struct texts options, struct error *err)
+static bool run_stages(struct compiling *compiling, struct texts options, struct error *err)
 {
-    struct image *image = compilation->image;
+    struct image *image = compiling->image;
     struct buf ptx = {0}, cubin = {0};
-    bool ok = write_source(compilation->unit, err) &&
-              run_stage(compilation, options, (struct stage){"-ptx", "kernel.cu", "kernel.ptx"}, &ptx, err) &&
-              (!image->built || compilation->unit->ptx_only ||
-               run_stage(compilation, options, (struct stage){"-cubin", "kernel.ptx", "kernel.cubin"}, &cubin,
-                         err));
+    bool ok =
+        write_source(compiling->unit, err) &&
+        run_stage(compiling, options, (struct stage){"-ptx", "kernel.cu", "kernel.ptx"}, &ptx, err) &&
+        (!image->built || compiling->unit->ptx_only ||
+         run_stage(compiling, options, (struct stage){"-cubin", "kernel.ptx", "kernel.cubin"}, &cubin, err));
     image->code_size = cubin.size;
-    image->code = buf_finish(&cubin, compilation->arena);
-    image->ptx = buf_finish(&ptx, compilation->arena);
+    image->code = buf_finish(&cubin, compiling->arena);
+    image->ptx = buf_finish(&ptx, compiling->arena);
     return ok;
 }
 
-bool compile_with_nvcc(struct compilation *compilation, struct error *err)
+bool compile_with_nvcc(struct compiling *compiling, struct error *err)
 {
-    const struct unit *unit = compilation->unit;
-    struct arena *arena = compilation->arena;
+    const struct unit *unit = compiling->unit;
+    struct arena *arena = compiling->arena;
     struct texts options = {0};
-    compilation_add_user_folders(compilation, &options);
+    compiling_add_user_folders(compiling, &options);
     for (size_t i = 0; i < unit->options.count; i++)
         texts_add(&options, arena, unit->options.items[i]);
     /* nvcc passes paths through a shell and writes them into the code, so it sees only fixed, relative ones.
      */
     const char *start = path_absolute(arena, ".");
-    if (chdir(compilation->folder) != 0)
-        return error_errno(err, "cannot enter %s", compilation->folder);
-    bool ok = run_stages(compilation, options, err);
+    if (chdir(compiling->folder) != 0)
+        return error_errno(err, "cannot enter %s", compiling->folder);
+    bool ok = run_stages(compiling, options, err);
     if (chdir(start) != 0)
         return error_errno(err, "cannot enter %s", start);
     for (size_t i = 0; ok && i < unit->kernels.count; i++) {
         const char *linked =
-            ptx_initializer(arena, compilation->image->ptx, arena_printf(arena, ADDRESS_PREFIX "%zu", i));
-        texts_add(&compilation->symbols, arena, linked ? linked : unit->kernels.items[i]);
+            ptx_initializer(arena, compiling->image->ptx, arena_printf(arena, ADDRESS_PREFIX "%zu", i));
+        texts_add(&compiling->symbols, arena, linked ? linked : unit->kernels.items[i]);
     }
     return ok;
 }

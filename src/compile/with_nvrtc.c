@@ -12,19 +12,19 @@ enum { FIRST_VERSION_WITH_CACHE = 1209 };
 static struct nvrtc nvrtc;
 static struct shortcuts shortcuts;
 
-static struct texts options_for(const struct compilation *compilation)
+static struct texts options_for(const struct compiling *compiling)
 {
-    const struct toolchain *toolchain = compilation->toolchain;
-    const struct unit *unit = compilation->unit;
-    struct arena *arena = compilation->arena;
+    const struct toolchain *toolchain = compiling->toolchain;
+    const struct unit *unit = compiling->unit;
+    struct arena *arena = compiling->arena;
     struct texts options = {0};
-    texts_add(&options, arena, compilation_arch_option(compilation, unit->ptx_only));
+    texts_add(&options, arena, compiling_arch_option(compiling, unit->ptx_only));
     if (!unit->ptx_only)
         texts_add(&options, arena, "-Xptxas=-v");
     /* NVRTC's own cache would start the driver in every compiler, and hide ptxas's report. */
     if (100 * toolchain->major + toolchain->minor >= FIRST_VERSION_WITH_CACHE)
         texts_add(&options, arena, "--no-cache");
-    compilation_add_user_folders(compilation, &options);
+    compiling_add_user_folders(compiling, &options);
     for (size_t i = 0; i < toolchain->header_folders.count; i++)
         texts_add(&options, arena, arena_printf(arena, "-I%s", toolchain->header_folders.items[i]));
     for (size_t i = 0; i < unit->options.count; i++)
@@ -44,30 +44,29 @@ static const char *take_output(struct arena *arena, nvrtcProgram program,
     return bytes;
 }
 
-static void collect(struct compilation *compilation, nvrtcProgram program)
+static void collect(struct compiling *compiling, nvrtcProgram program)
 {
-    const struct texts *kernels = &compilation->unit->kernels;
-    struct image *image = compilation->image;
-    struct arena *arena = compilation->arena;
+    const struct texts *kernels = &compiling->unit->kernels;
+    struct image *image = compiling->image;
+    struct arena *arena = compiling->arena;
     size_t size = 0;
     image->built = true;
     image->ptx = take_output(arena, program, nvrtc.nvrtcGetPTXSize, nvrtc.nvrtcGetPTX, &size);
-    if (!compilation->unit->ptx_only)
+    if (!compiling->unit->ptx_only)
         image->code =
             take_output(arena, program, nvrtc.nvrtcGetCUBINSize, nvrtc.nvrtcGetCUBIN, &image->code_size);
     for (size_t i = 0; i < kernels->count; i++) {
         const char *lowered = kernels->items[i];
         if (!kernel_name_is_mangled(lowered))
             nvrtc.nvrtcGetLoweredName(program, kernels->items[i], &lowered);
-        texts_add(&compilation->symbols, arena, arena_text(arena, lowered));
+        texts_add(&compiling->symbols, arena, arena_text(arena, lowered));
     }
 }
 
-static nvrtcResult create_program(const struct compilation *compilation, bool precompiles,
-                                  nvrtcProgram *program)
+static nvrtcResult create_program(const struct compiling *compiling, bool precompiles, nvrtcProgram *program)
 {
-    const struct source *source = compilation->unit->source;
-    struct arena *arena = compilation->arena;
+    const struct source *source = compiling->unit->source;
+    struct arena *arena = compiling->arena;
     struct texts names = {0}, contents = {0};
     struct buf text = {0};
     /* Toolkit headers include C's too. */
@@ -81,49 +80,49 @@ static nvrtcResult create_program(const struct compilation *compilation, bool pr
         texts_add(&contents, arena, arena_copy(arena, source->body, source->prologue_size));
         buf_puts(&text, "#include \"" PROLOGUE_HEADER "\"\n#pragma nv_hdrstop\n");
     }
-    (precompiles ? unit_render_rest : unit_render)(compilation->unit, &text);
+    (precompiles ? unit_render_rest : unit_render)(compiling->unit, &text);
     nvrtcResult status = nvrtc.nvrtcCreateProgram(program, buf_text(&text), "kernel.cu", (int)contents.count,
                                                   contents.items, names.items);
     buf_free(&text);
-    const struct texts *kernels = &compilation->unit->kernels;
+    const struct texts *kernels = &compiling->unit->kernels;
     for (size_t i = 0; i < kernels->count && status == NVRTC_SUCCESS; i++)
         if (!kernel_name_is_mangled(kernels->items[i]))
             status = nvrtc.nvrtcAddNameExpression(*program, kernels->items[i]);
     return status;
 }
 
-static nvrtcResult attempt(struct compilation *compilation, struct texts options, const char *shortcut)
+static nvrtcResult attempt(struct compiling *compiling, struct texts options, const char *shortcut)
 {
     nvrtcProgram program = NULL;
     if (shortcut)
-        texts_add(&options, compilation->arena, shortcut);
-    nvrtcResult status = create_program(compilation, shortcut_precompiles(shortcut), &program);
+        texts_add(&options, compiling->arena, shortcut);
+    nvrtcResult status = create_program(compiling, shortcut_precompiles(shortcut), &program);
     if (status == NVRTC_SUCCESS)
         status = nvrtc.nvrtcCompileProgram(program, (int)options.count, options.items);
     size_t size = 0;
-    compilation->image->log = take_output(compilation->arena, program, nvrtc.nvrtcGetProgramLogSize,
-                                          nvrtc.nvrtcGetProgramLog, &size);
+    compiling->image->log =
+        take_output(compiling->arena, program, nvrtc.nvrtcGetProgramLogSize, nvrtc.nvrtcGetProgramLog, &size);
     if (status == NVRTC_SUCCESS)
-        collect(compilation, program);
+        collect(compiling, program);
     nvrtc.nvrtcDestroyProgram(&program);
     return status;
 }
 
-bool compile_with_nvrtc(struct compilation *compilation, struct error *err)
+bool compile_with_nvrtc(struct compiling *compiling, struct error *err)
 {
-    if (!nvrtc.handle && (!nvrtc_open(&nvrtc, compilation->toolchain->nvrtc, compilation->arena, err) ||
+    if (!nvrtc.handle && (!nvrtc_open(&nvrtc, compiling->toolchain->nvrtc, compiling->arena, err) ||
                           !nvrtc_open_builtins(&nvrtc, err)))
         return false;
-    struct texts options = options_for(compilation);
-    const char *shortcut = shortcut_choose(&shortcuts, compilation, &options);
-    nvrtcResult status = attempt(compilation, options, shortcut);
+    struct texts options = options_for(compiling);
+    const char *shortcut = shortcut_choose(&shortcuts, compiling, &options);
+    nvrtcResult status = attempt(compiling, options, shortcut);
     /* Only a plain compilation may fail a variant, unless it got as far as ptxas. */
-    if (shortcut && status != NVRTC_SUCCESS && !strstr(compilation->image->log, "ptxas")) {
-        status = attempt(compilation, options, NULL);
+    if (shortcut && status != NVRTC_SUCCESS && !strstr(compiling->image->log, "ptxas")) {
+        status = attempt(compiling, options, NULL);
         shortcuts.distrusted = status == NVRTC_SUCCESS;
     }
     if (status == NVRTC_ERROR_OUT_OF_MEMORY || status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
         return error_set(err, ERROR_MACHINE, "NVRTC failed: %s: %s", nvrtc.nvrtcGetErrorString(status),
-                         compilation->image->log);
+                         compiling->image->log);
     return true;
 }

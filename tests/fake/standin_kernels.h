@@ -56,19 +56,19 @@ static long setting(const char *name, long fallback)
 
 static double run_fill(const struct call *call)
 {
-    gputune_fill(ARGUMENT(struct fill_job, 0));
+    gputune_fill(ARGUMENT(struct fill_args, 0));
     return 1;
 }
 
 static double run_compare(const struct call *call)
 {
-    gputune_compare(ARGUMENT(struct compare_job, 0));
+    gputune_compare(ARGUMENT(struct compare_args, 0));
     return 1;
 }
 
 static double run_survey(const struct call *call)
 {
-    gputune_survey(ARGUMENT(struct survey_job, 0));
+    gputune_survey(ARGUMENT(struct survey_args, 0));
     return 1;
 }
 
@@ -80,20 +80,20 @@ static double run_nothing(const struct call *call)
 
 static double run_reread(const struct call *call)
 {
-    return ARGUMENT(struct reread_job, 0).passes;
+    return ARGUMENT(struct reread_args, 0).passes;
 }
 
 static double run_gate(const struct call *call)
 {
-    struct gate_job job = ARGUMENT(struct gate_job, 0);
+    struct gate_args args = ARGUMENT(struct gate_args, 0);
     if (setting("GATE_GIVES_UP", 0))
-        ((struct gate *)job.gate)->gave_up = job.ticket;
+        ((struct gate *)args.gate)->gave_up = args.ticket;
     return 0;
 }
 
 static double run_arithmetic(const struct call *call)
 {
-    return ARGUMENT(struct arithmetic_job, 0).rounds;
+    return ARGUMENT(struct arithmetic_args, 0).rounds;
 }
 
 /* As in tests/data/scripted.cu. */
@@ -190,14 +190,14 @@ static double run_scaled(const struct call *call)
 /* Takes a struct, and adds a multiple of x to y. */
 static double run_gathers(const struct call *call)
 {
-    struct job {
+    struct gather {
         float factor;
         const float *x;
         int width, height;
         float *y;
-    } job = ARGUMENT(struct job, 0);
-    for (int i = 0; i < job.width * job.height; i++)
-        job.y[i] += job.factor * job.x[i];
+    } gather = ARGUMENT(struct gather, 0);
+    for (int i = 0; i < gather.width * gather.height; i++)
+        gather.y[i] += gather.factor * gather.x[i];
     return 10;
 }
 

@@ -23,22 +23,22 @@ static const struct {
     {"l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum", COUNTER_LOCAL_SECTORS},
 };
 
-struct job {
+struct counted_subject {
     struct gpu *gpu;
     struct subject subject;
 };
 
 static bool prepare(void *context)
 {
-    struct job *job = context;
-    return timing_queue_conditions(job->gpu, &job->subject) && gpu_wait(job->gpu, false);
+    struct counted_subject *counted = context;
+    return timing_queue_conditions(counted->gpu, &counted->subject) && gpu_wait(counted->gpu, false);
 }
 
 /* Counting slows a kernel many times over, so the limit for users' code is not applied. */
 static bool run(void *context)
 {
-    struct job *job = context;
-    return program_queue_steps(job->gpu, job->subject.program) && gpu_wait(job->gpu, false);
+    struct counted_subject *counted = context;
+    return program_queue_steps(counted->gpu, counted->subject.program) && gpu_wait(counted->gpu, false);
 }
 
 bool counting_run(struct gpu *gpu, const struct program *program, const char *cupti,
@@ -48,9 +48,9 @@ bool counting_run(struct gpu *gpu, const struct program *program, const char *cu
     double values[COUNT_OF(rows)];
     for (size_t i = 0; i < COUNT_OF(rows); i++)
         metrics[i] = rows[i].metric;
-    struct job job = {gpu, {.kind = SUBJECT_PROGRAM, .program = program}};
+    struct counted_subject counted = {gpu, {.kind = SUBJECT_PROGRAM, .program = program}};
     if (!counters_read((struct counting){cupti, gpu->device, gpu->context, metrics, COUNT_OF(rows)},
-                       (struct counted_work){prepare, run, &job}, &gpu->arena, values, &gpu->err))
+                       (struct counted_work){prepare, run, &counted}, &gpu->arena, values, &gpu->err))
         return false;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         if (!isfinite(values[i]))

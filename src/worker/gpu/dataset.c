@@ -134,11 +134,11 @@ bool array_queue_poison(struct gpu *gpu, const struct array *array, CUdeviceptr 
                      "a memset");
 }
 
-bool array_queue_fill(struct gpu *gpu, const struct array *array, struct fill_job job)
+bool array_queue_fill(struct gpu *gpu, const struct array *array, struct fill_args args)
 {
-    job.base = array->memory.address;
-    job.layout = array->layout;
-    return gpu_queue_helper(gpu, KERNEL_FILL, &job, array->layout.plane_bytes / job.encoding.bytes);
+    args.base = array->memory.address;
+    args.layout = array->layout;
+    return gpu_queue_helper(gpu, KERNEL_FILL, &args, array->layout.plane_bytes / args.encoding.bytes);
 }
 
 bool dataset_queue_restore(struct gpu *gpu, const struct dataset *dataset, enum restoring restoring)

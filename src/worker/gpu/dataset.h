@@ -32,7 +32,7 @@ void dataset_free(struct dataset *dataset);
 bool dataset_fit_scratch(struct gpu *gpu, const struct dataset *dataset, const struct plan *plan);
 
 bool array_queue_poison(struct gpu *gpu, const struct array *array, CUdeviceptr address);
-bool array_queue_fill(struct gpu *gpu, const struct array *array, struct fill_job job);
+bool array_queue_fill(struct gpu *gpu, const struct array *array, struct fill_args args);
 
 /* Puts buffers as a launch must find them. Between timed launches, only those that it would read back. */
 enum restoring { RESTORE_ALL, RESTORE_FOR_TIMING };

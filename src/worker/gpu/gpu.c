@@ -170,7 +170,7 @@ uint64_t gpu_free_bytes(void)
     return available;
 }
 
-bool gpu_queue_helper(struct gpu *gpu, enum helper_kernel kernel, void *job, uint64_t items)
+bool gpu_queue_helper(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items)
 {
     unsigned threads = (unsigned)MAX(1, MIN(items, HELPER_THREADS));
     uint64_t blocks = MIN((items + threads - 1) / threads, (uint64_t)gpu->target.sms * HELPER_BLOCKS_PER_SM);
@@ -178,7 +178,7 @@ bool gpu_queue_helper(struct gpu *gpu, enum helper_kernel kernel, void *job, uin
     threads = (threads + 31) / 32 * 32;
     return gpu_check(gpu,
                      driver.cuLaunchKernel(gpu->helpers[kernel], (unsigned)MAX(blocks, 1), 1, 1, threads, 1,
-                                           1, 0, gpu->stream, &job, NULL),
+                                           1, 0, gpu->stream, &args, NULL),
                      "a launch of gputune's own");
 }
 

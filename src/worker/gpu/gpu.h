@@ -84,7 +84,7 @@ void gpu_release(struct allocation *allocation);
 uint64_t gpu_free_bytes(void);
 
 /* Queues one of gputune's kernels, with threads enough for `items`. */
-bool gpu_queue_helper(struct gpu *gpu, enum helper_kernel kernel, void *job, uint64_t items);
+bool gpu_queue_helper(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items);
 bool gpu_queue_copy(struct gpu *gpu, CUdeviceptr to, CUdeviceptr from, uint64_t bytes);
 
 #endif

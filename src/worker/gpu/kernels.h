@@ -13,7 +13,7 @@ struct layout {
     bits64 plane_bytes, stride, planes;
 };
 
-struct fill_job {
+struct fill_args {
     bits64 base;
     struct layout layout;
     bits64 seed;
@@ -31,7 +31,7 @@ struct findings {
     bits64 checksum; /* of what was wanted, in case a wild write has reached it */
 };
 
-struct compare_job {
+struct compare_args {
     bits64 got, want, findings;
     struct layout layout;
     bits64 poison; /* repeated to fill the word */
@@ -47,18 +47,18 @@ struct survey {
     bits64 largest;    /* as a double's bits */
 };
 
-struct survey_job {
+struct survey_args {
     bits64 base, survey;
     struct layout layout;
     bits64 poison;
     struct encoding encoding;
 };
 
-struct sweep_job {
+struct sweep_args {
     bits64 base, bytes;
 };
 
-struct reread_job {
+struct reread_args {
     bits64 base, bytes;
     unsigned passes;
 };
@@ -69,12 +69,12 @@ struct gate {
     unsigned gave_up;
 };
 
-struct gate_job {
+struct gate_args {
     bits64 gate, patience_ns;
     unsigned ticket;
 };
 
-struct arithmetic_job {
+struct arithmetic_args {
     bits64 sink;
     unsigned rounds, is_double;
 };

@@ -187,7 +187,7 @@ static bool queue_memset(struct gpu *gpu, const struct dataset *dataset, const s
     if (!bytewise && scalar_bytes(scalar) != 4)
         return array_queue_fill(
             gpu, array,
-            (struct fill_job){.bits = step->pattern, .span = 1, .encoding = scalar_encoding(scalar)});
+            (struct fill_args){.bits = step->pattern, .span = 1, .encoding = scalar_encoding(scalar)});
     for (uint64_t plane = 0; bytes && plane < array->layout.planes; plane++) {
         CUdeviceptr address = array_plane(array, plane);
         CUresult status =

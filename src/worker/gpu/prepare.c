@@ -64,17 +64,17 @@ static bool fill_input(struct gpu *gpu, const struct dataset *dataset, size_t in
     const struct fill *fill = &buffer->fill;
     const struct array *array = &dataset->residents[index].array;
     enum scalar scalar = buffer->type.scalar;
-    struct fill_job job = {.bits = fill->bits, .span = 1, .encoding = scalar_encoding(scalar)};
+    struct fill_args args = {.bits = fill->bits, .span = 1, .encoding = scalar_encoding(scalar)};
     switch (fill->kind) {
     case FILL_RANDOM:
-        job.seed = key_join(key_of_text(buffer->name), key_of_number(dataset->seed)).low;
-        job.span = fill->span;
-        job.low = fill->low;
-        job.high = fill->high;
-        job.bits = scalar_is_float(scalar) ? float_encode(scalar, fill->low) : fill->bits;
-        return array_queue_fill(gpu, array, job);
+        args.seed = key_join(key_of_text(buffer->name), key_of_number(dataset->seed)).low;
+        args.span = fill->span;
+        args.low = fill->low;
+        args.high = fill->high;
+        args.bits = scalar_is_float(scalar) ? float_encode(scalar, fill->low) : fill->bits;
+        return array_queue_fill(gpu, array, args);
     case FILL_CONSTANT:
-        return array_queue_fill(gpu, array, job);
+        return array_queue_fill(gpu, array, args);
     case FILL_BYTES:
         dataset_bind_argument(gpu, dataset, &fill->data);
         return upload(gpu, array_plane(array, 0), fill->data.bytes, fill->data.size);
@@ -156,14 +156,14 @@ static bool make_expected(struct gpu *gpu, struct dataset *dataset)
 static bool survey(struct gpu *gpu, const struct array *array, enum scalar scalar, CUdeviceptr copy,
                    struct magnitudes *magnitudes)
 {
-    struct survey_job job = {copy, gpu->reports.address, array->layout, array->poison,
-                             scalar_encoding(scalar)};
+    struct survey_args args = {copy, gpu->reports.address, array->layout, array->poison,
+                               scalar_encoding(scalar)};
     uint64_t count = array->layout.plane_bytes / scalar_bytes(scalar);
     const struct survey *found = &gpu->mailbox->survey;
-    if (!gpu_check(gpu, driver.cuMemsetD8Async(job.survey, 0, sizeof *found, gpu->stream), "a memset") ||
-        !gpu_queue_helper(gpu, KERNEL_SURVEY, &job, count) ||
+    if (!gpu_check(gpu, driver.cuMemsetD8Async(args.survey, 0, sizeof *found, gpu->stream), "a memset") ||
+        !gpu_queue_helper(gpu, KERNEL_SURVEY, &args, count) ||
         !gpu_check(gpu,
-                   driver.cuMemcpyDtoHAsync(&gpu->mailbox->survey, job.survey, sizeof *found, gpu->stream),
+                   driver.cuMemcpyDtoHAsync(&gpu->mailbox->survey, args.survey, sizeof *found, gpu->stream),
                    "a copy") ||
         !gpu_wait(gpu, false))
         return false;

@@ -60,7 +60,7 @@ static bool time_launches(struct gpu *gpu, int count, double *each_ns)
 {
     uint64_t start = clock_ns();
     for (int i = 0; i < count; i++)
-        if (!gpu_queue_helper(gpu, KERNEL_ARITHMETIC, &(struct arithmetic_job){0}, 1))
+        if (!gpu_queue_helper(gpu, KERNEL_ARITHMETIC, &(struct arithmetic_args){0}, 1))
             return false;
     bool ok = finish(gpu, start, each_ns);
     *each_ns /= count;

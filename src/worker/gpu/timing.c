@@ -32,32 +32,32 @@ uint64_t timing_reserve_copy(struct gpu *gpu, uint64_t bytes)
     bool filled = gpu->copy_from.bytes >= bytes;
     if (!bytes || !gpu_reserve(gpu, &gpu->copy_from, bytes) || !gpu_reserve(gpu, &gpu->copy_to, bytes))
         return 0;
-    struct fill_job noise = {.base = gpu->copy_from.address - GUARD_BYTES,
-                             .layout = {bytes / 8 * 8, 0, 1},
-                             .encoding = scalar_encoding(SCALAR_UINT64)};
+    struct fill_args noise = {.base = gpu->copy_from.address - GUARD_BYTES,
+                              .layout = {bytes / 8 * 8, 0, 1},
+                              .encoding = scalar_encoding(SCALAR_UINT64)};
     return filled || gpu_queue_helper(gpu, KERNEL_FILL, &noise, bytes / 8) ? bytes : 0;
 }
 
-static uint64_t arithmetic_threads(const struct gpu *gpu, struct arithmetic_job work)
+static uint64_t arithmetic_threads(const struct gpu *gpu, struct arithmetic_args work)
 {
     return work.rounds ? (uint64_t)gpu->target.sms * ARITHMETIC_THREADS_PER_SM : 1;
 }
 
-double arithmetic_flops(const struct gpu *gpu, struct arithmetic_job work)
+double arithmetic_flops(const struct gpu *gpu, struct arithmetic_args work)
 {
     return (double)arithmetic_threads(gpu, work) * work.rounds * FLOPS_PER_ROUND;
 }
 
 static bool queue_work(struct gpu *gpu, const struct subject *subject)
 {
-    struct arithmetic_job work = subject->work;
+    struct arithmetic_args work = subject->work;
     work.sink = gpu->reports.address;
     if (subject->kind == SUBJECT_PROGRAM)
         return program_queue_steps(gpu, subject->program);
     gpu->last_launched = subject;
     if (subject->kind == SUBJECT_COPY)
         return gpu_queue_copy(gpu, gpu->copy_to.address, gpu->copy_from.address, subject->bytes);
-    struct reread_job reread = {gpu->copy_from.address, subject->bytes, subject->passes};
+    struct reread_args reread = {gpu->copy_from.address, subject->bytes, subject->passes};
     if (subject->kind == SUBJECT_REREAD)
         return gpu_queue_helper(gpu, KERNEL_REREAD, &reread, reread.bytes / 16);
     return gpu_queue_helper(gpu, KERNEL_ARITHMETIC, &work, arithmetic_threads(gpu, work));
@@ -74,15 +74,15 @@ bool timing_queue_conditions(struct gpu *gpu, const struct subject *subject)
     if (gpu->warm_l2 && gpu->last_launched != identity &&
         !(queue_restore(gpu, subject) && queue_work(gpu, subject)))
         return false;
-    struct sweep_job sweep = {gpu->sweep.address, timing_bytes(gpu)};
+    struct sweep_args sweep = {gpu->sweep.address, timing_bytes(gpu)};
     return queue_restore(gpu, subject) &&
            (!sweep.bytes || gpu_queue_helper(gpu, KERNEL_SWEEP, &sweep, sweep.bytes / 16));
 }
 
 static bool sample_once(struct gpu *gpu, const struct subject *subject, float *milliseconds)
 {
-    struct gate_job gate = {gpu->mailbox_address + offsetof(struct mailbox, gate), GATE_PATIENCE_NS,
-                            ++gpu->ticket};
+    struct gate_args gate = {gpu->mailbox_address + offsetof(struct mailbox, gate), GATE_PATIENCE_NS,
+                             ++gpu->ticket};
     bool ok = timing_queue_conditions(gpu, subject) && gpu_queue_helper(gpu, KERNEL_GATE, &gate, 1) &&
               gpu_check(gpu, driver.cuEventRecord(gpu->started, gpu->stream), "an event") &&
               queue_work(gpu, subject) &&

@@ -11,9 +11,9 @@ enum subject_kind { SUBJECT_PROGRAM, SUBJECT_COPY, SUBJECT_REREAD, SUBJECT_ARITH
 struct subject {
     enum subject_kind kind;
     const struct program *program;
-    uint64_t bytes;             /* to copy or reread, within what timing_reserve_copy gave */
-    unsigned passes;            /* of rereading */
-    struct arithmetic_job work; /* with no rounds, an empty kernel */
+    uint64_t bytes;              /* to copy or reread, within what timing_reserve_copy gave */
+    unsigned passes;             /* of rereading */
+    struct arithmetic_args work; /* with no rounds, an empty kernel */
 };
 
 /* Bytes that timing itself needs. */
@@ -27,6 +27,6 @@ uint64_t timing_reserve_copy(struct gpu *gpu, uint64_t bytes);
 /* Leaves the L2 cache empty of the subject's data, or as the subject's own last launch would. */
 bool timing_queue_conditions(struct gpu *gpu, const struct subject *subject);
 bool timing_sample(struct gpu *gpu, const struct subject *subject, double *time_ns);
-double arithmetic_flops(const struct gpu *gpu, struct arithmetic_job work);
+double arithmetic_flops(const struct gpu *gpu, struct arithmetic_args work);
 
 #endif

@@ -3,14 +3,14 @@
 #include <inttypes.h>
 
 static bool queue_compare(struct gpu *gpu, const struct dataset *dataset, size_t index,
-                          struct compare_job job)
+                          struct compare_args args)
 {
     const struct array *array = dataset_array(gpu, dataset, index);
-    job.findings = gpu->reports.address + index * sizeof(struct findings);
-    job.layout = array->layout;
-    job.poison = array->poison;
-    job.encoding = scalar_encoding(dataset->workload->buffers[index].type.scalar);
-    return gpu_queue_helper(gpu, KERNEL_COMPARE, &job, layout_bytes(array->layout) / 16);
+    args.findings = gpu->reports.address + index * sizeof(struct findings);
+    args.layout = array->layout;
+    args.poison = array->poison;
+    args.encoding = scalar_encoding(dataset->workload->buffers[index].type.scalar);
+    return gpu_queue_helper(gpu, KERNEL_COMPARE, &args, layout_bytes(array->layout) / 16);
 }
 
 static bool clear_findings(struct gpu *gpu, size_t count)
@@ -36,7 +36,7 @@ bool verify_seal(struct gpu *gpu, struct dataset *dataset, bool outputs)
     for (size_t i = 0; ok && i < count; i++) {
         const struct resident *resident = &dataset->residents[i];
         CUdeviceptr copy = outputs ? resident->expected.address : resident->pristine.address;
-        ok = !copy || queue_compare(gpu, dataset, i, (struct compare_job){.got = copy, .want = copy});
+        ok = !copy || queue_compare(gpu, dataset, i, (struct compare_args){.got = copy, .want = copy});
     }
     ok = ok && fetch_findings(gpu, count, false);
     for (size_t i = 0; ok && i < count; i++)
@@ -45,23 +45,23 @@ bool verify_seal(struct gpu *gpu, struct dataset *dataset, bool outputs)
     return ok;
 }
 
-static struct compare_job job_for(struct gpu *gpu, const struct dataset *dataset, size_t index,
-                                  enum scrutiny scrutiny)
+static struct compare_args comparison_for(struct gpu *gpu, const struct dataset *dataset, size_t index,
+                                          enum check_level level)
 {
     const struct buffer *buffer = &dataset->workload->buffers[index];
     const struct resident *resident = &dataset->residents[index];
-    struct compare_job job = {.got = dataset_array(gpu, dataset, index)->memory.address,
-                              .comparison = COMPARE_GUARDS};
-    if (buffer->role == ROLE_IN && scrutiny >= CHECK_INPUTS) {
-        job.want = resident->pristine.address;
-        job.comparison = COMPARE_BITS;
-    } else if (buffer_is_output(buffer) && scrutiny == CHECK_EVERYTHING) {
-        job.want = resident->expected.address;
-        job.comparison = scalar_is_float(buffer->type.scalar) ? COMPARE_WITHIN_TOLERANCE : COMPARE_BITS;
-        job.rtol = resident->tolerance.rtol;
-        job.atol = resident->tolerance.atol;
+    struct compare_args args = {.got = dataset_array(gpu, dataset, index)->memory.address,
+                                .comparison = COMPARE_GUARDS};
+    if (buffer->role == ROLE_IN && level >= CHECK_INPUTS) {
+        args.want = resident->pristine.address;
+        args.comparison = COMPARE_BITS;
+    } else if (buffer_is_output(buffer) && level == CHECK_EVERYTHING) {
+        args.want = resident->expected.address;
+        args.comparison = scalar_is_float(buffer->type.scalar) ? COMPARE_WITHIN_TOLERANCE : COMPARE_BITS;
+        args.rtol = resident->tolerance.rtol;
+        args.atol = resident->tolerance.atol;
     }
-    return job;
+    return args;
 }
 
 /* As in "planes[3][17]" or "points[5].y". An offset in a guard band counts from the nearer plane. */
@@ -79,7 +79,7 @@ static const char *name_element(struct gpu *gpu, const struct buffer *buffer, st
 }
 
 static bool report_mismatch(struct gpu *gpu, const struct dataset *dataset, size_t index,
-                            struct compare_job job)
+                            struct compare_args args)
 {
     const struct buffer *buffer = &dataset->workload->buffers[index];
     const struct array *array = dataset_array(gpu, dataset, index);
@@ -89,8 +89,9 @@ static bool report_mismatch(struct gpu *gpu, const struct dataset *dataset, size
              poison = array->poison >> (64 - 8 * size);
     bits64 *seen = gpu->mailbox->scalars;
     seen[0] = seen[1] = 0;
-    if (!gpu_check(gpu, driver.cuMemcpyDtoHAsync(&seen[0], job.got + offset, size, gpu->stream), "a copy") ||
-        !gpu_check(gpu, driver.cuMemcpyDtoHAsync(&seen[1], job.want + offset, size, gpu->stream), "a copy") ||
+    if (!gpu_check(gpu, driver.cuMemcpyDtoHAsync(&seen[0], args.got + offset, size, gpu->stream), "a copy") ||
+        !gpu_check(gpu, driver.cuMemcpyDtoHAsync(&seen[1], args.want + offset, size, gpu->stream),
+                   "a copy") ||
         !gpu_wait(gpu, false))
         return false;
     struct arena *arena = &gpu->arena;
@@ -108,17 +109,17 @@ static bool report_mismatch(struct gpu *gpu, const struct dataset *dataset, size
         return result_fail(&gpu->result, arena, OUTCOME_WRONG,
                            "%s is %s, and the reference leaves it unwritten (%s)", element, got.text, extent);
     const char *bounds =
-        scalar_is_float(scalar) ? arena_printf(arena, "; rtol %.2g, atol %.2g", job.rtol, job.atol) : "";
+        scalar_is_float(scalar) ? arena_printf(arena, "; rtol %.2g, atol %.2g", args.rtol, args.atol) : "";
     return result_fail(&gpu->result, arena, OUTCOME_WRONG, "%s is %s; expected %s (%s%s)", element, got.text,
                        want.text, extent, bounds);
 }
 
 /* After a write that reached the copies, nothing in this process can be trusted. */
-static bool check_copies(struct gpu *gpu, const struct dataset *dataset, enum scrutiny scrutiny)
+static bool check_copies(struct gpu *gpu, const struct dataset *dataset, enum check_level level)
 {
     for (size_t i = 0; i < dataset->workload->buffer_count; i++) {
         const struct resident *resident = &dataset->residents[i];
-        CUdeviceptr want = job_for(gpu, dataset, i, scrutiny).want;
+        CUdeviceptr want = comparison_for(gpu, dataset, i, level).want;
         uint64_t sealed =
             want == resident->pristine.address ? resident->pristine_checksum : resident->expected_checksum;
         gpu->broken |= want && gpu->mailbox->findings[i].checksum != sealed;
@@ -127,10 +128,10 @@ static bool check_copies(struct gpu *gpu, const struct dataset *dataset, enum sc
            result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG, "wrote far outside its buffers");
 }
 
-static bool judge(struct gpu *gpu, const struct dataset *dataset, enum scrutiny scrutiny)
+static bool judge(struct gpu *gpu, const struct dataset *dataset, enum check_level level)
 {
     const struct workload *workload = dataset->workload;
-    bool sound = check_copies(gpu, dataset, scrutiny);
+    bool sound = check_copies(gpu, dataset, level);
     for (size_t i = 0; i < workload->buffer_count; i++) {
         const struct buffer *buffer = &workload->buffers[i];
         struct layout layout = dataset_array(gpu, dataset, i)->layout;
@@ -142,20 +143,20 @@ static bool judge(struct gpu *gpu, const struct dataset *dataset, enum scrutiny 
     }
     for (size_t i = 0; sound && i < workload->buffer_count; i++)
         if (gpu->mailbox->findings[i].mismatches > workload->buffers[i].max_mismatches)
-            return report_mismatch(gpu, dataset, i, job_for(gpu, dataset, i, scrutiny));
+            return report_mismatch(gpu, dataset, i, comparison_for(gpu, dataset, i, level));
     return sound;
 }
 
-bool verify_buffers(struct gpu *gpu, const struct dataset *dataset, enum scrutiny scrutiny)
+bool verify_buffers(struct gpu *gpu, const struct dataset *dataset, enum check_level level)
 {
     size_t count = dataset->workload->buffer_count;
     bool ok = clear_findings(gpu, count);
     for (size_t i = 0; ok && i < count; i++)
-        ok = queue_compare(gpu, dataset, i, job_for(gpu, dataset, i, scrutiny));
-    return ok && fetch_findings(gpu, count, true) && judge(gpu, dataset, scrutiny);
+        ok = queue_compare(gpu, dataset, i, comparison_for(gpu, dataset, i, level));
+    return ok && fetch_findings(gpu, count, true) && judge(gpu, dataset, level);
 }
 
-bool verify_program(struct gpu *gpu, const struct program *program, enum scrutiny scrutiny, double *time_ns)
+bool verify_program(struct gpu *gpu, const struct program *program, enum check_level level, double *time_ns)
 {
     float milliseconds = 0;
     gpu->stage = program->dataset->workload->label;
@@ -164,7 +165,7 @@ bool verify_program(struct gpu *gpu, const struct program *program, enum scrutin
     ok = ok && gpu_check(gpu, driver.cuEventRecord(gpu->started, gpu->stream), "an event") &&
          program_queue_steps(gpu, program) &&
          gpu_check(gpu, driver.cuEventRecord(gpu->ended, gpu->stream), "an event") &&
-         program_queue_collect(gpu, program) && verify_buffers(gpu, program->dataset, scrutiny) &&
+         program_queue_collect(gpu, program) && verify_buffers(gpu, program->dataset, level) &&
          gpu_check(gpu, driver.cuEventElapsedTime(&milliseconds, gpu->started, gpu->ended), "an event");
     *time_ns = 1e6 * milliseconds;
     return ok;

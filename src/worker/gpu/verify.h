@@ -5,12 +5,12 @@
 #include "worker/gpu/launch.h"
 
 /* A set-up may write inputs, and a reference's outputs have nothing to be compared with. */
-enum scrutiny { CHECK_GUARDS, CHECK_INPUTS, CHECK_EVERYTHING };
+enum check_level { CHECK_GUARDS, CHECK_INPUTS, CHECK_EVERYTHING };
 
 /* Checks the buffers as the queued work will leave them, and waits. */
-bool verify_buffers(struct gpu *gpu, const struct dataset *dataset, enum scrutiny scrutiny);
+bool verify_buffers(struct gpu *gpu, const struct dataset *dataset, enum check_level level);
 /* Also gives the launch's time, which without a gate is an upper bound. */
-bool verify_program(struct gpu *gpu, const struct program *program, enum scrutiny scrutiny, double *time_ns);
+bool verify_program(struct gpu *gpu, const struct program *program, enum check_level level, double *time_ns);
 /* Notes the checksums of the pristine or the expected copies. */
 bool verify_seal(struct gpu *gpu, struct dataset *dataset, bool outputs);
 
