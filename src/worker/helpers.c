@@ -1,11 +1,14 @@
 #include "worker/helpers.h"
 
 #include "base/embedded.h"
+
 #include <string.h>
 
 static const char *kernel_names[KERNEL_COUNT] = {
-    "gputune_fill", "gputune_compare",    "gputune_survey", "gputune_sweep",
-    "gputune_gate", "gputune_arithmetic", "gputune_reread",
+    [KERNEL_FILL] = "gputune_fill",     [KERNEL_COMPARE] = "gputune_compare",
+    [KERNEL_SURVEY] = "gputune_survey", [KERNEL_SWEEP] = "gputune_sweep",
+    [KERNEL_GATE] = "gputune_gate",     [KERNEL_ARITHMETIC] = "gputune_arithmetic",
+    [KERNEL_REREAD] = "gputune_reread",
 };
 
 struct plan helpers_plan(int64_t arch, struct arena *arena)

@@ -12,7 +12,7 @@ struct magnitudes {
     bool both_signs;
 };
 
-/* `input` describes the largest input. docs/verification.md gives the reasoning. */
+/* `input` describes the largest input. */
 struct tolerance tolerance_default(enum scalar scalar, struct magnitudes expected, struct magnitudes input);
 
 #endif

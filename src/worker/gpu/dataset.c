@@ -1,4 +1,5 @@
 #include "worker/gpu/dataset.h"
+
 #include <string.h>
 
 enum { PLANE_ALIGNMENT = 256 };
@@ -117,8 +118,9 @@ bool dataset_fit_scratch(struct gpu *gpu, const struct dataset *dataset, const s
         gpu->scratch[i].poison = poison_for(buffer->type.scalar, i, dataset->seed);
         if (bytes <= (double)gpu->target.memory_bytes && array_shape(gpu, &gpu->scratch[i], buffer, count))
             continue;
-        return gpu->result.outcome == OUTCOME_OK &&
-               result_fail(&gpu->result, &gpu->arena, OUTCOME_SKIPPED,
+        if (gpu->result.outcome != OUTCOME_OK) /* a copy failed, and that is the reason to give */
+            return false;
+        return result_fail(&gpu->result, &gpu->arena, OUTCOME_SKIPPED,
                            "out of GPU memory: %s needs %s, and %s is free", buffer->name,
                            format_bytes((uint64_t)fmin(bytes, 0x1p63)).text,
                            format_bytes(gpu_free_bytes()).text);
@@ -148,10 +150,11 @@ bool dataset_queue_restore(struct gpu *gpu, const struct dataset *dataset, enum 
         const struct array *array = dataset_array(gpu, dataset, i);
         if (restoring == RESTORE_FOR_TIMING && (buffer->role == ROLE_IN || buffer->role == ROLE_OUT))
             continue;
-        if (!(buffer_is_input(buffer)
-                  ? gpu_queue_copy(gpu, array->memory.address, dataset->residents[i].pristine.address,
-                                   layout_bytes(array->layout))
-                  : array_queue_poison(gpu, array, array->memory.address)))
+        CUdeviceptr address = array->memory.address, pristine = dataset->residents[i].pristine.address;
+        bool queued = buffer_is_input(buffer)
+                          ? gpu_queue_copy(gpu, address, pristine, layout_bytes(array->layout))
+                          : array_queue_poison(gpu, array, address);
+        if (!queued)
             return false;
     }
     return true;

@@ -1,4 +1,5 @@
 #include "worker/gpu/gpu.h"
+
 #include "base/file.h"
 
 #include <stdio.h>
@@ -44,9 +45,10 @@ static void write_uuid(CUdevice device, struct target *target)
     struct buf text = {0};
     driver.cuDeviceGetUuid(&uuid, device);
     buf_puts(&text, "GPU");
-    for (int i = 0; i < 16; i++)
-        buf_printf(&text, i == 0 || (i >= 4 && i <= 10 && i % 2 == 0) ? "-%02x" : "%02x",
-                   (unsigned char)uuid.bytes[i]);
+    for (int i = 0; i < 16; i++) {
+        bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
+        buf_printf(&text, "%s%02x", starts_group ? "-" : "", (unsigned char)uuid.bytes[i]);
+    }
     text_copy(target->uuid, sizeof target->uuid, text.data);
     buf_free(&text);
 }
@@ -126,11 +128,11 @@ bool gpu_check(struct gpu *gpu, CUresult status, const char *action)
     if (status == CUDA_SUCCESS)
         return true;
     __atomic_store_n(&gpu->mailbox->gate.opened, gpu->ticket, __ATOMIC_RELEASE);
-    CUresult lasting = driver.cuStreamSynchronize(gpu->stream);
-    gpu->broken = lasting != CUDA_SUCCESS;
+    CUresult sticky = driver.cuStreamSynchronize(gpu->stream);
+    gpu->broken = sticky != CUDA_SUCCESS;
     if (gpu->broken)
         return result_fail(&gpu->result, &gpu->arena, OUTCOME_CRASHED, "%s",
-                           driver_explain(&gpu->arena, lasting));
+                           driver_explain(&gpu->arena, sticky));
     return result_fail(&gpu->result, &gpu->arena, OUTCOME_LAUNCH_FAILED, "%s failed: %s", action,
                        driver_explain(&gpu->arena, status));
 }
@@ -179,7 +181,7 @@ bool gpu_queue_helper(struct gpu *gpu, enum helper_kernel kernel, void *args, ui
     return gpu_check(gpu,
                      driver.cuLaunchKernel(gpu->helpers[kernel], (unsigned)MAX(blocks, 1), 1, 1, threads, 1,
                                            1, 0, gpu->stream, &args, NULL),
-                     "a launch of gputune's own");
+                     "the launch of one of gputune's own kernels");
 }
 
 bool gpu_queue_copy(struct gpu *gpu, CUdeviceptr to, CUdeviceptr from, uint64_t bytes)

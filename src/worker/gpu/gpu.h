@@ -56,7 +56,7 @@ struct gpu {
     const void *last_launched; /* a plan's code, for keeping caches warm */
     uint64_t last_timed_ns;
 
-    /* These belong to the request in hand. */
+    /* These belong to the current request. */
     uint64_t request;
     struct arena arena;
     struct result result;
@@ -73,7 +73,7 @@ bool gpu_describe(int index, struct target *target, struct error *err);
 bool gpu_create_context(struct gpu *gpu, int index);
 bool gpu_load_helpers(struct gpu *gpu, const struct plan *helpers);
 
-/* On failure, tells a ruined context, which is a crash, from a refusal. `action` is as in "the launch". */
+/* A sticky error counts as a crash, and any other as a failed launch. `action` is as in "the launch". */
 bool gpu_check(struct gpu *gpu, CUresult status, const char *action);
 /* Waits for all that is queued. */
 bool gpu_wait(struct gpu *gpu, bool runs_users_code);

@@ -26,6 +26,7 @@ PORTABLE void raise_to(bits64 *largest, bits64 candidate)
 }
 #endif
 
+// SplitMix64's mixer. Each random value depends only on the seed and its index, so on no launch shape.
 PORTABLE bits64 scramble(bits64 bits)
 {
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL;
@@ -67,6 +68,7 @@ PORTABLE bool scalars_match(const struct compare_args *args, bits64 got, bits64 
     return value_matches(real_from_bits(format, got), real_from_bits(format, want), args->atol, args->rtol);
 }
 
+// Only for 16 bytes that differ somewhere: looks at each scalar in them.
 PORTABLE void compare_chunk(const struct compare_args *args, bits64 offset, struct chunk got, struct chunk want,
                             struct findings *found)
 {
@@ -74,7 +76,10 @@ PORTABLE void compare_chunk(const struct compare_args *args, bits64 offset, stru
     bits64 mask = ~0ULL >> (64 - 8 * size);
     // The first guard band counts as the end of a plane before the first.
     bits64 within = offset + args->layout.stride - GUARD_BYTES;
-    within = args->layout.planes == 1 ? within - (offset < GUARD_BYTES ? 0 : args->layout.stride) : within % args->layout.stride;
+    if (args->layout.planes == 1) // the same remainder, without a 64-bit division
+        within -= offset < GUARD_BYTES ? 0 : args->layout.stride;
+    else
+        within %= args->layout.stride;
 #pragma unroll 1
     for (unsigned byte = 0; byte < 16; byte += size) {
         bits64 have = (byte < 8 ? got.low : got.high) >> byte % 8 * 8 & mask;

@@ -4,7 +4,7 @@
 
 #include "worker/gpu/dataset.h"
 
-/* A failing reference sets the result. Doubts about how much the check can catch are added to `warnings`. */
+/* A failing reference sets the result. A check that would catch little adds to `warnings`. */
 bool dataset_prepare(struct gpu *gpu, struct dataset *dataset, struct texts *warnings);
 
 #endif

@@ -11,7 +11,7 @@
 
 #include <pthread.h>
 
-enum { CEILING_ROUNDS = 512, SMALL_SIZE_REPEAT_LIMIT = 8 };
+enum { CEILING_ROUNDS = 512, CEILING_INTERVAL = 8, SMALL_SIZE_REPEAT_LIMIT = 8 };
 
 struct runner {
     struct gpu *gpu;
@@ -69,9 +69,8 @@ static bool allocate(struct runner *runner, const struct load_request *request)
         return true;
     error_write(&gpu->err, ERROR_MACHINE, "out of GPU memory: %s is needed, and %s is free on %s",
                 format_bytes(needed).text, format_bytes(available).text, gpu->target.name);
-    return error_hint(
-        &gpu->err,
-        "each input and output is held twice, to restore and to compare; tune a smaller size with --set");
+    return error_hint(&gpu->err, "gputune keeps a second copy of each input and output, to restore and to "
+                                 "compare; tune a smaller size with --set");
 }
 
 bool runner_load(struct runner *runner, const struct load_request *request, struct arena *arena,
@@ -87,6 +86,7 @@ bool runner_load(struct runner *runner, const struct load_request *request, stru
     return ok;
 }
 
+/* A race condition may show only now and then. At least once, and then up to `repeats` while time lasts. */
 static bool verify_repeatedly(struct gpu *gpu, const struct program *program, uint32_t repeats,
                               uint64_t until_ns, double *time_ns)
 {
@@ -105,9 +105,10 @@ static bool time_program(struct gpu *gpu, const struct program *program, double 
 {
     const struct subject subject = {.kind = SUBJECT_PROGRAM, .program = program};
     double samples[SEARCH_SAMPLE_LIMIT] = {verified_ns};
-    size_t count = sampling_can_skip(verified_ns, best_ns);
+    bool reuses_verified_time = sampling_can_skip(verified_ns, best_ns);
+    size_t count = reuses_verified_time ? 1 : 0;
     gpu->stage = "";
-    if (!count && !timing_warm_up(gpu))
+    if (!reuses_verified_time && !timing_warm_up(gpu))
         return false;
     while (!sampling_is_enough(samples, count, best_ns))
         if (!timing_sample(gpu, &subject, &samples[count++]))
@@ -133,9 +134,11 @@ bool runner_trial(struct runner *runner, const struct trial_request *request)
     for (size_t i = 1; i < runner->count; i++) {
         const struct plan *plan = &request->variant.plans[i];
         gpu->stage = runner->datasets[i].workload->label;
-        if (plan->present && !(program_load(gpu, &runner->datasets[i], plan, &other) &&
-                               verify_repeatedly(gpu, &other, MIN(request->repeats, SMALL_SIZE_REPEAT_LIMIT),
-                                                 until_ns, &other_ns)))
+        if (!plan->present)
+            continue;
+        if (!program_load(gpu, &runner->datasets[i], plan, &other) ||
+            !verify_repeatedly(gpu, &other, MIN(request->repeats, SMALL_SIZE_REPEAT_LIMIT), until_ns,
+                               &other_ns))
             return false;
     }
     return !request->timed || time_program(gpu, &tuned, verified_ns, request->best_ns);
@@ -146,16 +149,24 @@ static bool add_sample(struct gpu *gpu, const struct subject *subject, struct se
     return timing_sample(gpu, subject, ARENA_PUSH(&gpu->arena, series->samples_ns, series->count));
 }
 
+/* The order rotates, and runs backwards in every other round, so that none always follows the same one. */
+static size_t racer_at_turn(size_t count, uint32_t round, size_t turn)
+{
+    size_t position = round % 2 ? count - 1 - turn : turn;
+    return (position + round) % count;
+}
+
+/* Each racer's samples are spread evenly over the rounds, so that a drifting clock affects all alike. */
 static bool run_round(struct gpu *gpu, const struct race_request *request, const struct subject *subjects,
                       uint32_t round, struct race_reply *reply)
 {
     for (size_t turn = 0; turn < request->count; turn++) {
-        /* The order turns, so that none always follows the same other. */
-        size_t index = (round % 2 ? request->count - 1 - turn + round : turn + round) % request->count;
+        size_t index = racer_at_turn(request->count, round, turn);
+        struct series *series = &reply->racers[index];
         gpu->subject = (uint32_t)index;
-        if (reply->racers[index].count * request->rounds <
-                (uint64_t)request->racers[index].samples * (round + 1) &&
-            !add_sample(gpu, &subjects[index], &reply->racers[index]))
+        bool is_due =
+            series->count * request->rounds < (uint64_t)request->racers[index].samples * (round + 1);
+        if (is_due && !add_sample(gpu, &subjects[index], series))
             return false;
     }
     return true;
@@ -186,11 +197,10 @@ bool runner_race(struct runner *runner, const struct race_request *request, stru
                           &programs[gpu->subject]))
             return false;
     }
-    const struct subject empty = {.kind = SUBJECT_ARITHMETIC},
-                         copy = {
-                             .kind = SUBJECT_COPY,
-                             .bytes = timing_reserve_copy(
-                                 gpu, (uint64_t)fmin(fmax(workload->work_bytes / 2, 0), COPY_BYTES_LIMIT))};
+    /* The same rounds time what the racers are compared with: an empty kernel, a copy, and arithmetic. */
+    uint64_t copy_bytes = (uint64_t)fmin(fmax(workload->work_bytes / 2, 0), COPY_BYTES_LIMIT);
+    const struct subject empty = {.kind = SUBJECT_ARITHMETIC};
+    const struct subject copy = {.kind = SUBJECT_COPY, .bytes = timing_reserve_copy(gpu, copy_bytes)};
     const struct subject arithmetic = {
         .kind = SUBJECT_ARITHMETIC,
         .work = {.rounds = CEILING_ROUNDS, .is_double = workload_has_double_output(workload)}};
@@ -199,10 +209,13 @@ bool runner_race(struct runner *runner, const struct race_request *request, stru
     bool ok = timing_warm_up(gpu) &&
               dataset_fit_scratch(gpu, &runner->datasets[0], &request->racers[0].plan) &&
               dataset_queue_restore(gpu, &runner->datasets[0], RESTORE_ALL);
-    for (uint32_t round = 0; ok && round < request->rounds; round++)
-        ok = run_round(gpu, request, subjects, round, reply) && add_sample(gpu, &empty, &reply->empty) &&
-             (!copy.bytes || add_sample(gpu, &copy, &reply->copy)) &&
-             (workload->work_flops <= 0 || round % 8 || add_sample(gpu, &arithmetic, &reply->arithmetic));
+    for (uint32_t round = 0; ok && round < request->rounds; round++) {
+        ok = run_round(gpu, request, subjects, round, reply) && add_sample(gpu, &empty, &reply->empty);
+        if (ok && copy.bytes)
+            ok = add_sample(gpu, &copy, &reply->copy);
+        if (ok && workload->work_flops > 0 && round % CEILING_INTERVAL == 0)
+            ok = add_sample(gpu, &arithmetic, &reply->arithmetic);
+    }
     note_state(runner, reply);
     return ok;
 }

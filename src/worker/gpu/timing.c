@@ -32,10 +32,13 @@ uint64_t timing_reserve_copy(struct gpu *gpu, uint64_t bytes)
     bool filled = gpu->copy_from.bytes >= bytes;
     if (!bytes || !gpu_reserve(gpu, &gpu->copy_from, bytes) || !gpu_reserve(gpu, &gpu->copy_to, bytes))
         return 0;
+    /* The fill kernel skips a guard band, which this allocation lacks. */
     struct fill_args noise = {.base = gpu->copy_from.address - GUARD_BYTES,
                               .layout = {bytes / 8 * 8, 0, 1},
                               .encoding = scalar_encoding(SCALAR_UINT64)};
-    return filled || gpu_queue_helper(gpu, KERNEL_FILL, &noise, bytes / 8) ? bytes : 0;
+    if (!filled && !gpu_queue_helper(gpu, KERNEL_FILL, &noise, bytes / 8))
+        return 0;
+    return bytes;
 }
 
 static uint64_t arithmetic_threads(const struct gpu *gpu, struct arithmetic_args work)
@@ -50,6 +53,7 @@ double arithmetic_flops(const struct gpu *gpu, struct arithmetic_args work)
 
 static bool queue_work(struct gpu *gpu, const struct subject *subject)
 {
+    struct reread_args reread = {gpu->copy_from.address, subject->bytes, subject->passes};
     struct arithmetic_args work = subject->work;
     work.sink = gpu->reports.address;
     if (subject->kind == SUBJECT_PROGRAM)
@@ -57,7 +61,6 @@ static bool queue_work(struct gpu *gpu, const struct subject *subject)
     gpu->last_launched = subject;
     if (subject->kind == SUBJECT_COPY)
         return gpu_queue_copy(gpu, gpu->copy_to.address, gpu->copy_from.address, subject->bytes);
-    struct reread_args reread = {gpu->copy_from.address, subject->bytes, subject->passes};
     if (subject->kind == SUBJECT_REREAD)
         return gpu_queue_helper(gpu, KERNEL_REREAD, &reread, reread.bytes / 16);
     return gpu_queue_helper(gpu, KERNEL_ARITHMETIC, &work, arithmetic_threads(gpu, work));
@@ -71,14 +74,19 @@ static bool queue_restore(struct gpu *gpu, const struct subject *subject)
 bool timing_queue_conditions(struct gpu *gpu, const struct subject *subject)
 {
     const void *identity = subject->kind == SUBJECT_PROGRAM ? (const void *)subject->program : subject;
-    if (gpu->warm_l2 && gpu->last_launched != identity &&
-        !(queue_restore(gpu, subject) && queue_work(gpu, subject)))
+    bool needs_warming = gpu->warm_l2 && gpu->last_launched != identity;
+    if (needs_warming && !(queue_restore(gpu, subject) && queue_work(gpu, subject)))
         return false;
     struct sweep_args sweep = {gpu->sweep.address, timing_bytes(gpu)};
     return queue_restore(gpu, subject) &&
            (!sweep.bytes || gpu_queue_helper(gpu, KERNEL_SWEEP, &sweep, sweep.bytes / 16));
 }
 
+/*
+ * One sample queues: restore the data, flush or warm the L2 cache, the gate, an event, the work, an event.
+ * The gate is a kernel that spins until the host opens it, which the host does once all the rest is queued.
+ * So the work runs back to back with the events, and the host's launch overhead is not in the time.
+ */
 static bool sample_once(struct gpu *gpu, const struct subject *subject, float *milliseconds)
 {
     struct gate_args gate = {gpu->mailbox_address + offsetof(struct mailbox, gate), GATE_PATIENCE_NS,
@@ -95,7 +103,7 @@ static bool sample_once(struct gpu *gpu, const struct subject *subject, float *m
 bool timing_sample(struct gpu *gpu, const struct subject *subject, double *time_ns)
 {
     float milliseconds = 0;
-    /* Where the gate gave up, the host was held while queueing, and its delay may be in the sample. */
+    /* If the gate timed out, the host stalled while queueing, and its delay may be in the sample. */
     for (int attempt = 0; attempt < GATE_ATTEMPTS; attempt++) {
         if (!sample_once(gpu, subject, &milliseconds))
             return false;
@@ -107,20 +115,26 @@ bool timing_sample(struct gpu *gpu, const struct subject *subject, double *time_
     return true;
 }
 
+/* An idle GPU lowers its clock. It is back up when a fixed kernel has stopped getting faster by 1%. */
 bool timing_warm_up(struct gpu *gpu)
 {
     const struct subject subject = {.kind = SUBJECT_ARITHMETIC, .work.rounds = WARM_UP_ROUNDS};
     uint64_t start = clock_ns();
     if (gpu->last_timed_ns && start - gpu->last_timed_ns < IDLE_NS)
         return true;
-    double best = INFINITY, time_ns = 0;
-    for (int taken = 0, steady = 0; steady < WARM_UP_STEADY_SAMPLES && taken < WARM_UP_SAMPLE_LIMIT &&
-                                    clock_ns() - start < WARM_UP_LIMIT_NS;
-         taken++) {
+    double best_ns = INFINITY, time_ns = 0;
+    int steady = 0;
+    for (int taken = 0; taken < WARM_UP_SAMPLE_LIMIT && steady < WARM_UP_STEADY_SAMPLES; taken++) {
+        if (clock_ns() - start >= WARM_UP_LIMIT_NS)
+            break;
         if (!timing_sample(gpu, &subject, &time_ns))
             return false;
-        steady = time_ns < 0.99 * best ? 0 : steady + 1;
-        best = steady ? best : time_ns;
+        if (time_ns < 0.99 * best_ns) {
+            best_ns = time_ns;
+            steady = 0;
+        } else {
+            steady++;
+        }
     }
     return true;
 }

@@ -1,4 +1,4 @@
-/* One sample: restore, flush, gate, event, work, event, release. */
+/* Times a program, or one of gputune's own kernels or copies, on the GPU's clock. */
 #ifndef WORKER_GPU_TIMING_H
 #define WORKER_GPU_TIMING_H
 

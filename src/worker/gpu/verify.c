@@ -1,3 +1,9 @@
+/*
+ * Before a launch, inputs are restored, and outputs and the guard bands around every buffer hold poison.
+ * After it, a kernel compares each input with its pristine copy, each output with its expected copy, and each
+ * guard band with poison. That kernel also checksums the copies, in case a wild write has reached one of
+ * them.
+ */
 #include "worker/gpu/verify.h"
 
 #include <inttypes.h>
@@ -29,20 +35,26 @@ static bool fetch_findings(struct gpu *gpu, size_t count, bool runs_users_code)
            gpu_wait(gpu, runs_users_code);
 }
 
-bool verify_seal(struct gpu *gpu, struct dataset *dataset, bool outputs)
+bool verify_note_checksums(struct gpu *gpu, struct dataset *dataset, enum kept_copy which)
 {
     size_t count = dataset->workload->buffer_count;
-    bool ok = clear_findings(gpu, count);
-    for (size_t i = 0; ok && i < count; i++) {
+    if (!clear_findings(gpu, count))
+        return false;
+    for (size_t i = 0; i < count; i++) {
         const struct resident *resident = &dataset->residents[i];
-        CUdeviceptr copy = outputs ? resident->expected.address : resident->pristine.address;
-        ok = !copy || queue_compare(gpu, dataset, i, (struct compare_args){.got = copy, .want = copy});
+        CUdeviceptr copy = which == COPY_EXPECTED ? resident->expected.address : resident->pristine.address;
+        if (copy && !queue_compare(gpu, dataset, i, (struct compare_args){.got = copy, .want = copy}))
+            return false;
     }
-    ok = ok && fetch_findings(gpu, count, false);
-    for (size_t i = 0; ok && i < count; i++)
-        *(outputs ? &dataset->residents[i].expected_checksum : &dataset->residents[i].pristine_checksum) =
-            gpu->mailbox->findings[i].checksum;
-    return ok;
+    if (!fetch_findings(gpu, count, false))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (which == COPY_EXPECTED)
+            dataset->residents[i].expected_checksum = gpu->mailbox->findings[i].checksum;
+        else
+            dataset->residents[i].pristine_checksum = gpu->mailbox->findings[i].checksum;
+    }
+    return true;
 }
 
 static struct compare_args comparison_for(struct gpu *gpu, const struct dataset *dataset, size_t index,
@@ -70,8 +82,9 @@ static const char *name_element(struct gpu *gpu, const struct buffer *buffer, st
 {
     uint64_t plane =
         offset < GUARD_BYTES / 2 ? 0 : MIN((offset - GUARD_BYTES / 2) / layout.stride, layout.planes - 1);
-    int64_t byte = (int64_t)(offset - GUARD_BYTES - plane * layout.stride), size = type_bytes(buffer->type);
-    int64_t index = (byte - (byte < 0 ? size - 1 : 0)) / size;
+    int64_t byte = (int64_t)(offset - GUARD_BYTES - plane * layout.stride);
+    int64_t size = type_bytes(buffer->type);
+    int64_t index = (byte - (byte < 0 ? size - 1 : 0)) / size; /* rounded down, also before the start */
     const char lane[] = {'.', "xyzw"[(byte - index * size) / scalar_bytes(buffer->type.scalar)], '\0'};
     return arena_printf(&gpu->arena, "%s%s[%" PRId64 "]%s", buffer->name,
                         buffer->planes ? arena_printf(&gpu->arena, "[%" PRIu64 "]", plane) : "", index,
@@ -85,8 +98,9 @@ static bool report_mismatch(struct gpu *gpu, const struct dataset *dataset, size
     const struct array *array = dataset_array(gpu, dataset, index);
     const struct findings *findings = &gpu->mailbox->findings[index];
     enum scalar scalar = buffer->type.scalar;
-    uint64_t offset = ~findings->first_mismatch, size = scalar_bytes(scalar),
-             poison = array->poison >> (64 - 8 * size);
+    uint64_t offset = ~findings->first_mismatch;
+    uint64_t size = scalar_bytes(scalar);
+    uint64_t poison = array->poison >> (64 - 8 * size);
     bits64 *seen = gpu->mailbox->scalars;
     seen[0] = seen[1] = 0;
     if (!gpu_check(gpu, driver.cuMemcpyDtoHAsync(&seen[0], args.got + offset, size, gpu->stream), "a copy") ||
@@ -105,7 +119,8 @@ static bool report_mismatch(struct gpu *gpu, const struct dataset *dataset, size
     if (seen[0] == poison)
         return result_fail(&gpu->result, arena, OUTCOME_WRONG, "%s was not written; expected %s (%s)",
                            element, want.text, extent);
-    if (seen[1] == poison && (size > 2 || scalar_is_float(scalar)))
+    bool poison_is_unmistakable = size > 2 || scalar_is_float(scalar); /* a small integer may equal it */
+    if (seen[1] == poison && poison_is_unmistakable)
         return result_fail(&gpu->result, arena, OUTCOME_WRONG,
                            "%s is %s, and the reference leaves it unwritten (%s)", element, got.text, extent);
     const char *bounds =
@@ -120,18 +135,18 @@ static bool check_copies(struct gpu *gpu, const struct dataset *dataset, enum ch
     for (size_t i = 0; i < dataset->workload->buffer_count; i++) {
         const struct resident *resident = &dataset->residents[i];
         CUdeviceptr want = comparison_for(gpu, dataset, i, level).want;
-        uint64_t sealed =
+        uint64_t noted =
             want == resident->pristine.address ? resident->pristine_checksum : resident->expected_checksum;
-        gpu->broken |= want && gpu->mailbox->findings[i].checksum != sealed;
+        gpu->broken |= want && gpu->mailbox->findings[i].checksum != noted;
     }
     return !gpu->broken ||
            result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG, "wrote far outside its buffers");
 }
 
-static bool judge(struct gpu *gpu, const struct dataset *dataset, enum check_level level)
+static bool report_findings(struct gpu *gpu, const struct dataset *dataset, enum check_level level)
 {
     const struct workload *workload = dataset->workload;
-    bool sound = check_copies(gpu, dataset, level);
+    bool copies_intact = check_copies(gpu, dataset, level);
     for (size_t i = 0; i < workload->buffer_count; i++) {
         const struct buffer *buffer = &workload->buffers[i];
         struct layout layout = dataset_array(gpu, dataset, i)->layout;
@@ -141,10 +156,10 @@ static bool judge(struct gpu *gpu, const struct dataset *dataset, enum check_lev
                 &gpu->result, &gpu->arena, OUTCOME_WRONG, "wrote %s, out of bounds: it has %llu elements",
                 name_element(gpu, buffer, layout, ~overrun), layout.plane_bytes / type_bytes(buffer->type));
     }
-    for (size_t i = 0; sound && i < workload->buffer_count; i++)
+    for (size_t i = 0; copies_intact && i < workload->buffer_count; i++)
         if (gpu->mailbox->findings[i].mismatches > workload->buffers[i].max_mismatches)
             return report_mismatch(gpu, dataset, i, comparison_for(gpu, dataset, i, level));
-    return sound;
+    return copies_intact;
 }
 
 bool verify_buffers(struct gpu *gpu, const struct dataset *dataset, enum check_level level)
@@ -153,7 +168,7 @@ bool verify_buffers(struct gpu *gpu, const struct dataset *dataset, enum check_l
     bool ok = clear_findings(gpu, count);
     for (size_t i = 0; ok && i < count; i++)
         ok = queue_compare(gpu, dataset, i, comparison_for(gpu, dataset, i, level));
-    return ok && fetch_findings(gpu, count, true) && judge(gpu, dataset, level);
+    return ok && fetch_findings(gpu, count, true) && report_findings(gpu, dataset, level);
 }
 
 bool verify_program(struct gpu *gpu, const struct program *program, enum check_level level, double *time_ns)

@@ -1,0 +1,32 @@
+/* A program is a plan whose code is loaded, and bound to a dataset. */
+#ifndef WORKER_GPU_PROGRAM_H
+#define WORKER_GPU_PROGRAM_H
+
+#include "worker/gpu/dataset.h"
+
+/* Where a symbol's buffer lives in one module. */
+struct binding {
+    size_t buffer;
+    CUdeviceptr address;
+    size_t bytes;
+};
+
+/* Lasts for the request. */
+struct program {
+    const struct plan *plan;
+    const struct dataset *dataset;
+    CUfunction *functions; /* by step */
+    struct binding *bindings;
+    size_t binding_count;
+};
+
+bool program_load(struct gpu *gpu, const struct dataset *dataset, const struct plan *plan,
+                  struct program *program);
+/* Unloads all but the modules used most recently. */
+void modules_trim(struct gpu *gpu);
+void program_note_resources(struct gpu *gpu, const struct program *program);
+
+/* The threads in a block, or the blocks in a cluster. */
+int64_t dimensions_volume(const int64_t sizes[3]);
+
+#endif
