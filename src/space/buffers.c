@@ -1,103 +1,9 @@
 #include "space/buffers.h"
 
-#include "base/file.h"
 #include "space/arguments.h"
-#include "space/npy.h"
-
-#include <inttypes.h>
-#include <sys/mman.h>
+#include "space/data_file.h"
 
 #define BUFFER_BYTES_LIMIT (UINT64_C(1) << 48)
-
-struct making {
-    const struct spec *spec;
-    const struct buffer_spec *from;
-    const struct bindings *bindings;
-    bool is_tuned_size, has_type, has_count;
-    struct buffer *buffer;
-    struct arena *arena;
-    struct error *err;
-};
-
-static bool adopt_npy_type(struct making *making, const struct npy *npy)
-{
-    struct type *type = &making->buffer->type;
-    if (!making->has_type)
-        *type = (struct type){npy->scalar, 1};
-    making->has_type = true;
-    if (npy_stored_as(type->scalar) == npy->scalar)
-        return true;
-    error_write(making->err, ERROR_INPUT, "it holds %s, and %s is %s", scalar_row(npy->scalar)->name,
-                making->buffer->name, scalar_row(type->scalar)->name);
-    return error_hint(making->err, "save it with astype(numpy.%s), or change the type",
-                      scalar_row(type->scalar)->name);
-}
-
-static bool adopt_count(struct making *making, uint64_t bytes)
-{
-    struct buffer *buffer = making->buffer;
-    uint64_t row_bytes = (uint64_t)type_bytes(buffer->type) * MAX(buffer->planes, 1);
-    if (bytes % row_bytes)
-        return error_set(making->err, ERROR_INPUT,
-                         "its %" PRIu64 " bytes of data are no multiple of %" PRIu64, bytes, row_bytes);
-    if (!making->has_count)
-        buffer->count = bytes / row_bytes;
-    making->has_count = true;
-    if (buffer->count == bytes / row_bytes || (!making->is_tuned_size && buffer->count < bytes / row_bytes))
-        return true;
-    return error_set(making->err, ERROR_INPUT,
-                     "it holds %" PRIu64 " elements, and the count of %s is %" PRIu64, bytes / row_bytes,
-                     buffer->name, buffer->count);
-}
-
-/* A piece at a time, so that a large file does not stay in this process's memory. */
-static struct key digest_of(struct mapping mapping, uint64_t offset, uint64_t bytes)
-{
-    static const uint64_t piece = 16 << 20;
-    struct key digest = {0};
-    for (uint64_t done = 0; done < bytes; done += piece) {
-        digest = key_join(digest, key_of(mapping.bytes + offset + done, MIN(piece, bytes - done)));
-        madvise((void *)(mapping.bytes + done), MIN(piece, mapping.size - done), MADV_DONTNEED);
-    }
-    return digest;
-}
-
-static bool describe_data(struct making *making, struct mapping mapping, struct data_file *file)
-{
-    uint64_t bytes = mapping.size;
-    struct npy npy;
-    if (path_has_extension(file->path, ".npy")) {
-        if (!npy_parse(mapping.bytes, mapping.size, &npy, making->err) || !adopt_npy_type(making, &npy))
-            return false;
-        file->offset = npy.data_offset;
-        bytes = npy.scalar_count * scalar_bytes(npy.scalar);
-    } else if (path_has_extension(file->path, ".npz") || path_has_extension(file->path, ".csv") ||
-               path_has_extension(file->path, ".txt")) {
-        return error_set(making->err, ERROR_INPUT,
-                         "a data file is .npy or raw binary elements; convert it with numpy.save");
-    } else if (!making->has_type) {
-        return error_set(making->err, ERROR_INPUT, "it is raw data, so %s needs `type`",
-                         making->buffer->name);
-    }
-    if (!adopt_count(making, bytes))
-        return false;
-    const struct buffer *buffer = making->buffer;
-    file->digest =
-        digest_of(mapping, file->offset, buffer->count * MAX(buffer->planes, 1) * type_bytes(buffer->type));
-    return true;
-}
-
-static bool open_data(struct making *making, const char *path, struct data_file *file)
-{
-    const char *folder = making->spec->bundle.folder;
-    file->path =
-        path[0] == '/' || text_equal(folder, ".") ? path : arena_printf(making->arena, "%s/%s", folder, path);
-    struct mapping mapping;
-    bool ok = file_map(file->path, &mapping, making->err) &&
-              (describe_data(making, mapping, file) || error_prefix(making->err, "%s: ", file->path));
-    file_unmap(&mapping);
-    return ok || error_prefix(making->err, "%s: ", making->from->place);
-}
 
 static bool build_shape(struct making *making)
 {
@@ -106,10 +12,13 @@ static bool build_shape(struct making *making)
     int64_t count = 0, planes = 0;
     making->has_type = from->type;
     making->has_count = from->count;
-    if ((from->type && !evaluate_type(from->type, making->bindings, &buffer->type, making->err)) ||
-        (from->count && from->role != ROLE_SCRATCH &&
-         !expr_size(from->count, making->bindings, &count, making->err)) ||
-        (from->planes && !expr_size(from->planes, making->bindings, &planes, making->err)))
+    if (from->type && !evaluate_type(from->type, making->bindings, &buffer->type, making->err))
+        return false;
+    /* Each plan counts its own scratch. */
+    if (from->count && from->role != ROLE_SCRATCH &&
+        !expr_size(from->count, making->bindings, &count, making->err))
+        return false;
+    if (from->planes && !expr_size(from->planes, making->bindings, &planes, making->err))
         return false;
     if (from->planes && (planes < 1 || planes > PLANE_LIMIT))
         return error_set(making->err, ERROR_INPUT, "%s: planes must be from 1 to the limit of %d",
@@ -119,11 +28,20 @@ static bool build_shape(struct making *making)
     if (buffer->count > BUFFER_BYTES_LIMIT / MAX(buffer->planes, 1) / MAX(type_bytes(buffer->type), 1))
         return error_set(making->err, ERROR_INPUT, "%s: %s is larger than the limit of %s", from->place,
                          from->name, format_bytes(BUFFER_BYTES_LIMIT).text);
-    struct data_file unused = {0};
-    bool needs_expect = making->is_tuned_size || !from->count || !from->type;
-    return (!from->file || open_data(making, from->file, &buffer->fill.file)) &&
-           (!from->expect || !needs_expect ||
-            open_data(making, from->expect, making->is_tuned_size ? &buffer->expect : &unused));
+    return true;
+}
+
+static bool open_files(struct making *making)
+{
+    const struct buffer_spec *from = making->from;
+    if (from->file && !data_file_open(making, from->file, &making->buffer->fill.file))
+        return false;
+    if (!from->expect)
+        return true;
+    if (making->is_tuned_size)
+        return data_file_open(making, from->expect, &making->buffer->expect);
+    /* At another size the file is not the answer, but it may still have to give the type or the count. */
+    return (from->count && from->type) || data_file_open(making, from->expect, &(struct data_file){0});
 }
 
 static bool optional_real(struct making *making, const struct expr *expr, double *real)
@@ -159,9 +77,9 @@ static bool build_random_range(struct making *making)
         fits = fill->low < fill->high && isfinite(fill->high - fill->low) &&
                isfinite(float_decode(scalar, float_encode(scalar, largest)));
     } else {
-        __int128 span = (__int128)1 << 8 * scalar_bytes(scalar),
-                 lowest = scalar_is_signed(scalar) ? -span / 2 : 0;
-        /* Whoever gives only `max` is drawing indexes or counts. */
+        __int128 span = (__int128)1 << 8 * scalar_bytes(scalar);
+        __int128 lowest = scalar_is_signed(scalar) ? -span / 2 : 0;
+        /* With only `max`, the values are likely indexes or counts, so they start at zero. */
         __int128 low = from->max ? 0 : lowest, high = lowest + span;
         if (!integer_bound(making, from->min, &low) || !integer_bound(making, from->max, &high))
             return false;
@@ -211,14 +129,18 @@ static bool build_copy(struct making *making, const struct workload *workload)
     buffer->fill.kind = FILL_COPY;
     buffer->fill.original = from->original;
     const struct buffer *original = &workload->buffers[buffer->fill.original];
-    buffer->type = making->has_type ? buffer->type : original->type;
-    buffer->count = making->has_count ? buffer->count : original->count;
-    buffer->planes = from->planes || from->is_symbol ? buffer->planes : original->planes;
+    if (!making->has_type)
+        buffer->type = original->type;
+    if (!making->has_count)
+        buffer->count = original->count;
+    if (!from->planes && !from->is_symbol)
+        buffer->planes = original->planes;
     if (buffer->type.scalar == original->type.scalar && buffer->planes == original->planes &&
         buffer->count * buffer->type.lanes <= original->count * original->type.lanes)
         return true;
-    return error_set(making->err, ERROR_INPUT, "%s: %s must have the type and planes of %s, and be no longer",
-                     from->place, from->name, original->name);
+    return error_set(making->err, ERROR_INPUT,
+                     "%s: %s must have the type and planes of %s, and no more elements than it", from->place,
+                     from->name, original->name);
 }
 
 static bool build_tolerance(struct making *making)
@@ -237,8 +159,10 @@ static bool build_tolerance(struct making *making)
         if (given[i] && *bounds[i] < 0)
             return error_set(making->err, ERROR_INPUT, "%s: a tolerance cannot be negative", given[i]->place);
     }
-    if ((from->rtol || from->atol) && !scalar_is_float(buffer->type.scalar) && making->from->type &&
-        making->from->type->operation == OP_CONSTANT)
+    /* Where the problem chooses the type, the tolerance may be there for another choice. */
+    bool always_integer =
+        from->type && from->type->operation == OP_CONSTANT && !scalar_is_float(buffer->type.scalar);
+    if (always_integer && (from->rtol || from->atol))
         return error_set(making->err, ERROR_INPUT,
                          "%s: %s holds integers, which must match exactly; max_mismatches "
                          "allows some to differ",
@@ -259,9 +183,10 @@ static bool build_buffer(struct making *making, const struct workload *workload,
     };
     if (from->content)
         return build_from_value(making);
-    return build_shape(making) &&
-           (from->same_as ? build_copy(making, workload) : build_fill(making, index)) &&
-           (!buffer_is_output(making->buffer) || build_tolerance(making));
+    if (!build_shape(making) || !open_files(making))
+        return false;
+    bool filled = from->same_as ? build_copy(making, workload) : build_fill(making, index);
+    return filled && (!buffer_is_output(making->buffer) || build_tolerance(making));
 }
 
 bool buffers_build(const struct spec *spec, const struct bindings *bindings, bool is_tuned_size,

@@ -4,7 +4,7 @@
 
 #include "space/spec.h"
 
-/* At an `also_at` size, data files give only their start, and `expect` files say nothing. */
+/* At an `also_at` size, only the start of a data file is used, and `expect` files do not apply. */
 bool buffers_build(const struct spec *spec, const struct bindings *bindings, bool is_tuned_size,
                    struct arena *arena, struct workload *workload, struct error *err);
 

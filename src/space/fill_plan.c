@@ -44,19 +44,34 @@ static const char *format_name(enum float_format format)
     return "FORMAT_INTEGER";
 }
 
-/* Finds most errors on the host, where they can name their index. The kernel traps on the rest. */
+static bool try_index(const struct expr *fill, struct bindings bindings, enum scalar scalar, int64_t index,
+                      struct error *err)
+{
+    struct value value;
+    uint64_t bits = 0;
+    bindings.index = index;
+    if (expr_evaluate(fill, &bindings, &value, err)) {
+        if (scalar_encode(scalar, value, &bits, err))
+            return true;
+        error_write_prefix(err, "%s: ", fill->place);
+    }
+    return error_hint(err, "that is the fill at i = %" PRId64, index);
+}
+
+/*
+ * Tries the first indexes, and then some spread from the last one down, on the host, where an error can name
+ * its index. At the others the kernel traps on a division by zero or a value that is not finite.
+ */
 static bool try_indexes(const struct expr *fill, struct bindings bindings, enum scalar scalar, int64_t total,
                         struct error *err)
 {
     int64_t samples = MIN(total, SAMPLED_INDEXES);
-    for (int64_t k = 0; samples > 0 && k < 2 * samples; k++) {
-        struct value value;
-        uint64_t bits = 0;
-        bindings.index = k < samples ? k : total - 1 - (k - samples) * (total / samples);
-        if (!expr_evaluate(fill, &bindings, &value, err) ||
-            (!scalar_encode(scalar, value, &bits, err) && !error_prefix(err, "%s: ", fill->place)))
-            return error_hint(err, "that is the fill at i = %" PRId64, bindings.index);
-    }
+    for (int64_t k = 0; k < samples; k++)
+        if (!try_index(fill, bindings, scalar, k, err))
+            return false;
+    for (int64_t k = 0; k < samples; k++)
+        if (!try_index(fill, bindings, scalar, total - 1 - k * (total / samples), err))
+            return false;
     return true;
 }
 
@@ -84,8 +99,10 @@ bool fill_plan_build(const struct expr *fill, const struct bindings *bindings, u
     struct source *source = arena_new(arena, 1, sizeof *source);
     source->name = fill->place;
     source->internal = true;
-    if (!try_indexes(fill, *bindings, buffer->type.scalar, count * MAX(buffer->planes, 1), err) ||
-        !(source->body = write_source(fill, bindings, buffer, arena, err)))
+    if (!try_indexes(fill, *bindings, buffer->type.scalar, count * MAX(buffer->planes, 1), err))
+        return false;
+    source->body = write_source(fill, bindings, buffer, arena, err);
+    if (!source->body)
         return false;
     source->digest = key_of_text(source->body);
 

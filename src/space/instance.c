@@ -70,15 +70,14 @@ static bool choose_baselines(struct instance *instance, struct error *err)
         return space_point_of(instance->space, values, &instance->baseline);
     const char *settings = values_format(&instance->arena, &spec->scope.parameters, values, " ");
     if (!space_first(instance->space, &instance->baseline)) {
-        error_write(
-            err, ERROR_INPUT,
-            instance->space->counted
-                ? "%s: no point meets all the constraints"
-                : "%s: no point that meets all the constraints was found within the limit on searching",
-            broken->place);
+        error_write(err, ERROR_INPUT,
+                    instance->space->counted
+                        ? "%s: no point meets all the constraints"
+                        : "%s: gave up looking for a point that meets all the constraints",
+                    broken->place);
         return error_hint(err, "the first, %s, breaks `%.200s`", settings, broken->text);
     }
-    /* Where only --set has ruled the given baseline out, the first valid point stands in. */
+    /* Where only --set has ruled the given baseline out, the first valid point replaces it. */
     return !written_broken || !spec->baseline_place ||
            error_set(err, ERROR_INPUT, "%s: the baseline, %s, breaks the constraint `%.200s`",
                      spec->baseline_place, settings, broken->text);
@@ -105,11 +104,12 @@ static void add_size(struct instance *instance, const struct size_spec *size)
     instance->problems[instance->size_count++] = problem;
 }
 
-static bool name_size(const struct workload *workload, struct error *err)
+/* Returns false. */
+static bool hint_at_size(const struct workload *workload, struct error *err)
 {
-    return workload->label[0] && !err->hint[0]
-               ? error_hint(err, "that is at the also_at size %s", workload->label)
-               : false;
+    if (workload->label[0] && !err->hint[0])
+        error_write_hint(err, "that is at the also_at size %s", workload->label);
+    return false;
 }
 
 static bool build_workload(struct instance *instance, size_t size, struct error *err)
@@ -119,13 +119,15 @@ static bool build_workload(struct instance *instance, size_t size, struct error 
     struct arena *arena = &instance->arena;
     const struct bindings bindings = {instance->written_baseline, instance->problems[size], instance->target,
                                       0};
-    return (buffers_build(spec, &bindings, size == 0, arena, workload, err) &&
-            plan_build(spec, &spec->setup, workload, &bindings, arena, &workload->setup, err) &&
-            (!workload_needs_reference(workload) ||
-             plan_build(spec, &spec->reference, workload, &bindings, arena, &workload->reference, err)) &&
-            (!spec->work_bytes || expr_real(spec->work_bytes, &bindings, &workload->work_bytes, err)) &&
-            (!spec->work_flops || expr_real(spec->work_flops, &bindings, &workload->work_flops, err))) ||
-           name_size(workload, err);
+    if (!buffers_build(spec, &bindings, size == 0, arena, workload, err) ||
+        !plan_build(spec, &spec->setup, workload, &bindings, arena, &workload->setup, err))
+        return false;
+    if (workload_needs_reference(workload) &&
+        !plan_build(spec, &spec->reference, workload, &bindings, arena, &workload->reference, err))
+        return false;
+    if (spec->work_bytes && !expr_real(spec->work_bytes, &bindings, &workload->work_bytes, err))
+        return false;
+    return !spec->work_flops || expr_real(spec->work_flops, &bindings, &workload->work_flops, err);
 }
 
 struct instance *instance_new(const struct spec *spec, const struct value *problem,
@@ -139,9 +141,10 @@ struct instance *instance_new(const struct spec *spec, const struct value *probl
     instance->workloads[0].label = "";
     for (size_t i = 0; i < spec->also_at_count; i++)
         add_size(instance, &spec->also_at[i]);
-    bool ok = (instance->space = spec_space(spec, problem, target, err)) && choose_baselines(instance, err);
+    instance->space = spec_space(spec, problem, target, err);
+    bool ok = instance->space && choose_baselines(instance, err);
     for (size_t size = 0; ok && size < instance->size_count; size++)
-        ok = build_workload(instance, size, err);
+        ok = build_workload(instance, size, err) || hint_at_size(&instance->workloads[size], err);
     if (ok)
         return instance;
     instance_free(instance);
@@ -163,14 +166,17 @@ static bool build_plan(const struct instance *instance, size_t size, const struc
     const struct spec *spec = instance->spec;
     const struct bindings bindings = {values, instance->problems[size], instance->target, 0};
     const struct expr *broken = NULL;
-    struct result passed_over = {0};
+    struct result ignored = {0};
     if (size && !spec_broken_constraint(spec, &bindings, &broken, err))
         return false;
     if (broken)
         return true;
     if (!plan_build(spec, &spec->steps, &instance->workloads[size], &bindings, arena, plan, err))
         return false;
-    if (!plan_fits_device(plan, instance->target, arena, size ? &passed_over : result) && size)
+    /* Past the device's limits at the tuned size, the variant is skipped; at another, only that size is. */
+    if (size == 0)
+        plan_fits_device(plan, instance->target, arena, result);
+    else if (!plan_fits_device(plan, instance->target, arena, &ignored))
         *plan = (struct plan){0};
     return true;
 }
@@ -184,7 +190,7 @@ bool instance_variant(const struct instance *instance, const struct value *value
     for (size_t size = 0; size < instance->size_count && result->outcome == OUTCOME_OK; size++) {
         if (build_plan(instance, size, values, arena, &variant->plans[size], result, err))
             continue;
-        name_size(&instance->workloads[size], err);
+        hint_at_size(&instance->workloads[size], err);
         if (!err->hint[0])
             error_write_hint(err, "that happens at %s",
                              values_format(arena, &instance->spec->scope.parameters, values, " "));

@@ -104,9 +104,10 @@ bool plan_build(const struct spec *spec, const struct steps *steps, const struct
             continue;
         struct step *step = ARENA_PUSH(arena, plan->steps, plan->step_count);
         *step = (struct step){.name = step_spec->name, .place = step_spec->place};
-        if (!(step_spec->kernel
-                  ? build_kernel_step(spec, step_spec, steps == &spec->steps, bindings, arena, plan, err)
-                  : build_memset(step_spec, workload, bindings, step, err)))
+        bool tuned = steps == &spec->steps;
+        bool built = step_spec->kernel ? build_kernel_step(spec, step_spec, tuned, bindings, arena, plan, err)
+                                       : build_memset(step_spec, workload, bindings, step, err);
+        if (!built)
             return false;
     }
     plan->images = arena_new(arena, plan->unit_count, sizeof(void *));

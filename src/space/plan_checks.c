@@ -5,6 +5,8 @@
 
 enum { WARP_THREADS = 32, REGISTER_GRANULE = 8, WARP_GRANULE = 4, FIRST_CLUSTER_ARCH = 90 };
 
+static const char axis_names[] = "xyz";
+
 static int64_t block_threads(const struct launch *launch)
 {
     return launch->block[0] * launch->block[1] * launch->block[2];
@@ -15,7 +17,7 @@ static bool axis_fits(const char *what, int axis, int64_t size, int64_t limit, s
 {
     return (size >= 1 && size <= limit) ||
            result_fail(result, arena, OUTCOME_SKIPPED,
-                       "%s %c is %" PRId64 "; the device allows 1 to %" PRId64, what, "xyz"[axis], size,
+                       "%s %c is %" PRId64 "; the device allows 1 to %" PRId64, what, axis_names[axis], size,
                        limit);
 }
 
@@ -39,12 +41,12 @@ static bool launch_fits(const struct launch *launch, const struct target *target
             return result_fail(result, arena, OUTCOME_SKIPPED, "clusters need sm_90 or later");
         if (launch->cluster[axis] < 1 || launch->grid[axis] % launch->cluster[axis])
             return result_fail(result, arena, OUTCOME_SKIPPED,
-                               "grid %c is %" PRId64 ", which is no multiple of the cluster's %" PRId64,
-                               "xyz"[axis], launch -> grid[axis], launch -> cluster[axis]);
+                               "grid %c is %" PRId64 ", which is not a multiple of the cluster's %" PRId64,
+                               axis_names[axis], launch->grid[axis], launch->cluster[axis]);
     }
     if (block_threads(launch) > target->max_threads)
         return result_fail(result, arena, OUTCOME_SKIPPED,
-                           "%" PRId64 " threads a block; the device's limit is %" PRId64,
+                           "%" PRId64 " threads per block; the device's limit is %" PRId64,
                            block_threads(launch), target->max_threads);
     return shared_fits(launch->shared_bytes, target, arena, result);
 }
@@ -76,12 +78,12 @@ static bool kernel_fits(const struct kernel *kernel, const struct launch *launch
                         round_up(threads, (int64_t)WARP_GRANULE * WARP_THREADS);
     if (kernel->max_threads && threads > kernel->max_threads)
         return result_fail(result, arena, OUTCOME_SKIPPED,
-                           "%" PRId64 " threads a block; the kernel's launch bound is %u", threads,
+                           "%" PRId64 " threads per block; the kernel's launch bound is %u", threads,
                            kernel->max_threads);
     if (registers > target->max_registers)
         return result_fail(result, arena, OUTCOME_SKIPPED,
                            "%" PRId64 " threads of %u registers each; the device's limit is %" PRId64
-                           " registers a block",
+                           " registers per block",
                            threads, kernel->registers, target->max_registers);
     return shared_fits(launch->shared_bytes + kernel->static_shared_bytes, target, arena, result);
 }

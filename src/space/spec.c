@@ -1,42 +1,13 @@
 /* Finds and opens a space, and applies --set. */
 #include "space/spec.h"
 
-#include "base/embedded.h"
 #include "base/file.h"
 #include "space/yaml/read.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define BUILTIN_FOLDER "tune_spaces/"
-
 enum { PROBLEM_LIMIT = 1000 };
-
-const char *builtin_path(const char *name)
-{
-    for (const struct embedded_file *file = embedded_files; file->path; file++) {
-        const char *rest = text_starts(file->path, BUILTIN_FOLDER) ? path_name(file->path) : "";
-        if (*name && text_starts(rest, name) && text_equal(rest + strlen(name), ".yaml"))
-            return file->path;
-    }
-    return NULL;
-}
-
-struct texts builtin_names(struct arena *arena)
-{
-    struct texts names = {0};
-    for (const struct embedded_file *file = embedded_files; file->path; file++)
-        if (text_starts(file->path, BUILTIN_FOLDER))
-            texts_add(&names, arena, path_stem(arena, file->path));
-    return names;
-}
-
-const char *builtin_summary(struct arena *arena, const char *name)
-{
-    const char *text = embedded_text(builtin_path(name));
-    text += strspn(text, "# ");
-    return arena_copy(arena, text, strcspn(text, "\n"));
-}
 
 static struct spec *spec_new(void)
 {
@@ -139,15 +110,17 @@ void spec_free(struct spec *spec)
     free(spec);
 }
 
-/* Splits at the commas that no bracket holds. */
+/* Splits at the commas that are outside all brackets. */
 static struct node split_values(struct arena *arena, const char *text, const char *place)
 {
     struct node list = {.kind = NODE_LIST, .place = place};
     int open = 0;
     bool is_template = strchr(text, '<') && strchr(text, '>');
     for (const char *at = text;; at++) {
-        open += (*at == '(' || *at == '[' || (is_template && *at == '<')) -
-                (*at == ')' || *at == ']' || (is_template && *at == '>'));
+        if (*at == '(' || *at == '[' || (is_template && *at == '<'))
+            open++;
+        if (*at == ')' || *at == ']' || (is_template && *at == '>'))
+            open--;
         if (*at && (*at != ',' || open))
             continue;
         *ARENA_PUSH(arena, list.items, list.count) =
@@ -166,9 +139,10 @@ static struct axis *find_axis(struct spec *spec, const char *name, const char *p
     if (texts_contain(parameters, name))
         return &spec->parameters[texts_find(parameters, name)].chosen;
     struct spelling spelling = {.typed = name};
-    for (size_t i = 0; i < problem->count + parameters->count; i++)
-        spelling_offer(&spelling,
-                       i < problem->count ? problem->items[i] : parameters->items[i - problem->count]);
+    for (size_t i = 0; i < problem->count; i++)
+        spelling_offer(&spelling, problem->items[i]);
+    for (size_t i = 0; i < parameters->count; i++)
+        spelling_offer(&spelling, parameters->items[i]);
     error_write(err, ERROR_INPUT, "%s: %s has no problem entry or parameter %s", place, spec->name, name);
     error_write_hint(err, "its problem entries: %s; its parameters: %s",
                      texts_join(problem, &spec->arena, ", "), texts_join(parameters, &spec->arena, ", "));

@@ -133,10 +133,10 @@ struct spec {
     const struct expr *work_bytes, *work_flops;
     uint64_t export_sizes; /* a bit for each problem entry that `export: sizes` allows */
     struct search_wishes wishes;
-    bool set_moves_reference; /* a T1 file's parameters may change the answer, and it has no other way to say
-                                 which is meant */
-    struct error
-        unusable; /* why a T1 file, whose points can be counted, has no steps; its kind is zero otherwise */
+    /* For T1 files, whose parameters may change the answer: --set then also changes the reference. */
+    bool set_moves_reference;
+    /* Why a T1 file has no steps, though its points can be counted. Its kind is zero otherwise. */
+    struct error unusable;
     struct texts warnings;
 };
 

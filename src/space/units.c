@@ -1,27 +1,8 @@
 #include "space/units.h"
 
-#include <ctype.h>
-#include <stdlib.h>
+#include "space/compiler_options.h"
+
 #include <string.h>
-
-enum { FIRST_SPECIFIC_ARCH = 90 };
-
-static const char *const arch_options[] = {"-arch=", "--gpu-architecture=", "-gencode=", "--generate-code="};
-/* These take a value, and people write it after a space as they do for nvcc. */
-static const char *const spaced_options[] = {"-Xptxas",        "-Xcompiler", "-maxrregcount",
-                                             "--maxrregcount", "-arch",      "-gencode",
-                                             "-std",           "--std",      "--ptxas-options"};
-
-static const struct refused_option {
-    const char *prefix, *reason;
-} refused_options[] = {
-    {"-Ofc", "it changes the code of later compilations too"},
-    {"--Ofast-compile", "it changes the code of later compilations too"},
-    {"-I", "list header folders under `include`"},
-    {"--include-path", "list header folders under `include`"},
-    {"-include", "write an #include in the source, so that a change to the header is seen"},
-    {"--pre-include", "write an #include in the source, so that a change to the header is seen"},
-};
 
 static size_t define_count(const struct spec *spec, const struct step_spec *step)
 {
@@ -90,6 +71,7 @@ static void add_macro(struct macros *macros, struct arena *arena, const char *na
     *ARENA_PUSH(arena, macros->items, macros->count) = (struct macro){name, text};
 }
 
+/* The preprocessor cannot compare words, so NAME=word also gives NAME_IS_word as 1, and the others as 0. */
 static void add_word_tests(struct macros *macros, struct arena *arena, const struct source_spec *source,
                            const char *name, const char *word, struct axis others)
 {
@@ -135,21 +117,25 @@ bool step_macros(const struct spec *spec, const struct step_spec *step, const st
     *macros = (struct macros){0};
     if (source->source.compiler == COMPILER_PTX)
         return fill_holes(&source->ptx, bindings, arena, macros, err);
-    size_t parameter_count = spec->scope.parameters.count;
-    for (size_t i = 0; i < parameter_count + define_count(spec, step); i++) {
-        const struct define *define = i < parameter_count ? NULL : define_at(spec, step, i - parameter_count);
-        const char *name = define ? define->name : spec->scope.parameters.items[i];
-        struct value value = define ? value_integer(0) : bindings->parameters[i];
-        if (define && define != find_define(spec, step, name))
-            continue;
-        if (define && !evaluate_text(define->value, bindings, &value, err))
-            return false;
+    for (size_t i = 0; i < spec->scope.parameters.count; i++) {
+        const char *name = spec->scope.parameters.items[i];
+        struct value value = bindings->parameters[i];
         if (reads_as_macro(spec, source, name))
-            add_macro(macros, arena, name,
-                      define ? problem_text(arena, value) : value_format_c(arena, value));
+            add_macro(macros, arena, name, value_format_c(arena, value));
         if (value.kind == VALUE_WORD)
-            add_word_tests(macros, arena, source, name, value.word,
-                           define ? (struct axis){0} : spec->parameters[i].listed);
+            add_word_tests(macros, arena, source, name, value.word, spec->parameters[i].listed);
+    }
+    for (size_t i = 0; i < define_count(spec, step); i++) {
+        const struct define *define = define_at(spec, step, i);
+        struct value value;
+        if (define != find_define(spec, step, define->name)) /* the step overrides it */
+            continue;
+        if (!evaluate_text(define->value, bindings, &value, err))
+            return false;
+        if (reads_as_macro(spec, source, define->name))
+            add_macro(macros, arena, define->name, problem_text(arena, value));
+        if (value.kind == VALUE_WORD)
+            add_word_tests(macros, arena, source, define->name, value.word, (struct axis){0});
     }
     return true;
 }
@@ -183,63 +169,6 @@ const char *step_kernel_name(const struct spec *spec, const struct step_spec *st
     return arena_printf(arena, "%s%s", name, rest);
 }
 
-/* The architecture is the device's. An option may only ask for its specific features, as sm_90a does. */
-static bool take_arch(struct unit *unit, const char *flag, const char *place, struct error *err)
-{
-    const char *digits = strrchr(flag, '_');
-    char *suffix = NULL;
-    long arch = digits ? strtol(digits + 1, &suffix, 10) : 0;
-    if (arch < FIRST_SPECIFIC_ARCH || arch > INT16_MAX ||
-        (!text_equal(suffix, "a") && !text_equal(suffix, "f"))) {
-        error_write(err, ERROR_INPUT,
-                    "%s: the option %s is not needed: variants are built for the GPU in use", place, flag);
-        return error_hint(
-            err, "remove it. Only a target with its own features, such as -arch=sm_90a, can be asked for");
-    }
-    unit->arch = (int32_t)arch;
-    unit->arch_suffix = *suffix;
-    return true;
-}
-
-static bool add_option(struct unit *unit, const char *flag, const char *place, struct arena *arena,
-                       struct error *err)
-{
-    /* nvcc hands its options to a shell, and `export --format flags` prints them for one. */
-    for (const char *at = flag; *at; at++)
-        if (!text_is_name_character(*at) && !strchr("-+=,.:/", *at))
-            return error_set(err, ERROR_INPUT,
-                             "%s: an option may hold only letters, digits and _-+=,.:/ and this is %.200s",
-                             place, flag);
-    if (flag[0] != '-')
-        return error_set(err, ERROR_INPUT, "%s: an option starts with a dash, and this is %.200s", place,
-                         flag);
-    for (size_t i = 0; i < COUNT_OF(refused_options); i++)
-        if (text_starts(flag, refused_options[i].prefix))
-            return error_set(err, ERROR_INPUT, "%s: %s cannot be used: %s", place, flag,
-                             refused_options[i].reason);
-    for (size_t i = 0; i < COUNT_OF(arch_options); i++)
-        if (text_starts(flag, arch_options[i]))
-            return take_arch(unit, flag, place, err);
-    texts_add(&unit->options, arena, flag);
-    return true;
-}
-
-static bool add_options(struct unit *unit, const char *line, const char *place, struct arena *arena,
-                        struct error *err)
-{
-    char *rest = NULL;
-    for (const char *word = strtok_r(arena_text(arena, line), " \t", &rest); word;
-         word = strtok_r(NULL, " \t", &rest)) {
-        for (size_t i = 0; i < COUNT_OF(spaced_options); i++) {
-            const char *value = text_equal(word, spaced_options[i]) ? strtok_r(NULL, " \t", &rest) : NULL;
-            word = value ? arena_printf(arena, "%s=%s", word, value) : word;
-        }
-        if (!add_option(unit, word, place, arena, err))
-            return false;
-    }
-    return true;
-}
-
 static struct uses option_uses(const struct option *option)
 {
     struct uses uses = option->flag.uses;
@@ -260,9 +189,10 @@ bool step_unit(const struct spec *spec, const struct step_spec *step, const stru
         .macro_count = macros.count,
         .symbols = spec->symbols,
         .arch = (int32_t)bindings->device->arch,
-        .arch_suffix =
-            step->source->needs_specific_arch && bindings->device->arch >= FIRST_SPECIFIC_ARCH ? 'a' : '\0',
     };
+    if (step->source->needs_specific_arch && unit->arch >= FIRST_SPECIFIC_ARCH)
+        unit->arch_suffix = 'a';
+    /* The options are for the first source's language: CUDA's do not apply to PTX, nor the reverse. */
     bool is_main_kind =
         (unit->source->compiler == COMPILER_PTX) == (spec->sources[0]->source.compiler == COMPILER_PTX);
     for (size_t i = 0; is_main_kind && i < spec->option_count; i++) {
@@ -271,7 +201,7 @@ bool step_unit(const struct spec *spec, const struct step_spec *step, const stru
         if (wanted && option->when && !expr_truth(option->when, bindings, &wanted, err))
             return false;
         const char *line = wanted ? template_fill(&option->flag, bindings, arena, err) : "";
-        if (!line || !add_options(unit, line, option->place, arena, err))
+        if (!line || !unit_add_options(unit, line, option->place, arena, err))
             return false;
     }
     return true;

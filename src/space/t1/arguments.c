@@ -15,12 +15,13 @@ static const char *extreme_of(struct spec *spec, const char *name, bool least)
     return value_format(&spec->arena, found);
 }
 
-/* Gives the text for what starts with the name at `*at`, and moves past it. A parameter stands for all its
- * values. */
+/* Translates the name at `*at`, and moves past it. A parameter becomes its largest value, to fit them all. */
 static const char *translate_name(struct spec *spec, const char **at)
 {
     static const char *const size_names[] = {PROBLEM_SIZE_NAMES};
-    const char *name = arena_copy(&spec->arena, *at, text_name_length(*at)), *rest = *at += strlen(name);
+    const char *name = arena_copy(&spec->arena, *at, text_name_length(*at));
+    *at += strlen(name);
+    const char *rest = *at;
     if (text_equal(name, "ProblemSize") && rest[0] == '[' && rest[1] >= '0' && rest[1] <= '2' &&
         rest[2] == ']') {
         *at += 3;
@@ -34,9 +35,9 @@ static const char *translate_name(struct spec *spec, const char **at)
             return extreme_of(spec, inner, text_equal(name, "min"));
         }
     }
-    return text_equal(name, "ProblemSize")                ? size_names[0]
-           : texts_contain(&spec->scope.parameters, name) ? extreme_of(spec, name, false)
-                                                          : name;
+    if (text_equal(name, "ProblemSize"))
+        return size_names[0];
+    return texts_contain(&spec->scope.parameters, name) ? extreme_of(spec, name, false) : name;
 }
 
 static const char *translate_size(struct spec *spec, const char *text)
@@ -51,17 +52,22 @@ static const char *translate_size(struct spec *spec, const char *text)
     return text ? buf_finish(&out, &spec->arena) : NULL;
 }
 
-/* KTT draws from 0 to FillValue. The others draw from a normal distribution, for which [-1, 1) stands. */
+/* KTT draws from 0 to FillValue. The others draw from a normal distribution, which becomes [-1, 1). */
 static void add_random_range(struct translation *translation, const json_t *json, const char *type,
                              struct node *node)
 {
     struct spec *spec = translation->spec;
     bool bounded = !translation->by_problem_size && json_number_value(json_object_get(json, "FillValue")) > 0;
-    t1_add_text(spec, node, "min", bounded || strstr(type, "int") ? "0" : "-1");
-    t1_add_text(spec, node, "max",
-                bounded               ? t1_text(spec, json, "FillValue")
-                : strstr(type, "int") ? "2"
-                                      : "1");
+    const char *min = "-1", *max = "1";
+    if (bounded) {
+        min = "0";
+        max = t1_text(spec, json, "FillValue");
+    } else if (strstr(type, "int")) {
+        min = "0";
+        max = "2";
+    }
+    t1_add_text(spec, node, "min", min);
+    t1_add_text(spec, node, "max", max);
 }
 
 static bool add_fill(struct translation *translation, const json_t *json, const char *type, struct node *node)
@@ -86,9 +92,9 @@ static bool add_fill(struct translation *translation, const json_t *json, const 
 
 static const char *type_of(struct spec *spec, const json_t *json)
 {
-    return t1_is(json, "Type", "bool")                     ? "uint8"
-           : json_is_string(json_object_get(json, "Type")) ? t1_text(spec, json, "Type")
-                                                           : "float";
+    if (t1_is(json, "Type", "bool"))
+        return "uint8";
+    return json_is_string(json_object_get(json, "Type")) ? t1_text(spec, json, "Type") : "float";
 }
 
 static bool is_vector(const json_t *json)
@@ -99,9 +105,9 @@ static bool is_vector(const json_t *json)
 /* Kernels add to their outputs as often as they overwrite them, so an output keeps its fill. */
 static bool is_output(const json_t *json)
 {
-    return is_vector(json) &&
-           (json_number_value(json_object_get(json, "Output")) > 0 ||
-            (!t1_is(json, "AccessType", "ReadOnly") && !t1_is(json, "MemType", "Constant")));
+    bool is_marked = json_number_value(json_object_get(json, "Output")) > 0;
+    bool is_read_only = t1_is(json, "AccessType", "ReadOnly") || t1_is(json, "MemType", "Constant");
+    return is_vector(json) && (is_marked || !is_read_only);
 }
 
 /* `data` says how it is filled, and `json` what it is. */

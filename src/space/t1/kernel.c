@@ -1,12 +1,11 @@
-/* A T1 file's KernelSpecification: the source, the launch in either dialect, and the macros that kernels
- * expect. */
+/* A T1 file's KernelSpecification: the source, the launch, and the macros that kernels expect. */
 #include "base/file.h"
 #include "core/recording.h"
 #include "space/t1/t1.h"
 
 static const char *const size_names[] = {PROBLEM_SIZE_NAMES};
-static const char *const axis_keys[] = {"X", "Y", "Z"}, *const block_names[] = {
-                                                            "block_size_x", "block_size_y", "block_size_z"};
+static const char *const axis_keys[] = {"X", "Y", "Z"};
+static const char *const block_names[] = {"block_size_x", "block_size_y", "block_size_z"};
 
 static const char *place_of(struct translation *translation, const char *key)
 {
@@ -90,7 +89,9 @@ static const char *block_size(struct translation *translation, size_t axis)
     const char *local = t1_text(spec, json_object_get(translation->kernel, "LocalSize"), axis_keys[axis]);
     if (translation->by_problem_size && texts_contain(&spec->scope.parameters, block_names[axis]))
         return block_names[axis];
-    return local ? local : translation->by_problem_size && !axis ? "256" : "1";
+    if (local)
+        return local;
+    return translation->by_problem_size && axis == 0 ? "256" : "1"; /* Kernel Tuner's default */
 }
 
 /* Beside a ProblemSize, GlobalSize is often stale. */
@@ -101,15 +102,16 @@ static const char *grid_size(struct translation *translation, size_t axis, size_
                *global = t1_text(spec, json_object_get(translation->kernel, "GlobalSize"), axis_keys[axis]);
     struct texts divisors = texts_of(
         spec, json_object_get(translation->kernel, arena_printf(&spec->arena, "GridDiv%s", axis_keys[axis])));
-    if (translation->by_problem_size)
-        return axis >= dimensions
-                   ? "1"
-                   : arena_printf(&spec->arena, "cdiv(%s, (%s))", size_names[axis],
-                                  divisors.count ? texts_join(&divisors, &spec->arena, ") * (") : block);
-    return !global ? "1"
-           : t1_is(translation->kernel, "GlobalSizeType", "OpenCL")
-               ? arena_printf(&spec->arena, "cdiv(%s, %s)", global, block)
-               : global;
+    if (translation->by_problem_size) {
+        if (axis >= dimensions)
+            return "1";
+        const char *divisor = divisors.count ? texts_join(&divisors, &spec->arena, ") * (") : block;
+        return arena_printf(&spec->arena, "cdiv(%s, (%s))", size_names[axis], divisor);
+    }
+    if (!global)
+        return "1";
+    bool counts_threads = t1_is(translation->kernel, "GlobalSizeType", "OpenCL");
+    return counts_threads ? arena_printf(&spec->arena, "cdiv(%s, %s)", global, block) : global;
 }
 
 static bool translate_launch(struct translation *translation, size_t dimensions)
@@ -167,9 +169,11 @@ static void add_macros(struct translation *translation, size_t config_count)
 static void set_expected_apart(struct translation *translation)
 {
     struct spec *spec = translation->spec;
-    for (size_t i = translation->argument_count; i < spec->argument_count; i++)
-        spec->buffers[spec->arguments[translation->targets[i - translation->argument_count]].buffer]
-            .expect_like = &spec->buffers[spec->arguments[i].buffer];
+    for (size_t i = translation->argument_count; i < spec->argument_count; i++) {
+        const struct argument_spec *output =
+            &spec->arguments[translation->targets[i - translation->argument_count]];
+        spec->buffers[output->buffer].expect_like = &spec->buffers[spec->arguments[i].buffer];
+    }
     spec->argument_count = spec->steps.items->argument_count = translation->argument_count;
 }
 

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 
-/* A default that is none of the values, as some are, is passed over. */
+/* Some files give a default that is not among the values. It is ignored. */
 static const struct value *find_default(struct spec *spec, const json_t *json, struct axis axis)
 {
     const json_t *given = json_object_get(json, "Default");
@@ -63,9 +63,10 @@ static bool read_conditions(struct spec *spec, const json_t *conditions, struct 
         const char *text = json_string_value(json_object_get(json_array_get(conditions, i), "Expression"));
         if (!text)
             return error_set(err, ERROR_INPUT, "%s: it needs an Expression", place);
-        if (!(spec->constraints[spec->constraint_count++] =
-                  expr_parse(&spec->scope, arena_text(&spec->arena, text), place, err)))
+        const struct expr *condition = expr_parse(&spec->scope, arena_text(&spec->arena, text), place, err);
+        if (!condition)
             return false;
+        spec->constraints[spec->constraint_count++] = condition;
     }
     return true;
 }
@@ -89,7 +90,9 @@ static bool read_space(struct spec *spec, const json_t *root, struct error *err)
 
 static void lower(double *limit, double value)
 {
-    *limit = value > 0 && (*limit <= 0 || value < *limit) ? value : *limit;
+    bool is_unset = *limit <= 0;
+    if (value > 0 && (is_unset || value < *limit))
+        *limit = value;
 }
 
 /* Whichever budget is reached first ends the search. Other tuners' guided searches become our own. */

@@ -14,8 +14,7 @@ struct translation {
     struct error *err;
 };
 
-/* A number, or an array, is written out, and so reads as the expression that a string would hold. Null for
- * null. */
+/* A string as it is, and a number or an array as its JSON, which is a valid expression. Null for null. */
 const char *t1_text(struct spec *spec, const json_t *object, const char *key);
 bool t1_is(const json_t *object, const char *key, const char *word);
 struct node t1_node(enum node_kind kind, const char *place);

@@ -6,6 +6,7 @@
 
 enum { EXPANDED_TEXT_LIMIT = 4 << 20 };
 
+/* The size of a node with its aliases expanded, which a small file can make enormous. */
 struct weight {
     size_t nodes, bytes, depth;
 };
@@ -86,7 +87,7 @@ static bool weigh(struct reader *reader, const struct node *node, struct weight 
         return node_fail(node, reader->err, "nested deeper than the limit of %d", DOCUMENT_DEPTH_LIMIT);
     if (reader->total.nodes > DOCUMENT_NODE_LIMIT || reader->total.bytes > EXPANDED_TEXT_LIMIT)
         return node_fail(node, reader->err,
-                         "with its aliases expanded, the file passes the limit of %d values or %s",
+                         "with its aliases expanded, the file exceeds the limit of %d values or %s",
                          DOCUMENT_NODE_LIMIT, format_bytes(EXPANDED_TEXT_LIMIT).text);
     return true;
 }
@@ -300,8 +301,12 @@ const struct node *node_find(const struct node *map, const char *key)
 
 const struct node *node_items(const struct node *node, size_t *count)
 {
-    *count = !node ? 0 : node->kind == NODE_LIST ? node->count : 1;
-    return node && node->kind == NODE_LIST ? node->items : node;
+    if (node && node->kind == NODE_LIST) {
+        *count = node->count;
+        return node->items;
+    }
+    *count = node ? 1 : 0;
+    return node;
 }
 
 bool node_require(const struct node *node, enum node_kind kind, const char *what, struct error *err)

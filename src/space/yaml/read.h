@@ -50,7 +50,7 @@ bool read_reference(struct spec *spec, const struct node *reference, const struc
 bool read_space_file(struct spec *spec, const struct node *root, struct error *err);
 /* If only its kernel is at fault, this leaves the spec with no steps, and the cause in `unusable`. */
 bool read_t1_file(struct spec *spec, const struct bundle_file *file, struct error *err);
-/* Holds the sources to the parameters, and adds the spec's warnings. */
+/* Checks the sources against the parameters, and adds the spec's warnings. */
 bool check_sources(struct spec *spec, struct error *err);
 void check_pointers(struct spec *spec, const struct source_spec *source);
 

@@ -9,7 +9,7 @@ static const char *const argument_keys[] = {
     "name",    "type",   "value",  "count", "planes", "role",           "fill", "min",    "max",      "file",
     "same_as", "fields", "expect", "rtol",  "atol",   "max_mismatches", "into", "offset", "pointers", NULL};
 static const char *const table_keys[] = {"name", "pointers", NULL};
-static const char *const scalar_keys[] = {"name", "type", "value", NULL};
+static const char *const value_keys[] = {"name", "type", "value", NULL};
 static const char *const struct_keys[] = {"name", "type", "fields", NULL};
 static const enum role roles[] = {ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH};
 
@@ -53,7 +53,7 @@ static bool check_combination(const struct node *node, const struct buffer_spec 
     for (size_t i = 0; !is_input && i < COUNT_OF(data_keys); i++) {
         if (node_find(node, data_keys[i])) {
             (void)node_fail(node_find(node, data_keys[i]), err,
-                            "%s has role %s, so it is poisoned and takes no `%s`", buffer->name,
+                            "%s has role %s, so it has no starting values and takes no `%s`", buffer->name,
                             role_name(buffer->role), data_keys[i]);
             return error_hint(
                 err, "use `role: inout` for an output with starting values, or clear it in a memset step");
@@ -63,7 +63,8 @@ static bool check_combination(const struct node *node, const struct buffer_spec 
         if (node_find(node, output_keys[i]) && buffer->role != ROLE_OUT && buffer->role != ROLE_INOUT)
             return node_fail(node_find(node, output_keys[i]), err, "`%s` is for outputs, and %s has role %s",
                              output_keys[i], buffer->name, role_name(buffer->role));
-    if (!!buffer->fill + !!buffer->file + !!buffer->same_as + (buffer->min || buffer->max) > 1)
+    int data_sources = !!buffer->fill + !!buffer->file + !!buffer->same_as + (buffer->min || buffer->max);
+    if (data_sources > 1)
         return node_fail(node, err, "%s takes only one of fill, file, same_as, and min with max",
                          buffer->name);
     if (!buffer->count && !buffer->file && !buffer->same_as && !buffer->expect)
@@ -89,18 +90,19 @@ static bool read_buffer(struct spec *spec, const struct node *node, struct buffe
                         struct error *err)
 {
     const struct node *fill = node_find(node, "fill");
-    if ((buffer->pointers = node_find(node, "pointers")))
+    buffer->pointers = node_find(node, "pointers");
+    if (buffer->pointers)
         return node_check_keys(node, table_keys, "a table of pointers", err);
     if (node_find(node, "into") || node_find(node, "offset"))
         return node_fail(node, err, "only an argument or a field can have `into`, and `offset` needs it");
     if (!read_role(node, &buffer->role, err))
         return false;
+    bool has_fill_expr = fill && strcasecmp(fill->text, "random") != 0;
     enum reach size_reach = buffer->role == ROLE_SCRATCH ? REACH_VARIANT : REACH_PROBLEM;
     return read_type(spec, node, REACH_PROBLEM, &buffer->type, err) &&
            read_expr(spec, node, "count", size_reach, &buffer->count, err) &&
            read_expr(spec, node, "planes", REACH_PROBLEM, &buffer->planes, err) &&
-           (!fill || !strcasecmp(fill->text, "random") ||
-            read_expr(spec, node, "fill", REACH_FILL, &buffer->fill, err)) &&
+           (!has_fill_expr || read_expr(spec, node, "fill", REACH_FILL, &buffer->fill, err)) &&
            read_expr(spec, node, "min", REACH_PROBLEM, &buffer->min, err) &&
            read_expr(spec, node, "max", REACH_PROBLEM, &buffer->max, err) &&
            read_text(node, "file", &buffer->file, err) && read_text(node, "same_as", &buffer->same_as, err) &&
@@ -111,33 +113,37 @@ static bool read_buffer(struct spec *spec, const struct node *node, struct buffe
            check_combination(node, buffer, err);
 }
 
-/* Expressions stop at 2^63, and seeds and masks go beyond. Such a literal is kept as the int64 with its bits.
- */
+static bool is_always_uint64(const struct expr *type)
+{
+    struct type parsed;
+    struct error ignored;
+    if (!type || type->operation != OP_CONSTANT || type->constant.kind != VALUE_WORD)
+        return false;
+    return type_parse(type->constant.word, &parsed, &ignored) && parsed.scalar == SCALAR_UINT64 &&
+           parsed.lanes == 1;
+}
+
+/* Expressions stop at 2^63, and seeds and masks go beyond. Such a literal becomes the int64 with its bits. */
 static bool read_huge_literal(struct spec *spec, const struct node *value, struct argument_spec *argument)
 {
-    struct type type;
-    struct error ignored;
     char *end = NULL;
     errno = 0;
     uint64_t bits = strtoull(value->text, &end, 0);
-    if (errno || *end || bits <= INT64_MAX || value->text[0] == '-' || !argument->type ||
-        argument->type->operation != OP_CONSTANT || argument->type->constant.kind != VALUE_WORD ||
-        !type_parse(argument->type->constant.word, &type, &ignored) || type.scalar != SCALAR_UINT64 ||
-        type.lanes != 1)
+    bool is_literal = !errno && !*end && value->text[0] != '-';
+    if (!is_literal || bits <= INT64_MAX || !is_always_uint64(argument->type))
         return false;
+    const struct expr *same_bits = expr_constant(&spec->arena, value_integer((int64_t)bits), value->place);
     argument->type = expr_constant(&spec->arena, value_word("int64"), value->place);
-    argument->values =
-        expr_items(&spec->arena, expr_constant(&spec->arena, value_integer((int64_t)bits), value->place),
-                   &argument->value_count);
+    argument->values = expr_items(&spec->arena, same_bits, &argument->value_count);
     return true;
 }
 
-static bool read_scalar(struct spec *spec, const struct node *node, enum reach reach,
+static bool read_values(struct spec *spec, const struct node *node, enum reach reach,
                         struct argument_spec *argument, struct error *err)
 {
     const struct node *value = node_find(node, "value");
     argument->kind = ARGUMENT_VALUE;
-    if (!node_check_keys(node, scalar_keys, "an argument with a value", err) ||
+    if (!node_check_keys(node, value_keys, "an argument with a value", err) ||
         !require_keys(node, argument->name, "type", NULL, err) ||
         !read_type(spec, node, reach, &argument->type, err))
         return false;
@@ -178,7 +184,7 @@ static bool read_by_value(struct spec *spec, const struct node *node, enum reach
 {
     const struct node *fields = node_find(node, "fields");
     if (!fields)
-        return read_scalar(spec, node, reach, argument, err);
+        return read_values(spec, node, reach, argument, err);
     argument->kind = ARGUMENT_STRUCT;
     return node_check_keys(node, struct_keys, "a struct", err) &&
            read_members(spec, fields, reach, argument->name, &argument->fields, &argument->field_count,
@@ -254,7 +260,7 @@ static bool read_unpassed(struct spec *spec, const struct node *list, struct err
         return false;
     for (size_t i = 0; i < count; i++)
         if (members[i].kind != ARGUMENT_BUFFER)
-            return error_set(err, ERROR_INPUT, "%s: %s is under `buffers`, and is no buffer",
+            return error_set(err, ERROR_INPUT, "%s: %s is under `buffers`, and is not a buffer",
                              members[i].place, members[i].name);
     return true;
 }

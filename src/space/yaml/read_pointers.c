@@ -27,13 +27,14 @@ bool read_pointer(struct spec *spec, const struct node *node, enum reach reach,
          !require_keys(node, "a pointer", "into", NULL, err) || !read_text(node, "into", &name, err) ||
          !read_expr(spec, node, "offset", reach, &argument->offset, err)))
         return false;
-    if ((argument->buffer = find_buffer(spec, name, node->place, err)) < 0)
+    argument->buffer = find_buffer(spec, name, node->place, err);
+    if (argument->buffer < 0)
         return false;
     return !spec->buffers[argument->buffer].is_symbol ||
            node_fail(node, err, "nothing can point into the symbol %s", name);
 }
 
-/* A number stands for itself, as 0 does for a null pointer. */
+/* An entry is a pointer, or a plain number such as 0 for null. */
 static bool read_word(struct spec *spec, const struct node *node, struct argument_spec *word,
                       struct error *err)
 {
@@ -45,7 +46,8 @@ static bool read_word(struct spec *spec, const struct node *node, struct argumen
     }
     return read_pointer(spec, node, REACH_PROBLEM, word, err) &&
            (spec->buffers[word->buffer].role != ROLE_SCRATCH ||
-            node_fail(node, err, "a table cannot point into scratch, which moves between variants"));
+            node_fail(node, err,
+                      "a table cannot point into a scratch buffer, whose address differs between variants"));
 }
 
 /* A table is laid out as a struct of 64-bit words. */

@@ -48,7 +48,7 @@ static bool declare(struct spec *spec, struct texts *names, const struct node *k
     if (!require_name(key, err))
         return false;
     if (!expr_name_is_free(key->text))
-        return node_fail(key, err, "%s has a meaning in expressions, so it cannot be a name", key->text);
+        return node_fail(key, err, "%s is reserved in expressions, so it cannot be a name", key->text);
     if (texts_contain(&spec->scope.problem, key->text))
         return node_fail(key, err, "%s is both a problem entry and a parameter", key->text);
     if (names->count == NAME_LIMIT)
@@ -127,9 +127,11 @@ static bool read_constraints(struct spec *spec, const struct node *root, struct 
     if (spec->constraint_count > CONSTRAINT_LIMIT)
         return node_fail(list, err, "more constraints than the limit of %d", CONSTRAINT_LIMIT);
     spec->constraints = arena_new(&spec->arena, spec->constraint_count, sizeof(void *));
-    for (size_t i = 0; i < spec->constraint_count; i++)
-        if (!(spec->constraints[i] = parse_node(spec, &items[i], "a constraint", REACH_VARIANT, err)))
+    for (size_t i = 0; i < spec->constraint_count; i++) {
+        spec->constraints[i] = parse_node(spec, &items[i], "a constraint", REACH_VARIANT, err);
+        if (!spec->constraints[i])
             return false;
+    }
     return true;
 }
 

@@ -86,10 +86,13 @@ static bool read_step_arguments(struct spec *spec, const struct node *list, stru
         return node_fail(list, err, "more arguments than the limit of %d", ARGUMENT_LIMIT);
     struct argument_spec *arguments = arena_new(&spec->arena, step->argument_count, sizeof *arguments);
     step->arguments = arguments;
-    for (size_t i = 0; i < step->argument_count; i++)
-        if (!(items[i].kind == NODE_TEXT ? find_argument(spec, &items[i], &arguments[i], err)
-                                         : read_argument(spec, &items[i], &arguments[i], err)))
+    for (size_t i = 0; i < step->argument_count; i++) {
+        bool is_name = items[i].kind == NODE_TEXT;
+        bool ok = is_name ? find_argument(spec, &items[i], &arguments[i], err)
+                          : read_argument(spec, &items[i], &arguments[i], err);
+        if (!ok)
             return false;
+    }
     return true;
 }
 
@@ -114,7 +117,10 @@ static bool read_kernel(struct spec *spec, const struct node *node, const struct
     step->memset_buffer = -1;
     step->arguments = spec->arguments;
     step->argument_count = spec->argument_count;
-    return source && read_launch(spec, node, step, err) && (step->source = load_source(spec, source, err));
+    if (!source || !read_launch(spec, node, step, err))
+        return false;
+    step->source = load_source(spec, source, err);
+    return step->source != NULL;
 }
 
 static bool read_kernel_step(struct spec *spec, const struct node *node, const struct node *source,
@@ -129,8 +135,10 @@ static bool read_memset(struct spec *spec, const struct node *node, struct step_
 {
     const char *name = "";
     step->place = node_find(node, "memset")->place;
-    if (!read_text(node, "memset", &name, err) ||
-        (step->memset_buffer = find_buffer(spec, name, step->place, err)) < 0)
+    if (!read_text(node, "memset", &name, err))
+        return false;
+    step->memset_buffer = find_buffer(spec, name, step->place, err);
+    if (step->memset_buffer < 0)
         return false;
     if (spec->buffers[step->memset_buffer].is_symbol)
         return node_fail(node, err, "memset cannot clear the symbol %s; clear it in a kernel", name);
@@ -170,10 +178,11 @@ bool read_steps(struct spec *spec, const struct node *list, const struct node *s
         const struct node *node = &items[i];
         struct step_spec *step = &steps->items[i];
         bool is_memset = node_find(node, "memset");
-        if (!node_check_keys(node, is_memset ? memset_keys : step_keys, "a step", err) ||
-            !(is_memset ? read_memset(spec, node, step, err)
-                        : read_kernel_step(spec, node, source, step, err)) ||
-            !read_expr(spec, node, "when", REACH_VARIANT, &step->when, err) ||
+        if (!node_check_keys(node, is_memset ? memset_keys : step_keys, "a step", err))
+            return false;
+        bool ok =
+            is_memset ? read_memset(spec, node, step, err) : read_kernel_step(spec, node, source, step, err);
+        if (!ok || !read_expr(spec, node, "when", REACH_VARIANT, &step->when, err) ||
             !name_step(spec, node, steps, step, err))
             return false;
     }

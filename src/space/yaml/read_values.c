@@ -34,8 +34,11 @@ bool read_name(const struct node *map, const char *key, const char **name, struc
 bool require_keys(const struct node *map, const char *what, const char *first, const char *second,
                   struct error *err)
 {
-    const char *missing = !node_find(map, first) ? first : second && !node_find(map, second) ? second : NULL;
-    return !missing || node_fail(map, err, "%s needs `%s`", what, missing);
+    if (!node_find(map, first))
+        return node_fail(map, err, "%s needs `%s`", what, first);
+    if (second && !node_find(map, second))
+        return node_fail(map, err, "%s needs `%s`", what, second);
+    return true;
 }
 
 const struct expr *parse_node(struct spec *spec, const struct node *node, const char *what, enum reach reach,
@@ -64,9 +67,12 @@ const struct expr **parse_node_items(struct spec *spec, const struct node *node,
         return whole ? expr_items(&spec->arena, whole, count) : NULL;
     }
     const struct expr **items = arena_new(&spec->arena, node->count, sizeof(void *));
-    for (*count = 0; *count < node->count; ++*count)
-        if (!(items[*count] = parse_node(spec, &node->items[*count], what, reach, err)))
+    *count = node->count;
+    for (size_t i = 0; i < node->count; i++) {
+        items[i] = parse_node(spec, &node->items[i], what, reach, err);
+        if (!items[i])
             return NULL;
+    }
     return items;
 }
 
@@ -74,7 +80,10 @@ bool read_expr(struct spec *spec, const struct node *map, const char *key, enum 
                const struct expr **expr, struct error *err)
 {
     const struct node *node = node_find(map, key);
-    return !node || (*expr = parse_node(spec, node, key, reach, err));
+    if (!node)
+        return true;
+    *expr = parse_node(spec, node, key, reach, err);
+    return *expr != NULL;
 }
 
 /* A word becomes the body of a macro, here and in the exported header, so it must stay on its line. */
@@ -110,7 +119,7 @@ bool read_defines(struct spec *spec, const struct node *map, struct defines *def
     for (size_t i = 0; node && i < node->count; i++) {
         const struct node *key = &node->keys[i];
         if (texts_contain(&spec->scope.parameters, key->text))
-            return node_fail(key, err, "%s is a parameter, and so a macro already", key->text);
+            return node_fail(key, err, "%s is a parameter, so it is already defined as a macro", key->text);
         const struct expr *value = parse_node(spec, &node->items[i], "a define", REACH_VARIANT, err);
         if (!value || !require_name(key, err) || !check_expr_words(value, value->place, err))
             return false;

@@ -1,0 +1,89 @@
+#include "space/data_file.h"
+
+#include "base/file.h"
+#include "space/npy.h"
+
+#include <inttypes.h>
+#include <sys/mman.h>
+
+static bool adopt_npy_type(struct making *making, const struct npy *npy)
+{
+    struct type *type = &making->buffer->type;
+    if (!making->has_type)
+        *type = (struct type){npy->scalar, 1};
+    making->has_type = true;
+    if (npy_stored_as(type->scalar) == npy->scalar)
+        return true;
+    error_write(making->err, ERROR_INPUT, "it holds %s, and %s is %s", scalar_row(npy->scalar)->name,
+                making->buffer->name, scalar_row(type->scalar)->name);
+    return error_hint(making->err, "save it with astype(numpy.%s), or change the type",
+                      scalar_row(type->scalar)->name);
+}
+
+static bool adopt_count(struct making *making, uint64_t bytes)
+{
+    struct buffer *buffer = making->buffer;
+    uint64_t row_bytes = (uint64_t)type_bytes(buffer->type) * MAX(buffer->planes, 1);
+    if (bytes % row_bytes)
+        return error_set(making->err, ERROR_INPUT,
+                         "its %" PRIu64 " bytes of data are not a multiple of %" PRIu64, bytes, row_bytes);
+    if (!making->has_count)
+        buffer->count = bytes / row_bytes;
+    making->has_count = true;
+    /* An `also_at` size may use only the start of the file. */
+    uint64_t in_file = bytes / row_bytes;
+    if (making->is_tuned_size ? buffer->count == in_file : buffer->count <= in_file)
+        return true;
+    return error_set(making->err, ERROR_INPUT,
+                     "it holds %" PRIu64 " elements, and the count of %s is %" PRIu64, in_file, buffer->name,
+                     buffer->count);
+}
+
+/* A piece at a time, so that a large file does not stay in this process's memory. */
+static struct key digest_of(struct mapping mapping, uint64_t offset, uint64_t bytes)
+{
+    static const uint64_t piece = 16 << 20;
+    struct key digest = {0};
+    for (uint64_t done = 0; done < bytes; done += piece) {
+        digest = key_join(digest, key_of(mapping.bytes + offset + done, MIN(piece, bytes - done)));
+        madvise((void *)(mapping.bytes + done), MIN(piece, mapping.size - done), MADV_DONTNEED);
+    }
+    return digest;
+}
+
+static bool describe_data(struct making *making, struct mapping mapping, struct data_file *file)
+{
+    uint64_t bytes = mapping.size;
+    struct npy npy;
+    if (path_has_extension(file->path, ".npy")) {
+        if (!npy_parse(mapping.bytes, mapping.size, &npy, making->err) || !adopt_npy_type(making, &npy))
+            return false;
+        file->offset = npy.data_offset;
+        bytes = npy.scalar_count * scalar_bytes(npy.scalar);
+    } else if (path_has_extension(file->path, ".npz") || path_has_extension(file->path, ".csv") ||
+               path_has_extension(file->path, ".txt")) {
+        return error_set(making->err, ERROR_INPUT,
+                         "a data file is .npy or raw binary elements; convert it with numpy.save");
+    } else if (!making->has_type) {
+        return error_set(making->err, ERROR_INPUT, "it is raw data, so %s needs `type`",
+                         making->buffer->name);
+    }
+    if (!adopt_count(making, bytes))
+        return false;
+    const struct buffer *buffer = making->buffer;
+    file->digest =
+        digest_of(mapping, file->offset, buffer->count * MAX(buffer->planes, 1) * type_bytes(buffer->type));
+    return true;
+}
+
+bool data_file_open(struct making *making, const char *path, struct data_file *file)
+{
+    const char *folder = making->spec->bundle.folder;
+    file->path =
+        path[0] == '/' || text_equal(folder, ".") ? path : arena_printf(making->arena, "%s/%s", folder, path);
+    struct mapping mapping;
+    bool ok = file_map(file->path, &mapping, making->err) &&
+              (describe_data(making, mapping, file) || error_prefix(making->err, "%s: ", file->path));
+    file_unmap(&mapping);
+    return ok || error_prefix(making->err, "%s: ", making->from->place);
+}
