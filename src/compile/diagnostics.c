@@ -23,8 +23,9 @@ static const struct sign {
     {"Unknown option", CAUSE_OPTION},
 };
 
-static const char ways_out[] = "NVRTC compiles device code only. Put the host code and its headers inside "
-                               "`#ifndef __CUDACC_RTC__`, or add `compiler: nvcc` to the space file";
+static const char host_code_hint[] =
+    "NVRTC compiles device code only. Put the host code and its headers inside "
+    "`#ifndef __CUDACC_RTC__`, or add `compiler: nvcc` to the space file";
 
 static const char *first_error(struct arena *arena, const char *log)
 {
@@ -44,13 +45,15 @@ static const char *missing_header_hint(const struct compiling *compiling)
     struct arena *arena = compiling->arena;
     const struct source *source = compiling->unit->source;
     const struct texts *toolkit = &compiling->toolchain->header_folders;
-    bool is_nvrtc = source->compiler == COMPILER_NVRTC;
-    return arena_printf(arena, "searched %s, and %s. List other folders under `include`.%s%s",
-                        texts_join(&source->folders, arena, ", "),
-                        !is_nvrtc        ? "nvcc's own folders"
-                        : toolkit->count ? texts_join(toolkit, arena, ", ")
-                                         : "no toolkit folder, as none was found beside NVRTC",
-                        is_nvrtc ? "\nIf the header is for the host: " : "", is_nvrtc ? ways_out : "");
+    const char *folders = texts_join(&source->folders, arena, ", ");
+    if (source->compiler != COMPILER_NVRTC)
+        return arena_printf(arena, "searched %s, and nvcc's own folders. List other folders under `include`.",
+                            folders);
+    const char *toolkit_folders = toolkit->count ? texts_join(toolkit, arena, ", ")
+                                                 : "no toolkit folder, as none was found beside NVRTC";
+    return arena_printf(
+        arena, "searched %s, and %s. List other folders under `include`.\nIf the header is for the host: %s",
+        folders, toolkit_folders, host_code_hint);
 }
 
 static const char *hint_for(const struct compiling *compiling, enum cause cause)
@@ -59,17 +62,18 @@ static const char *hint_for(const struct compiling *compiling, enum cause cause)
     case CAUSE_MISSING_HEADER:
         return missing_header_hint(compiling);
     case CAUSE_HOST_CODE:
-        return ways_out;
+        return host_code_hint;
     case CAUSE_KERNEL_NAME:
         return "write `kernel` as in the source, with its namespace and template arguments; "
                "for an overloaded kernel, give its mangled name";
-    default:
-        return "check the space file's `options`";
+    case CAUSE_OPTION:
+        break;
     }
+    return "check the space file's `options`";
 }
 
 /* NVRTC 13 leaves ptxas's error for too much static shared memory out of its log. */
-static const char *unspoken_error(struct arena *arena, const char *log)
+static const char *unlogged_error(struct arena *arena, const char *log)
 {
     const char *end = strstr(log, " bytes smem"), *digits = end;
     while (digits && digits > log && isdigit((unsigned char)digits[-1]))
@@ -88,7 +92,7 @@ void explain_failure(struct compiling *compiling)
     const struct unit *unit = compiling->unit;
     image->reason = first_error(compiling->arena, image->log);
     if (text_starts(image->reason, "ptxas info"))
-        image->reason = unspoken_error(compiling->arena, image->log);
+        image->reason = unlogged_error(compiling->arena, image->log);
     for (size_t i = 0; i < COUNT_OF(signs) && !image->source_at_fault; i++) {
         if (!strstr(image->reason, signs[i].text))
             continue;

@@ -21,7 +21,10 @@ static const char *precompile(struct shortcuts *shortcuts, const struct compilin
     const char *path = arena_printf(compiling->arena, "%s/%zu.pch", compiling->folder, slot);
     if (slot < shortcuts->precompiled_count)
         return file_exists(path) ? arena_printf(compiling->arena, "--use-pch=%s", path) : NULL;
-    if (slot == PRECOMPILED_LIMIT || map_add(&shortcuts->seen, key) || !has_spare_disk(compiling->folder))
+    if (slot == PRECOMPILED_LIMIT)
+        return NULL;
+    bool is_first_time = map_add(&shortcuts->seen, key);
+    if (is_first_time || !has_spare_disk(compiling->folder))
         return NULL;
     shortcuts->precompiled[shortcuts->precompiled_count++] = key;
     return arena_printf(compiling->arena, "--create-pch=%s", path);

@@ -37,8 +37,10 @@ static bool run_stage(struct compiling *compiling, struct texts options, struct 
     const char *const fixed[] = {
         compiling->toolchain->nvcc, stage.goal, stage.input, "-o", stage.output, arch, "-Xptxas=-v"};
     struct texts arguments = {0}, environment = {(const char *[]){"TMPDIR=."}, 1};
-    for (size_t i = 0; i < COUNT_OF(fixed) + options.count; i++)
-        texts_add(&arguments, arena, i < COUNT_OF(fixed) ? fixed[i] : options.items[i - COUNT_OF(fixed)]);
+    for (size_t i = 0; i < COUNT_OF(fixed); i++)
+        texts_add(&arguments, arena, fixed[i]);
+    for (size_t i = 0; i < options.count; i++)
+        texts_add(&arguments, arena, options.items[i]);
     struct buf log = {0};
     int status = 0;
     buf_puts(&log, compiling->image->log);
@@ -52,11 +54,11 @@ static bool run_stages(struct compiling *compiling, struct texts options, struct
 {
     struct image *image = compiling->image;
     struct buf ptx = {0}, cubin = {0};
-    bool ok =
-        write_source(compiling->unit, err) &&
-        run_stage(compiling, options, (struct stage){"-ptx", "kernel.cu", "kernel.ptx"}, &ptx, err) &&
-        (!image->built || compiling->unit->ptx_only ||
-         run_stage(compiling, options, (struct stage){"-cubin", "kernel.ptx", "kernel.cubin"}, &cubin, err));
+    bool ok = write_source(compiling->unit, err) &&
+              run_stage(compiling, options, (struct stage){"-ptx", "kernel.cu", "kernel.ptx"}, &ptx, err);
+    if (ok && image->built && !compiling->unit->ptx_only)
+        ok = run_stage(compiling, options, (struct stage){"-cubin", "kernel.ptx", "kernel.cubin"}, &cubin,
+                       err);
     image->code_size = cubin.size;
     image->code = buf_finish(&cubin, compiling->arena);
     image->ptx = buf_finish(&ptx, compiling->arena);
@@ -71,8 +73,7 @@ bool compile_with_nvcc(struct compiling *compiling, struct error *err)
     compiling_add_user_folders(compiling, &options);
     for (size_t i = 0; i < unit->options.count; i++)
         texts_add(&options, arena, unit->options.items[i]);
-    /* nvcc passes paths through a shell and writes them into the code, so it sees only fixed, relative ones.
-     */
+    /* nvcc passes paths through a shell and writes them into the code, so it gets only fixed ones. */
     const char *start = path_absolute(arena, ".");
     if (chdir(compiling->folder) != 0)
         return error_errno(err, "cannot enter %s", compiling->folder);

@@ -3,6 +3,7 @@
 #include "compile/backend.h"
 #include "compile/shortcuts.h"
 #include "cuda/nvrtc.h"
+
 #include <string.h>
 
 enum { FIRST_VERSION_WITH_CACHE = 1209 };
@@ -79,8 +80,10 @@ static nvrtcResult create_program(const struct compiling *compiling, bool precom
         texts_add(&names, arena, PROLOGUE_HEADER);
         texts_add(&contents, arena, arena_copy(arena, source->body, source->prologue_size));
         buf_puts(&text, "#include \"" PROLOGUE_HEADER "\"\n#pragma nv_hdrstop\n");
+        unit_render_rest(compiling->unit, &text);
+    } else {
+        unit_render(compiling->unit, &text);
     }
-    (precompiles ? unit_render_rest : unit_render)(compiling->unit, &text);
     nvrtcResult status = nvrtc.nvrtcCreateProgram(program, buf_text(&text), "kernel.cu", (int)contents.count,
                                                   contents.items, names.items);
     buf_free(&text);
@@ -116,7 +119,7 @@ bool compile_with_nvrtc(struct compiling *compiling, struct error *err)
     struct texts options = options_for(compiling);
     const char *shortcut = shortcut_choose(&shortcuts, compiling, &options);
     nvrtcResult status = attempt(compiling, options, shortcut);
-    /* Only a plain compilation may fail a variant, unless it got as far as ptxas. */
+    /* A failure before ptxas may be the fault of the shortcut, so it is tried again without. */
     if (shortcut && status != NVRTC_SUCCESS && !strstr(compiling->image->log, "ptxas")) {
         status = attempt(compiling, options, NULL);
         shortcuts.distrusted = status == NVRTC_SUCCESS;

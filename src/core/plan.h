@@ -48,7 +48,7 @@ struct step {
 };
 
 struct plan {
-    bool present; /* false where a variant is passed over at this size, or there is no reference */
+    bool present; /* false where a variant is skipped at this size, or there is no reference */
     struct step *steps;
     size_t step_count;
     uint64_t *scratch_counts; /* by buffer; zero for those that are not scratch */
@@ -65,7 +65,7 @@ struct variant {
 };
 
 const struct kernel *step_kernel(const struct plan *plan, const struct step *step);
-/* The launch that stands for the plan in tables: that with the most threads. Null if it has none. */
+/* The launch with the most threads, which tables show for the plan. Null if it has none. */
 const struct launch *plan_main_launch(const struct plan *plan);
 
 /* Covers sources and launches, so it is known before compiling. */

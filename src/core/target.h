@@ -24,7 +24,7 @@ struct target {
     int64_t through_windows; /* under WSL, where the WDDM driver model queues launches */
 };
 
-/* The limits of a typical GPU of this architecture, for checking with none at hand. */
+/* The limits of a typical GPU of this architecture, for checking a space without one. */
 struct target target_typical(int64_t arch);
 
 /* The bandwidth that the bus width and memory clock allow; zero if they are unknown. */

@@ -8,7 +8,7 @@ enum compiler { COMPILER_NVRTC, COMPILER_NVCC, COMPILER_PTX };
 /* Stored keys hold it, so it never changes. */
 const char *compiler_name(enum compiler compiler) NEVER_NULL;
 
-/* In a source's body these bytes stand for text that differs between variants. */
+/* In a source's body these bytes are placeholders for text that differs between variants. */
 #define MARK_HIDE "\001"  /* undefines the macros, before a toolkit header */
 #define MARK_SHOW "\002"  /* defines them again */
 #define MARK_VALUE "\003" /* in PTX, the text of the next macro */
@@ -20,13 +20,13 @@ struct source {
     size_t prologue_size; /* the leading toolkit includes, which no macro can affect */
     enum compiler compiler;
     struct texts folders;  /* where the user's headers were looked for */
-    bool computed_include; /* the body is not the whole story */
+    bool computed_include; /* it includes a file named by a macro, which the body lacks */
     bool self_contained;   /* it names nothing of the toolkit's headers or the runtime */
     bool internal;         /* gputune wrote it */
     struct key digest;
 };
 
-/* The C headers that one embedded file stands in for under NVRTC. Ends with null. */
+/* The C headers that one embedded file replaces under NVRTC. Ends with null. */
 extern const char *const c_library_headers[];
 #define C_LIBRARY_PATH "src/core/c_library.cuh"
 
@@ -50,7 +50,7 @@ struct unit {
 void unit_render(const struct unit *unit, struct buf *out);
 /* The same in two parts: the prologue, then the rest. */
 void unit_render_rest(const struct unit *unit, struct buf *out);
-/* The image key. `toolchain` stands for the compilers' versions. */
+/* The image key. `toolchain` is the key of the compilers' versions. */
 struct key unit_key(const struct unit *unit, struct key toolchain);
 /* It shares the source. */
 struct unit unit_copy(const struct unit *unit, struct arena *arena);
@@ -74,7 +74,7 @@ struct kernel {
 
 struct image {
     bool built;
-    bool source_at_fault; /* it failed for a cause that no parameter mends */
+    bool source_at_fault; /* it failed for a cause that no parameter can fix */
     const char *reason, *hint;
     const char *code; /* a cubin, or PTX for the driver */
     size_t code_size;

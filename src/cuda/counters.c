@@ -57,7 +57,7 @@ static bool call(struct profiling *profiling, int (*function)(void *), const cha
                          "the driver does not permit this user to read them (ERR_NVGPUCTRPERM)");
     if (status)
         profiling->functions.explain(status, &text);
-    return !status || error_set(profiling->err, ERROR_MACHINE, "cupti%s gave %s", name, text);
+    return !status || error_set(profiling->err, ERROR_MACHINE, "cupti%s failed: %s", name, text);
 }
 
 #define CALL(name, record, last)                                                                             \

@@ -6,8 +6,7 @@
 
 #include <stdbool.h>
 
-/* The work is run once for each pass. Each of these waits for the GPU, and only what `run` does is counted.
- */
+/* Both are called once for each pass, and wait for the GPU. Only what `run` does is counted. */
 struct counted_work {
     bool (*prepare)(void *context), (*run)(void *context);
     void *context;

@@ -22,7 +22,7 @@ static bool check(const struct cupti *cupti, int status, struct error *err)
     const char *text = "an unknown error";
     if (status)
         cupti->explain(status, &text);
-    return !status || error_set(err, ERROR_MACHINE, "CUPTI gave %s", text);
+    return !status || error_set(err, ERROR_MACHINE, "CUPTI failed: %s", text);
 }
 
 bool cupti_start(struct cupti *cupti, const char *path, int kind, cupti_give *give, cupti_take *take,

@@ -1,5 +1,4 @@
-/* CUPTI's records of JIT work and of kernels, and its calls round launches. Declared here, as toolkits often
- * come without its headers. */
+/* CUPTI's activity records and launch callbacks. Declared here, as toolkits often lack its headers. */
 #ifndef CUDA_CUPTI_H
 #define CUDA_CUPTI_H
 

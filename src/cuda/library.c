@@ -14,7 +14,7 @@ void *library_open(const char *path, const struct symbol_row *rows, size_t count
     for (size_t i = 0; handle && i < count; i++) {
         void *function = dlsym(handle, rows[i].name);
         if (!function) {
-            error_write(err, ERROR_MACHINE, "%s is too old, or another library: it lacks %s", path,
+            error_write(err, ERROR_MACHINE, "%s is too old, or is the wrong library: it lacks %s", path,
                         rows[i].name);
             dlclose(handle);
             return NULL;

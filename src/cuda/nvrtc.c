@@ -67,7 +67,11 @@ bool jit_link_open(struct jit_link *link, const char *nvrtc_path, int major, str
                *name = arena_printf(&arena, "libnvJitLink.so.%d", major);
     const char *beside = path_join(&arena, folder, name);
     const char *from_pip = path_join(&arena, path_join(&arena, folder, "../../nvjitlink/lib"), name);
-    const char *path = file_exists(beside) ? beside : file_exists(from_pip) ? from_pip : name;
+    const char *path = name;
+    if (file_exists(beside))
+        path = beside;
+    else if (file_exists(from_pip))
+        path = from_pip;
     bool ok = library_open(path, rows, COUNT_OF(rows), link, err) != NULL;
     arena_free(&arena);
     if (ok)

@@ -137,7 +137,8 @@ static double run_scripted(const struct call *call)
     }
     if (setting("SLEEP_US", 0))
         usleep((useconds_t)setting("SLEEP_US", 0));
-    for (int i = 0; i < (behaviour == WRITES_NOTHING ? 0 : behaviour == HALF_WRITTEN ? n / 2 : n); i++)
+    int written = behaviour == HALF_WRITTEN ? n / 2 : n;
+    for (int i = 0; behaviour != WRITES_NOTHING && i < written; i++)
         y[i] = (2 * x[i] + 1) * (behaviour == SLIGHTLY_OFF ? 1.001F : 1);
     machine.faulted = behaviour == NULL_STORE || (behaviour == RARELY_CRASHES && launch == 18);
     machine.hung = behaviour == HANGS;
