@@ -106,7 +106,7 @@ PORTABLE double real_from_bits(enum float_format format, bits64 bits)
     union real32 single;
     union real64 full;
     /* A bfloat16 is the top half of a float. */
-    single.bits = (unsigned)(format == FORMAT_SINGLE ? bits : bits << 16);
+    single.bits = (unsigned)bits << (format == FORMAT_BFLOAT ? 16 : 0);
     full.bits = bits;
     return format == FORMAT_DOUBLE ? full.real : (double)single.real;
 }

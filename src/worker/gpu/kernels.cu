@@ -26,7 +26,7 @@ PORTABLE void raise_to(bits64 *largest, bits64 candidate)
 }
 #endif
 
-// SplitMix64's mixer. Each random value depends only on the seed and its index, so on no launch shape.
+// SplitMix64's mixer. Each random value depends only on the seed and its index, and not on the launch shape.
 PORTABLE bits64 scramble(bits64 bits)
 {
     bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL;
@@ -36,8 +36,10 @@ PORTABLE bits64 scramble(bits64 bits)
 
 PORTABLE bits64 fill_value(const struct fill_args *args, bits64 index)
 {
+    if (args->span == 1) // a constant, which may be a timed memset step
+        return args->bits;
     bits64 random = scramble(args->seed + index * 0x9E3779B97F4A7C15ULL);
-    if (args->span == 1 || args->encoding.format == FORMAT_INTEGER)
+    if (args->encoding.format == FORMAT_INTEGER)
         return args->bits + (args->span ? __umul64hi(random, args->span) : random);
     double real = args->low + (args->high - args->low) * ((double)(random >> 11) * power_of_two(-53));
     bits64 bits = real_to_bits(args->encoding.format, real);
