@@ -85,9 +85,12 @@ CUresult cuDriverGetVersion(int *version)
 
 CUresult cuGetErrorName(CUresult error, const char **name)
 {
-    *name = error == CUDA_ERROR_ILLEGAL_ADDRESS           ? "CUDA_ERROR_ILLEGAL_ADDRESS"
-            : error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ? "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES"
-                                                          : "CUDA_ERROR_UNKNOWN";
+    if (error == CUDA_ERROR_ILLEGAL_ADDRESS)
+        *name = "CUDA_ERROR_ILLEGAL_ADDRESS";
+    else if (error == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES)
+        *name = "CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES";
+    else
+        *name = "CUDA_ERROR_UNKNOWN";
     return CUDA_SUCCESS;
 }
 
