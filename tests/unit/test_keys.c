@@ -82,8 +82,56 @@ static void keys_cover_every_input(void **state)
     assert_false(key_equal(keys_after("", "", 80).image, original.image));
 }
 
+/* It has every role, and every kind of argument. */
+static const char pinned_space_text[] =
+    "source: k.cu\nkernel: k\nlaunch: {block: 32, grid: 2}\nverify: {reference: {kernel: r, block: 1, grid: "
+    "1}}\n"
+    "arguments:\n"
+    "  - {name: y, type: float4, count: 8, role: out}\n"
+    "  - {name: x, type: bfloat16, count: 8, role: inout, fill: 1.5}\n"
+    "  - {name: z, same_as: x}\n"
+    "  - {name: t, type: uint8, count: 8, role: scratch}\n"
+    "  - {name: p, into: y, offset: 16}\n"
+    "  - {name: table, pointers: [x, 0]}\n"
+    "  - {name: s, fields: [{name: a, type: int16, value: 3}, {name: b, type: int64, count: 2, max: 9}]}\n";
+
+/*
+ * Reordering or extending an enum must leave these as they are. Change them only with a change that is meant
+ * to make every stored result stale.
+ */
+static void keys_are_the_same_in_every_build(void **state)
+{
+    (void)state;
+    static const char source[] = "__global__ void k() {}\n__global__ void r() {}\n";
+    const struct bundle_file files[] = {{"k.yaml", pinned_space_text, strlen(pinned_space_text)},
+                                        {"k.cu", source, strlen(source)}};
+    const struct target target = target_typical(90);
+    struct arena arena = {0};
+    struct error err;
+    struct variant variant;
+    struct result result;
+    struct spec *spec = spec_open_stored(files, COUNT_OF(files), &err);
+    assert_non_null(spec);
+    struct instance *instance = instance_new(spec, spec_problem(spec, 0, &arena), &target, &err);
+    assert_true(instance_variant(instance, instance->written_baseline, &arena, &variant, &result, &err));
+    const struct value values[] = {value_integer(1), value_real(0.5), value_word("a")};
+
+    assert_string_equal(key_format(workload_key(instance->workloads, (struct key){0})).text,
+                        "9d276753b1faa36111555d841c2b6d9a");
+    assert_string_equal(key_format(variant_key(&variant, (struct key){0})).text,
+                        "492adad97de09711082fe9682b4217a2");
+    assert_string_equal(key_format(values_key(values, COUNT_OF(values))).text,
+                        "b1055657c368974c0eb95f2423eec379");
+    instance_free(instance);
+    spec_free(spec);
+    arena_free(&arena);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(keys_cover_every_input)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(keys_cover_every_input),
+        cmocka_unit_test(keys_are_the_same_in_every_build),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
