@@ -11,14 +11,15 @@ struct writer {
     struct arena *arena;
     struct formulas *formulas;
     struct texts conditions; /* all must hold for a size to be valid */
-    const char *guard;       /* the condition under which the step in hand runs, or null */
-    bool disabled;           /* the step in hand never runs */
+    const char *guard;       /* the condition under which the current step runs, or null */
+    bool disabled;           /* the current step never runs */
     struct error *err;
 };
 
 typedef bool printer_function(struct c_printer *, const struct expr *, const struct bindings *, struct buf *,
                               struct error *);
 
+/* Null on an error, as are the results of the other print functions. */
 static const char *print(struct writer *writer, printer_function *function, const struct expr *expr)
 {
     struct buf text = {0};
@@ -40,19 +41,27 @@ static bool is_variable(const struct writer *writer, const struct expr *expr)
     return expr && expr_stays_variable(writer->printer, expr);
 }
 
-/* A whole number, which at a valid size is from `least` to `most`. */
+static const char *print_integer(struct writer *writer, int64_t number)
+{
+    return arena_printf(writer->arena, "%" PRId64, number);
+}
+
+/* Prints a whole number, and makes a size valid only if the number is from `least` to `most` there. */
 static const char *print_bounded(struct writer *writer, const struct expr *expr, int64_t least, int64_t most)
 {
-    int64_t constant = least;
-    if (!is_variable(writer, expr) || writer->disabled)
-        return !expr || writer->disabled || expr_size(expr, &writer->entry->bindings, &constant, writer->err)
-                   ? arena_printf(writer->arena, "%" PRId64, constant)
-                   : NULL;
-    const char *whole = print(writer, expr_print_c_integer, expr),
-               *exact = whole ? print(writer, expr_print_c, expr) : NULL;
+    if (!expr || writer->disabled)
+        return print_integer(writer, least);
+    if (!is_variable(writer, expr)) {
+        int64_t constant = 0;
+        if (!expr_size(expr, &writer->entry->bindings, &constant, writer->err))
+            return NULL;
+        return print_integer(writer, constant);
+    }
+    const char *whole = print(writer, expr_print_c_integer, expr);
+    const char *exact = whole ? print(writer, expr_print_c, expr) : NULL;
     if (!exact)
         return NULL;
-    if (!text_equal(whole, exact))
+    if (!text_equal(whole, exact)) /* it must have no fraction */
         require(writer, arena_printf(writer->arena, "(double)%s >= %s", whole, exact));
     require(writer, arena_printf(writer->arena, "%s >= %" PRId64 "LL", whole, least));
     if (most < INT64_MAX)
@@ -60,6 +69,12 @@ static const char *print_bounded(struct writer *writer, const struct expr *expr,
     return whole;
 }
 
+static bool uses_sizes(const struct writer *writer, const struct expr *expr)
+{
+    return is_variable(writer, expr) && expr->uses.problem;
+}
+
+/* Fails if printing the formula did. */
 static bool add(struct writer *writer, struct formula formula)
 {
     *ARENA_PUSH(writer->arena, writer->formulas->items, writer->formulas->count) = formula;
@@ -77,18 +92,22 @@ static bool add_shape(struct writer *writer, const char *step, struct shape shap
 {
     for (int axis = 0; axis < 3; axis++) {
         texts[axis] = print_bounded(writer, shape.sizes[axis], 1, shape.limits[axis]);
-        bool takes_sizes = !shape.usually_constant ||
-                           (is_variable(writer, shape.sizes[axis]) && shape.sizes[axis]->uses.problem);
-        if (!add(writer, (struct formula){FORMULA_LAUNCH, step,
-                                          arena_printf(writer->arena, "%s_%c", shape.name, "XYZ"[axis]),
-                                          arena_printf(writer->arena, "%s[%d]", shape.field, axis),
-                                          "unsigned", texts[axis], !takes_sizes}))
+        struct formula formula = {
+            .kind = FORMULA_LAUNCH,
+            .step = step,
+            .name = arena_printf(writer->arena, "%s_%c", shape.name, "XYZ"[axis]),
+            .field = arena_printf(writer->arena, "%s[%d]", shape.field, axis),
+            .type = "unsigned",
+            .text = texts[axis],
+            .is_constant = shape.usually_constant && !uses_sizes(writer, shape.sizes[axis]),
+        };
+        if (!add(writer, formula))
             return false;
     }
     return true;
 }
 
-static bool add_launch(struct writer *writer, const struct step_spec *step)
+static bool add_shapes(struct writer *writer, const struct step_spec *step)
 {
     static const int64_t cluster_limits[] = {16, 16, 16};
     const struct target *target = &writer->entry->run->task.target;
@@ -107,33 +126,47 @@ static bool add_launch(struct writer *writer, const struct step_spec *step)
     for (int axis = 0; axis < 3; axis++)
         if (!text_equal(cluster[axis], "1"))
             require(writer, arena_printf(writer->arena, "%s %% %s == 0", grid[axis], cluster[axis]));
+    return true;
+}
+
+static bool add_launch(struct writer *writer, const struct step_spec *step)
+{
+    if (!add_shapes(writer, step))
+        return false;
+    const struct target *target = &writer->entry->run->task.target;
     int64_t shared_limit = target->max_shared - writer->entry->ranking.best->result.static_shared_bytes;
     const char *cooperative =
         step->cooperative && !writer->disabled ? print(writer, expr_print_c_truth, step->cooperative) : "0";
     return add(writer,
                (struct formula){FORMULA_LAUNCH, step->name, "SHARED_BYTES", "shared_bytes", "unsigned",
                                 print_bounded(writer, step->shared, 0, shared_limit), false}) &&
-           add(writer,
-               (struct formula){FORMULA_LAUNCH, step->name, "COOPERATIVE", "cooperative", "int", cooperative,
-                                !is_variable(writer, step->cooperative) || !step->cooperative->uses.problem});
+           add(writer, (struct formula){FORMULA_LAUNCH, step->name, "COOPERATIVE", "cooperative", "int",
+                                        cooperative, !uses_sizes(writer, step->cooperative)});
 }
 
-static bool add_value(struct writer *writer, struct formula formula, const struct expr *value,
-                      enum scalar scalar)
+/* The bounds are written as long long literals, so those of 64-bit types stop at plus and minus INT64_MAX. */
+static const char *print_within_type(struct writer *writer, const struct expr *value, enum scalar scalar)
 {
-    unsigned bits = 8 * scalar_bytes(scalar) - scalar_is_signed(scalar);
-    int64_t most = bits < 63 ? (INT64_C(1) << bits) - 1 : INT64_MAX;
-    formula.type =
-        scalar == SCALAR_FLOAT16 || scalar == SCALAR_BFLOAT16 ? "float" : scalar_row(scalar)->c_name;
-    if (scalar_is_float(scalar) || !is_variable(writer, value))
-        formula.text = print(writer, expr_print_c, value);
-    else
-        formula.text = print_bounded(writer, value,
-                                     !scalar_is_signed(scalar) ? 0
-                                     : bits < 63               ? -most - 1
-                                                               : -most,
-                                     most);
-    return add(writer, formula);
+    bool is_signed = scalar_is_signed(scalar);
+    unsigned value_bits = 8 * scalar_bytes(scalar) - is_signed;
+    if (value_bits >= 63)
+        return print_bounded(writer, value, is_signed ? -INT64_MAX : 0, INT64_MAX);
+    int64_t most = (INT64_C(1) << value_bits) - 1;
+    return print_bounded(writer, value, is_signed ? -most - 1 : 0, most);
+}
+
+static bool add_value(struct writer *writer, const char *name, const struct expr *value, enum scalar scalar)
+{
+    bool is_half = scalar == SCALAR_FLOAT16 || scalar == SCALAR_BFLOAT16;
+    bool can_overflow = !scalar_is_float(scalar) && is_variable(writer, value);
+    return add(writer, (struct formula){
+                           .kind = FORMULA_BUFFER,
+                           .step = "",
+                           .name = text_to_name(writer->arena, name),
+                           .type = is_half ? "float" : scalar_row(scalar)->c_name,
+                           .text = can_overflow ? print_within_type(writer, value, scalar)
+                                                : print(writer, expr_print_c, value),
+                       });
 }
 
 static bool add_argument(struct writer *writer, const struct argument_spec *argument)
@@ -145,38 +178,40 @@ static bool add_argument(struct writer *writer, const struct argument_spec *argu
     if (argument->value_count && !evaluate_type(argument->type, &writer->entry->bindings, &type, writer->err))
         return false;
     for (size_t i = 0; i < argument->value_count; i++) {
-        const char *name =
-            text_to_name(writer->arena,
-                         arena_printf(writer->arena, argument->value_count > 1 ? "VALUE_%s_%zu" : "VALUE_%s",
-                                      argument->name, i));
-        if (!add_value(writer, (struct formula){.kind = FORMULA_BUFFER, .step = "", .name = name},
-                       argument->values[i], type.scalar))
+        const char *name = arena_printf(writer->arena, "VALUE_%s", argument->name);
+        if (argument->value_count > 1)
+            name = arena_printf(writer->arena, "%s_%zu", name, i);
+        if (!add_value(writer, name, argument->values[i], type.scalar))
             return false;
     }
     return true;
 }
 
+static bool add_memset(struct writer *writer, const struct step_spec *step)
+{
+    const char *value = print(writer, expr_print_c, step->memset_value);
+    return add(writer, (struct formula){FORMULA_BUFFER, step->name, "VALUE", NULL, "double", value, false});
+}
+
 static bool add_step(struct writer *writer, const struct step_spec *step)
 {
     const char *enabled = step->when ? print(writer, expr_print_c_truth, step->when) : "1";
-    bool runs = true;
     if (!add(writer,
-             (struct formula){FORMULA_LAUNCH, step->name, "ENABLED", "enabled", "int", enabled, false}) ||
-        (step->when && !is_variable(writer, step->when) &&
-         !expr_truth(step->when, &writer->entry->bindings, &runs, writer->err)))
+             (struct formula){FORMULA_LAUNCH, step->name, "ENABLED", "enabled", "int", enabled, false}))
+        return false;
+    bool runs = true;
+    if (is_variable(writer, step->when))
+        writer->guard = enabled;
+    else if (step->when && !expr_truth(step->when, &writer->entry->bindings, &runs, writer->err))
         return false;
     writer->disabled = !runs;
-    writer->guard = is_variable(writer, step->when) ? enabled : NULL;
-    bool ok = step->kernel
-                  ? add_launch(writer, step)
-                  : add(writer, (struct formula){FORMULA_BUFFER, step->name, "VALUE", NULL, "double",
-                                                 print(writer, expr_print_c, step->memset_value), false});
+    bool ok = step->kernel ? add_launch(writer, step) : add_memset(writer, step);
     writer->disabled = false;
     writer->guard = NULL;
     return ok;
 }
 
-/* Arguments written inside a step are known by the step's name too. */
+/* An argument that is declared inside a step has the step's name in its own. */
 static bool add_step_arguments(struct writer *writer, const struct step_spec *step)
 {
     for (size_t i = 0; i < step->argument_count; i++) {
@@ -208,22 +243,28 @@ static bool add_counts(struct writer *writer)
     return true;
 }
 
+/* The winner already meets the constraints that do not vary. */
+static bool require_constraints(struct writer *writer)
+{
+    for (size_t i = 0; i < writer->spec->constraint_count; i++) {
+        const struct expr *constraint = writer->spec->constraints[i];
+        if (!is_variable(writer, constraint))
+            continue;
+        const char *condition = print(writer, expr_print_c_truth, constraint);
+        if (!condition)
+            return false;
+        require(writer, condition);
+    }
+    return true;
+}
+
 bool formulas_build(const struct spec *spec, const struct entry *entry, struct c_printer *printer,
                     struct arena *arena, struct formulas *formulas, struct error *err)
 {
     struct writer writer = {
         .spec = spec, .entry = entry, .printer = printer, .arena = arena, .formulas = formulas, .err = err};
     *formulas = (struct formulas){0};
-    for (size_t i = 0; i < spec->constraint_count; i++) {
-        const char *condition = is_variable(&writer, spec->constraints[i])
-                                    ? print(&writer, expr_print_c_truth, spec->constraints[i])
-                                    : "";
-        if (!condition)
-            return false;
-        if (*condition)
-            require(&writer, condition);
-    }
-    bool ok = add_counts(&writer);
+    bool ok = require_constraints(&writer) && add_counts(&writer);
     for (size_t i = 0; ok && i < spec->argument_count; i++)
         ok = add_argument(&writer, &spec->arguments[i]);
     for (size_t i = 0; ok && i < spec->steps.count; i++)

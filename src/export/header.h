@@ -1,4 +1,4 @@
-/* The exported header, and its two smaller forms for builds. */
+/* The formats that put winners into a build: a header, the kernel's source, or compiler flags. */
 #ifndef EXPORT_HEADER_H
 #define EXPORT_HEADER_H
 

@@ -1,12 +1,14 @@
-/* `--embed`: the winners' code as arrays. embedded_loader.txt has the functions that load it. */
+#include "export/header_embed.h"
+
 #include "base/embedded.h"
-#include "export/header_parts.h"
+#include "export/header_launch.h"
 
 #include <string.h>
 
 enum { BYTES_PER_LINE = 32 };
 
-/* Text is written as bytes too, as C99 promises only short strings. Entries often share their code. */
+/* Returns N for the array code_N, which is written only once however many entries share it. PTX is written as
+ * bytes too, because C99 guarantees only short string literals. */
 static size_t write_array(struct header *header, struct map *written, const char *bytes, size_t size)
 {
     size_t number = written->count;
@@ -30,7 +32,7 @@ static void write_name(struct buf *out, const struct texts *names, size_t index)
     buf_puts(out, ", ");
 }
 
-/* `image` is null for a place that the entry leaves empty. */
+/* Every entry has the same number of rows in the table. `image` is null for a row that is only padding. */
 static void write_image(struct header *header, struct map *written, const struct stored_image *image,
                         struct buf *table)
 {
@@ -57,7 +59,7 @@ static void write_images(struct header *header, size_t limit)
     header_put(header,
                "@_HOST_ const struct $_image_ *$_image_of_(const struct $_config *config, int index)\n{\n");
     for (size_t i = 0; i < header->count; i++) {
-        const struct entry *entry = header->entries[i].entry;
+        const struct entry *entry = header->entries[i].winner.entry;
         for (size_t k = 0; k < limit; k++)
             write_image(header, &written, k < entry->image_count ? &entry->images[k] : NULL, &table);
     }
@@ -76,28 +78,35 @@ static void write_images(struct header *header, size_t limit)
 static void note_steps_by_size(struct header *header, struct texts *notes)
 {
     const struct c_printer printer = {.problem = header->sizes};
-    for (const struct step_spec *step = header->spec->steps.items;
-         step < header->spec->steps.items + header->spec->steps.count; step++)
+    for (size_t i = 0; i < header->spec->steps.count; i++) {
+        const struct step_spec *step = &header->spec->steps.items[i];
         if (step->kernel && step->when && expr_stays_variable(&printer, step->when))
-            texts_add(notes, header->arena,
-                      arena_printf(header->arena,
-                                   "an entry holds the step %s only if it ran at the tuned size; at a size "
-                                   "that needs what it lacks, %s_launch gives CUDA_ERROR_NOT_FOUND",
-                                   step->name, header->lower));
+            texts_add(
+                notes, header->arena,
+                arena_printf(header->arena,
+                             "the step %s is embedded only for entries that ran it at their tuned size; with "
+                             "any other entry, %s_launch returns CUDA_ERROR_NOT_FOUND at sizes that need it",
+                             step->name, header->lower));
+    }
 }
 
 bool header_write_embedded(struct header *header, struct texts *notes, struct error *err)
 {
     size_t limit = 1;
     for (size_t i = 0; i < header->count; i++)
-        limit = MAX(limit, header->entries[i].entry->image_count);
+        limit = MAX(limit, header->entries[i].winner.entry->image_count);
     note_steps_by_size(header, notes);
-    header_put(header, arena_printf(header->arena,
-                                    "\n#ifndef __CUDACC_RTC__\n#include <cuda.h>\n#include "
-                                    "<string.h>\n\n#define @_IMAGE_LIMIT_ %zu\n#define @_STEP_COUNT_ %zu\n\n"
-                                    "struct $_image_ {\n    const unsigned char *cubin, *ptx;\n    const "
-                                    "char *kernels[@_STEP_COUNT_], *symbols[%zu];\n};\n\n",
-                                    limit, header->spec->steps.count, header->spec->symbols.count + 1));
+    header_printf(header,
+                  "\n#ifndef __CUDACC_RTC__\n"
+                  "#include <cuda.h>\n"
+                  "#include <string.h>\n\n"
+                  "#define @_IMAGE_LIMIT_ %zu\n"
+                  "#define @_STEP_COUNT_ %zu\n\n"
+                  "struct $_image_ {\n"
+                  "    const unsigned char *cubin, *ptx;\n"
+                  "    const char *kernels[@_STEP_COUNT_], *symbols[%zu];\n"
+                  "};\n\n",
+                  limit, header->spec->steps.count, header->spec->symbols.count + 1);
     write_images(header, limit);
     header_put(header, embedded_text("src/export/embedded_loader.txt"));
     bool ok = header_write_embedded_launch(header, err);

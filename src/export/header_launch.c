@@ -1,15 +1,20 @@
-/* `--embed`: the function that queues all of a winner's steps. */
-#include "export/header_parts.h"
+#include "export/header_launch.h"
+
 #include "space/plan.h"
 
 #include <inttypes.h>
 
-/* How the function comes by an argument. */
-enum passing { PASS_BUFFER, PASS_SCALAR, PASS_ADDRESS, PASS_COMPUTED };
+/* How the generated function gets a kernel's argument. */
+enum passing {
+    PASS_BUFFER,   /* the caller gives a device pointer */
+    PASS_SCALAR,   /* the caller gives its value */
+    PASS_ADDRESS,  /* the caller gives its host address: for structs, vectors and 16-bit floats */
+    PASS_COMPUTED, /* it is computed from the sizes, the parameters or the device */
+};
 
 struct passed {
     const struct argument_spec *argument;
-    const char *step; /* whose own it is; or empty */
+    const char *step; /* the step that declares it; or empty */
     const char *variable;
     enum passing passing;
     const char *type; /* of the parameter */
@@ -23,8 +28,11 @@ struct launcher {
     struct error *err;
 };
 
-/* A scalar that follows from the sizes or the parameters is worked out, and any other is the caller's to
- * give. */
+static bool has_c_type(struct type type)
+{
+    return type.lanes <= 1 && type.scalar != SCALAR_FLOAT16 && type.scalar != SCALAR_BFLOAT16;
+}
+
 static bool classify(struct launcher *launcher, struct passed *passed)
 {
     const struct argument_spec *argument = passed->argument;
@@ -32,20 +40,22 @@ static bool classify(struct launcher *launcher, struct passed *passed)
     passed->type = argument->buffer >= 0 ? "CUdeviceptr" : "const void *";
     if (argument->value_count != 1)
         return true;
-    const char *common = NULL;
+    const char *common_type = NULL; /* double, if the entries' types differ */
     for (size_t i = 0; i < launcher->header->count; i++) {
+        const struct entry *entry = launcher->header->entries[i].winner.entry;
         struct type type;
-        if (!evaluate_type(argument->type, &launcher->header->entries[i].entry->bindings, &type,
-                           launcher->err))
+        if (!evaluate_type(argument->type, &entry->bindings, &type, launcher->err))
             return false;
-        if (type.lanes > 1 || type.scalar == SCALAR_FLOAT16 || type.scalar == SCALAR_BFLOAT16)
+        if (!has_c_type(type))
             return true;
-        common =
-            !common || common == scalar_row(type.scalar)->c_name ? scalar_row(type.scalar)->c_name : "double";
+        const char *own_type = scalar_row(type.scalar)->c_name;
+        bool differs = common_type && common_type != own_type;
+        common_type = differs ? "double" : own_type;
     }
     struct uses uses = argument->values[0]->uses;
-    passed->passing = uses.parameters || uses.problem || uses.device ? PASS_COMPUTED : PASS_SCALAR;
-    passed->type = common;
+    bool is_derived = uses.parameters || uses.problem || uses.device;
+    passed->passing = is_derived ? PASS_COMPUTED : PASS_SCALAR;
+    passed->type = common_type;
     return true;
 }
 
@@ -89,12 +99,37 @@ static bool add_arguments(struct launcher *launcher, const struct argument_spec 
     return true;
 }
 
+/* A call to one of the header's lookup functions. */
 static const char *call(const struct launcher *launcher, const char *step, const char *function)
 {
     struct header *header = launcher->header;
     return arena_printf(header->arena, "%s_%s%s(module->config%s)", header->lower,
                         header_step_prefix(header, step), text_to_name(header->arena, function),
                         launcher->sizes);
+}
+
+/* Declares scalar_N, with the type that the kernel takes in this entry. */
+static bool write_scalar(struct launcher *launcher, const struct bindings *bindings,
+                         const struct passed *passed, size_t index)
+{
+    struct header *header = launcher->header;
+    struct type type;
+    if (!evaluate_type(passed->argument->type, bindings, &type, launcher->err))
+        return false;
+    const char *c_type = scalar_row(type.scalar)->c_name, *value = passed->variable;
+    if (passed->passing == PASS_COMPUTED)
+        value = call(launcher, passed->step, arena_printf(header->arena, "value_%s", passed->argument->name));
+    buf_printf(header->out, "            %s scalar_%zu = (%s)%s;\n", c_type, index, c_type, value);
+    return true;
+}
+
+static const char *address_of(const struct passed *passed, size_t index, struct arena *arena)
+{
+    if (passed->passing == PASS_BUFFER)
+        return arena_printf(arena, "&%s", passed->variable);
+    if (passed->passing == PASS_ADDRESS)
+        return arena_printf(arena, "(void *)%s", passed->variable);
+    return arena_printf(arena, "&scalar_%zu", index);
 }
 
 static bool write_kernel(struct launcher *launcher, const struct bindings *bindings,
@@ -104,47 +139,39 @@ static bool write_kernel(struct launcher *launcher, const struct bindings *bindi
     struct texts addresses = {0};
     for (size_t i = 0; i < step->argument_count; i++) {
         const struct passed *passed = find_passed(launcher, &step->arguments[i]);
-        struct type type;
-        if (passed->passing == PASS_BUFFER || passed->passing == PASS_ADDRESS) {
-            texts_add(&addresses, header->arena,
-                      arena_printf(header->arena, passed->passing == PASS_BUFFER ? "&%s, " : "(void *)%s, ",
-                                   passed->variable));
-            continue;
-        }
-        if (!evaluate_type(passed->argument->type, bindings, &type, launcher->err))
+        bool is_scalar = passed->passing == PASS_SCALAR || passed->passing == PASS_COMPUTED;
+        if (is_scalar && !write_scalar(launcher, bindings, passed, i))
             return false;
-        const char *name = scalar_row(type.scalar)->c_name;
-        buf_printf(header->out, "            %s scalar_%zu = (%s)%s;\n", name, i, name,
-                   passed->passing == PASS_SCALAR
-                       ? passed->variable
-                       : call(launcher, passed->step,
-                              arena_printf(header->arena, "value_%s", passed->argument->name)));
-        texts_add(&addresses, header->arena, arena_printf(header->arena, "&scalar_%zu, ", i));
+        texts_add(&addresses, header->arena, address_of(passed, i, header->arena));
     }
+    texts_add(&addresses, header->arena, "0");
     buf_printf(header->out,
-               "            void *arguments[] = {%s0};\n            status = %s_run_(module->functions[%zu], "
-               "%s, stream, arguments);\n",
-               texts_join(&addresses, header->arena, ""), header->lower,
+               "            void *arguments[] = {%s};\n"
+               "            status = %s_run_(module->functions[%zu], %s, stream, arguments);\n",
+               texts_join(&addresses, header->arena, ", "), header->lower,
                (size_t)(step - header->spec->steps.items), call(launcher, step->name, "launch_for"));
     return true;
 }
 
-static void write_fill(struct header *header, const char *buffer, const char *scalars, unsigned bytes,
-                       uint64_t bits)
+/* The driver has memsets of 8, 16 and 32 bits. A 64-bit value is written as two columns of 32-bit words. */
+static void write_fill(struct buf *out, const char *buffer, unsigned bytes, uint64_t bits)
 {
     uint64_t mask = UINT64_MAX >> (64 - 8 * bytes);
-    if ((bits & mask) == ((bits & 0xFF) * (UINT64_MAX / 0xFF) & mask))
-        buf_printf(header->out, "                status = cuMemsetD8Async(%s, %u, %s * %u, stream);\n",
-                   buffer, (unsigned)(bits & 0xFF), scalars, bytes);
-    else if (bytes < 8)
-        buf_printf(header->out, "                status = cuMemsetD%uAsync(%s, %" PRIu64 "u, %s, stream);\n",
-                   8 * bytes, buffer, bits & mask, scalars);
-    else /* as two columns of 32-bit words */
+    unsigned low_byte = (unsigned)(bits & 0xFF);
+    bool all_bytes_equal = (bits & mask) == (low_byte * UINT64_C(0x0101010101010101) & mask);
+    if (all_bytes_equal) {
+        buf_printf(out, "                status = cuMemsetD8Async(%s, %u, scalars * %u, stream);\n", buffer,
+                   low_byte, bytes);
+    } else if (bytes < 8) {
+        buf_printf(out, "                status = cuMemsetD%uAsync(%s, %" PRIu64 "u, scalars, stream);\n",
+                   8 * bytes, buffer, bits & mask);
+    } else {
         for (unsigned half = 0; half < 2; half++)
-            buf_printf(header->out,
-                       "                status = status ? status : cuMemsetD2D32Async(%s + %u, 8, %uu, 1, "
-                       "%s, stream);\n",
-                       buffer, 4 * half, (uint32_t)(bits >> 32 * half), scalars);
+            buf_printf(out,
+                       "                status = status ? status : "
+                       "cuMemsetD2D32Async(%s + %u, 8, %uu, 1, scalars, stream);\n",
+                       buffer, 4 * half, (uint32_t)(bits >> 32 * half));
+    }
 }
 
 static bool write_memset(struct launcher *launcher, const struct bindings *bindings,
@@ -153,11 +180,12 @@ static bool write_memset(struct launcher *launcher, const struct bindings *bindi
     struct header *header = launcher->header;
     const struct buffer_spec *buffer = &header->spec->buffers[step->memset_buffer];
     const struct passed *passed = find_passed(launcher, &(struct argument_spec){.place = buffer->place});
-    if (!passed || buffer->planes || !buffer->count || !buffer->type ||
-        expr_stays_variable(&(struct c_printer){.problem = header->sizes}, step->memset_value))
+    const struct c_printer printer = {.problem = header->sizes};
+    bool is_plain_argument = passed && !buffer->planes && buffer->count && buffer->type;
+    if (!is_plain_argument || expr_stays_variable(&printer, step->memset_value))
         return error_set(launcher->err, ERROR_INPUT,
                          "%s: --embed can clear only a plain argument with a `type` and a `count`, to a "
-                         "value that the sizes do not change",
+                         "value that does not depend on the sizes",
                          step->place);
     struct type type;
     struct value value;
@@ -170,7 +198,7 @@ static bool write_memset(struct launcher *launcher, const struct bindings *bindi
                "            size_t scalars = (size_t)%s * %u;\n            if (scalars && %s.enabled) {\n",
                call(launcher, "", arena_printf(header->arena, "count_%s", buffer->name)), type.lanes,
                call(launcher, step->name, "launch_for"));
-    write_fill(header, passed->variable, "scalars", scalar_bytes(type.scalar), bits);
+    write_fill(header->out, passed->variable, scalar_bytes(type.scalar), bits);
     buf_puts(header->out, "            }\n");
     return true;
 }
@@ -179,16 +207,18 @@ static void write_opening(struct launcher *launcher)
 {
     struct header *header = launcher->header;
     const struct steps *steps = &header->spec->steps;
-    header_put(header,
-               "/* Queues every step. A size at which the entry is not valid gives CUDA_ERROR_INVALID_VALUE. "
-               "*/\n@_HOST_ CUresult $_launch(const struct $_module *module, CUstream stream");
-    buf_puts(header->out, header_problem_list(header, false, AS_PARAMETERS));
+    header_put(header, "/* Queues every step on the stream. Returns CUDA_ERROR_INVALID_VALUE if the entry is "
+                       "not valid at this size. */\n"
+                       "@_HOST_ CUresult $_launch(const struct $_module *module, CUstream stream");
+    buf_puts(header->out, header_size_list(header, AS_PARAMETERS));
     for (size_t i = 0; i < launcher->count; i++)
         if (launcher->items[i].passing != PASS_COMPUTED)
             buf_printf(header->out, ",\n    %s %s", launcher->items[i].type, launcher->items[i].variable);
     buf_printf(header->out,
-               ")\n{\n    CUresult status = CUDA_SUCCESS;\n    if (!module->config || !%s)\n        return "
-               "CUDA_ERROR_INVALID_VALUE;\n",
+               ")\n{\n"
+               "    CUresult status = CUDA_SUCCESS;\n"
+               "    if (!module->config || !%s)\n"
+               "        return CUDA_ERROR_INVALID_VALUE;\n",
                call(launcher, "", "config_is_valid"));
     for (size_t i = 0; i < steps->count; i++)
         if (steps->items[i].kernel && steps->items[i].when)
@@ -198,27 +228,40 @@ static void write_opening(struct launcher *launcher)
                 call(launcher, steps->items[i].name, "launch_for"), i);
 }
 
+static bool write_entry(struct launcher *launcher, size_t index)
+{
+    struct header *header = launcher->header;
+    const struct bindings *bindings = &header->entries[index].winner.entry->bindings;
+    buf_printf(header->out, "    if (module->config->index == %zu) {\n", index);
+    for (size_t i = 0; i < header->spec->steps.count; i++) {
+        const struct step_spec *step = &header->spec->steps.items[i];
+        buf_puts(header->out, "        if (!status) {\n");
+        bool ok =
+            step->kernel ? write_kernel(launcher, bindings, step) : write_memset(launcher, bindings, step);
+        if (!ok)
+            return false;
+        buf_puts(header->out, "        }\n");
+    }
+    buf_puts(header->out, "    }\n");
+    return true;
+}
+
 bool header_write_embedded_launch(struct header *header, struct error *err)
 {
     const struct spec *spec = header->spec;
-    const struct step_spec *steps = spec->steps.items, *end = steps + spec->steps.count;
     struct launcher launcher = {
-        .header = header, .sizes = header_problem_list(header, false, AS_ARGUMENTS), .err = err};
-    bool ok = add_arguments(&launcher, spec->arguments, spec->argument_count, "");
-    for (const struct step_spec *step = steps; ok && step < end; step++)
-        ok = add_arguments(&launcher, step->arguments, step->argument_count, step->name);
-    if (ok)
-        write_opening(&launcher);
-    for (size_t i = 0; ok && i < header->count; i++) {
-        buf_printf(header->out, "    if (module->config->index == %zu) {\n", i);
-        for (const struct step_spec *step = steps; ok && step < end; step++) {
-            buf_puts(header->out, "        if (!status) {\n");
-            ok = (step->kernel ? write_kernel : write_memset)(&launcher, &header->entries[i].entry->bindings,
-                                                              step);
-            buf_puts(header->out, "        }\n");
-        }
-        buf_puts(header->out, "    }\n");
+        .header = header, .sizes = header_size_list(header, AS_ARGUMENTS), .err = err};
+    if (!add_arguments(&launcher, spec->arguments, spec->argument_count, ""))
+        return false;
+    for (size_t i = 0; i < spec->steps.count; i++) {
+        const struct step_spec *step = &spec->steps.items[i];
+        if (!add_arguments(&launcher, step->arguments, step->argument_count, step->name))
+            return false;
     }
+    write_opening(&launcher);
+    for (size_t i = 0; i < header->count; i++)
+        if (!write_entry(&launcher, i))
+            return false;
     buf_puts(header->out, "    return status;\n}\n");
-    return ok;
+    return true;
 }

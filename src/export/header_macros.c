@@ -1,11 +1,10 @@
-/* The header's macros, for a kernel that is built ahead of time. */
-#include "export/header_parts.h"
+#include "export/header_macros.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 
-/* The checks compare text after expansion, so they hold for numbers, words and types alike. */
+/* The checks compare text after expansion, so they work for numbers, words and types alike. */
 static const char checking_tools[] =
     "#define @_TEXT_(...) #__VA_ARGS__\n"
     "#define @_EXPANDED_TEXT_(...) @_TEXT_(__VA_ARGS__)\n"
@@ -50,63 +49,72 @@ static bool is_integer(const char *text)
     return *text && !text[strspn(text, "0123456789")];
 }
 
-static const char *parameter_checks(struct header *header, const struct exported *exported)
+static const char *parameter_test(struct header *header, struct macro macro)
+{
+    const char *upper = header->upper;
+    if (is_integer(macro.text))
+        return arena_printf(header->arena, "(%s) == (%s)", macro.name, macro.text);
+    return arena_printf(header->arena, "%s_SAME_(%s_EXPANDED_TEXT_(%s), %s_EXPANDED_TEXT_(%s))", upper, upper,
+                        macro.name, upper, macro.text);
+}
+
+static const char *parameter_checks(struct header *header, const struct winner *winner)
 {
     struct texts checks = {0};
-    const char *upper = header->upper;
-    for (size_t i = 0; i < exported->shared_macro_count; i++) {
-        struct macro macro = exported->shared_macros[i];
-        const char *test =
-            is_integer(macro.text)
-                ? arena_printf(header->arena, "(%s) == (%s)", macro.name, macro.text)
-                : arena_printf(header->arena, "%s_SAME_(%s_EXPANDED_TEXT_(%s), %s_EXPANDED_TEXT_(%s))", upper,
-                               upper, macro.name, upper, macro.text);
+    if (!winner->shared_macro_count)
+        return arena_printf(header->arena, "%s_ASSERT_(1, \"\")", header->upper);
+    for (size_t i = 0; i < winner->shared_macro_count; i++) {
+        struct macro macro = winner->shared_macros[i];
         texts_add(&checks, header->arena,
-                  arena_printf(header->arena, "%s_ASSERT_(%s, \"%s\")", upper, test, macro.name));
+                  arena_printf(header->arena, "%s_ASSERT_(%s, \"%s\")", header->upper,
+                               parameter_test(header, macro), macro.name));
     }
-    return checks.count ? texts_join(&checks, header->arena, ";\n")
-                        : arena_printf(header->arena, "%s_ASSERT_(1, \"\")", upper);
+    return texts_join(&checks, header->arena, ";\n");
 }
 
-static void define_parameters(struct header *header, const struct exported *exported,
-                              struct definitions *list)
+/* #if cannot compare words, so each word gets a macro NAME_IS_word, which is 1 for the chosen one. */
+static void define_is_word(struct header *header, struct definitions *list, const char *name,
+                           struct value word, struct value chosen)
 {
-    const struct spec *spec = header->spec;
-    struct arena *arena = header->arena;
-    for (size_t i = 0; i < spec->scope.parameters.count; i++) {
-        struct value value = exported->entry->bindings.parameters[i];
-        const char *name = arena_printf(arena, "PARAM_%s", spec->scope.parameters.items[i]),
-                   *text = value_format_c(arena, value);
-        define(header, list, "", name, "",
-               text[0] == '-' && value.kind != VALUE_WORD ? arena_printf(arena, "(%s)", text) : text);
-        const struct axis *listed = &spec->parameters[i].listed;
-        for (size_t k = 0; k <= listed->count; k++) {
-            struct value word = k < listed->count ? listed->values[k] : value;
-            bool is_new =
-                k < listed->count || values_find(listed->values, listed->count, value) == listed->count;
-            if (word.kind == VALUE_WORD && text_is_name(word.word) && is_new)
-                define(header, list, "", arena_printf(arena, "%s_IS_%s", name, word.word), "",
-                       value_equal(word, value) ? "1" : "0");
-        }
-    }
+    if (word.kind == VALUE_WORD && text_is_name(word.word))
+        define(header, list, "", arena_printf(header->arena, "%s_IS_%s", name, word.word), "",
+               value_equal(word, chosen) ? "1" : "0");
 }
 
-static struct definitions definitions_of(struct header *header, const struct exported *exported)
+static void define_parameter(struct header *header, struct definitions *list, size_t index,
+                             struct value chosen)
 {
+    const char *name = arena_printf(header->arena, "PARAM_%s", header->spec->scope.parameters.items[index]);
+    const char *text = value_format_c(header->arena, chosen);
+    bool is_negative = chosen.kind != VALUE_WORD && text[0] == '-';
+    define(header, list, "", name, "", is_negative ? arena_printf(header->arena, "(%s)", text) : text);
+
+    const struct axis *listed = &header->spec->parameters[index].listed;
+    for (size_t i = 0; i < listed->count; i++)
+        define_is_word(header, list, name, listed->values[i], chosen);
+    bool is_listed = values_find(listed->values, listed->count, chosen) < listed->count;
+    if (!is_listed)
+        define_is_word(header, list, name, chosen, chosen);
+}
+
+static struct definitions definitions_of(struct header *header, const struct header_entry *entry)
+{
+    const struct winner *winner = &entry->winner;
     struct definitions list = {0};
     const char *arguments = size_arguments(header);
-    define_parameters(header, exported, &list);
+    for (size_t i = 0; i < header->spec->scope.parameters.count; i++)
+        define_parameter(header, &list, i, winner->entry->bindings.parameters[i]);
     for (size_t i = 0; i < header->spec->steps.count; i++)
-        if (exported->kernels[i])
-            define(header, &list, header->spec->steps.items[i].name, "KERNEL", "", exported->kernels[i]);
-    for (size_t i = 0; i < exported->macros.count; i++) {
-        const struct formula *formula = &exported->macros.items[i];
+        if (winner->kernels[i])
+            define(header, &list, header->spec->steps.items[i].name, "KERNEL", "", winner->kernels[i]);
+    for (size_t i = 0; i < entry->macros.count; i++) {
+        const struct formula *formula = &entry->macros.items[i];
         /* A bare number also works in #if. */
         bool bare = is_integer(formula->text) && (formula->is_constant || text_equal(formula->type, "int"));
         define(header, &list, formula->step, formula->name, formula->is_constant ? "" : arguments,
                bare ? formula->text : arena_printf(header->arena, "((%s)%s)", formula->type, formula->text));
     }
-    define(header, &list, "", "CHECK_PARAMETERS", "", parameter_checks(header, exported));
+    define(header, &list, "", "CHECK_PARAMETERS", "", parameter_checks(header, winner));
     return list;
 }
 
@@ -121,23 +129,23 @@ static void write_definitions(struct header *header, struct definitions list, co
     }
 }
 
-/* Names that several entries answer to choose none of them. */
+/* A name that fits several entries is ambiguous, and is not defined. */
 static void write_target_name(struct header *header, size_t index, const char *name)
 {
-    size_t holders = 0;
+    size_t matches = 0;
     for (size_t i = 0; i < header->count; i++)
-        holders += text_equal(header->entries[i].entry->gpu_name, name) ||
-                   text_equal(header->entries[i].entry->target_name, name);
-    if (holders == 1)
+        matches += text_equal(header->entries[i].winner.entry->gpu_name, name) ||
+                   text_equal(header->entries[i].winner.entry->target_name, name);
+    if (matches == 1)
         buf_printf(header->out, "#define %s_ENTRY_%s %zu\n", header->upper, name, index + 1);
 }
 
 static void write_selection(struct header *header)
 {
-    header_put(header, "\n/* The macros describe one entry. -D@_TARGET=NAME chooses it, by what follows "
-                       "@_ENTRY_ here. */\n");
+    header_put(header, "\n/* The macros below describe one entry. To choose @_ENTRY_NAME, compile with "
+                       "-D@_TARGET=NAME. */\n");
     for (size_t i = 0; i < header->count; i++) {
-        const struct entry *entry = header->entries[i].entry;
+        const struct entry *entry = header->entries[i].winner.entry;
         write_target_name(header, i, entry->gpu_name);
         if (!text_equal(entry->gpu_name, entry->target_name))
             write_target_name(header, i, entry->target_name);
@@ -157,21 +165,20 @@ void header_write_macros(struct header *header)
     write_selection(header);
     header_put(header, checking_tools);
     for (size_t i = 0; i < header->count; i++) {
-        const struct exported *exported = &header->entries[i];
-        const struct target *target = &exported->entry->run->task.target;
+        const struct winner *winner = &header->entries[i].winner;
+        const struct target *target = &winner->entry->run->task.target;
         buf_printf(header->out, "\n#%s %s_CHOSEN_ == %zu /* %s */\n", i ? "elif" : "if", header->upper, i + 1,
-                   exported->entry->target_name);
-        if (exported->arch_suffix)
+                   winner->entry->target_name);
+        if (winner->arch_suffix)
             buf_printf(header->out,
                        "#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != %" PRId64
                        "0\n#error \"this entry is for sm_%" PRId64 "%c alone\"\n#endif\n",
-                       target->arch, target->arch, exported->arch_suffix);
-        header_put(header, arena_printf(header->arena,
-                                        "#ifndef @_DEVICE_SMS\n#define @_DEVICE_SMS %" PRId64 "\n#endif\n",
-                                        target->sms));
-        write_definitions(header, definitions_of(header, exported), NULL);
+                       target->arch, target->arch, winner->arch_suffix);
+        header_printf(header, "#ifndef @_DEVICE_SMS\n#define @_DEVICE_SMS %" PRId64 "\n#endif\n",
+                      target->sms);
+        write_definitions(header, definitions_of(header, &header->entries[i]), NULL);
     }
-    /* Left undefined, a macro would count as 0 in #if. */
+    /* With no entry chosen, each macro is made an error: left undefined, it would count as 0 in #if. */
     if (header->count > 1) {
         buf_puts(header->out, "\n#else\n");
         write_definitions(header, definitions_of(header, header->entries),
@@ -180,28 +187,36 @@ void header_write_macros(struct header *header)
     buf_puts(header->out, "#endif\n");
 }
 
-/* Outside the include guard, so that one include can come before other headers and a second after them. */
+static bool is_template_parameter(const struct spec *spec, const char *name)
+{
+    for (size_t i = 0; i < spec->source_count; i++)
+        if (map_find(&spec->sources[i]->template_names, key_of_text(name), NULL))
+            return true;
+    return false;
+}
+
+static void write_bare_names_of(struct header *header, const struct winner *winner)
+{
+    struct texts defined = {0};
+    for (size_t i = 0; i < winner->shared_macro_count; i++) {
+        struct macro macro = winner->shared_macros[i];
+        buf_printf(header->out, "#define %s %s\n", macro.name, macro.text);
+        texts_add(&defined, header->arena, macro.name);
+    }
+    for (size_t i = 0; i < header->spec->scope.parameters.count; i++) {
+        const char *name = header->spec->scope.parameters.items[i];
+        if (!texts_contain(&defined, name) && !is_template_parameter(header->spec, name))
+            buf_printf(header->out, "#define %s %s\n", name,
+                       value_format_c(header->arena, winner->entry->bindings.parameters[i]));
+    }
+}
+
 void header_write_bare_names(struct header *header)
 {
     header_put(header, "\n#ifdef @_DEFINE_PARAMETERS\n");
     for (size_t i = 0; i < header->count; i++) {
-        const struct exported *exported = &header->entries[i];
-        buf_printf(header->out, "#%s %s_CHOSEN_ == %zu\n", i ? "elif" : "if", header->upper, i + 1);
-        struct texts defined = {0};
-        for (size_t k = 0; k < exported->shared_macro_count; k++) {
-            buf_printf(header->out, "#define %s %s\n", exported->shared_macros[k].name,
-                       exported->shared_macros[k].text);
-            texts_add(&defined, header->arena, exported->shared_macros[k].name);
-        }
-        for (size_t k = 0; k < header->spec->scope.parameters.count; k++) {
-            const char *name = header->spec->scope.parameters.items[k];
-            bool declared = false;
-            for (size_t s = 0; s < header->spec->source_count; s++)
-                declared |= map_find(&header->spec->sources[s]->template_names, key_of_text(name), NULL);
-            if (!declared && !texts_contain(&defined, name))
-                buf_printf(header->out, "#define %s %s\n", name,
-                           value_format_c(header->arena, exported->entry->bindings.parameters[k]));
-        }
+        header_printf(header, "#%s @_CHOSEN_ == %zu\n", i ? "elif" : "if", i + 1);
+        write_bare_names_of(header, &header->entries[i].winner);
     }
     header_put(header,
                "#else\n#error \"@_DEFINE_PARAMETERS needs @_TARGET to name an entry\"\n#endif\n#endif\n");

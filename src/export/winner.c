@@ -1,0 +1,109 @@
+#include "export/winner.h"
+
+#include "space/units.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Whether the macro is NAME or NAME_IS_word, for a NAME in the step's own `defines`. */
+static bool is_defined_by_step(const struct step_spec *step, const char *macro)
+{
+    for (size_t i = 0; i < step->defines.count; i++) {
+        const char *name = step->defines.items[i].name;
+        if (!text_starts(macro, name))
+            continue;
+        const char *rest = macro + strlen(name);
+        if (!*rest || text_starts(rest, "_IS_"))
+            return true;
+    }
+    return false;
+}
+
+static bool is_same_in_all_steps(const struct spec *spec, const char *macro)
+{
+    for (size_t i = 0; i < spec->steps.count; i++)
+        if (is_defined_by_step(&spec->steps.items[i], macro))
+            return false;
+    return true;
+}
+
+static bool is_listed(const struct winner *winner, const char *macro)
+{
+    for (size_t i = 0; i < winner->shared_macro_count; i++)
+        if (text_equal(winner->shared_macros[i].name, macro))
+            return true;
+    return false;
+}
+
+static void add_shared_macros(const struct spec *spec, const struct unit *unit, struct arena *arena,
+                              struct winner *winner)
+{
+    for (size_t i = 0; i < unit->macro_count; i++) {
+        const char *name = unit->macros[i].name;
+        if (name[0] && is_same_in_all_steps(spec, name) && !is_listed(winner, name))
+            *ARENA_PUSH(arena, winner->shared_macros, winner->shared_macro_count) = unit->macros[i];
+    }
+}
+
+bool winner_build(const struct spec *spec, const struct entry *entry, struct arena *arena,
+                  struct winner *winner, struct error *err)
+{
+    *winner = (struct winner){.entry = entry,
+                              .units = arena_new(arena, spec->steps.count, sizeof *winner->units),
+                              .kernels = arena_new(arena, spec->steps.count, sizeof(void *))};
+    for (size_t i = 0; i < spec->steps.count; i++) {
+        const struct step_spec *step = &spec->steps.items[i];
+        struct unit *unit = &winner->units[i];
+        if (!step->kernel)
+            continue;
+        if (!step_unit(spec, step, &entry->bindings, true, arena, unit, err))
+            return false;
+        winner->kernels[i] = step_kernel_name(spec, step, &entry->bindings, arena, err);
+        if (!winner->kernels[i])
+            return false;
+        winner->arch_suffix = (char)MAX(winner->arch_suffix, unit->arch_suffix);
+        add_shared_macros(spec, unit, arena, winner);
+    }
+    return true;
+}
+
+void write_comment_line(struct buf *out, const char *text)
+{
+    buf_puts(out, " * ");
+    quote_c_comment(out, text);
+    buf_puts(out, "\n");
+}
+
+static const char *driver_text(const struct target *target, struct arena *arena)
+{
+    if (target->driver[0])
+        return target->driver;
+    return arena_printf(arena, "for CUDA %" PRId64 ".%" PRId64, target->cuda_version / 1000,
+                        target->cuda_version % 1000 / 10);
+}
+
+static const char *time_text(const struct entry *entry, struct arena *arena)
+{
+    const struct task *task = &entry->run->task;
+    const char *problem = task_problem_text(task, arena);
+    struct buf text = {0};
+    if (problem[0])
+        buf_printf(&text, "%s: ", problem);
+    buf_printf(&text, "%s with a %s L2", format_duration(trial_time_ns(entry->ranking.best)).text,
+               task->warm_l2 ? "warm" : "cold");
+    if (entry->ranking.speedup > 0)
+        buf_printf(&text, ", a speed-up of %.2fx over the baseline", entry->ranking.speedup);
+    return buf_finish(&text, arena);
+}
+
+void winner_describe(const struct entry *entry, struct arena *arena, struct buf *out)
+{
+    const struct run *run = entry->run;
+    const struct target *target = &run->task.target;
+    const char *settings =
+        values_format(arena, &run->trials.parameter_names, entry->ranking.best->values, " ");
+    write_comment_line(out, arena_printf(arena, "%s (sm_%" PRId64 "), driver %s, %s", target->name,
+                                         target->arch, driver_text(target, arena), run->method.compiler));
+    write_comment_line(out, arena_printf(arena, "  %s", time_text(entry, arena)));
+    write_comment_line(out, arena_printf(arena, "  %s", settings));
+}
