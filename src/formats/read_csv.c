@@ -1,5 +1,6 @@
-/* A column for each parameter, one for the time, and perhaps one for the status. */
-#include "formats/recordings.h"
+#include "formats/read_csv.h"
+
+#include "formats/rows.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -37,21 +38,33 @@ struct sheet {
     size_t column_count;
 };
 
+/* Empty past the end of the line. */
 static char *cell(const struct sheet *sheet, size_t index)
 {
-    return index < sheet->count ? sheet->line.data + sheet->starts[index]
-                                : sheet->line.data + sheet->line.size;
+    return sheet->line.data + (index < sheet->count ? sheet->starts[index] : sheet->line.size);
+}
+
+/* Copies the text between quotes, in which "" is one quote, and returns what follows it. */
+static const char *read_quoted(const char *at, struct buf *out)
+{
+    while (*at == '"') {
+        at++;
+        size_t length = strcspn(at, "\"");
+        buf_add(out, at, length);
+        at += length;
+        if (*at)
+            at++;
+        if (*at == '"')
+            buf_puts(out, "\"");
+    }
+    return at;
 }
 
 static void read_cell(struct sheet *sheet)
 {
-    const char stops[] = {sheet->separator, '\r', '\n', '\0'}, *at = sheet->at + strspn(sheet->at, " ");
+    const char stops[] = {sheet->separator, '\r', '\n', '\0'};
     size_t start = sheet->line.size;
-    for (bool again = false; *at == '"'; again = true) {
-        size_t length = strcspn(at + 1, "\"");
-        buf_add(&sheet->line, at + !again, length + again);
-        at += 1 + length + (at[1 + length] != '\0');
-    }
+    const char *at = read_quoted(sheet->at + strspn(sheet->at, " "), &sheet->line);
     size_t length = strcspn(at, stops);
     buf_add(&sheet->line, at, length);
     while (sheet->line.size > start && strchr(" \t", sheet->line.data[sheet->line.size - 1]))
@@ -67,10 +80,25 @@ static bool read_line(struct sheet *sheet)
 {
     buf_truncate(&sheet->line, 0);
     sheet->count = 0;
-    for (read_cell(sheet); *sheet->at == sheet->separator; read_cell(sheet))
+    read_cell(sheet);
+    while (*sheet->at == sheet->separator) {
         sheet->at++;
-    sheet->at += text_starts(sheet->at, "\r\n") ? 2 : *sheet->at != '\0';
+        read_cell(sheet);
+    }
+    if (text_starts(sheet->at, "\r\n"))
+        sheet->at += 2;
+    else if (*sheet->at)
+        sheet->at++;
     return sheet->line.size > sheet->count;
+}
+
+static struct heading heading_for(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        if (!strcasecmp(name, headings[i].name))
+            return headings[i];
+    bool is_size = !strncasecmp(name, SIZE_COLUMN_PREFIX, strlen(SIZE_COLUMN_PREFIX));
+    return (struct heading){.kind = is_size ? COLUMN_SIZE : COLUMN_PARAMETER};
 }
 
 /* Returns how many columns hold times. */
@@ -79,16 +107,11 @@ static size_t read_headings(struct sheet *sheet)
     size_t times = 0;
     read_line(sheet);
     for (size_t i = 0; i < sheet->count; i++) {
-        sheet->columns[i] = (struct heading){.kind = COLUMN_PARAMETER};
-        for (size_t k = 0; k < COUNT_OF(headings); k++)
-            sheet->columns[i] =
-                strcasecmp(cell(sheet, i), headings[k].name) ? sheet->columns[i] : headings[k];
-        if (!strncasecmp(cell(sheet, i), SIZE_COLUMN_PREFIX, strlen(SIZE_COLUMN_PREFIX)))
-            sheet->columns[i].kind = COLUMN_SIZE;
-        if (!i && sheet->columns[i].kind == COLUMN_BLANK) /* pandas numbers its rows there */
-            sheet->columns[i].kind = COLUMN_IGNORED;
+        sheet->columns[i] = heading_for(cell(sheet, i));
         times += sheet->columns[i].kind == COLUMN_TIME;
     }
+    if (sheet->columns[0].kind == COLUMN_BLANK) /* pandas numbers its rows there */
+        sheet->columns[0].kind = COLUMN_IGNORED;
     sheet->column_count = sheet->count;
     return times;
 }
@@ -102,9 +125,10 @@ static bool find_headings(struct sheet *sheet, struct error *err)
             sheet->at = start;
             sheet->separator = *separator;
             size_t times = read_headings(sheet);
-            if (times)
-                return times == 1 ||
-                       error_set(err, ERROR_INPUT, "%d: more than one column holds times", line);
+            if (times == 1)
+                return true;
+            if (times > 1)
+                return error_set(err, ERROR_INPUT, "%d: more than one column holds times", line);
         }
     }
     error_write(err, ERROR_INPUT, "1: no column is named time_ms, time_us, time_ns or time_s");
@@ -112,7 +136,7 @@ static bool find_headings(struct sheet *sheet, struct error *err)
         err, "a recording is a CSV with a column for each parameter, a T4 file, or a Kernel Tuner cache");
 }
 
-/* Where commas do not separate cells, a spreadsheet may write one for the point. */
+/* Where commas do not separate cells, a spreadsheet may use a decimal comma. */
 static bool read_number(const struct sheet *sheet, char *text, double *number)
 {
     char *comma = sheet->separator == ',' ? NULL : strchr(text, ','), *end = NULL;
@@ -127,22 +151,25 @@ static bool read_number(const struct sheet *sheet, char *text, double *number)
 static struct value read_parameter(const struct sheet *sheet, char *text, struct arena *arena)
 {
     double number = 0;
-    if (read_number(sheet, text, &number))
-        return number == floor(number) && fabs(number) < 0x1p53 ? value_integer((int64_t)number)
-                                                                : value_real(number);
+    if (read_number(sheet, text, &number)) {
+        bool is_integer = number == floor(number) && fabs(number) < 0x1p53;
+        return is_integer ? value_integer((int64_t)number) : value_real(number);
+    }
     if (!strcasecmp(text, "true") || !strcasecmp(text, "false"))
         return value_bool(!strcasecmp(text, "true"));
     return value_word(arena_text(arena, text));
 }
 
-/* The GPU and the sizes are those of the first row. `size` counts the row's sizes so far. */
+/* The first row gives the GPU and the sizes, and the others must repeat them. `size` counts the row's sizes
+ * so far. */
 static bool read_label(const struct sheet *sheet, size_t column, size_t *size, struct arena *arena,
                        struct recording *recording, struct error *err)
 {
     char *text = cell(sheet, column);
     bool is_same = true;
     if (sheet->columns[column].kind == COLUMN_GPU) {
-        recording->device = recording->count || !*text ? recording->device : arena_text(arena, text);
+        if (!recording->count && *text)
+            recording->device = arena_text(arena, text);
         is_same = text_equal(recording->device ? recording->device : "", text);
     } else if (recording->count) {
         is_same = value_equal(recording->problem[(*size)++], read_parameter(sheet, text, arena));
@@ -151,7 +178,8 @@ static bool read_label(const struct sheet *sheet, size_t column, size_t *size, s
     }
     if (is_same)
         return true;
-    error_write(err, ERROR_INPUT, "`%.100s` begins another GPU or size, and a recording holds one", text);
+    error_write(err, ERROR_INPUT, "`%.100s` begins another GPU or size, but a recording can hold only one",
+                text);
     return error_hint(err, "export with --gpu and --set, or import the store itself");
 }
 
@@ -201,7 +229,8 @@ static bool add_heading(const struct sheet *sheet, size_t column, struct arena *
     name += strlen(SIZE_COLUMN_PREFIX);
     if (texts_contain(&recording->problem_names, name) ||
         recording->problem_names.count == RECORDED_PARAMETER_LIMIT)
-        return error_set(err, ERROR_INPUT, "the size %.100s is named twice, or is past the limit of %d", name,
+        return error_set(err, ERROR_INPUT,
+                         "the size %.100s is named twice, or there are more sizes than the limit of %d", name,
                          RECORDED_PARAMETER_LIMIT);
     texts_add(&recording->problem_names, arena, arena_text(arena, name));
     return true;
@@ -216,21 +245,41 @@ static bool is_last_fastest(const struct recording *recording)
     return last->outcome == OUTCOME_OK;
 }
 
+/* A file that was cut off inside its last time would make that variant look the fastest. */
+static bool may_end_in_cut_time(const struct sheet *sheet, const struct recording *recording)
+{
+    if (recording->count < 2)
+        return false;
+    bool ends_inside_line = !strchr("\r\n", sheet->at[-1]);
+    bool ends_in_time =
+        sheet->count <= sheet->column_count && sheet->columns[sheet->count - 1].kind == COLUMN_TIME;
+    return ends_inside_line && ends_in_time && is_last_fastest(recording);
+}
+
+static bool read_sheet(struct sheet *sheet, struct arena *arena, struct recording *recording,
+                       struct error *err)
+{
+    const char *text = sheet->at;
+    if (!find_headings(sheet, err))
+        return false;
+    const char *in_headings = sheet->at - 2; /* back over their line end */
+    for (size_t i = 0; i < sheet->column_count; i++)
+        if (!add_heading(sheet, i, arena, recording, err))
+            return recording_locate(text, in_headings, err);
+    while (*sheet->at) {
+        const char *start = sheet->at;
+        if (read_line(sheet) && !read_row(sheet, arena, recording, err))
+            return recording_locate(text, start, err);
+    }
+    recording->ends_in_best_time = may_end_in_cut_time(sheet, recording);
+    return true;
+}
+
 bool recording_parse_csv(const char *text, struct arena *arena, struct recording *recording,
                          struct error *err)
 {
     struct sheet sheet = {.at = text};
-    bool ok = find_headings(&sheet, err);
-    for (size_t i = 0; ok && i < sheet.column_count; i++)
-        ok = add_heading(&sheet, i, arena, recording, err) || recording_locate(text, sheet.at - 2, err);
-    while (ok && *sheet.at) {
-        const char *start = sheet.at;
-        ok = !read_line(&sheet) || read_row(&sheet, arena, recording, err) ||
-             recording_locate(text, start, err);
-    }
-    recording->ends_in_best_time =
-        ok && recording->count > 1 && !strchr("\r\n", sheet.at[-1]) && sheet.count <= sheet.column_count &&
-        sheet.columns[sheet.count - 1].kind == COLUMN_TIME && is_last_fastest(recording);
+    bool ok = read_sheet(&sheet, arena, recording, err);
     buf_free(&sheet.line);
     return ok;
 }

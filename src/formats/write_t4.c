@@ -12,7 +12,7 @@ static const char *const invalidities[OUTCOME_COUNT] = {
     [OUTCOME_TIMED_OUT] = "timeout",
 };
 
-/* The store keeps a median and not its samples, so that is the one run time. */
+/* The store keeps only the median of the samples, so `runtimes` lists just that. */
 static json_t *result_json(const struct run *run, const struct trial *trial)
 {
     bool passed = trial->result.outcome == OUTCOME_OK;
