@@ -81,7 +81,7 @@ static void test_occupancy_names_its_limit(void **state)
     struct evidence evidence = unremarkable();
     evidence.occupancy = 0.125;
     evidence.registers = 255;
-    expect(evidence, "low_occupancy", "1 block of 256 threads, limited by registers (255 a thread)");
+    expect(evidence, "low_occupancy", "1 block of 256 threads, limited by registers (255 per thread)");
     evidence.registers = 32;
     evidence.launch.shared_bytes = 150 << 10;
     expect(evidence, "low_occupancy", "shared memory (150");

@@ -1,5 +1,5 @@
 /* Shared memory serves one wavefront a cycle, and each conflict adds a wavefront. */
-#include "explain/rules/rules.h"
+#include "explain/rules/rule.h"
 
 #include <math.h>
 

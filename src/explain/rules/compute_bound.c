@@ -1,5 +1,5 @@
 /* FP32 arithmetic near its peak, or schedulers that are busy with instructions of any kind. */
-#include "explain/rules/rules.h"
+#include "explain/rules/rule.h"
 
 #include <math.h>
 
@@ -27,7 +27,7 @@ double rule_compute_bound(const struct situation *situation, struct finding *fin
         integer > issuing ? "integer and logic units" : "instruction schedulers", 100 * busy,
         100 * situation->memory_share);
     finding->advice =
-        "run fewer instructions: take more items a thread, with wider loads and less index arithmetic";
-    /* Other findings may say which instructions to drop, so this one gives way to them. */
+        "run fewer instructions: process more items per thread, with wider loads and less index arithmetic";
+    /* Other findings may say which instructions to drop, so this share is halved to rank below theirs. */
     return busy >= BUSY ? busy / 2 * fmin(1, 4 * situation->headroom) : 0;
 }

@@ -1,5 +1,5 @@
 /* Fast math is measurably faster, and its output still passes. */
-#include "explain/rules/rules.h"
+#include "explain/rules/rule.h"
 
 double rule_precise_math(const struct situation *situation, struct finding *finding)
 {
@@ -9,6 +9,7 @@ double rule_precise_math(const struct situation *situation, struct finding *find
     finding->evidence = arena_printf(
         situation->arena, "with --use_fast_math it is %.2f times as fast (%s), and its output still passes",
         evidence->time_ns / evidence->fast_math_ns, format_duration(evidence->fast_math_ns).text);
-    finding->advice = "add --use_fast_math to the options, if the tolerances say what you need";
+    finding->advice =
+        "add --use_fast_math to the options, if the tolerances match the accuracy that you need";
     return 1 - evidence->fast_math_ns / evidence->time_ns;
 }

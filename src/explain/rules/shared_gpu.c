@@ -1,5 +1,5 @@
 /* Other processes compute on the GPU. That puts every other figure in doubt, so it weighs the most. */
-#include "explain/rules/rules.h"
+#include "explain/rules/rule.h"
 
 double rule_shared_gpu(const struct situation *situation, struct finding *finding)
 {

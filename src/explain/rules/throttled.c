@@ -1,5 +1,5 @@
-/* NVML says that the clock is held down. */
-#include "explain/rules/rules.h"
+/* NVML says that the clock is throttled. */
+#include "explain/rules/rule.h"
 
 static const double UNKNOWN_SHARE = 0.5;
 
@@ -8,7 +8,7 @@ double rule_throttled(const struct situation *situation, struct finding *finding
     if (!situation->evidence->throttle)
         return 0;
     finding->evidence =
-        arena_printf(situation->arena, "the GPU's clock is held down by %s", situation->evidence->throttle);
+        arena_printf(situation->arena, "the GPU's clock is throttled by %s", situation->evidence->throttle);
     finding->advice =
         "see nvidia-smi -q -d PERFORMANCE,POWER,TEMPERATURE, and check the cooling and the power limit";
     return UNKNOWN_SHARE;
