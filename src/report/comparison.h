@@ -8,12 +8,13 @@
 enum resource { RESOURCE_BANDWIDTH, RESOURCE_ARITHMETIC, RESOURCE_SMS, RESOURCE_CLOCK, RESOURCE_COUNT };
 enum compared { COMPARED_WINNER, COMPARED_BASELINE, COMPARED_COUNT };
 
+/* One GPU's part in a comparison. */
 struct side {
     const struct run *run;
     const struct trial *trials[COMPARED_COUNT]; /* the baseline's is null unless it passed */
-    const struct trial **visitors;              /* each side's winner, as tried here; null where it was not */
+    const struct trial **winners;               /* each side's winner, as measured here; null if not tried */
     double ratios[RESOURCE_COUNT];              /* zero where unknown */
-    const char *bases[RESOURCE_COUNT];          /* what each ratio comes from */
+    const char *sources[RESOURCE_COUNT];        /* what each ratio comes from */
     double speeds[COMPARED_COUNT];              /* zero where unknown */
     const char *verdicts[COMPARED_COUNT];       /* null on the first side */
 };
@@ -21,6 +22,7 @@ struct side {
 struct comparison {
     struct side *sides; /* the slowest first */
     size_t count;
+    bool split_by_l2; /* some GPU has a winner in both L2 modes, and this compares only one mode */
     struct texts warnings;
 };
 
@@ -31,8 +33,9 @@ struct comparisons {
 
 extern const char *const resource_names[RESOURCE_COUNT];
 
-/* One for each space and problem that has winners on several GPUs. `probes` is the store's snapshots of that
- * kind. */
+/* One for each space and problem that has winners on several GPUs. If any of those GPUs has a winner with
+ * both a cold and a warm L2, there is one for each mode instead, the cold one first. `probes` is the store's
+ * SNAPSHOT_PROBE snapshots. */
 struct comparisons comparisons_of(const struct run *runs, size_t count, const json_t *probes,
                                   struct arena *arena);
 

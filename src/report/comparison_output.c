@@ -1,15 +1,38 @@
 /* A comparison, for a terminal and as JSON. */
 #include "report/comparison.h"
 #include "report/records.h"
-#include "report/summary.h"
 
 static const char *const compared_names[COMPARED_COUNT] = {"winner", "baseline"};
 static const char *const resource_keys[RESOURCE_COUNT] = {"bandwidth", "arithmetic", "sms", "clock"};
 
-/* The winner is within a tie of the fastest, so a visitor can seem a little faster. */
-static double loss_of(const struct side *side, const struct trial *visitor)
+/* The winner may only be tied with the fastest variant, so another GPU's winner can seem a little faster. */
+static double loss_of(const struct side *side, const struct trial *other_winner)
 {
-    return MAX(0, trial_time_ns(visitor) / trial_time_ns(side->trials[COMPARED_WINNER]) - 1);
+    return MAX(0, trial_time_ns(other_winner) / trial_time_ns(side->trials[COMPARED_WINNER]) - 1);
+}
+
+/* The mode of all the runs that have one. Null if they differ, or if other tuners measured them all. */
+static const char *common_l2(const struct comparison *comparison)
+{
+    const char *common = NULL;
+    for (size_t i = 0; i < comparison->count; i++) {
+        const char *own = records_l2(comparison->sides[i].run);
+        if (own && common && !text_equal(own, common))
+            return NULL;
+        if (own)
+            common = own;
+    }
+    return common;
+}
+
+static const char *title_of(const struct comparison *comparison, struct arena *arena)
+{
+    const struct task *task = &comparison->sides->run->task;
+    const char *problem = task_problem_text(task, arena);
+    if (!comparison->split_by_l2)
+        return arena_printf(arena, "%s %s", task->space, problem);
+    return arena_printf(arena, "%s%s%s, %s L2", task->space, problem[0] ? " " : "", problem,
+                        task->warm_l2 ? "warm" : "cold");
 }
 
 static void print_table(const struct comparison *comparison, const struct style *style, struct buf *out)
@@ -36,25 +59,41 @@ static void print_table(const struct comparison *comparison, const struct style 
     table_print(&table, style, 0, out);
 }
 
-static const char *describe_visit(const struct side *side, const struct trial *visitor, struct arena *arena)
+static const char *describe_other_winner(const struct side *side, const struct trial *other_winner,
+                                         struct arena *arena)
 {
-    if (!visitor)
+    if (!other_winner)
         return "was not tried";
-    if (visitor->result.outcome != OUTCOME_OK)
-        return arena_printf(arena, "fails (%s)", outcome_name(visitor->result.outcome));
-    if (visitor == side->trials[COMPARED_WINNER])
+    if (other_winner->result.outcome != OUTCOME_OK)
+        return arena_printf(arena, "fails (%s)", outcome_name(other_winner->result.outcome));
+    if (other_winner == side->trials[COMPARED_WINNER])
         return "is the same variant";
-    return arena_printf(arena, "loses %.1f%% (%s)", 100 * loss_of(side, visitor),
-                        format_duration(trial_time_ns(visitor)).text);
+    return arena_printf(arena, "loses %.1f%% (%s)", 100 * loss_of(side, other_winner),
+                        format_duration(trial_time_ns(other_winner)).text);
+}
+
+/* One GPU's winner, and how it does on each of the others. */
+static void print_winner(const struct comparison *comparison, size_t index, const struct style *style,
+                         struct arena *arena, struct buf *out)
+{
+    const struct side *home = &comparison->sides[index];
+    const char *settings =
+        values_format(arena, &home->run->trials.parameter_names, home->trials[COMPARED_WINNER]->values, " ");
+    buf_puts(out, "\n");
+    style_paragraph(style, out, style->bold, "Winner    ",
+                    arena_printf(arena, "on %s: %s", home->run->task.target.name, settings));
+    for (const struct side *side = comparison->sides; side < comparison->sides + comparison->count; side++)
+        if (side != home)
+            style_paragraph(style, out, "", "          ",
+                            arena_printf(arena, "on %s it %s", side->run->task.target.name,
+                                         describe_other_winner(side, side->winners[index], arena)));
 }
 
 static void print_comparison(const struct comparison *comparison, const struct style *style,
                              struct arena *arena, struct buf *out)
 {
     const struct side *sides = comparison->sides, *end = sides + comparison->count;
-    style_paragraph(
-        style, out, "", "",
-        arena_printf(arena, "%s %s", sides->run->task.space, task_problem_text(&sides->run->task, arena)));
+    style_paragraph(style, out, "", "", title_of(comparison, arena));
     buf_puts(out, "\n");
     print_table(comparison, style, out);
     buf_puts(out, "\n");
@@ -64,18 +103,8 @@ static void print_comparison(const struct comparison *comparison, const struct s
                 style_paragraph(style, out, style->bold,
                                 which == COMPARED_WINNER ? "Tuned     " : "Baseline  ",
                                 side->verdicts[which]);
-    for (const struct side *side = sides; side < end; side++) {
-        buf_puts(out, "\n");
-        style_paragraph(style, out, style->bold, "Winner    ",
-                        arena_printf(arena, "on %s: %s", side->run->task.target.name,
-                                     values_format(arena, &side->run->trials.parameter_names,
-                                                   side->trials[COMPARED_WINNER]->values, " ")));
-        for (const struct side *host = sides; host < end; host++)
-            if (host != side)
-                style_paragraph(style, out, "", "          ",
-                                arena_printf(arena, "on %s it %s", host->run->task.target.name,
-                                             describe_visit(host, host->visitors[side - sides], arena)));
-    }
+    for (size_t i = 0; i < comparison->count; i++)
+        print_winner(comparison, i, style, arena, out);
     for (size_t i = 0; i < comparison->warnings.count; i++)
         style_paragraph(style, out, style->caution, "warning: ", comparison->warnings.items[i]);
 }
@@ -90,9 +119,25 @@ void comparisons_print(struct comparisons comparisons, const struct style *style
     arena_free(&arena);
 }
 
+static json_t *other_winners_json(const struct comparison *comparison, const struct side *side)
+{
+    json_t *others = json_array();
+    for (size_t i = 0; i < comparison->count; i++) {
+        if (&comparison->sides[i] == side)
+            continue;
+        const struct trial *trial = side->winners[i];
+        bool passed = trial && trial->result.outcome == OUTCOME_OK;
+        json_array_append_new(others, json_pack("{s:o, s:o, s:o?}", "gpu",
+                                                json_text(comparison->sides[i].run->task.target.name),
+                                                "variant", records_variant(&side->run->trials, trial), "loss",
+                                                passed ? json_real(loss_of(side, trial)) : NULL));
+    }
+    return others;
+}
+
 static json_t *side_json(const struct comparison *comparison, const struct side *side)
 {
-    json_t *ratios = json_object(), *bases = json_object(), *verdicts = json_object(), *others = json_array();
+    json_t *ratios = json_object(), *sources = json_object(), *verdicts = json_object();
     for (enum compared which = 0; which < COMPARED_COUNT; which++) {
         json_object_set_new(ratios, compared_names[which], positive_or_null(side->speeds[which]));
         json_object_set_new(verdicts, compared_names[which],
@@ -100,25 +145,16 @@ static json_t *side_json(const struct comparison *comparison, const struct side 
     }
     for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
         json_object_set_new(ratios, resource_keys[resource], positive_or_null(side->ratios[resource]));
-        json_object_set_new(bases, resource_keys[resource],
-                            side->bases[resource] ? json_string(side->bases[resource]) : json_null());
+        json_object_set_new(sources, resource_keys[resource],
+                            side->sources[resource] ? json_string(side->sources[resource]) : json_null());
     }
-    for (size_t i = 0; i < comparison->count; i++) {
-        const struct trial *visitor = side->visitors[i];
-        if (&comparison->sides[i] != side)
-            json_array_append_new(
-                others,
-                json_pack("{s:o, s:o, s:o?}", "gpu", json_text(comparison->sides[i].run->task.target.name),
-                          "variant", records_variant(&side->run->trials, visitor), "loss",
-                          visitor && visitor->result.outcome == OUTCOME_OK ? json_real(loss_of(side, visitor))
-                                                                           : NULL));
-    }
-    return json_pack("{s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o}", "device",
+    return json_pack("{s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:s?}", "device",
                      records_device(&side->run->task.target), "imported",
                      side->run->provenance.imported_from[0] != 0, "best",
                      records_variant(&side->run->trials, side->trials[COMPARED_WINNER]), "baseline",
                      records_variant(&side->run->trials, side->trials[COMPARED_BASELINE]), "ratios", ratios,
-                     "ratio_sources", bases, "verdicts", verdicts, "other_winners", others);
+                     "ratio_sources", sources, "verdicts", verdicts, "other_winners",
+                     other_winners_json(comparison, side), "l2", records_l2(side->run));
 }
 
 json_t *comparisons_json(struct comparisons comparisons)
@@ -130,10 +166,11 @@ json_t *comparisons_json(struct comparisons comparisons)
         json_t *gpus = json_array();
         for (size_t k = 0; k < comparison->count; k++)
             json_array_append_new(gpus, side_json(comparison, &comparison->sides[k]));
-        json_array_append_new(
-            json, json_pack("{s:o, s:o, s:o, s:o}", "space", json_text(run->task.space), "problem",
-                            values_to_json(&run->task.problem_names, run->task.problem), "gpus", gpus,
-                            "warnings", texts_to_json(&comparison->warnings)));
+        json_array_append_new(json, json_pack("{s:o, s:o, s:s?, s:o, s:o}", "space",
+                                              json_text(run->task.space), "problem",
+                                              values_to_json(&run->task.problem_names, run->task.problem),
+                                              "l2", common_l2(comparison), "gpus", gpus, "warnings",
+                                              texts_to_json(&comparison->warnings)));
     }
     return json;
 }

@@ -12,6 +12,13 @@ json_t *positive_or_null(double number)
     return number > 0 && isfinite(number) ? json_real(number) : json_null();
 }
 
+const char *records_l2(const struct run *run)
+{
+    if (run->provenance.is_foreign)
+        return NULL;
+    return run->task.warm_l2 ? "warm" : "cold";
+}
+
 static double time_us(const struct trial *trial)
 {
     return trial->result.outcome == OUTCOME_OK ? trial_time_ns(trial) / 1e3 : 0;
@@ -93,7 +100,7 @@ json_t *records_run_summary(const struct run *run)
         {"copy_gb_per_s", positive_or_null(run->ceilings.bytes_per_ns)},
         {"peak_gflop_per_s", positive_or_null(run->ceilings.flops_per_ns)},
         {"timer_floor_us", positive_or_null(run->ceilings.floor_ns / 1e3)},
-        {"l2", run->provenance.is_foreign ? json_null() : json_string(run->task.warm_l2 ? "warm" : "cold")},
+        {"l2", records_l2(run) ? json_string(records_l2(run)) : json_null()},
         {"compiler", json_text(run->method.compiler)},
         {"strategy", json_text(run->method.strategy)},
         {"seed", json_integer((json_int_t)run->method.seed)},

@@ -2,7 +2,15 @@
 
 const LEVELS_SHOWN = 12;
 const data = JSON.parse(document.getElementById("data").textContent);
-const titleOf = (run) => [`${run.space} on ${run.device.name}`, settings(run.problem)].filter(Boolean).join(", ");
+const sameProblem = (a, b) => a.space === b.space && settings(a.problem) === settings(b.problem);
+const sameGpu = (a, b) => a.device.name === b.device.name;
+
+// A title names the L2 mode only where two runs would otherwise have the same title.
+function titleOf(run) {
+  const hasBothModes = data.runs.some((other) => other.l2 !== run.l2 && sameGpu(other, run) && sameProblem(other, run));
+  const mode = hasBothModes && run.l2 && `${run.l2} L2`;
+  return [`${run.space} on ${run.device.name}`, settings(run.problem), mode].filter(Boolean).join(", ");
+}
 
 function verdict(run, passed) {
   const figure = (value, label, kind = "") => html("div", {}, html("b", { class: kind }, value), label);
@@ -33,23 +41,34 @@ function effects(run) {
     html("div", { class: "effects" }, run.effects.map(card))];
 }
 
+// A problem can have a comparison for each L2 mode. A run with no winner is in neither, and is shown the nearest.
+function comparisonFor(run) {
+  const candidates = data.comparisons.filter((one) => sameProblem(one, run));
+  if (!run.best) return candidates.find((one) => one.l2 === run.l2) ?? candidates[0];
+  return candidates.find((one) => one.gpus.some((gpu) => sameGpu(gpu, run) && gpu.l2 === run.l2));
+}
+
+function otherWinner({ gpu, variant, loss }) {
+  if (!variant) return `${gpu}'s was not tried`;
+  return loss === null ? `${gpu}'s fails` : `${gpu}'s loses ${percent(loss)}`;
+}
+
 function comparison(run) {
-  const found = data.comparisons.find((one) => one.space === run.space && settings(one.problem) === settings(run.problem));
+  const found = comparisonFor(run);
   if (!found) return [];
-  const visit = ({ gpu, variant, loss }) => `${gpu}'s ${!variant ? "was not tried" : loss === null ? "fails" : `loses ${percent(loss)}`}`;
   const row = (gpu) => [gpu.device.name + (gpu.imported ? " (imported)" : ""),
     duration(gpu.best.time_us), times(gpu.ratios.winner), duration(gpu.baseline?.time_us), times(gpu.ratios.baseline),
-    ...["bandwidth", "arithmetic", "sms", "clock"].map((name) => times(gpu.ratios[name])), gpu.other_winners.map(visit).join("\n")];
+    ...["bandwidth", "arithmetic", "sms", "clock"].map((name) => times(gpu.ratios[name])), gpu.other_winners.map(otherWinner).join("\n")];
   const sentence = (label, text) => text && html("p", {}, html("b", {}, label), text);
-  return [html("h2", {}, "GPU against GPU"),
-    table(["GPU", "winner", "speed", "baseline", "speed", "bandwidth", "arithmetic", "SM count", "clock", "another's winner"], found.gpus.map(row)),
+  return [html("h2", {}, "GPU against GPU"), found.l2 && note(`Measured with a ${found.l2} L2.`),
+    table(["GPU", "winner", "speed", "baseline", "speed", "bandwidth", "arithmetic", "SM count", "clock", "other GPUs' winners here"], found.gpus.map(row)),
     found.gpus.map((gpu) => [sentence("Tuned: ", gpu.verdicts.winner), sentence("Baseline: ", gpu.verdicts.baseline)]).flat(),
     found.warnings.map((warning) => html("p", { class: "bad" }, warning))];
 }
 
 function jit(run) {
   const row = (route) => [route.route, duration(route.load_us), duration(route.time_us), route.launches?.toFixed(0) ?? "–", route.reason];
-  return data.jit.filter((one) => one.space === run.space && one.device.name === run.device.name).map((one) => [
+  return data.jit.filter((one) => one.space === run.space && sameGpu(one, run)).map((one) => [
     html("h2", {}, "JIT from PTX"), note(`${one.problem}; ${one.is_winner ? "the winner" : "the baseline"}, ${one.variant}`),
     table(["route", "load", "kernel", "launches that the load is worth", ""], one.routes.map(row))]);
 }
