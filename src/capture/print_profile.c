@@ -7,11 +7,11 @@
 
 static const char *sizes_text(const int64_t sizes[3], struct arena *arena)
 {
-    return arena_printf(arena,
-                        sizes[2] > 1   ? "%" PRId64 "x%" PRId64 "x%" PRId64
-                        : sizes[1] > 1 ? "%" PRId64 "x%" PRId64
-                                       : "%" PRId64,
-                        sizes[0], sizes[1], sizes[2]);
+    if (sizes[2] > 1)
+        return arena_printf(arena, "%" PRId64 "x%" PRId64 "x%" PRId64, sizes[0], sizes[1], sizes[2]);
+    if (sizes[1] > 1)
+        return arena_printf(arena, "%" PRId64 "x%" PRId64, sizes[0], sizes[1]);
+    return arena_printf(arena, "%" PRId64, sizes[0]);
 }
 
 const char *launch_text(const struct launch *launch, struct arena *arena)
@@ -24,8 +24,6 @@ const char *launch_text(const struct launch *launch, struct arena *arena)
 void profile_print(const struct program_profile *profile, size_t top, const struct style *style,
                    struct buf *out)
 {
-    static const char *const headings[] = {"total", "share", "launches", "each", "shape", "kernel"};
-    static const int expendabilities[] = {0, 3, 1, 4, 2, 0};
     struct table table = {0};
     double total_ns = 0;
     if (!profile->count) {
@@ -34,8 +32,12 @@ void profile_print(const struct program_profile *profile, size_t top, const stru
     }
     for (size_t i = 0; i < profile->count; i++)
         total_ns += (double)profile->kernels[i].total_ns;
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_column(&table, headings[i], i < 4, expendabilities[i]);
+    table_column(&table, "total", true, 0);
+    table_column(&table, "share", true, 3);
+    table_column(&table, "launches", true, 1);
+    table_column(&table, "each", true, 4);
+    table_column(&table, "shape", false, 2);
+    table_column(&table, "kernel", false, 0);
     for (const struct kernel_profile *kernel = profile->kernels;
          kernel < profile->kernels + MIN(top, profile->count); kernel++) {
         table_cell(&table, "%s", format_duration((double)kernel->total_ns).text);

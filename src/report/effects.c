@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Variants that differ in only one parameter. */
 struct family {
     double fastest, slowest;
     size_t members;
@@ -34,6 +35,7 @@ static void find_levels(const struct trials *trials, struct effect *effect, stru
     map_free(&places);
 }
 
+/* The median, over the families for this parameter, of the slowest time divided by the fastest. */
 static double typical_ratio(const struct trials *trials, size_t parameter)
 {
     struct family *families = memory_new(trials->count, sizeof *families);
@@ -49,9 +51,10 @@ static double typical_ratio(const struct trials *trials, size_t parameter)
         if (!map_find(&places, others, &place))
             map_put(&places, others, place);
         struct family *family = &families[place];
-        family->fastest =
-            family->members++ ? fmin(family->fastest, trial_time_ns(trial)) : trial_time_ns(trial);
-        family->slowest = fmax(family->slowest, trial_time_ns(trial));
+        double time_ns = trial_time_ns(trial);
+        family->fastest = family->members ? fmin(family->fastest, time_ns) : time_ns;
+        family->slowest = fmax(family->slowest, time_ns);
+        family->members++;
     }
     size_t count = 0;
     for (size_t i = 0; i < places.count; i++)
@@ -64,14 +67,16 @@ static double typical_ratio(const struct trials *trials, size_t parameter)
     return ratio;
 }
 
-/* Where constraints tie a parameter to others, its levels carry their effects too, so it comes after the
- * rest. */
+/* `alone` comes first, because `at_best` also shows the effects of any parameters that constraints link to
+ * this one. */
 static int compare_effects(const void *left, const void *right)
 {
     const struct effect *a = left, *b = right;
-    int order = (a->alone < b->alone) - (a->alone > b->alone);
-    order = order ? order : (a->at_best < b->at_best) - (a->at_best > b->at_best);
-    return order ? order : (a->parameter > b->parameter) - (a->parameter < b->parameter);
+    if (a->alone != b->alone)
+        return a->alone > b->alone ? -1 : 1;
+    if (a->at_best != b->at_best)
+        return a->at_best > b->at_best ? -1 : 1;
+    return (a->parameter > b->parameter) - (a->parameter < b->parameter);
 }
 
 struct effects effects_of(const struct trials *trials, struct arena *arena)

@@ -11,19 +11,30 @@ struct cause {
     uint64_t varied; /* a bit for each parameter that differs among them */
 };
 
-/* Reasons that differ only in their numbers have one cause. */
+/* The length of the number that the text starts with, which may be nan or inf; or zero. */
+static size_t number_length(const char *text)
+{
+    size_t sign = *text == '-';
+    const char *rest = text + sign;
+    if (isdigit((unsigned char)*rest))
+        return strspn(text, "0123456789.e+-");
+    bool is_non_finite =
+        text_name_length(rest) == 3 && (text_starts(rest, "nan") || text_starts(rest, "inf"));
+    return is_non_finite ? sign + 3 : 0;
+}
+
+/* Reasons that differ only in their numbers have one cause. Digits inside a name are not a number. */
 static struct key cause_key(const struct result *result)
 {
     struct buf shape = {0};
     buf_puts(&shape, outcome_name(result->outcome));
     for (const char *at = result->reason; *at;) {
-        size_t number = isdigit((unsigned char)at[*at == '-']) ? strspn(at, "0123456789.e+-") : 0;
-        const char *word = at + (*at == '-');
-        if (text_name_length(word) == 3 && (text_starts(word, "nan") || text_starts(word, "inf")))
-            number = (size_t)(word - at) + 3;
-        size_t name = number ? 0 : text_name_length(at);
-        buf_add(&shape, at, number ? 0 : MAX(name, 1));
-        at += MAX(number + name, 1);
+        size_t length = number_length(at);
+        if (!length) {
+            length = MAX(text_name_length(at), 1);
+            buf_add(&shape, at, length);
+        }
+        at += length;
     }
     struct key key = key_of(shape.data, shape.size);
     buf_free(&shape);
@@ -68,10 +79,9 @@ static void print_cause(const struct run *run, const struct cause *cause, const 
                          values_format(arena, &run->trials.parameter_names, cause->example->values, " ")));
 }
 
-void failures_print(const struct run *run, const struct style *style, struct buf *out)
+/* `causes` has room for one for each trial. Returns how many there are. */
+static size_t find_causes(const struct run *run, struct cause *causes)
 {
-    struct arena arena = {0};
-    struct cause *causes = arena_new(&arena, run->trials.count, sizeof *causes);
     struct map by_key = {0};
     for (size_t i = 0; i < run->trials.count; i++) {
         const struct trial *trial = &run->trials.items[i];
@@ -86,19 +96,27 @@ void failures_print(const struct run *run, const struct style *style, struct buf
         causes[index].count++;
         causes[index].varied |= differences(run, causes[index].example, trial);
     }
-    struct scored *order = arena_new(&arena, by_key.count, sizeof *order);
-    for (size_t i = 0; i < by_key.count; i++)
+    size_t count = by_key.count;
+    map_free(&by_key);
+    return count;
+}
+
+void failures_print(const struct run *run, const struct style *style, struct buf *out)
+{
+    struct arena arena = {0};
+    struct cause *causes = arena_new(&arena, run->trials.count, sizeof *causes);
+    size_t count = find_causes(run, causes);
+    struct scored *order = arena_new(&arena, count, sizeof *order);
+    for (size_t i = 0; i < count; i++)
         order[i] = (struct scored){-(double)causes[i].count, i};
-    scored_sort(order, by_key.count);
-    if (by_key.count)
+    scored_sort(order, count);
+    if (count)
         buf_printf(out, "\n%sFailures%s\n", style->bold, style->plain);
-    for (size_t i = 0; i < MIN(by_key.count, SHOWN_CAUSES); i++)
+    for (size_t i = 0; i < MIN(count, SHOWN_CAUSES); i++)
         print_cause(run, &causes[order[i].index], style, &arena, out);
-    if (by_key.count > SHOWN_CAUSES)
-        buf_printf(out, "       and %zu rarer causes; --json lists every variant\n",
-                   by_key.count - SHOWN_CAUSES);
+    if (count > SHOWN_CAUSES)
+        buf_printf(out, "       and %zu rarer causes; --json lists every variant\n", count - SHOWN_CAUSES);
     if (run->advice[0])
         style_paragraph(style, out, style->bold, "hint: ", run->advice);
-    map_free(&by_key);
     arena_free(&arena);
 }

@@ -4,30 +4,35 @@
 
 static const char *describe_gpu(const struct target *target, struct arena *arena)
 {
-    return arena_printf(
-        arena, "%d SMs at up to %.0f MHz; memory at %.0f MHz on a %d-bit bus; ECC %s%s%s", (int)target->sms,
-        (double)target->clock_khz / 1e3, (double)target->memory_clock_khz / 1e3, (int)target->bus_bits,
-        target->ecc ? "on" : "off",
-        target->watchdog
-            ? ". A display watchdog ends long kernels, and the display takes turns with short ones"
-            : "",
-        target->through_windows ? ". Under WSL, launches go through the WDDM driver model, which slows them"
-                                : "");
+    struct buf text = {0};
+    buf_printf(&text, "%d SMs at up to %.0f MHz; memory at %.0f MHz on a %d-bit bus; ECC %s",
+               (int)target->sms, (double)target->clock_khz / 1e3, (double)target->memory_clock_khz / 1e3,
+               (int)target->bus_bits, target->ecc ? "on" : "off");
+    if (target->watchdog)
+        buf_puts(&text,
+                 ". A display watchdog kills long kernels, and the display shares the GPU with short ones");
+    if (target->through_windows)
+        buf_puts(&text, ". Under WSL, launches go through the WDDM driver model, which slows them");
+    return buf_finish(&text, arena);
+}
+
+static const char *describe_copy(const struct probe *probe, const struct target *target, struct arena *arena)
+{
+    const char *rate = arena_printf(arena, "%.0f GB/s, read plus written", probe->copy_bytes_per_ns);
+    double nominal = target_nominal_bytes_per_ns(target);
+    if (nominal <= 0)
+        return rate;
+    return arena_printf(arena, "%s; %.0f%% of the theoretical %.0f GB/s", rate,
+                        100 * probe->copy_bytes_per_ns / nominal, nominal);
 }
 
 void probe_print(const struct probe *probe, const struct target *target, const struct style *style,
                  struct buf *out)
 {
     struct arena arena = {0};
-    double nominal = target_nominal_bytes_per_ns(target);
     const char *const lines[][2] = {
         {"Hardware", describe_gpu(target, &arena)},
-        {"Device copy",
-         arena_printf(&arena, "%.0f GB/s, read plus written%s", probe->copy_bytes_per_ns,
-                      nominal > 0
-                          ? arena_printf(&arena, "; %.0f%% of the %.0f GB/s that bus width and clock give",
-                                         100 * probe->copy_bytes_per_ns / nominal, nominal)
-                          : "")},
+        {"Device copy", describe_copy(probe, target, &arena)},
         {"L2 reads", arena_printf(&arena, "%.0f GB/s", probe->l2_bytes_per_ns)},
         {"To device", arena_printf(&arena, "%.1f GB/s pageable, %.1f GB/s pinned",
                                    probe->upload_bytes_per_ns[0], probe->upload_bytes_per_ns[1])},
@@ -36,9 +41,9 @@ void probe_print(const struct probe *probe, const struct target *target, const s
         {"Arithmetic",
          arena_printf(&arena, "%.0f GFLOP/s in FP32, %.0f in FP64: %.1f to 1", probe->fp32_per_ns,
                       probe->fp64_per_ns, probe->fp32_per_ns / probe->fp64_per_ns)},
-        {"Launches", arena_printf(&arena, "%s from launch to result; %.0f a second",
+        {"Launches", arena_printf(&arena, "%s from launch to result; %.0f launches per second",
                                   format_duration(probe->launch_ns).text, 1e9 / probe->queueing_ns)},
-        {"Context", arena_printf(&arena, "%s to start the driver and make one",
+        {"Context", arena_printf(&arena, "%s to start the driver and create a context",
                                  format_duration(probe->context_ns).text)},
         {"Timer floor",
          arena_printf(&arena, "%s for an empty kernel", format_duration(probe->floor_ns).text)},

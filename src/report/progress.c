@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { BAR_LIMIT = 30, BAR_LEAST = 5, LIVE_INTERVAL_MS = 80, LOGGED_INTERVAL_MS = 5000 };
@@ -36,16 +37,30 @@ static void describe(const struct progress *progress, struct buf *text)
         buf_printf(text, ", best %s", format_duration(progress->best_ns).text);
 }
 
+/* Zero if there is too little room for a bar beside the text. */
+static size_t bar_width(size_t room, size_t text_width)
+{
+    size_t taken = text_width + strlen("[] ");
+    return room > taken + BAR_LEAST ? MIN(room - taken, BAR_LIMIT) : 0;
+}
+
+static const char *bar_character(size_t position, size_t filled)
+{
+    if (position < filled)
+        return "=";
+    return position == filled ? ">" : " ";
+}
+
 static void draw(struct meter *meter, const struct progress *progress, const struct buf *text)
 {
     const struct style *style = &meter->style;
-    size_t room = style->width - 1,
-           bar = room > text->size + 3 + BAR_LEAST ? MIN(room - text->size - 3, BAR_LIMIT) : 0;
+    size_t room = style->width - 1;
+    size_t bar = bar_width(room, text->size);
     size_t filled = progress->phase == PHASE_FINAL ? bar : (size_t)(progress->fraction * (double)bar);
     struct buf line = {0};
     buf_printf(&line, "\r%s%s", bar ? "[" : "", style->good);
     for (size_t i = 0; i < bar; i++)
-        buf_puts(&line, i < filled ? "=" : i == filled ? ">" : " ");
+        buf_puts(&line, bar_character(i, filled));
     buf_printf(&line, "%s%s%.*s\033[K", style->plain, bar ? "] " : "", (int)room, text->data);
     fputs(line.data, stderr);
     buf_free(&line);

@@ -33,11 +33,18 @@ void style_paragraph(const struct style *style, struct buf *out, const char *col
     quote_terminal(&safe, text);
     buf_printf(out, "%s%s%s", colour, lead, colour[0] ? style->plain : "");
     for (const char *at = buf_text(&safe); *at;) {
-        size_t gap = *at == '\n' ? 1 : strspn(at, " "), word = strcspn(at + gap, " \n");
-        bool breaks = *at == '\n' || (column > indent && column + gap + word >= style->width);
-        buf_printf(out, "%s%*s%.*s", breaks ? "\n" : "", (int)(breaks ? indent : gap), "", (int)word,
-                   at + gap);
-        column = (breaks ? indent : column + gap) + word;
+        size_t gap = *at == '\n' ? 1 : strspn(at, " ");
+        size_t word = strcspn(at + gap, " \n");
+        bool overflows = column > indent && column + gap + word >= style->width;
+        if (*at == '\n' || overflows) {
+            buf_printf(out, "\n%*s", (int)indent, "");
+            column = indent;
+        } else {
+            buf_printf(out, "%*s", (int)gap, "");
+            column += gap;
+        }
+        buf_add(out, at + gap, word);
+        column += word;
         at += gap + word;
     }
     buf_puts(out, "\n");
@@ -65,27 +72,55 @@ void table_cell(struct table *table, const char *format, ...)
     texts_add(&table->cells, &table->arena, buf_finish(&safe, &table->arena));
 }
 
-/* Drops the columns that can be spared, and then narrows the widest text. */
+/* A column of no width is not shown. */
+static size_t total_width(const struct table *table)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].width)
+            total += table->columns[i].width + COLUMN_GAP;
+    return total;
+}
+
+static struct table_column *most_expendable(struct table *table)
+{
+    struct table_column *found = NULL;
+    int highest = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct table_column *column = &table->columns[i];
+        if (column->width && column->expendability > highest) {
+            found = column;
+            highest = column->expendability;
+        }
+    }
+    return found;
+}
+
+static struct table_column *widest_text(struct table *table)
+{
+    struct table_column *found = NULL;
+    size_t widest = NARROWEST_TEXT;
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct table_column *column = &table->columns[i];
+        if (!column->right_aligned && column->width > widest) {
+            found = column;
+            widest = column->width;
+        }
+    }
+    return found;
+}
+
+/* Drops the expendable columns, and then narrows the widest text. */
 static void fit_columns(struct table *table, size_t width)
 {
-    for (;;) {
-        size_t total = 0;
-        struct table_column *weakest = NULL, *widest = NULL;
-        for (struct table_column *column = table->columns; column < table->columns + table->column_count;
-             column++) {
-            total += column->width ? column->width + COLUMN_GAP : 0;
-            if (column->width && column->expendability &&
-                (!weakest || column->expendability > weakest->expendability))
-                weakest = column;
-            if (!column->right_aligned && column->width > (widest ? widest->width : NARROWEST_TEXT))
-                widest = column;
-        }
-        if (total <= width || (!weakest && !widest))
-            return;
-        if (weakest)
-            weakest->width = 0;
-        else
+    while (total_width(table) > width) {
+        struct table_column *expendable = most_expendable(table), *widest = widest_text(table);
+        if (expendable)
+            expendable->width = 0;
+        else if (widest)
             widest->width--;
+        else
+            return;
     }
 }
 
@@ -93,16 +128,24 @@ static const char *fit_cell(struct table *table, const char *text, size_t width)
 {
     if (strlen(text) <= width)
         return text;
-    for (width -= strlen("..."); width && (text[width] & 0xC0) == 0x80;) /* inside a character */
+    width -= strlen("...");
+    while (width && (text[width] & 0xC0) == 0x80) /* inside a UTF-8 character */
         width--;
     return arena_printf(&table->arena, "%.*s...", (int)width, text);
+}
+
+static const char *row_colour(const struct style *style, size_t row, size_t highlighted)
+{
+    if (row == 0)
+        return style->dim;
+    return row == highlighted ? style->good : "";
 }
 
 void table_print(struct table *table, const struct style *style, size_t highlighted, struct buf *out)
 {
     fit_columns(table, style->width);
     for (size_t row = 0; row * table->column_count < table->cells.count; row++) {
-        const char *colour = row == 0 ? style->dim : row == highlighted ? style->good : "";
+        const char *colour = row_colour(style, row, highlighted);
         buf_puts(out, colour);
         for (size_t i = 0; i < table->column_count; i++) {
             const struct table_column *column = &table->columns[i];

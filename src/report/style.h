@@ -13,8 +13,8 @@ struct style {
 
 struct style style_for(int descriptor);
 
-/* Writes `lead`, then the text as text, broken at spaces to fit and indented under its start, then a newline.
- */
+/* Writes `lead` in colour, the text, and a newline. The text has its control characters escaped, and is
+ * wrapped to the width, with each line indented as far as the first. */
 void style_paragraph(const struct style *style, struct buf *out, const char *colour, const char *lead,
                      const char *text);
 
@@ -23,7 +23,7 @@ struct table {
     struct arena arena;
     struct table_column {
         bool right_aligned;
-        int expendability; /* on a narrow terminal the highest go first; zero never goes */
+        int expendability; /* a narrow terminal drops the highest first, and never drops zero */
         size_t width;
     } * columns;
     size_t column_count;

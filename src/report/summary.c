@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-struct page {
+struct summary {
     const struct run *run;
     struct ranking ranking;
     const struct style *style;
@@ -13,37 +13,46 @@ struct page {
     struct buf *out;
 };
 
-static void print_line(struct page *page, const char *label, const char *text)
+static void print_line(struct summary *summary, const char *label, const char *text)
 {
-    style_paragraph(page->style, page->out, page->style->bold, arena_printf(&page->arena, "%-10s", label),
-                    text);
+    style_paragraph(summary->style, summary->out, summary->style->bold,
+                    arena_printf(&summary->arena, "%-10s", label), text);
 }
 
-static void print_title(struct page *page, const char *conditions)
+static const char *device_text(const struct run *run, struct arena *arena)
 {
-    const struct run *run = page->run;
-    struct arena *arena = &page->arena;
+    const struct target *target = &run->task.target;
+    if (target->cuda_version)
+        return arena_printf(arena, "on %s (sm_%" PRId64 ")", target->name, target->arch);
+    if (run->provenance.is_foreign)
+        return arena_printf(arena, "on %s", target->name);
+    return arena_printf(arena, "for %s", target->name); /* only compiled, with no GPU */
+}
+
+static void print_title(struct summary *summary, const char *conditions)
+{
+    const struct run *run = summary->run;
+    struct arena *arena = &summary->arena;
     const char *problem = task_problem_text(&run->task, arena);
-    const char *device =
-        run->task.target.cuda_version
-            ? arena_printf(arena, "on %s (sm_%" PRId64 ")", run->task.target.name, run->task.target.arch)
-            : arena_printf(arena, "%s %s", run->provenance.is_foreign ? "on" : "for", run->task.target.name);
-    buf_puts(page->out, page->style->bold);
+    const char *device = device_text(run, arena);
+    buf_puts(summary->out, summary->style->bold);
     style_paragraph(
-        page->style, page->out, "", "",
+        summary->style, summary->out, "", "",
         arena_printf(arena, "%s %s%s%s", run->task.space, device, problem[0] ? ", " : "", problem));
-    buf_printf(page->out, "%s%s", page->style->plain, page->style->dim);
-    style_paragraph(page->style, page->out, "", "", conditions);
-    buf_puts(page->out, page->style->plain);
+    buf_printf(summary->out, "%s%s", summary->style->plain, summary->style->dim);
+    style_paragraph(summary->style, summary->out, "", "", conditions);
+    buf_puts(summary->out, summary->style->plain);
 }
 
+/* The ceiling at which the work would take longer: the arithmetic peak, or a device copy. */
 static const char *limit_name(const struct run *run)
 {
     const struct ceilings *ceilings = &run->ceilings;
-    return run->task.work_flops * ceilings->bytes_per_ns > run->task.work_bytes * ceilings->flops_per_ns ||
-                   ceilings->bytes_per_ns <= 0
-               ? "peak"
-               : "copy";
+    if (ceilings->bytes_per_ns <= 0)
+        return "peak";
+    bool arithmetic_takes_longer =
+        run->task.work_flops * ceilings->bytes_per_ns > run->task.work_bytes * ceilings->flops_per_ns;
+    return arithmetic_takes_longer ? "peak" : "copy";
 }
 
 static bool has_limit(const struct run *run)
@@ -70,11 +79,18 @@ static void add_columns(const struct run *run, struct table *table)
     table_column(table, "", false, 0);
 }
 
-static void add_row(struct page *page, struct table *table, size_t rank)
+static const char *row_label(const struct ranking *ranking, size_t rank)
 {
-    const struct run *run = page->run;
-    const struct trial *trial = page->ranking.order[rank];
-    bool tied = rank && rank <= page->ranking.tie_count;
+    if (ranking->order[rank]->is_baseline)
+        return "baseline";
+    bool is_tied = rank > 0 && rank <= ranking->tie_count;
+    return is_tied ? "tie" : "";
+}
+
+static void add_row(struct summary *summary, struct table *table, size_t rank)
+{
+    const struct run *run = summary->run;
+    const struct trial *trial = summary->ranking.order[rank];
     table_cell(table, "%zu", rank + 1);
     table_cell(table, "%s", format_duration(trial_time_ns(trial)).text);
     if (run->task.work_bytes > 0)
@@ -88,118 +104,140 @@ static void add_row(struct page *page, struct table *table, size_t rank)
         table_cell(table, "%.0f%%", 100 * trial->result.occupancy);
     }
     for (size_t i = 0; i < run->trials.parameter_names.count; i++)
-        table_cell(table, "%s", value_format(&page->arena, trial->values[i]));
-    table_cell(table, "%s", trial->is_baseline ? "baseline" : tied ? "tie" : "");
+        table_cell(table, "%s", value_format(&summary->arena, trial->values[i]));
+    table_cell(table, "%s", row_label(&summary->ranking, rank));
 }
 
-static void print_table(struct page *page, size_t top)
+static void print_table(struct summary *summary, size_t top)
 {
     struct table table = {0};
-    add_columns(page->run, &table);
-    for (size_t rank = 0; rank < page->ranking.count; rank++)
-        if (rank < top || page->ranking.order[rank]->is_baseline)
-            add_row(page, &table, rank);
-    buf_puts(page->out, "\n");
-    table_print(&table, page->style, page->ranking.best ? 1 : 0, page->out);
-    buf_puts(page->out, "\n");
+    add_columns(summary->run, &table);
+    for (size_t rank = 0; rank < summary->ranking.count; rank++)
+        if (rank < top || summary->ranking.order[rank]->is_baseline)
+            add_row(summary, &table, rank);
+    buf_puts(summary->out, "\n");
+    table_print(&table, summary->style, summary->ranking.best ? 1 : 0, summary->out);
+    buf_puts(summary->out, "\n");
 }
 
-static const char *speedup_text(struct page *page)
+static const char *speedup_text(struct summary *summary)
 {
-    const struct ranking *ranking = &page->ranking;
+    const struct ranking *ranking = &summary->ranking;
     if (ranking->best == ranking->baseline)
         return "none: no variant is measurably faster than the baseline";
     if (ranking->speedup > 0)
-        return arena_printf(&page->arena, "%.2fx over the baseline (%s to %s)", ranking->speedup,
+        return arena_printf(&summary->arena, "%.2fx over the baseline (%s to %s)", ranking->speedup,
                             format_duration(trial_time_ns(ranking->baseline)).text,
                             format_duration(trial_time_ns(ranking->best)).text);
-    return ranking->baseline ? arena_printf(&page->arena, "unknown: the baseline's outcome was %s",
-                                            outcome_name(ranking->baseline->result.outcome))
-                             : "unknown: the baseline was not tried";
+    if (!ranking->baseline)
+        return "unknown: the baseline was not tried";
+    return arena_printf(&summary->arena, "unknown: the baseline's outcome was %s",
+                        outcome_name(ranking->baseline->result.outcome));
 }
 
-static void print_limits(struct page *page)
+static void print_limits(struct summary *summary)
 {
-    const struct ceilings *ceilings = &page->run->ceilings;
+    const struct ceilings *ceilings = &summary->run->ceilings;
     struct texts parts = {0};
     if (ceilings->bytes_per_ns > 0)
-        texts_add(&parts, &page->arena,
-                  arena_printf(&page->arena, "a device copy of the same size moves %.0f GB/s",
+        texts_add(&parts, &summary->arena,
+                  arena_printf(&summary->arena, "a device copy of the same size moves %.0f GB/s",
                                ceilings->bytes_per_ns));
     if (ceilings->flops_per_ns > 0)
-        texts_add(&parts, &page->arena,
-                  arena_printf(&page->arena, "arithmetic peaks at %.0f GFLOP/s", ceilings->flops_per_ns));
-    texts_add(&parts, &page->arena,
-              arena_printf(&page->arena, "the timer's floor, an empty kernel, is %s",
+        texts_add(&parts, &summary->arena,
+                  arena_printf(&summary->arena, "arithmetic peaks at %.0f GFLOP/s", ceilings->flops_per_ns));
+    texts_add(&parts, &summary->arena,
+              arena_printf(&summary->arena, "the timer's floor, an empty kernel, is %s",
                            format_duration(ceilings->floor_ns).text));
-    print_line(page, "Limits", texts_join(&parts, &page->arena, "; "));
+    print_line(summary, "Limits", texts_join(&parts, &summary->arena, "; "));
 }
 
-static void print_verdict(struct page *page)
+static void print_verdict(struct summary *summary)
 {
-    const struct ranking *ranking = &page->ranking;
-    struct arena *arena = &page->arena;
+    const struct ranking *ranking = &summary->ranking;
+    struct arena *arena = &summary->arena;
     const char *settings =
-        values_format(arena, &page->run->trials.parameter_names, ranking->best->values, " ");
-    print_line(page, "Winner", settings[0] ? settings : "the only variant");
-    if (page->run->provenance.is_foreign)
+        values_format(arena, &summary->run->trials.parameter_names, ranking->best->values, " ");
+    print_line(summary, "Winner", settings[0] ? settings : "the only variant");
+    if (summary->run->provenance.is_foreign)
         return;
-    print_line(page, "Speed-up", speedup_text(page));
+    print_line(summary, "Speed-up", speedup_text(summary));
     if (ranking->tie_count)
-        print_line(page, "Ties",
-                   arena_printf(arena, "%zu other variant%s cannot be told from the winner",
-                                ranking->tie_count, plural(ranking->tie_count)));
-    print_limits(page);
+        print_line(summary, "Ties",
+                   arena_printf(arena, "%zu other variant%s tied with the winner", ranking->tie_count,
+                                ranking->tie_count == 1 ? " is" : "s are"));
+    print_limits(summary);
 }
 
-static const char *coverage_text(struct page *page, const char *done, const char *passed)
+static const char *no_winner_text(const struct run *run, struct arena *arena)
 {
-    const struct run *run = page->run;
-    const char *of = run->trials.count == run->coverage.valid ? "all "
-                     : run->coverage.valid ? arena_printf(&page->arena, "%zu of ", run->trials.count)
-                                           : "";
-    return arena_printf(&page->arena, "%s %s%" PRIu64 " variants; %zu %s", done, of,
-                        run->coverage.valid ? run->coverage.valid : run->trials.count, page->ranking.count,
-                        passed);
+    if (run->finished)
+        return "none: no variant passed";
+    if (run->coverage.shard[0])
+        return arena_printf(
+            arena, "none yet: this is shard %s. Import every shard, then tune again to run the final round",
+            run->coverage.shard);
+    return "none yet: the run was interrupted, and tuning again finishes it";
 }
 
-static void print_effort(struct page *page)
+/* As in "all 20 variants" or "8 of 20 variants". */
+static const char *coverage_text(const struct run *run, struct arena *arena)
 {
-    const struct run *run = page->run;
-    struct arena *arena = &page->arena;
-    const uint64_t *spent = run->effort.phase_ns;
+    size_t tried = run->trials.count;
+    if (tried == run->coverage.valid)
+        return arena_printf(arena, "all %zu variants", tried);
+    if (!run->coverage.valid)
+        return arena_printf(arena, "%zu variants", tried);
+    return arena_printf(arena, "%zu of %" PRIu64 " variants", tried, run->coverage.valid);
+}
+
+static void print_search(struct summary *summary)
+{
+    const struct run *run = summary->run;
+    struct arena *arena = &summary->arena;
+    const char *coverage = coverage_text(run, arena);
+    size_t passed = summary->ranking.count;
     if (run->provenance.is_foreign) {
-        print_line(page, "Search", coverage_text(page, "it recorded", "ran"));
+        print_line(summary, "Search",
+                   arena_printf(arena, "the other tuner recorded %s; %zu ran", coverage, passed));
         return;
     }
-    print_line(page, "Search",
-               arena_printf(arena, "%s: %s", run->method.strategy,
-                            coverage_text(page, "tried",
-                                          page->ranking.count
-                                              ? arena_printf(arena, "matched %s", run->method.reference)
-                                              : "passed")));
-    if (!run->finished)
-        return;
-    print_line(
-        page, "Time",
-        arena_printf(arena,
-                     "%.2f s: start-up %.2f, reference %.2f, waiting for compilers %.2f, measuring %.2f, "
-                     "final round %.2f. Compiled %" PRIu64 ", measured %" PRIu64,
-                     1e-9 * (double)run->effort.wall_ns, 1e-9 * (double)spent[PHASE_START],
-                     1e-9 * (double)spent[PHASE_REFERENCE], 1e-9 * (double)spent[PHASE_COMPILING],
-                     1e-9 * (double)spent[PHASE_MEASURING], 1e-9 * (double)spent[PHASE_FINAL],
-                     run->effort.compiled, run->effort.measured));
+    const char *verb = passed ? arena_printf(arena, "matched %s", run->method.reference) : "passed";
+    print_line(summary, "Search",
+               arena_printf(arena, "%s: tried %s; %zu %s", run->method.strategy, coverage, passed, verb));
 }
 
-static void finish_page(struct page *page)
+static double seconds(uint64_t ns)
 {
-    failures_print(page->run, page->style, page->out);
-    for (size_t i = 0; i < page->run->warnings.count; i++) {
-        buf_puts(page->out, i ? "" : "\n");
-        style_paragraph(page->style, page->out, page->style->caution,
-                        "warning: ", page->run->warnings.items[i]);
+    return 1e-9 * (double)ns;
+}
+
+static void print_time(struct summary *summary)
+{
+    const struct effort *effort = &summary->run->effort;
+    const uint64_t *spent = effort->phase_ns;
+    bool saved_work = MIN(effort->compiled, effort->measured) < summary->ranking.count;
+    print_line(
+        summary, "Time",
+        arena_printf(&summary->arena,
+                     "%.2f s: start-up %.2f, reference %.2f, waiting for compilers %.2f, measuring %.2f, "
+                     "final round %.2f. Compiled %" PRIu64 ", measured %" PRIu64 "%s",
+                     seconds(effort->wall_ns), seconds(spent[PHASE_START]), seconds(spent[PHASE_REFERENCE]),
+                     seconds(spent[PHASE_COMPILING]), seconds(spent[PHASE_MEASURING]),
+                     seconds(spent[PHASE_FINAL]), effort->compiled, effort->measured,
+                     saved_work ? " (identical variants count once, and cached work not at all)" : ""));
+}
+
+/* Prints the failures and warnings, and frees the summary. */
+static void finish(struct summary *summary)
+{
+    failures_print(summary->run, summary->style, summary->out);
+    for (size_t i = 0; i < summary->run->warnings.count; i++) {
+        buf_puts(summary->out, i ? "" : "\n");
+        style_paragraph(summary->style, summary->out, summary->style->caution,
+                        "warning: ", summary->run->warnings.items[i]);
     }
-    arena_free(&page->arena);
+    arena_free(&summary->arena);
 }
 
 const char *summary_conditions(const struct run *run, bool stored, struct arena *arena)
@@ -222,71 +260,50 @@ const char *summary_conditions(const struct run *run, bool stored, struct arena 
 
 void summary_print(const struct run *run, size_t top, bool stored, const struct style *style, struct buf *out)
 {
-    struct page page = {.run = run, .style = style, .out = out};
-    page.ranking = ranking_of(&run->trials, &page.arena);
-    print_title(&page, summary_conditions(run, stored, &page.arena));
-    if (page.ranking.count)
-        print_table(&page, top);
+    struct summary summary = {.run = run, .style = style, .out = out};
+    summary.ranking = ranking_of(&run->trials, &summary.arena);
+    print_title(&summary, summary_conditions(run, stored, &summary.arena));
+    if (summary.ranking.count)
+        print_table(&summary, top);
     else
         buf_puts(out, "\n");
-    if (page.ranking.best)
-        print_verdict(&page);
+    if (summary.ranking.best)
+        print_verdict(&summary);
     else
-        print_line(
-            &page, "Winner",
-            run->finished ? "none: no variant passed"
-            : run->coverage.shard[0]
-                ? arena_printf(
-                      &page.arena,
-                      "none yet: this is shard %s. Once every shard is imported, tuning runs the final round",
-                      run->coverage.shard)
-                : "none yet: the run was interrupted, and tuning again finishes it");
-    print_effort(&page);
-    finish_page(&page);
+        print_line(&summary, "Winner", no_winner_text(run, &summary.arena));
+    print_search(&summary);
+    if (run->finished && !run->provenance.is_foreign)
+        print_time(&summary);
+    finish(&summary);
+}
+
+static const char *space_text(const struct coverage *coverage, struct arena *arena)
+{
+    if (coverage->valid)
+        return arena_printf(arena, "%" PRIu64 " of %" PRIu64 " points meet the constraints", coverage->valid,
+                            coverage->total);
+    return arena_printf(arena, "%" PRIu64 " points; too many to count those that meet the constraints",
+                        coverage->total);
 }
 
 void summary_print_check(const struct run *run, const struct style *style, struct buf *out)
 {
-    struct page page = {.run = run, .style = style, .out = out};
-    page.ranking = ranking_of(&run->trials, &page.arena);
-    print_title(&page, run->method.compiler);
+    struct summary summary = {.run = run, .style = style, .out = out};
+    struct arena *arena = &summary.arena;
+    summary.ranking = ranking_of(&run->trials, arena);
+    print_title(&summary, run->method.compiler);
     buf_puts(out, "\n");
-    print_line(&page, "Space",
-               run->coverage.valid
-                   ? arena_printf(&page.arena, "%" PRIu64 " of %" PRIu64 " points meet the constraints",
-                                  run->coverage.valid, run->coverage.total)
-                   : arena_printf(&page.arena,
-                                  "%" PRIu64 " points; too many to count those that meet the constraints",
-                                  run->coverage.total));
-    print_line(&page, "Variants", coverage_text(&page, "checked", "compile and fit"));
-    print_line(&page, "Time",
-               arena_printf(&page.arena, "%.2f s. Compiled %" PRIu64, 1e-9 * (double)run->effort.wall_ns,
-                            run->effort.compiled));
-    finish_page(&page);
-}
-
-void summary_print_overview(const struct run *runs, size_t count, const struct style *style, struct buf *out)
-{
-    static const char *const headings[] = {"space", "GPU", "problem", "L2", "time", "speed-up", "winner"};
-    static const int expendabilities[] = {0, 0, 0, 2, 0, 1, 3};
-    struct table table = {0};
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_column(&table, headings[i], i == 4 || i == 5, expendabilities[i]);
-    for (const struct run *run = runs; run < runs + count; run++) {
-        struct ranking ranking = ranking_of(&run->trials, &table.arena);
-        table_cell(&table, "%s", run->task.space);
-        table_cell(&table, "%s%s", run->task.target.name,
-                   run->provenance.imported_from[0] ? " (imported)" : "");
-        table_cell(&table, "%s", task_problem_text(&run->task, &table.arena));
-        table_cell(&table, "%s", run->provenance.is_foreign ? "-" : run->task.warm_l2 ? "warm" : "cold");
-        table_cell(&table, "%s", ranking.best ? format_duration(trial_time_ns(ranking.best)).text : "-");
-        table_cell(&table, ranking.speedup > 0 ? "%.2fx" : "-", ranking.speedup);
-        table_cell(&table, "%s",
-                   ranking.best
-                       ? values_format(&table.arena, &run->trials.parameter_names, ranking.best->values, " ")
-                   : run->finished          ? "none passed"
-                   : run->coverage.shard[0] ? "a shard"
-                                            : "interrupted");
-    }
-    table_print(&table, style, 0, out);
+    print_line(&summary, "Space", space_text(&run->coverage, arena));
+    print_line(&summary, "Variants",
+               arena_printf(arena, "checked %s; %zu compile and fit the GPU", coverage_text(run, arena),
+                            summary.ranking.count));
+    uint64_t compiled = run->effort.compiled;
+    const char *why_so_few =
+        compiled < summary.ranking.count
+            ? " (variants with the same code share a cubin, and cached cubins are reused)"
+            : "";
+    print_line(&summary, "Time",
+               arena_printf(arena, "%.2f s for %" PRIu64 " compilation%s%s", seconds(run->effort.wall_ns),
+                            compiled, plural(compiled), why_so_few));
+    finish(&summary);
 }

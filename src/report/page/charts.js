@@ -1,4 +1,4 @@
-// The three charts. All of a kind's points are one path, which keeps 20,000 of them quick.
+// The three charts. All points of one kind are one path, which keeps 20,000 of them quick.
 
 const FRAME = { width: 380, height: 240, left: 58, right: 368, top: 10, bottom: 204 };
 
@@ -70,7 +70,8 @@ function progressChart(passed) {
   for (const variant of [...passed].sort((a, b) => when(a) - when(b))) {
     if (variant.time >= best) continue;
     if (steps.length) steps.push([when(variant), best]);
-    steps.push([when(variant), (best = variant.time)]);
+    best = variant.time;
+    steps.push([when(variant), best]);
   }
   return [html("h2", {}, "Best so far"), note("Each dot is a variant, as its result came in."),
     chart("Best time so far", { low: 0, high: end * 1.03, label: timed ? "seconds" : "variants tried" }, timeAxis(passed), [
@@ -83,7 +84,7 @@ function progressChart(passed) {
 function singleRoof(passed, work, roof, unit, name) {
   const rate = (variant) => work / variant.time / 1e3, ranked = [...passed].sort((a, b) => b.time - a.time);
   const top = Math.max(roof, rate(ranked[ranked.length - 1])), count = Math.max(4, ranked.length + 1);
-  return [note(`${unit}, under ${name} of ${roof.toFixed(0)}.`),
+  return [note(`${unit} of each variant. The line is ${name}, at ${roof.toFixed(0)} ${unit}.`),
     chart("Rates under the roof", { low: 0, high: count, label: "variants, slowest first" }, { low: 0, high: 1.06 * top }, [
       { kind: "plain", line: true, points: [[0, roof], [count, roof]] },
       ...marked(ranked, (variant, index) => [index + 1, rate(variant)]),
@@ -96,18 +97,19 @@ function bothRoofs(run, passed, bandwidth, peak) {
   const low = Math.min(intensity, ridge) / 8, high = Math.max(intensity, ridge) * 4;
   const slowest = passed.reduce((least, variant) => Math.min(least, rate(variant)), low * bandwidth);
   const fastest = passed.reduce((most, variant) => Math.max(most, rate(variant)), peak);
-  return [note(`GFLOP/s, under ${bandwidth.toFixed(0)} GB/s and ${peak.toFixed(0)} GFLOP/s.`),
-    chart("Roofline", { low, high, log: true, label: "operations a byte" }, { low: slowest / 1.3, high: fastest * 1.3, log: true }, [
+  return [note(`GFLOP/s of each variant. The line is the limit set by ${bandwidth.toFixed(0)} GB/s and ${peak.toFixed(0)} GFLOP/s.`),
+    chart("Roofline", { low, high, log: true, label: "FLOPs per byte" }, { low: slowest / 1.3, high: fastest * 1.3, log: true }, [
       { kind: "plain", line: true, points: [[low, low * bandwidth], [ridge, peak], [high, peak]] },
       ...marked(passed, (variant) => [intensity, rate(variant)]),
     ])];
 }
 
-function roofline(run, passed) {
+function rooflineChart(run, passed) {
   const bandwidth = run.work_bytes && run.copy_gb_per_s, peak = run.work_flops && run.peak_gflop_per_s;
-  return [html("h2", {}, "Roofline"),
-    bandwidth && peak ? bothRoofs(run, passed, bandwidth, peak)
-      : bandwidth ? singleRoof(passed, run.work_bytes, bandwidth, "GB/s", "a device copy's roof")
-        : peak ? singleRoof(passed, run.work_flops, peak, "GFLOP/s", "the measured peak")
-          : note("To place the variants under the GPU's limits, tune with work: {bytes, flops} in the space file.")];
+  if (bandwidth && peak) return bothRoofs(run, passed, bandwidth, peak);
+  if (bandwidth) return singleRoof(passed, run.work_bytes, bandwidth, "GB/s", "a device copy");
+  if (peak) return singleRoof(passed, run.work_flops, peak, "GFLOP/s", "the measured peak");
+  return note("To compare the variants with the GPU's limits, add work: {bytes, flops} to the space file and tune again.");
 }
+
+const roofline = (run, passed) => [html("h2", {}, "Roofline"), rooflineChart(run, passed)];

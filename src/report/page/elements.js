@@ -24,7 +24,9 @@ const settings = (values) => Object.entries(values).map(([name, value]) => `${na
 
 function duration(us) {
   if (us === null || us === undefined) return "–";
-  return us < 1e3 ? `${rounded(us)} µs` : us < 1e6 ? `${rounded(us / 1e3)} ms` : `${rounded(us / 1e6)} s`;
+  if (us < 1e3) return `${rounded(us)} µs`;
+  if (us < 1e6) return `${rounded(us / 1e3)} ms`;
+  return `${rounded(us / 1e6)} s`;
 }
 
 function table(headings, rows) {

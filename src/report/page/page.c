@@ -14,8 +14,12 @@
 /* With no `<` in it, users' text cannot end the script element that holds it. */
 static int append_escaped(const char *chunk, size_t size, void *out)
 {
-    for (size_t i = 0; i < size; i++)
-        buf_add(out, chunk[i] == '<' ? "\\u003c" : chunk + i, chunk[i] == '<' ? 6 : 1);
+    for (size_t i = 0; i < size; i++) {
+        if (chunk[i] == '<')
+            buf_puts(out, "\\u003c");
+        else
+            buf_add(out, chunk + i, 1);
+    }
     return 0;
 }
 
@@ -25,7 +29,7 @@ static void write_json(json_t *json, struct buf *out)
     json_decref(json);
 }
 
-/* Rows take a sixth of the room that objects would. */
+/* Arrays take a sixth of the room that objects would. variantsOf, in variants.js, names their items. */
 static json_t *variant_rows(const struct run *run, const struct ranking *ranking, struct arena *arena)
 {
     const char **marks = arena_new(arena, run->trials.count, sizeof(void *));
@@ -62,17 +66,22 @@ static json_t *run_json(const struct run *run)
     return json;
 }
 
-/* A space's JIT table says where it was measured, so the page takes only those of its own spaces. */
+static bool has_space(const struct run *runs, size_t count, const char *space)
+{
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(runs[i].task.space, space))
+            return true;
+    return false;
+}
+
+/* The stored JIT tables of the spaces that the page shows. */
 static json_t *tables_for(json_t *tables, const struct run *runs, size_t count)
 {
     json_t *wanted = json_array(), *table = NULL;
     const char *subject = NULL;
     json_object_foreach (tables, subject, table) {
         const char *space = json_string_value(json_object_get(table, "space"));
-        size_t i = 0;
-        while (space && i < count && !text_equal(runs[i].task.space, space))
-            i++;
-        if (space && i < count)
+        if (space && has_space(runs, count, space))
             json_array_append(wanted, table);
     }
     return wanted;
@@ -100,20 +109,21 @@ static bool write_data(const struct run *runs, size_t count, struct store *store
     return ok;
 }
 
-/* In page.html, {{data}} stands for the results, and any other {{name}} for the file of that name beside it.
+/* Copies page.html, replacing {{data}} with the results, and any other {{name}} with the file of that name.
  */
 bool page_write(const struct run *runs, size_t count, struct store *store, struct buf *out, struct error *err)
 {
     struct arena arena = {0};
     const char *rest = embedded_text("src/report/page/page.html");
     bool ok = true;
-    for (const char *hole; ok && (hole = strstr(rest, "{{")); rest = strstr(hole, "}}") + 2) {
-        const char *name = arena_copy(&arena, hole + 2, strcspn(hole + 2, "}"));
-        buf_add(out, rest, (size_t)(hole - rest));
+    for (const char *marker = strstr(rest, "{{"); ok && marker; marker = strstr(rest, "{{")) {
+        const char *name = arena_copy(&arena, marker + 2, strcspn(marker + 2, "}"));
+        buf_add(out, rest, (size_t)(marker - rest));
         if (text_equal(name, "data"))
             ok = write_data(runs, count, store, out, err);
         else
             buf_puts(out, embedded_text(arena_printf(&arena, "src/report/page/%s", name)));
+        rest = strstr(marker, "}}") + 2;
     }
     buf_puts(out, rest);
     arena_free(&arena);

@@ -24,7 +24,7 @@ function verdict(run, passed) {
       figure(`${passed.length} of ${run.rows.length}`, run.foreign ? "variants ran" : "variants passed")),
     run.best ? html("p", { class: "settings" }, settings(run.best.parameters))
       : html("p", { class: "bad" }, run.finished ? "No variant passed." : "There is no winner yet: tuning again finishes this run."),
-    ties > 0 && note(`${ties} other variant${ties > 1 ? "s" : ""} cannot be told from the winner.`),
+    ties > 0 && note(`${ties} other ${ties > 1 ? "variants are" : "variant is"} tied with the winner.`),
     run.warnings.map((warning) => html("p", { class: "bad" }, warning))];
 }
 
@@ -37,7 +37,7 @@ function effects(run) {
       left > 0 && note(`and ${left} slower`));
   };
   return run.effects.length > 0 && [html("h2", {}, "Which parameters matter"),
-    note("The best time with each value. Those that matter most on their own come first."),
+    note("The best time with each value. The parameters that matter most on their own come first."),
     html("div", { class: "effects" }, run.effects.map(card))];
 }
 
@@ -70,7 +70,7 @@ function jit(run) {
   const row = (route) => [route.route, duration(route.load_us), duration(route.time_us), route.launches?.toFixed(0) ?? "–", route.reason];
   return data.jit.filter((one) => one.space === run.space && sameGpu(one, run)).map((one) => [
     html("h2", {}, "JIT from PTX"), note(`${one.problem}; ${one.is_winner ? "the winner" : "the baseline"}, ${one.variant}`),
-    table(["route", "load", "kernel", "launches that the load is worth", ""], one.routes.map(row))]);
+    table(["route", "load", "kernel", "extra load time, in launches", ""], one.routes.map(row))]);
 }
 
 function showRun(run) {

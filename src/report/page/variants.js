@@ -1,6 +1,6 @@
-// The table of variants. Only a page of its rows is ever in the document.
+// The table of variants. Only the rows on show are in the document.
 
-const PAGE_ROWS = 100;
+const ROWS_SHOWN = 100;
 const collator = new Intl.Collator("en", { numeric: true });
 
 function variantsOf(run) {
@@ -9,7 +9,11 @@ function variantsOf(run) {
 }
 
 const labelOf = (variant) => [variant.mark, variant.isBaseline && "baseline"].filter(Boolean).join(", ") || variant.outcome;
-const kindOf = (variant) => (variant.outcome !== "ok" ? "bad" : variant.mark || (variant.isBaseline ? "baseline" : ""));
+
+function kindOf(variant) {
+  if (variant.outcome !== "ok") return "bad";
+  return variant.mark || (variant.isBaseline ? "baseline" : "");
+}
 
 function columnsOf(run) {
   const sortable = (text) => (Number.isNaN(Number(text)) ? text : Number(text));
@@ -33,27 +37,31 @@ function filterFor(run, query) {
   return (variant) => tests.every((test) => test(variant));
 }
 
+function compareCells(a, b) {
+  if (a === b) return 0; // Infinity - Infinity would be NaN
+  return typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b);
+}
+
 function sortedBy(variants, column, direction) {
   const key = column.key || column.text;
-  const order = (a, b) => (a === b ? 0 : typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
-  return variants.map((variant) => [key(variant), variant]).sort((a, b) => direction * order(a[0], b[0])).map((pair) => pair[1]);
+  return variants.map((variant) => [key(variant), variant]).sort((a, b) => direction * compareCells(a[0], b[0])).map((pair) => pair[1]);
 }
 
 function variantTable(run, variants) {
   const columns = columnsOf(run), body = html("tbody"), count = html("span", { class: "note", id: "count", role: "status" });
-  const filter = html("input", { type: "search", id: "filter", "aria-label": "Filter", placeholder: "Filter: BLOCK=256, wrong, or a reason's words" });
+  const filter = html("input", { type: "search", id: "filter", "aria-label": "Filter", placeholder: "Filter: BLOCK=256, wrong, or words from a reason" });
   const previous = html("button", { id: "previous" }, "Previous"), next = html("button", { id: "next" }, "Next");
   const headings = columns.map((column) => html("th", {}, html("button", {}, column.name)));
   let sorted = variants, matching = variants, first = 0;
 
   function draw(start) {
     first = start;
-    const page = matching.slice(first, first + PAGE_ROWS);
-    body.replaceChildren(...page.map((variant) =>
+    const shown = matching.slice(first, first + ROWS_SHOWN);
+    body.replaceChildren(...shown.map((variant) =>
       html("tr", { class: kindOf(variant) }, columns.map((column) => html("td", {}, column.text(variant))))));
-    count.textContent = page.length ? `${first + 1} to ${first + page.length} of ${matching.length}` : "none match";
+    count.textContent = shown.length ? `${first + 1} to ${first + shown.length} of ${matching.length}` : "none match";
     previous.disabled = !first;
-    next.disabled = first + PAGE_ROWS >= matching.length;
+    next.disabled = first + ROWS_SHOWN >= matching.length;
   }
   function refilter() {
     matching = sorted.filter(filterFor(run, filter.value));
@@ -69,8 +77,8 @@ function variantTable(run, variants) {
 
   headings.forEach((heading, index) => heading.addEventListener("click", () => sort(index)));
   filter.addEventListener("input", refilter);
-  previous.addEventListener("click", () => draw(first - PAGE_ROWS));
-  next.addEventListener("click", () => draw(first + PAGE_ROWS));
+  previous.addEventListener("click", () => draw(first - ROWS_SHOWN));
+  next.addEventListener("click", () => draw(first + ROWS_SHOWN));
   sort(1);
   return [html("h2", {}, "Variants"), html("div", { class: "controls" }, filter, count, previous, next),
     html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, headings)), body))];
