@@ -20,8 +20,10 @@ bool code_suits(const struct code *code, int32_t arch)
 {
     if (code->arch.suffix == 'a')
         return code->arch.number == arch;
-    bool stays_in_generation = code->kind == CODE_CUBIN || code->arch.suffix == 'f';
-    return code->arch.number <= arch && (!stays_in_generation || code->arch.number / 10 == arch / 10);
+    bool needs_same_major = code->kind == CODE_CUBIN || code->arch.suffix == 'f';
+    if (needs_same_major && code->arch.number / 10 != arch / 10)
+        return false;
+    return code->arch.number <= arch;
 }
 
 const struct code *container_ptx_for(const struct container *container, int32_t arch)
@@ -63,6 +65,12 @@ static enum fate judge_container(const struct container *container, int64_t cuda
     return ptx || holds_suitable(container, CODE_LTO_IR, judgement->arch) ? FATE_JIT : FATE_CANNOT_RUN;
 }
 
+static bool has_code_or_variables(const struct elf *cubin)
+{
+    return elf_find(cubin, ".text.").name[0] || elf_find(cubin, ".nv.global").name[0] ||
+           elf_find(cubin, ".nv.constant3").name[0];
+}
+
 /* nvcc links a cubin with no code into every program. It has no PTX, and does no harm. */
 static bool is_stub(const struct container *container)
 {
@@ -72,10 +80,9 @@ static bool is_stub(const struct container *container)
     struct buf cubin = {0};
     struct error ignored;
     struct elf elf;
-    bool empty = code_unpack(container->code, &cubin, &ignored) &&
-                 elf_open(&elf, (struct mapping){(const unsigned char *)cubin.data, cubin.size}, &ignored) &&
-                 !elf_find(&elf, ".text.").name[0] && !elf_find(&elf, ".nv.global").name[0] &&
-                 !elf_find(&elf, ".nv.constant3").name[0];
+    bool readable = code_unpack(container->code, &cubin, &ignored) &&
+                    elf_open(&elf, (struct mapping){(const unsigned char *)cubin.data, cubin.size}, &ignored);
+    bool empty = readable && !has_code_or_variables(&elf);
     buf_free(&cubin);
     return empty;
 }
@@ -105,7 +112,7 @@ static void visit(void *context, const struct container *container)
     for (size_t i = 0; i < judging->audience.count; i++) {
         struct judgement *judgement = &judging->report->judgements[i];
         enum fate fate = judge_container(container, judging->audience.cuda_version, judgement);
-        /* Where the linked cubin will not do, the driver links the parts again. */
+        /* If the linked cubin does not run on this GPU, the driver links the parts again. */
         if (container->linkage == LINKAGE_LINKED && fate == FATE_CANNOT_RUN && judging->parts[i] == FATE_JIT)
             fate = FATE_JIT;
         if (container->linkage == LINKAGE_PART)
@@ -118,9 +125,24 @@ static void visit(void *context, const struct container *container)
 static int compare_counts(const void *left, const void *right)
 {
     const struct code_count *a = left, *b = right;
-    return a->kind != b->kind                 ? (int)a->kind - (int)b->kind
-           : a->arch.number != b->arch.number ? a->arch.number - b->arch.number
-                                              : a->arch.suffix - b->arch.suffix;
+    if (a->kind != b->kind)
+        return (int)a->kind - (int)b->kind;
+    if (a->arch.number != b->arch.number)
+        return a->arch.number - b->arch.number;
+    return a->arch.suffix - b->arch.suffix;
+}
+
+/* The worst of its containers' fates. But a library picks kernels by GPU, so its containers for other GPUs
+ * count only if it has no others. */
+static enum fate file_fate(const uint64_t containers[FATE_COUNT], bool is_library)
+{
+    if (containers[FATE_CANNOT_RUN] && !is_library)
+        return FATE_CANNOT_RUN;
+    if (containers[FATE_JIT])
+        return FATE_JIT;
+    if (containers[FATE_NATIVE])
+        return FATE_NATIVE;
+    return containers[FATE_CANNOT_RUN] ? FATE_CANNOT_RUN : FATE_NO_GPU_CODE;
 }
 
 static void conclude(const struct judging *judging)
@@ -132,15 +154,8 @@ static void conclude(const struct judging *judging)
     while (cubin_targets < report->code_count && report->code[cubin_targets].kind == CODE_CUBIN)
         cubin_targets++;
     report->is_library = judging->containers >= LIBRARY_CONTAINERS && cubin_targets >= LIBRARY_TARGETS;
-    for (struct judgement *judgement = report->judgements;
-         judgement < report->judgements + report->judgement_count; judgement++) {
-        const uint64_t *containers = judgement->containers;
-        judgement->fate = containers[FATE_JIT]      ? FATE_JIT
-                          : containers[FATE_NATIVE] ? FATE_NATIVE
-                                                    : FATE_NO_GPU_CODE;
-        if (containers[FATE_CANNOT_RUN] && (!report->is_library || judgement->fate == FATE_NO_GPU_CODE))
-            judgement->fate = FATE_CANNOT_RUN;
-    }
+    for (size_t i = 0; i < report->judgement_count; i++)
+        report->judgements[i].fate = file_fate(report->judgements[i].containers, report->is_library);
 }
 
 bool binary_judge(struct mapping file, struct audience audience, struct arena *arena,

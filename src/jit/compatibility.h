@@ -4,6 +4,7 @@
 
 #include "jit/fatbin.h"
 
+/* The GPUs and the driver that a file is checked against. */
 struct audience {
     const int32_t *archs;
     size_t count;

@@ -19,10 +19,10 @@ struct section {
 };
 
 bool is_elf(struct mapping file);
-/* Fails if the file is cut short or its tables are corrupt. */
+/* Fails if the file is truncated or its tables are corrupt. */
 bool elf_open(struct elf *elf, struct mapping file, struct error *err);
 struct section elf_section(const struct elf *elf, uint64_t index);
-/* The first section whose name starts so; its content is empty if there is none. */
+/* The first section whose name has this prefix; its content is empty if there is none. */
 struct section elf_find(const struct elf *elf, const char *prefix);
 
 #endif

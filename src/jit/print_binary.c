@@ -11,22 +11,34 @@ static void print_line(const struct style *style, struct buf *out, const char *c
     arena_free(&arena);
 }
 
+/* Empty if the verdict is that of every container. */
+static const char *share_text(const struct judgement *judgement, struct arena *arena)
+{
+    const uint64_t *containers = judgement->containers;
+    uint64_t total = containers[FATE_NATIVE] + containers[FATE_JIT] + containers[FATE_CANNOT_RUN];
+    uint64_t affected = containers[judgement->fate];
+    if (affected >= total)
+        return "";
+    return arena_printf(arena, " in %" PRIu64 " of %" PRIu64 " fat binary containers", affected, total);
+}
+
+static const char *library_note(const struct binary_report *report, const struct judgement *judgement,
+                                struct arena *arena)
+{
+    uint64_t unusable = judgement->containers[FATE_CANNOT_RUN];
+    if (!report->is_library || !unusable)
+        return "";
+    return arena_printf(
+        arena,
+        ". %" PRIu64
+        " hold only other GPUs' code, which is normal in a library with separate kernels for each GPU",
+        unusable);
+}
+
 static const char *verdict_text(const struct binary_report *report, const struct judgement *judgement,
                                 struct arena *arena)
 {
-    const uint64_t *containers = judgement->containers;
-    uint64_t total = containers[FATE_NATIVE] + containers[FATE_JIT] + containers[FATE_CANNOT_RUN],
-             affected = containers[judgement->fate];
-    const char *share =
-        affected < total ? arena_printf(arena, " in %" PRIu64 " of %" PRIu64 " containers", affected, total)
-                         : "";
-    const char *others =
-        report->is_library && containers[FATE_CANNOT_RUN] && judgement->fate != FATE_CANNOT_RUN
-            ? arena_printf(arena,
-                           ". %" PRIu64
-                           " hold only other GPUs' code, as is usual where a library picks kernels by GPU",
-                           containers[FATE_CANNOT_RUN])
-            : "";
+    const char *share = share_text(judgement, arena), *others = library_note(report, judgement, arena);
     if (judgement->fate == FATE_NATIVE)
         return arena_printf(arena, "native: it has machine code for this GPU%s%s", share, others);
     if (judgement->fate == FATE_JIT)
@@ -62,22 +74,49 @@ static const char *cost_text(const struct binary_report *report, struct arena *a
 {
     if (!report->modules_timed && !report->modules_refused)
         return "it has no PTX that this GPU could use";
-    return arena_printf(
-        arena, "the driver took %s to compile %" PRIu64 " PTX module%s%s%s",
-        format_duration((double)report->jit_ns).text, report->modules_timed, plural(report->modules_timed),
-        report->modules_refused
-            ? arena_printf(arena, "; it refused %" PRIu64 ", which may need linking", report->modules_refused)
-            : "",
-        report->modules_left
-            ? arena_printf(arena, "; %" PRIu64 " more did not fit --budget", report->modules_left)
-            : "");
+    struct buf text = {0};
+    buf_printf(&text, "the driver took %s to compile %" PRIu64 " PTX module%s",
+               format_duration((double)report->jit_ns).text, report->modules_timed,
+               plural(report->modules_timed));
+    if (report->modules_refused)
+        buf_printf(&text, "; it rejected %" PRIu64 ", which may need linking", report->modules_refused);
+    if (report->modules_left)
+        buf_printf(&text, "; %" PRIu64 " more were skipped when --budget ran out", report->modules_left);
+    return buf_finish(&text, arena);
+}
+
+static void print_verdicts(const struct binary_report *report, const struct style *style, struct arena *arena,
+                           struct buf *out)
+{
+    const char *const colours[FATE_COUNT] = {"", style->good, style->caution, style->bad};
+    for (size_t i = 0; i < report->judgement_count; i++) {
+        const struct judgement *judgement = &report->judgements[i];
+        print_line(style, out, colours[judgement->fate], arena_printf(arena, "sm_%d", judgement->arch),
+                   verdict_text(report, judgement, arena));
+    }
+}
+
+static void print_fix(const struct binary_report *report, const struct style *style, struct arena *arena,
+                      struct buf *out)
+{
+    struct fix fix = fix_for(report, 1, arena);
+    if (!fix.gencode[0])
+        return;
+    if (report->is_library)
+        print_line(
+            style, out, style->bold, "fix",
+            "to see which of the library's kernels are used, run gputune jit -- PROGRAM. If they need JIT, "
+            "install a release built for this GPU, or build it with:");
+    /* The commands are not wrapped, so that they can be copied. */
+    buf_printf(out, "  %s%-9s%snvcc %s\n", style->bold, report->is_library ? "" : "fix", style->plain,
+               fix.gencode);
+    buf_printf(out, "  %-9scmake -DCMAKE_CUDA_ARCHITECTURES=\"%s\"\n", "", fix.cmake);
 }
 
 void binary_print(const struct binary_report *report, bool measured, const struct style *style,
                   struct buf *out)
 {
     struct arena arena = {0};
-    const char *const colours[FATE_COUNT] = {"", style->good, style->caution, style->bad};
     bool has_code = binary_fate(report) != FATE_NO_GPU_CODE;
     style_paragraph(
         style, out, "", "",
@@ -85,26 +124,15 @@ void binary_print(const struct binary_report *report, bool measured, const struc
                      report->path));
     if (report->debug)
         print_line(style, out, style->bad, "debug",
-                   "built with -G: its kernels are not optimised, which can cost 20 times. Remove -G; "
-                   "-lineinfo costs nothing");
-    for (size_t i = 0; has_code && i < report->judgement_count; i++) {
-        const struct judgement *judgement = &report->judgements[i];
-        print_line(style, out, colours[judgement->fate], arena_printf(&arena, "sm_%d", judgement->arch),
-                   verdict_text(report, judgement, &arena));
-    }
-    if (has_code)
+                   "built with -G: its kernels are not optimised, and can be 20 times slower. Remove -G; "
+                   "-lineinfo gives line numbers at no cost");
+    if (has_code) {
+        print_verdicts(report, style, &arena, out);
         print_code(report, style, &arena, out);
-    if (has_code && measured)
-        print_line(style, out, style->dim, "cost", cost_text(report, &arena));
-    struct fix fix = fix_for(report, 1, &arena);
-    if (fix.gencode[0] && report->is_library)
-        print_line(
-            style, out, style->bold, "fix",
-            "only a run shows which of a library's kernels are used: gputune jit -- PROGRAM. If they JIT, "
-            "take a release made for this GPU, or build it with:");
-    if (fix.gencode[0])
-        buf_printf(out, "  %s%-9s%snvcc %s\n  %-9scmake -DCMAKE_CUDA_ARCHITECTURES=\"%s\"\n", style->bold,
-                   report->is_library ? "" : "fix", style->plain, fix.gencode, "", fix.cmake);
+        if (measured)
+            print_line(style, out, style->dim, "cost", cost_text(report, &arena));
+    }
+    print_fix(report, style, &arena, out);
     arena_free(&arena);
 }
 

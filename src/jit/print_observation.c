@@ -12,12 +12,12 @@ static const char *verdict_text(const struct observation *observation, struct ar
     if (!observation->processes)
         return "no process started CUDA";
     if (observation->compiles)
-        return arena_printf(arena, "JIT: the driver spent %s on PTX, %.0f%% of the run",
+        return arena_printf(arena, "JIT: the driver spent %s compiling PTX, %.0f%% of the run",
                             format_duration(jit_ns(observation)).text,
                             100 * jit_ns(observation) / (double)observation->wall_ns);
     if (observation->cache_hits)
-        return "JIT, from the cache: this run compiled nothing, and a first start does. --cold shows what "
-               "that costs";
+        return "JIT, from the cache: this run compiled nothing, but a run with an empty cache would. --cold "
+               "shows what that costs";
     return "native: nothing was compiled";
 }
 

@@ -4,24 +4,26 @@
 #include <math.h>
 
 /* How many native launches take as long as the route's extra loading. */
-static double launches_worth(const struct route_report *report, const struct route *route)
+static double extra_load_in_launches(const struct route_report *report, const struct route *route)
 {
     return fmax(0, route->load_ns - report->routes->load_ns) / report->routes->time_ns;
 }
 
 static void print_table(const struct route_report *report, const struct style *style, struct buf *out)
 {
-    static const char *const headings[] = {"route", "load", "kernel", "vs cubin", "load is worth", ""};
-    static const int expendabilities[] = {0, 0, 0, 1, 2, 3};
     struct table table = {0};
-    for (size_t i = 0; i < COUNT_OF(headings); i++)
-        table_column(&table, headings[i], i > 0 && i < 5, expendabilities[i]);
+    table_column(&table, "route", false, 0);
+    table_column(&table, "load", true, 0);
+    table_column(&table, "kernel", true, 0);
+    table_column(&table, "vs cubin", true, 1);
+    table_column(&table, "extra load time", true, 2);
+    table_column(&table, "", false, 3);
     for (const struct route *route = report->routes; route < report->routes + ROUTE_COUNT; route++) {
         table_cell(&table, "%s", route->name);
         table_cell(&table, "%s", route->failure ? "-" : format_duration(route->load_ns).text);
         table_cell(&table, "%s", route->failure ? "-" : format_duration(route->time_ns).text);
         table_cell(&table, route->failure ? "-" : "%.2fx", route->time_ns / report->routes->time_ns);
-        table_cell(&table, route->failure ? "-" : "%.0f launches", launches_worth(report, route));
+        table_cell(&table, route->failure ? "-" : "%.0f launches", extra_load_in_launches(report, route));
         table_cell(&table, "%s", route->description);
     }
     table_print(&table, style, 0, out);
@@ -33,24 +35,28 @@ static struct fix native_fix(const struct route_report *report, struct arena *ar
     return fix_for(&(struct binary_report){.judgements = &lacking, .judgement_count = 1}, 1, arena);
 }
 
+static const char *verdict_text(const struct route_report *report, struct arena *arena)
+{
+    const struct route *cubin = &report->routes[0], *cold = &report->routes[1];
+    if (cold->failure)
+        return "this kernel does not work from PTX";
+    return arena_printf(arena,
+                        "from PTX, the first run spends %s compiling this kernel, as long as %.0f launches "
+                        "take; a cubin loads in %s",
+                        format_duration(cold->load_ns).text, extra_load_in_launches(report, cold),
+                        format_duration(cubin->load_ns).text);
+}
+
 void routes_print(const struct route_report *report, const struct style *style, struct buf *out)
 {
     struct arena arena = {0};
-    const struct route *cubin = &report->routes[0], *cold = &report->routes[1];
     style_paragraph(style, out, "", "",
                     arena_printf(&arena, "%s on %s (sm_%d)%s%s\n%s %s", report->space, report->target.name,
                                  (int)report->target.arch, report->problem[0] ? ", " : "", report->problem,
                                  report->is_winner ? "the stored winner," : "the baseline,",
                                  report->variant));
     buf_puts(out, "\n");
-    style_paragraph(style, out, style->bold, "Verdict   ",
-                    cold->failure
-                        ? "this kernel does not work from PTX"
-                        : arena_printf(&arena,
-                                       "from PTX, a first start pays %s to compile this kernel, which is "
-                                       "worth %.0f launches; a cubin loads in %s",
-                                       format_duration(cold->load_ns).text, launches_worth(report, cold),
-                                       format_duration(cubin->load_ns).text));
+    style_paragraph(style, out, style->bold, "Verdict   ", verdict_text(report, &arena));
     buf_puts(out, "\n");
     print_table(report, style, out);
     buf_puts(out, "\n");
@@ -62,7 +68,7 @@ void routes_print(const struct route_report *report, const struct style *style, 
                     arena_printf(&arena,
                                  "starting the driver and a context takes another %s on every route. Each "
                                  "load is the median of %u new processes",
-                                 format_duration(report->context_ns).text, cubin->load_samples));
+                                 format_duration(report->context_ns).text, report->routes->load_samples));
     struct fix fix = native_fix(report, &arena);
     buf_printf(out, "%sFix%s       nvcc %s\n          cmake -DCMAKE_CUDA_ARCHITECTURES=\"%s\"\n", style->bold,
                style->plain, fix.gencode, fix.cmake);
@@ -79,7 +85,7 @@ json_t *routes_json(const struct route_report *report)
             routes, json_pack("{s:s, s:o?, s:o?, s:o?, s:i, s:o}", "route", route->name, "load_us",
                               failure ? NULL : json_real(route->load_ns / 1e3), "time_us",
                               failure ? NULL : json_real(route->time_ns / 1e3), "launches",
-                              failure ? NULL : json_real(launches_worth(report, route)), "samples",
+                              failure ? NULL : json_real(extra_load_in_launches(report, route)), "samples",
                               (int)route->load_samples, "reason", json_text(failure ? failure : "")));
     }
     json_t *json = json_pack(
