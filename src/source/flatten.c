@@ -2,7 +2,7 @@
 
 #include "base/embedded.h"
 #include "base/file.h"
-#include "source/lexer.h"
+#include "source/cursor.h"
 
 #include <string.h>
 
@@ -34,10 +34,10 @@ struct flattener {
 };
 
 /* The file being written. */
-struct cursor {
+struct open_file {
     const struct header *header;
-    struct lexer lexer;
-    const char *copied; /* the text before this has been written */
+    struct token line_end; /* of the directive being written */
+    const char *copied;    /* the text before this has been written */
     unsigned open_conditions;
 };
 
@@ -48,64 +48,83 @@ void flatten_add_c_library(struct buf *out)
     buf_printf(out, "#ifdef __CUDACC_RTC__\n%s#endif\n", embedded_text(C_LIBRARY_PATH));
 }
 
-static bool opens_condition(struct lexeme word)
+enum directive {
+    DIRECTIVE_OTHER,
+    DIRECTIVE_INCLUDE,
+    DIRECTIVE_PRAGMA_ONCE,
+    DIRECTIVE_IF,
+    DIRECTIVE_ELSE,
+    DIRECTIVE_ENDIF
+};
+
+/* `word` is the token after the #. */
+static enum directive classify(struct cursor word)
 {
-    return lexeme_is(word, "if") || lexeme_is(word, "ifdef") || lexeme_is(word, "ifndef");
+    if (cursor_is(word, "include"))
+        return DIRECTIVE_INCLUDE;
+    if (cursor_is(word, "pragma") && cursor_is(cursor_next_on_line(word), "once"))
+        return DIRECTIVE_PRAGMA_ONCE;
+    if (cursor_is(word, "if") || cursor_is(word, "ifdef") || cursor_is(word, "ifndef"))
+        return DIRECTIVE_IF;
+    if (cursor_is(word, "else") || text_starts(cursor_token(word)->start, "elif"))
+        return DIRECTIVE_ELSE;
+    return cursor_is(word, "endif") ? DIRECTIVE_ENDIF : DIRECTIVE_OTHER;
 }
 
-static bool continues_condition(struct lexeme word)
+/* `#ifndef NAME`, and then `#define NAME`. */
+static bool starts_guard(struct cursor hash)
 {
-    return lexeme_is(word, "else") || (word.kind == LEXEME_NAME && text_starts(word.start, "elif"));
+    return cursor_is(cursor_next_on_line(hash), "ifndef") && cursor_is(cursor_step(hash, 4), "define") &&
+           cursor_same_text(cursor_step(hash, 2), cursor_step(hash, 5));
 }
 
-static bool starts_directive(struct lexeme lexeme)
-{
-    return lexeme.starts_line && lexeme_is(lexeme, "#");
-}
-
-/* Notes whether a second inclusion of this text would be empty. */
+/* Notes whether a second inclusion would be empty. A guard must hold the whole text, and have no #else. */
 static void find_guard(const char *text, struct header *header)
 {
-    struct lexer lexer = {.at = text};
-    struct lexeme head[6];
-    for (size_t i = 0; i < COUNT_OF(head); i++)
-        head[i] = lexer_next(&lexer);
-    header->guarded = starts_directive(head[0]) && lexeme_is(head[1], "ifndef") &&
-                      lexeme_is(head[4], "define") && head[2].length == head[5].length &&
-                      !memcmp(head[2].start, head[5].start, head[2].length);
-    lexer = (struct lexer){.at = text};
-    int open = 0;
-    for (struct lexeme lexeme; (lexeme = lexer_next(&lexer)).kind != LEXEME_END;) {
-        header->guarded &= open > 0 || lexeme.start == head[0].start;
-        struct lexeme word = starts_directive(lexeme) ? lexer_next_on_line(&lexer) : (struct lexeme){0};
-        header->guarded &= open != 1 || !continues_condition(word);
-        header->pragma_once |= lexeme_is(word, "pragma") && lexeme_is(lexer_next_on_line(&lexer), "once");
-        open += opens_condition(word) - lexeme_is(word, "endif");
+    struct token_stream stream;
+    struct cursor at;
+    int depth = 0;
+    token_stream_start(&stream, text);
+    for (bool is_first = true; token_stream_next(&stream, &at); is_first = false) {
+        if (is_first)
+            header->guarded = cursor_starts_directive(at) && starts_guard(at);
+        else if (depth <= 0)
+            header->guarded = false;
+        if (!cursor_starts_directive(at))
+            continue;
+        struct cursor word = cursor_next_on_line(at);
+        enum directive directive = classify(word);
+        if (depth == 1 && directive == DIRECTIVE_ELSE)
+            header->guarded = false;
+        header->pragma_once |= directive == DIRECTIVE_PRAGMA_ONCE;
+        depth += (directive == DIRECTIVE_IF) - (directive == DIRECTIVE_ENDIF);
+        if (cursor_has_token(word)) /* the word of the last #endif is not text after the guard */
+            token_stream_next(&stream, &at);
     }
 }
 
-static void write_line_marker(struct buf *out, const struct cursor *cursor, uint32_t line)
+static void write_line_marker(struct buf *out, const struct open_file *file, uint32_t line)
 {
     buf_printf(out, "#line %u ", line);
-    quote_c_string(out, cursor->header->path);
+    quote_c_string(out, file->header->path);
 }
 
-static void copy_until(struct flattener *flattener, struct cursor *cursor, const char *end)
+static void copy_until(struct flattener *flattener, struct open_file *file, const char *end)
 {
     struct buf *rest = &flattener->out->rest;
-    size_t size = (size_t)(end - cursor->copied);
-    char *copy = memcpy(buf_extend(rest, size), cursor->copied, size);
+    size_t size = (size_t)(end - file->copied);
+    char *copy = memcpy(buf_extend(rest, size), file->copied, size);
     for (size_t i = 0; i < size; i++)
         if (copy[i] >= *MARK_HIDE && copy[i] <= *MARK_VALUE)
             copy[i] = ' ';
-    cursor->copied = end;
+    file->copied = end;
 }
 
 /* Added lines, even skipped ones, would shift the line numbers in diagnostics. */
-static void restore_line(struct flattener *flattener, struct cursor *cursor)
+static void restore_line(struct flattener *flattener, struct open_file *file)
 {
     buf_puts(&flattener->out->rest, "\n");
-    write_line_marker(&flattener->out->rest, cursor, cursor->lexer.newlines + 2);
+    write_line_marker(&flattener->out->rest, file, file->line_end.line + 1);
 }
 
 static const char *resolve(struct flattener *flattener, const char *includer, const char *name, bool quoted)
@@ -124,7 +143,7 @@ static const char *resolve(struct flattener *flattener, const char *includer, co
     return NULL;
 }
 
-static void write_toolkit_include(struct flattener *flattener, const struct cursor *cursor, const char *name,
+static void write_toolkit_include(struct flattener *flattener, const struct open_file *file, const char *name,
                                   uint32_t line)
 {
     struct buf *out = flattener->past_prologue ? &flattener->out->rest : &flattener->out->prologue;
@@ -137,87 +156,115 @@ static void write_toolkit_include(struct flattener *flattener, const struct curs
         flatten_add_c_library(out);
         buf_puts(out, "#ifndef __CUDACC_RTC__\n");
     }
-    write_line_marker(out, cursor, line);
+    write_line_marker(out, file, line);
     buf_printf(out, "\n#include <%s>\n%s%s", name, is_c_library ? "#endif\n" : "",
                flattener->past_prologue ? MARK_SHOW : "");
 }
 
-static bool write_include(struct flattener *flattener, struct cursor *cursor, struct lexeme hash,
-                          const char *spec)
+/* Leaves the directive that starts at `hash` out of the output. */
+static void drop_directive(struct flattener *flattener, struct open_file *file, struct token hash)
 {
-    size_t length =
-        *spec == '"' || *spec == '<' ? strcspn(spec + 1, "\">\n" MARK_HIDE MARK_SHOW MARK_VALUE) : 0;
+    copy_until(flattener, file, hash.start);
+    file->copied = file->line_end.start;
+}
+
+/* `operand` is the text from the opening quote or angle bracket on. */
+static bool write_include(struct flattener *flattener, struct open_file *file, struct token hash,
+                          const char *operand)
+{
+    bool is_literal = *operand == '"' || *operand == '<';
+    size_t length = is_literal ? strcspn(operand + 1, "\">\n" MARK_HIDE MARK_SHOW MARK_VALUE) : 0;
     if (!length) {
         flattener->out->computed_include = flattener->past_prologue = true;
         return true;
     }
-    const char *name = arena_copy(&flattener->scratch, spec + 1, length);
-    const char *path = resolve(flattener, cursor->header->path, name, *spec == '"');
-    copy_until(flattener, cursor, hash.start);
-    cursor->copied = cursor->lexer.at;
+    const char *name = arena_copy(&flattener->scratch, operand + 1, length);
+    const char *path = resolve(flattener, file->header->path, name, *operand == '"');
+    drop_directive(flattener, file, hash);
     if (!path)
-        write_toolkit_include(flattener, cursor, name, hash.line);
+        write_toolkit_include(flattener, file, name, hash.line);
     else if (!write_file(flattener, path))
         return false;
-    restore_line(flattener, cursor);
+    restore_line(flattener, file);
     return true;
 }
 
-static void follow_condition(struct flattener *flattener, struct cursor *cursor, struct lexeme word)
+/* An include guard starts no branch: what it holds is compiled the first time. */
+static bool is_at_guard(const struct open_file *file)
 {
-    bool opens = opens_condition(word), ends = lexeme_is(word, "endif");
-    if (!opens && (!cursor->open_conditions || (!ends && !continues_condition(word))))
+    return file->header->guarded && file->open_conditions == 1;
+}
+
+static void open_branch(struct flattener *flattener, struct open_file *file)
+{
+    file->open_conditions++;
+    if (is_at_guard(file))
         return;
-    cursor->open_conditions += opens;
-    bool is_guard = cursor->header->guarded && cursor->open_conditions == 1;
-    cursor->open_conditions -= ends;
-    if (!opens && !is_guard) {
+    struct branch *branch = arena_new(&flattener->scratch, 1, sizeof *branch);
+    branch->outer = flattener->branch;
+    flattener->branch = branch;
+}
+
+/* False if the file has no open #if. */
+static bool close_branch(struct flattener *flattener, struct open_file *file)
+{
+    if (!file->open_conditions)
+        return false;
+    if (!is_at_guard(file)) {
         flattener->branch->closed = true;
         flattener->branch = flattener->branch->outer;
     }
-    if (!ends && !is_guard)
-        flattener->branch = arena_copy(&flattener->scratch, &(struct branch){flattener->branch, false},
-                                       sizeof(struct branch));
-    if (!opens) {
-        copy_until(flattener, cursor, cursor->lexer.at);
-        restore_line(flattener, cursor);
-    }
-}
-
-static bool write_directive(struct flattener *flattener, struct cursor *cursor, struct lexeme hash)
-{
-    struct lexeme word = lexer_next_on_line(&cursor->lexer), operand = lexer_next_on_line(&cursor->lexer);
-    while (lexer_next_on_line(&cursor->lexer).kind != LEXEME_END)
-        continue;
-    if (lexeme_is(word, "include"))
-        return write_include(flattener, cursor, hash, operand.start);
-    if (lexeme_is(word, "pragma") && lexeme_is(operand, "once")) {
-        copy_until(flattener, cursor, hash.start);
-        cursor->copied = cursor->lexer.at;
-        return true;
-    }
-    flattener->past_prologue = true;
-    follow_condition(flattener, cursor, word);
+    file->open_conditions--;
+    copy_until(flattener, file, file->line_end.start);
+    restore_line(flattener, file);
     return true;
 }
 
-static bool write_text(struct flattener *flattener, const struct header *header, struct bundle_file file)
+static bool write_directive(struct flattener *flattener, struct open_file *file, struct token_stream *stream,
+                            struct cursor at)
+{
+    /* Skipping the line ends the cursors' life, so all is read from them first. */
+    const struct token hash = *cursor_token(at);
+    const struct cursor word = cursor_next_on_line(at);
+    const char *operand = cursor_token(cursor_next_on_line(word))->start;
+    const enum directive directive = classify(word);
+    file->line_end = token_stream_skip_line(stream);
+
+    if (directive == DIRECTIVE_INCLUDE)
+        return write_include(flattener, file, hash, operand);
+    if (directive == DIRECTIVE_PRAGMA_ONCE) {
+        drop_directive(flattener, file, hash);
+        return true;
+    }
+    flattener->past_prologue = true;
+    if (directive == DIRECTIVE_IF)
+        open_branch(flattener, file);
+    else if (directive == DIRECTIVE_ENDIF)
+        close_branch(flattener, file);
+    else if (directive == DIRECTIVE_ELSE && close_branch(flattener, file))
+        open_branch(flattener, file);
+    return true;
+}
+
+static bool write_text(struct flattener *flattener, const struct header *header, struct bundle_file source)
 {
     struct buf *rest = &flattener->out->rest;
-    struct cursor cursor = {.header = header, .lexer = {.at = file.text}, .copied = file.text};
+    struct open_file file = {.header = header, .copied = source.text};
     if (header->pragma_once) {
         struct key_text guard = key_format(key_of_text(header->path));
         buf_printf(rest, "#ifndef GPUTUNE_ONCE_%s\n#define GPUTUNE_ONCE_%s\n", guard.text, guard.text);
     }
-    write_line_marker(rest, &cursor, 1);
+    write_line_marker(rest, &file, 1);
     buf_puts(rest, "\n");
-    for (struct lexeme lexeme; (lexeme = lexer_next(&cursor.lexer)).kind != LEXEME_END;) {
-        if (!starts_directive(lexeme))
+    struct token_stream stream;
+    token_stream_start(&stream, source.text);
+    for (struct cursor at; token_stream_next(&stream, &at);) {
+        if (!cursor_starts_directive(at))
             flattener->past_prologue = true;
-        else if (!write_directive(flattener, &cursor, lexeme))
+        else if (!write_directive(flattener, &file, &stream, at))
             return false;
     }
-    copy_until(flattener, &cursor, cursor.lexer.at);
+    copy_until(flattener, &file, source.text + source.size);
     buf_puts(rest, header->pragma_once ? "\n\n#endif\n" : "\n\n");
     return true;
 }
@@ -234,13 +281,21 @@ static bool check_limits(struct flattener *flattener, struct bundle_file file)
     if (flattener->depth > INCLUDE_DEPTH_LIMIT)
         return error_set(flattener->err, ERROR_INPUT, "%s: includes nest deeper than the limit of %d", name,
                          INCLUDE_DEPTH_LIMIT);
-    if (MAX(flattener->scanned, flattener->out->rest.size + flattener->out->prologue.size) >
-            BUNDLE_FILE_LIMIT ||
+    size_t written = flattener->out->rest.size + flattener->out->prologue.size;
+    if (MAX(flattener->scanned, written) > BUNDLE_FILE_LIMIT ||
         flattener->out->paths.count == FILE_COUNT_LIMIT)
         return error_set(flattener->err, ERROR_INPUT,
                          "%s: with its headers written in, the source passes the limit of %s or %d files",
                          name, format_bytes(BUNDLE_FILE_LIMIT).text, FILE_COUNT_LIMIT);
     return true;
+}
+
+/* A copy written in a branch that has ended may have been skipped, so it does not count. */
+static bool is_already_included(const struct header *header)
+{
+    if (!header->guarded && !header->pragma_once)
+        return false;
+    return header->open || !header->written_in->closed;
 }
 
 static bool write_file(struct flattener *flattener, const char *path)
@@ -250,7 +305,7 @@ static bool write_file(struct flattener *flattener, const char *path)
         return false;
     size_t index = texts_find(&flattener->out->paths, path);
     struct header *header = &flattener->headers[index];
-    if ((header->guarded || header->pragma_once) && (header->open || !header->written_in->closed))
+    if (is_already_included(header))
         return true;
     if (!check_limits(flattener, file))
         return false;

@@ -19,7 +19,7 @@ struct flattened {
 /* `folders` are searched after the including file's own. The caller frees the two buffers. */
 bool flatten(struct bundle *bundle, const char *path, const struct texts *folders, struct flattened *out,
              struct error *err);
-/* Appends the stand-in for C's headers, which only NVRTC sees. */
+/* Appends our replacement for the C library's headers, which only NVRTC sees. */
 void flatten_add_c_library(struct buf *out);
 
 #endif

@@ -1,148 +1,168 @@
 #include "source/host_code.h"
 
-#include "source/tokens.h"
-
 #include <string.h>
 
-enum { NESTING_LIMIT = 32, VARIABLE_LIMIT = 256 };
+enum { NESTING_LIMIT = 32, VARIABLE_LIMIT = 256, NAMESPACE_NAME_LIMIT = 200 };
+
+static bool list_has(const struct token_list *list, const char *name)
+{
+    for (struct cursor at = cursor_start(list); cursor_has_token(at); at.index++)
+        if (cursor_is(at, name))
+            return true;
+    return false;
+}
 
 bool host_code_names(const struct host_code *code, const char *name)
 {
     for (size_t i = 0; i < code->outline.macro_count; i++)
         if (text_equal(code->outline.macros[i].name, name))
             return true;
-    for (size_t at = 0; at < code->count; at++)
-        if (is(code, at, name))
-            return true;
-    return false;
+    return list_has(&code->tokens, name);
 }
 
 struct scope_names {
     const char *written, *mangled; /* as in "a::b::" and "1a1b" */
 };
 
-/* `at` is just past __device__ or __constant__. A function is passed over. */
-static void read_variables(struct host_code *code, size_t at, struct scope_names scope)
+static void add_variable(struct host_code *code, const char *name, const char *type, struct scope_names scope)
 {
-    const char *type = NULL;
-    for (size_t end = find_stop(code, at, "[=,;({");
-         is_name(code, end - 1) && is_any(code, end, "[=,;") && code->variable_count < VARIABLE_LIMIT;) {
-        const char *name = lexeme_text(code->arena, code->tokens[end - 1]);
-        type = type ? type : is_name(code, end - 2) ? lexeme_text(code->arena, code->tokens[end - 2]) : "";
-        *ARENA_PUSH(code->arena, code->variables, code->variable_count) = (struct variable){
-            arena_printf(code->arena, "%s%s", scope.written, name),
-            scope.mangled[0] ? arena_printf(code->arena, "_ZN%s%zu%sE", scope.mangled, strlen(name), name)
-                             : name,
-            type};
-        size_t next = find_stop(code, end, ",;");
-        if (!is(code, next, ","))
-            return;
-        end = find_stop(code, next + 1, "[=,;({");
-    }
+    const char *symbol = name;
+    if (scope.mangled[0])
+        symbol = arena_printf(code->arena, "_ZN%s%zu%sE", scope.mangled, strlen(name), name);
+    *ARENA_PUSH(code->arena, code->variables, code->variable_count) =
+        (struct variable){arena_printf(code->arena, "%s%s", scope.written, name), symbol, type};
 }
 
-static struct scope_names enter_namespace(struct host_code *code, size_t first, size_t end,
-                                          struct scope_names scope)
+/* `at` is just past __device__ or __constant__. A function is skipped. */
+static void read_variables(struct host_code *code, struct cursor at, struct scope_names scope)
 {
-    for (size_t at = first; is(code, first, "namespace") && ++at < end;) {
-        const char *name = lexeme_text(code->arena, code->tokens[at]);
-        if (is_name(code, at))
-            scope =
-                (struct scope_names){arena_printf(code->arena, "%s%s::", scope.written, name),
-                                     arena_printf(code->arena, "%s%zu%s", scope.mangled, strlen(name), name)};
+    const char *type = NULL;
+    do {
+        struct cursor end = cursor_find_in_expression(at, "[=,;({");
+        struct cursor name = cursor_step(end, -1), before_name = cursor_step(end, -2);
+        if (!cursor_is_name(name) || !cursor_is_any(end, "[=,;") || code->variable_count == VARIABLE_LIMIT)
+            return;
+        if (!type)
+            type = cursor_is_name(before_name) ? cursor_text(before_name, code->arena) : "";
+        add_variable(code, cursor_text(name, code->arena), type, scope);
+        at = cursor_find_in_expression(end, ",;");
+    } while (cursor_take(&at, ","));
+}
+
+/* The scope inside the brace. Only a namespace changes it. */
+static struct scope_names enter_block(struct host_code *code, struct cursor statement, struct cursor brace,
+                                      struct scope_names scope)
+{
+    struct cursor at = statement, end = cursor_min(brace, cursor_step(statement, NAMESPACE_NAME_LIMIT));
+    if (!cursor_take(&at, "namespace"))
+        return scope;
+    for (; cursor_before(at, end); at.index++) {
+        if (!cursor_is_name(at))
+            continue;
+        const char *name = cursor_text(at, code->arena);
+        scope.written = arena_printf(code->arena, "%s%s::", scope.written, name);
+        scope.mangled = arena_printf(code->arena, "%s%zu%s", scope.mangled, strlen(name), name);
     }
     return scope;
+}
+
+static bool is_memory_qualifier(struct cursor at)
+{
+    return cursor_is(at, "__device__") || cursor_is(at, "__constant__") || cursor_is(at, "__managed__");
 }
 
 static void find_variables(struct host_code *code)
 {
     struct scope_names scopes[NESTING_LIMIT] = {{"", ""}};
-    bool has_read = false;
-    for (size_t at = 0, statement = 0, depth = 0; at < code->count; at++) {
-        if (!has_read && depth < NESTING_LIMIT &&
-            (is(code, at, "__device__") || is(code, at, "__constant__") || is(code, at, "__managed__"))) {
-            read_variables(code, at + 1, scopes[depth]);
-            has_read = true;
+    size_t depth = 0;
+    struct cursor statement = cursor_start(&code->tokens);
+    bool statement_is_read = false; /* it may have two qualifiers */
+    for (struct cursor at = statement; cursor_has_token(at); at.index++) {
+        if (is_memory_qualifier(at) && !statement_is_read && depth < NESTING_LIMIT) {
+            read_variables(code, cursor_step(at, 1), scopes[depth]);
+            statement_is_read = true;
+        } else if (cursor_is(at, "{")) {
+            depth++;
+            if (depth < NESTING_LIMIT)
+                scopes[depth] = enter_block(code, statement, at, scopes[depth - 1]);
+        } else if (cursor_is(at, "}") && depth) {
+            depth--;
         }
-        if (is(code, at, "{") && ++depth < NESTING_LIMIT)
-            scopes[depth] =
-                enter_namespace(code, statement, MIN(at, statement + SPAN_LIMIT), scopes[depth - 1]);
-        depth -= depth && is(code, at, "}");
-        if (is_any(code, at, ";{}")) {
-            statement = at + 1;
-            has_read = false;
+        if (cursor_is_any(at, ";{}")) {
+            statement = cursor_step(at, 1);
+            statement_is_read = false;
         }
     }
 }
 
-static void skip_parentheses(struct lexer *lexer)
-{
-    int open = 0;
-    for (struct lexeme lexeme; (lexeme = lexer_next(lexer)).kind != LEXEME_END;)
-        if ((open += lexeme_is(lexeme, "(") - lexeme_is(lexeme, ")")) <= 0)
-            return;
-}
-
-/* A macro's own #ifndef and #define are no use of it. */
-static void read_directive(struct host_code *code, struct lexer *lexer)
-{
-    struct lexeme lexeme = lexer_next_on_line(lexer);
-    if (lexeme_is(lexeme, "define") || lexeme_is(lexeme, "ifndef"))
-        lexeme = lexer_next_on_line(lexer);
-    while (lexeme.kind != LEXEME_END && (lexeme = lexer_next_on_line(lexer)).kind != LEXEME_END)
-        if (lexeme.kind == LEXEME_NAME)
-            *ARENA_PUSH(code->arena, code->directive_names, code->directive_name_count) = lexeme;
-}
-
-/* A macro may stand for the qualifier. */
-static bool is_device_qualifier(const struct host_code *code, size_t at)
+/* A macro may expand to the qualifier. */
+static bool is_device_qualifier(const struct host_code *code, struct cursor at)
 {
     for (size_t i = 0; i < code->outline.macro_count; i++)
-        if (is(code, at, code->outline.macros[i].name) && strstr(code->outline.macros[i].text, "__device__"))
+        if (cursor_is(at, code->outline.macros[i].name) && strstr(code->outline.macros[i].text, "__device__"))
             return true;
-    return is(code, at, "__device__") || is(code, at, "constexpr");
+    return cursor_is(at, "__device__") || cursor_is(at, "constexpr");
 }
 
-/* Whether the brace at `at` opens a function that the kernel cannot call: the host's, or another kernel. */
-static bool opens_foreign_body(const struct host_code *code, size_t at, const char *kernel)
+/* Whether this brace opens a function that the kernel cannot call: the host's, or another kernel. */
+static bool opens_uncallable_body(const struct host_code *code, struct cursor brace, const char *kernel)
 {
-    if (!is(code, at, "{") || !is(code, at - 1, ")"))
+    if (!cursor_is(brace, "{") || !cursor_follows(brace, ")"))
         return false;
-    while (at-- > 0 && !is_any(code, at, ";{}"))
-        if (is(code, at, kernel) || is_device_qualifier(code, at))
+    for (struct cursor at = cursor_step(brace, -1); cursor_has_token(at) && !cursor_is_any(at, ";{}");
+         at.index--)
+        if (cursor_is(at, kernel) || is_device_qualifier(code, at))
             return false;
     return true;
 }
 
 bool host_code_may_reach(const struct host_code *code, const char *macro, const char *kernel)
 {
-    for (size_t i = 0; i < code->directive_name_count; i++)
-        if (lexeme_is(code->directive_names[i], macro))
+    if (list_has(&code->directive_names, macro))
+        return true;
+    for (struct cursor at = cursor_start(&code->tokens); cursor_has_token(at);) {
+        if (cursor_is(at, macro))
             return true;
-    for (size_t at = 0, skipped = 0; at < code->count; at++) {
-        if (skipped)
-            skipped = skipped + is(code, at, "{") - is(code, at, "}");
-        else if (is(code, at, macro))
-            return true;
-        else
-            skipped = opens_foreign_body(code, at, kernel);
+        at = opens_uncallable_body(code, at, kernel) ? cursor_skip_pair(at, "{", "}") : cursor_step(at, 1);
     }
     return false;
+}
+
+/* A macro's own #ifndef and #define do not count as uses of it. */
+static void read_directive(struct host_code *code, struct cursor hash)
+{
+    struct cursor word = cursor_next_on_line(hash), at = cursor_next_on_line(word);
+    if (cursor_is(word, "define") || cursor_is(word, "ifndef"))
+        at = cursor_next_on_line(at);
+    for (; cursor_has_token(at); at = cursor_next_on_line(at))
+        if (cursor_is_name(at))
+            token_list_add(&code->directive_names, code->arena, at);
+}
+
+static void read_tokens(struct host_code *code, struct cursor at)
+{
+    while (cursor_has_token(at)) {
+        if (cursor_starts_directive(at)) {
+            read_directive(code, at);
+            at = cursor_step(cursor_last_on_line(at), 1);
+        } else if (cursor_is(at, "__align__") || cursor_is(at, "alignas") || cursor_is(at, "__attribute__")) {
+            at = cursor_skip_pair(cursor_step(at, 1), "(", ")");
+        } else {
+            bool is_mark = cursor_token(at)->start[0] < ' '; /* as flatten leaves round a toolkit header */
+            if (!is_mark)
+                token_list_add(&code->tokens, code->arena, at);
+            at.index++;
+        }
+    }
 }
 
 struct host_code host_code_read(const char *text, struct arena *arena)
 {
     struct host_code code = {.arena = arena, .outline = outline_read(text, arena)};
-    struct lexer lexer = {.at = text};
-    for (struct lexeme lexeme; (lexeme = lexer_next(&lexer)).kind != LEXEME_END;) {
-        if (lexeme.starts_line && lexeme_is(lexeme, "#"))
-            read_directive(&code, &lexer);
-        else if (lexeme_is(lexeme, "__align__") || lexeme_is(lexeme, "alignas") ||
-                 lexeme_is(lexeme, "__attribute__"))
-            skip_parentheses(&lexer);
-        else if (lexeme.start[0] >= ' ') /* which a source's marks are not */
-            *ARENA_PUSH(arena, code.tokens, code.count) = lexeme;
-    }
+    struct arena scratch = {0};
+    const struct token_list all = token_list_read(text, &scratch);
+    read_tokens(&code, cursor_start(&all));
+    arena_free(&scratch);
     find_variables(&code);
     return code;
 }

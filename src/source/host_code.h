@@ -1,9 +1,8 @@
-/* What a source says of its device variables, and of how it launches a kernel. These are readings of text, so
- * each is a guess. */
+/* Guesses, from a source's text, at its device variables and at how it launches a kernel. */
 #ifndef SOURCE_HOST_CODE_H
 #define SOURCE_HOST_CODE_H
 
-#include "source/lexer.h"
+#include "source/cursor.h"
 #include "source/outline.h"
 
 struct variable {
@@ -14,15 +13,14 @@ struct variable {
 struct host_code {
     struct arena *arena;
     struct outline outline;
-    struct lexeme *tokens;
-    size_t count;
-    struct lexeme *directive_names; /* those that macros and conditions use */
-    size_t directive_name_count;
+    struct token_list tokens;          /* without directives and attributes */
+    struct token_list directive_names; /* those that macros and conditions use */
     struct variable *variables;
     size_t variable_count;
 };
 
 struct host_code host_code_read(const char *text, struct arena *arena);
+/* Whether the source has this name, in its code or as a macro. */
 bool host_code_names(const struct host_code *code, const char *name);
 /* False if only host functions and other kernels use the macro. */
 bool host_code_may_reach(const struct host_code *code, const char *macro, const char *kernel);

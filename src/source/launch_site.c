@@ -1,8 +1,16 @@
-/* Finds a kernel's launch in the host code, and traces its sizes back to macros. */
-#include "source/tokens.h"
+/*
+ * Finds a kernel's launch in the host code, and traces its sizes back to macros. Nothing is evaluated. Each
+ * variable in a size is replaced by the value last given to it earlier in the text, a few levels deep, and
+ * each #ifndef macro met on the way is noted as a factor or as a divisor.
+ */
+#include "source/host_code.h"
 
 enum { LOOK_BACK_LIMIT = 3000, TRACE_DEPTH_LIMIT = 4, TRACE_LIMIT = 100 };
+enum { AXIS_COUNT = 3, ALL_MEMBERS = -1 };
 
+static const char *const member_assignments[AXIS_COUNT] = {". x =", ". y =", ". z ="};
+
+/* Of one of the sizes between <<< and >>>. */
 struct trace {
     const struct host_code *code;
     struct factors *axes;
@@ -10,155 +18,218 @@ struct trace {
     int steps_left;
 };
 
-/* Where the value starts that this name was last given: after `name =`, `dim3 name(` or `dim3 name{`. Zero if
- * none. */
-static size_t find_definition(const struct host_code *code, size_t use)
+/* How the text being traced contributes to that size. */
+struct place {
+    size_t axis;
+    bool is_divisor;
+    int depth;
+    int member; /* of a dim3 that is read as `block.y`: the one that counts; or ALL_MEMBERS */
+};
+
+/* Finds where this name's last value starts: after `name =` or `int name{`, or at the name in `dim3 name(`.
+ */
+static bool find_definition(struct cursor use, struct cursor *value)
 {
-    const char *name = lexeme_text(code->arena, code->tokens[use]);
-    for (size_t at = use; at-- > 1 && use - at < LOOK_BACK_LIMIT;) {
-        if (!is(code, at, name) || is(code, at - 1, "."))
+    for (struct cursor at = cursor_step(use, -1); at.index > 0 && use.index - at.index < LOOK_BACK_LIMIT;
+         at.index--) {
+        if (!cursor_same_text(at, use) || cursor_follows(at, "."))
             continue;
-        if (is(code, at + 1, "="))
-            return at + 2;
-        if (is_any(code, at + 1, "({") && (is(code, at - 1, "dim3") || is(code, at - 1, ",")))
-            return at;
-        if (is(code, at + 1, "{"))
-            return at + 2;
+        struct cursor next = cursor_step(at, 1);
+        bool may_be_dim3 = cursor_follows(at, "dim3") || cursor_follows(at, ",");
+        if (may_be_dim3 && cursor_is_any(next, "({")) {
+            *value = at;
+            return true;
+        }
+        if (cursor_is_any(next, "={")) {
+            *value = cursor_step(next, 1);
+            return true;
+        }
     }
-    return 0;
+    return false;
 }
 
-/* The same for `name.x =`. */
-static size_t find_assignment(const struct host_code *code, size_t use, size_t definition, int axis)
+/* The same for `name.x =`, no earlier than `first`. */
+static bool find_assignment(struct cursor use, struct cursor first, int member, struct cursor *value)
 {
-    const char *name = lexeme_text(code->arena, code->tokens[use]), member[] = {"xyz"[axis], '\0'};
-    for (size_t at = use; at-- > definition && use - at < LOOK_BACK_LIMIT;)
-        if (is(code, at, name) && is(code, at + 1, ".") && is(code, at + 2, member) && is(code, at + 3, "="))
-            return at + 4;
-    return 0;
+    for (struct cursor at = cursor_step(use, -1);
+         !cursor_before(at, first) && use.index - at.index < LOOK_BACK_LIMIT; at.index--) {
+        if (cursor_same_text(at, use) && cursor_matches(cursor_step(at, 1), member_assignments[member])) {
+            *value = cursor_step(at, 4);
+            return true;
+        }
+    }
+    return false;
 }
 
-static const char *find_default(const struct host_code *code, size_t at)
+static const char *find_default(const struct host_code *code, struct cursor name)
 {
     for (size_t i = 0; i < code->outline.default_count; i++)
-        if (is(code, at, code->outline.defaults[i].name))
+        if (cursor_is(name, code->outline.defaults[i].name))
             return code->outline.defaults[i].name;
     return NULL;
 }
 
-struct place {
-    size_t axis;
-    bool is_under;
-    int depth;
-    int member; /* of a dim3 that is read as `block.y`: the one that counts; or -1 */
-};
-
-static void trace_value(struct trace *trace, size_t at, struct place place);
-
-static void trace_name(struct trace *trace, size_t at, struct place place)
+static int member_read(struct cursor name)
 {
-    const struct host_code *code = trace->code;
-    const char *macro = find_default(code, at);
-    struct texts *list = place.is_under ? &trace->axes[place.axis].under : &trace->axes[place.axis].over;
-    if (macro && !texts_contain(list, macro))
-        texts_add(list, code->arena, macro);
-    if (macro || place.depth++ >= TRACE_DEPTH_LIMIT || trace->steps_left-- <= 0)
+    struct cursor after = cursor_step(name, 1);
+    if (cursor_matches(after, ". y"))
+        return 1;
+    if (cursor_matches(after, ". z"))
+        return 2;
+    return cursor_is(after, ".") ? 0 : ALL_MEMBERS;
+}
+
+/* Narrows the place from a dim3 to one of its members. False if that member does not count. */
+static bool enter_member(const struct trace *trace, struct place *place, int member)
+{
+    if (place->member == ALL_MEMBERS)
+        place->axis = (size_t)member;
+    else if (place->member != member)
+        return false;
+    place->member = ALL_MEMBERS;
+    return place->axis < trace->axis_count;
+}
+
+static void trace_value(struct trace *trace, struct cursor at, struct place place);
+
+static void trace_variable(struct trace *trace, struct cursor name, struct place place)
+{
+    if (place.depth >= TRACE_DEPTH_LIMIT || trace->steps_left <= 0)
         return;
-    size_t definition = find_definition(code, at);
-    place.member = !is(code, at + 1, ".") ? -1 : is(code, at + 2, "y") ? 1 : is(code, at + 2, "z") ? 2 : 0;
-    if (definition)
+    trace->steps_left--;
+    place.depth++;
+    place.member = member_read(name);
+    struct cursor definition = cursor_start(name.list);
+    if (find_definition(name, &definition))
         trace_value(trace, definition, place);
-    for (int axis = 0; axis < 3; axis++) {
-        struct place inner = {place.member < 0 ? (size_t)axis : place.axis, place.is_under, place.depth, -1};
-        size_t value = find_assignment(code, at, definition, axis);
-        if (value && (place.member < 0 || place.member == axis) && inner.axis < trace->axis_count)
+    for (int member = 0; member < AXIS_COUNT; member++) {
+        struct place inner = place;
+        struct cursor value;
+        if (enter_member(trace, &inner, member) && find_assignment(name, definition, member, &value))
             trace_value(trace, value, inner);
     }
 }
 
-/* A divisor follows a slash, or is the second argument of something like div_up. */
-static void trace_terms(struct trace *trace, size_t at, size_t end, struct place place)
+static void trace_name(struct trace *trace, struct cursor name, struct place place)
 {
-    const struct host_code *code = trace->code;
-    for (; at < end; at++) {
+    const char *macro = find_default(trace->code, name);
+    struct factors *factors = &trace->axes[place.axis];
+    struct texts *list = place.is_divisor ? &factors->under : &factors->over;
+    if (!macro)
+        trace_variable(trace, name, place);
+    else if (!texts_contain(list, macro))
+        texts_add(list, trace->code->arena, macro);
+}
+
+/* Skips `static_cast<float>` and `(float)`. */
+static struct cursor skip_casts(struct cursor at)
+{
+    at = cursor_skip_cast(at);
+    struct cursor operand = cursor_step(at, 3);
+    bool is_lone_name =
+        cursor_is(at, "(") && cursor_is_name(cursor_step(at, 1)) && cursor_follows(operand, ")");
+    return is_lone_name && (cursor_is_name(operand) || cursor_is(operand, "(")) ? operand : at;
+}
+
+static void trace_terms(struct trace *trace, struct cursor at, struct cursor end, struct place place);
+
+/* Returns the closing parenthesis. With `divides`, what follows the first comma is a divisor. */
+static struct cursor trace_parentheses(struct trace *trace, struct cursor open, bool divides,
+                                       struct place place)
+{
+    struct cursor first = cursor_step(open, 1);
+    struct cursor comma = cursor_find_in_expression(first, ","), close = cursor_find_in_expression(first, "");
+    trace_terms(trace, first, comma, place);
+    place.is_divisor ^= divides;
+    trace_terms(trace, comma, close, place);
+    return close;
+}
+
+/* A divisor follows a slash, or is the second argument of something like div_up. */
+static void trace_terms(struct trace *trace, struct cursor at, struct cursor end, struct place place)
+{
+    struct factors *factors = &trace->axes[place.axis];
+    for (; cursor_before(at, end); at.index++) {
         struct place inner = place;
-        inner.is_under ^= is(code, at - 1, "/");
-        trace->axes[place.axis].divides |= inner.is_under;
-        at = skip_cast(code, at);
-        if (is(code, at, "(") && is_name(code, at + 1) && is(code, at + 2, ")") &&
-            (is_name(code, at + 3) || is(code, at + 3, "(")))
-            at += 3; /* a cast, in C's form */
-        bool is_call = is_name(code, at) && is(code, at + 1, "(");
-        if (is_call || is(code, at, "(")) {
-            bool divides = is_call && text_contains_any(lexeme_text(code->arena, code->tokens[at]),
-                                                        "div ceil blocks grid");
-            size_t first = at + is_call + 1, comma = find_stop(code, first, ",");
-            at = find_stop(code, first, "");
-            trace_terms(trace, first, comma, inner);
-            inner.is_under ^= divides;
-            trace->axes[place.axis].divides |= is_call && !is(code, first - 2, "sizeof");
-            trace_terms(trace, comma, at, inner);
-        } else if (is_name(code, at) && !is(code, at - 1, ".")) {
+        inner.is_divisor ^= cursor_follows(at, "/");
+        factors->divides |= inner.is_divisor;
+        at = skip_casts(at);
+        if (cursor_is_name(at) && cursor_is(cursor_step(at, 1), "(")) {
+            bool is_division = text_contains_any(cursor_text(at, trace->code->arena), "div ceil blocks grid");
+            factors->divides |= !cursor_is(at, "sizeof");
+            at = trace_parentheses(trace, cursor_step(at, 1), is_division, inner);
+        } else if (cursor_is(at, "(")) {
+            at = trace_parentheses(trace, at, false, inner);
+        } else if (cursor_is_name(at) && !cursor_follows(at, ".")) {
             trace_name(trace, at, inner);
         }
     }
 }
 
-/* A plain expression, or the sizes of a dim3. */
-static void trace_value(struct trace *trace, size_t at, struct place place)
+/* `dim3(`, `dim3 name(`, or the later name in `dim3 a(...), name(`; or the same with braces. */
+static bool constructs_dim3(struct cursor at, bool is_definition)
 {
-    const struct host_code *code = trace->code;
-    bool is_dim3 =
-        is_any(code, at + 1, "({") && is_name(code, at) &&
-        (is(code, at, "dim3") || is(code, at - 1, "dim3") || (place.depth && is(code, at - 1, ",")));
-    if (!is_dim3 && !is(code, at, "{")) {
-        trace_terms(trace, at, find_stop(code, at, ",;>"), place);
+    if (!cursor_is_name(at) || !cursor_is_any(cursor_step(at, 1), "({"))
+        return false;
+    return cursor_is(at, "dim3") || cursor_follows(at, "dim3") || (is_definition && cursor_follows(at, ","));
+}
+
+/* A plain expression, or the sizes of a dim3. */
+static void trace_value(struct trace *trace, struct cursor at, struct place place)
+{
+    if (constructs_dim3(at, place.depth > 0)) {
+        at.index++;
+    } else if (!cursor_is(at, "{")) {
+        trace_terms(trace, at, cursor_find_in_expression(at, ",;>"), place);
         return;
     }
-    at += is_dim3;
-    for (int axis = 0; axis < 3 && is_any(code, at, "({,"); axis++) {
-        size_t end = find_stop(code, at + 1, ",");
-        struct place inner = {place.member < 0 ? (size_t)axis : place.axis, place.is_under, place.depth, -1};
-        if ((place.member < 0 || place.member == axis) && inner.axis < trace->axis_count)
-            trace_terms(trace, at + 1, end, inner);
-        at = end;
+    for (int member = 0; member < AXIS_COUNT && cursor_is_any(at, "({,"); member++) {
+        struct cursor first = cursor_step(at, 1);
+        struct place inner = place;
+        at = cursor_find_in_expression(first, ",");
+        if (enter_member(trace, &inner, member))
+            trace_terms(trace, first, at, inner);
     }
 }
 
-static bool opens_launch(const struct host_code *code, size_t at)
+/* Returns the place after them. */
+static struct cursor read_template_arguments(struct cursor at, struct texts *arguments, struct arena *arena)
 {
-    return is(code, at, "<") && is(code, at + 1, "<") && is(code, at + 2, "<");
-}
-
-static size_t read_template_arguments(const struct host_code *code, size_t at, struct texts *arguments)
-{
-    while (is_any(code, at, "<,") && !opens_launch(code, at)) {
-        size_t end = find_stop(code, at + 1, ",>;");
-        texts_add(arguments, code->arena,
-                  end == at + 2 ? lexeme_text(code->arena, code->tokens[at + 1]) : "");
-        at = end + is(code, end, ">");
+    while (cursor_is_any(at, "<,") && !cursor_matches(at, "< < <")) {
+        struct cursor first = cursor_step(at, 1);
+        at = cursor_find_in_expression(first, ",>;");
+        bool is_one_token = at.index == first.index + 1;
+        texts_add(arguments, arena, is_one_token ? cursor_text(first, arena) : "");
+        cursor_take(&at, ">");
     }
     return at;
 }
 
+/* `at` is the last < of <<<. */
+static void trace_launch(const struct host_code *code, struct cursor at, struct launch_site *site)
+{
+    struct trace traces[] = {{code, site->grid, AXIS_COUNT, TRACE_LIMIT},
+                             {code, site->block, AXIS_COUNT, TRACE_LIMIT},
+                             {code, &site->shared, 1, TRACE_LIMIT}};
+    for (size_t i = 0; i < COUNT_OF(traces) && cursor_is_any(at, "<,"); i++) {
+        struct cursor size = cursor_step(at, 1);
+        trace_value(&traces[i], size, (struct place){.member = ALL_MEMBERS});
+        at = cursor_find_in_expression(size, ",>");
+    }
+}
+
 struct launch_site host_code_find_launch(const struct host_code *code, const char *kernel)
 {
-    for (size_t name = 0; name < code->count; name++) {
-        struct launch_site site = {.found = true};
-        size_t at = is(code, name, kernel) && is(code, name + 1, "<")
-                        ? read_template_arguments(code, name + 1, &site.template_arguments)
-                        : code->count;
-        if (!opens_launch(code, at))
+    for (struct cursor name = cursor_start(&code->tokens); cursor_has_token(name); name.index++) {
+        struct cursor at = cursor_step(name, 1);
+        if (!cursor_is(name, kernel) || !cursor_is(at, "<"))
             continue;
-        struct trace traces[] = {{code, site.grid, 3, TRACE_LIMIT},
-                                 {code, site.block, 3, TRACE_LIMIT},
-                                 {code, &site.shared, 1, TRACE_LIMIT}};
-        at += 2;
-        for (size_t i = 0; i < COUNT_OF(traces) && is_any(code, at, "<,"); i++) {
-            trace_value(&traces[i], at + 1, (struct place){.member = -1});
-            at = find_stop(code, at + 1, ",>");
+        struct launch_site site = {.found = true};
+        at = read_template_arguments(at, &site.template_arguments, code->arena);
+        if (cursor_matches(at, "< < <")) {
+            trace_launch(code, cursor_step(at, 2), &site);
+            return site;
         }
-        return site;
     }
     return (struct launch_site){0};
 }

@@ -7,8 +7,13 @@ enum { RAW_DELIMITER_LIMIT = 16 };
 
 static void move_to(struct lexer *lexer, const char *end)
 {
-    for (; lexer->at < end; lexer->at++)
-        lexer->newlines += *lexer->at == '\n';
+    for (const char *at = lexer->at; at < end; at++) {
+        if (*at == '\n') {
+            lexer->line++;
+            lexer->line_start = at + 1;
+        }
+    }
+    lexer->at = end;
 }
 
 static const char *past(const char *text, const char *terminator)
@@ -60,52 +65,76 @@ static const char *past_raw_string(const char *at)
     return past(at + 1, terminator);
 }
 
-static const char *past_token(const char *at, enum lexeme_kind *kind)
+/* Digits, suffixes and separators, as in 1'000.5f. An exponent's sign is a token of its own. */
+static const char *past_number(const char *at)
+{
+    while (text_is_name_character(*at) || *at == '.' || *at == '\'')
+        at++;
+    return at;
+}
+
+static const char *past_symbol(const char *at)
+{
+    bool is_doubled = (at[0] == '#' || at[0] == ':' || at[0] == '=') && at[1] == at[0];
+    bool is_unequal = at[0] == '!' && at[1] == '=';
+    return at + (is_doubled || is_unequal ? 2 : 1);
+}
+
+static const char *past_token(const char *at, uint8_t *kind)
 {
     size_t length = text_name_length(at);
-    *kind = LEXEME_STRING;
-    if (length && length <= 3 && at[length - 1] == 'R' && at[length] == '"')
-        return past_raw_string(at + length);
-    if (*at == '"' || *at == '\'')
+    if (length) {
+        bool is_raw_prefix = length <= strlen("u8R") && at[length - 1] == 'R' && at[length] == '"';
+        *kind = is_raw_prefix ? TOKEN_STRING : TOKEN_NAME;
+        return is_raw_prefix ? past_raw_string(at + length) : at + length;
+    }
+    if (*at == '"' || *at == '\'') {
+        *kind = TOKEN_STRING;
         return past_quoted(at);
-    *kind = length ? LEXEME_NAME : isdigit((unsigned char)*at) ? LEXEME_NUMBER : LEXEME_SYMBOL;
-    while (*kind == LEXEME_NUMBER &&
-           (text_is_name_character(at[length]) || at[length] == '.' || at[length] == '\''))
-        length++;
-    bool doubled = (at[0] == '#' || at[0] == ':' || at[0] == '=') && at[1] == at[0];
-    return at + (length ? length : doubled || (at[0] == '!' && at[1] == '=') ? 2 : 1);
+    }
+    if (isdigit((unsigned char)*at)) {
+        *kind = TOKEN_NUMBER;
+        return past_number(at);
+    }
+    *kind = TOKEN_SYMBOL;
+    return past_symbol(at);
 }
 
-struct lexeme lexer_next_on_line(struct lexer *lexer)
+static struct token empty_token(const struct lexer *lexer)
 {
-    skip_blanks(lexer);
-    struct lexeme lexeme = {.start = lexer->at, .line = lexer->newlines + 1, .starts_line = !lexer->mid_line};
-    if (!*lexer->at || *lexer->at == '\n')
-        return lexeme;
-    move_to(lexer, past_token(lexer->at, &lexeme.kind));
-    lexeme.length = (size_t)(lexer->at - lexeme.start);
-    lexer->mid_line = true;
-    return lexeme;
+    return (struct token){.start = lexer->at,
+                          .line = lexer->line,
+                          .column = (uint32_t)(lexer->at - lexer->line_start) + 1,
+                          .starts_line = !lexer->mid_line};
 }
 
-struct lexeme lexer_next(struct lexer *lexer)
+struct lexer lexer_start(const char *text)
 {
-    for (;;) {
-        struct lexeme lexeme = lexer_next_on_line(lexer);
-        if (lexeme.kind != LEXEME_END || !*lexer->at)
-            return lexeme;
+    return (struct lexer){.at = text, .line_start = text, .line = 1};
+}
+
+struct token lexer_next(struct lexer *lexer)
+{
+    for (skip_blanks(lexer); *lexer->at == '\n'; skip_blanks(lexer)) {
         move_to(lexer, lexer->at + 1);
         lexer->mid_line = false;
     }
+    struct token token = empty_token(lexer);
+    if (!*lexer->at)
+        return token;
+    move_to(lexer, past_token(lexer->at, &token.kind));
+    token.length = (uint32_t)(lexer->at - token.start);
+    lexer->mid_line = true;
+    return token;
 }
 
-bool lexeme_is(struct lexeme lexeme, const char *text)
+struct token lexer_line_end(const struct token *last)
 {
-    return lexeme.length && lexeme.start[0] == text[0] && lexeme.length == strlen(text) &&
-           memcmp(lexeme.start, text, lexeme.length) == 0;
-}
-
-char *lexeme_text(struct arena *arena, struct lexeme lexeme)
-{
-    return arena_copy(arena, lexeme.start, lexeme.length);
+    struct lexer lexer = {.at = last->start,
+                          .line_start = last->start - (last->column - 1),
+                          .line = last->line,
+                          .mid_line = true};
+    move_to(&lexer, last->start + last->length);
+    skip_blanks(&lexer);
+    return empty_token(&lexer);
 }

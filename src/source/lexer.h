@@ -1,31 +1,31 @@
-/* Splits CUDA C++ into tokens, as far as finding directives, names and signatures needs. */
+/* Splits CUDA C++ into tokens. Readers of C++ use cursor.h, which is built on this. */
 #ifndef SOURCE_LEXER_H
 #define SOURCE_LEXER_H
 
 #include "base/text.h"
 
-enum lexeme_kind { LEXEME_END, LEXEME_NAME, LEXEME_NUMBER, LEXEME_STRING, LEXEME_SYMBOL };
+/* A symbol is one character, or one of ##, ::, == and !=. So `<<<` is three tokens. */
+enum token_kind { TOKEN_END, TOKEN_NAME, TOKEN_NUMBER, TOKEN_STRING, TOKEN_SYMBOL };
 
-struct lexeme {
-    enum lexeme_kind kind;
+/* It points into the text, which must outlive it. */
+struct token {
     const char *start;
-    size_t length;
-    uint32_t line;
-    bool starts_line; /* a directive runs until the next token that does */
+    uint32_t length;
+    uint32_t line, column; /* from 1; the column counts bytes */
+    uint8_t kind;
+    bool starts_line; /* a line goes on past a backslash, and through a comment */
 };
 
-/* Set `at` to the text, and zero the rest. */
 struct lexer {
-    const char *at;
-    uint32_t newlines;
+    const char *at, *line_start;
+    uint32_t line;
     bool mid_line;
 };
 
-struct lexeme lexer_next(struct lexer *lexer);
-/* The next token if it is on this logical line; otherwise LEXEME_END, and the lexer stays at the line's end.
- */
-struct lexeme lexer_next_on_line(struct lexer *lexer);
-bool lexeme_is(struct lexeme lexeme, const char *text);
-char *lexeme_text(struct arena *arena, struct lexeme lexeme) NEVER_NULL;
+struct lexer lexer_start(const char *text);
+/* Skips blanks and comments. At the end of the text, the kind is TOKEN_END. */
+struct token lexer_next(struct lexer *lexer);
+/* An empty token at the end of the line that ends with `last`, after any comment. */
+struct token lexer_line_end(const struct token *last);
 
 #endif

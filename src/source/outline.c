@@ -1,327 +1,248 @@
+/* Reads the directives first, and then the declarations outside functions. No #if is evaluated. */
 #include "source/outline.h"
 
-#include "source/lexer.h"
+#include "source/declaration.h"
+#include "source/kernel_body.h"
 
 #include <string.h>
 
-enum { NAMESPACE_LIMIT = 16, ITEM_LIMIT = 256, SPAN_LIMIT = 200000, DECLARATOR_LIMIT = 4096 };
-
-static const char *const qualifiers[] = {"volatile",          "__restrict__", "__restrict", "restrict",
-                                         "__grid_constant__", "struct",       "static",     "extern",
-                                         "__device__",        "__constant__", "register"};
+enum { NAMESPACE_LIMIT = 16, INSTANCE_TYPE_TOKENS = 3 };
 
 struct reading {
     struct arena *arena;
     struct outline outline;
-    struct lexeme *tokens; /* outside directives */
-    size_t count;
-    struct macro *aliases;
-    size_t alias_count;
+    struct token_list code; /* the tokens outside directives */
     bool mentions_nvrtc;
+    const char *scopes[NAMESPACE_LIMIT + 1]; /* each like "a::b::" */
+    size_t depth;
 };
 
-static bool is(const struct reading *reading, size_t at, const char *text)
+static const char *without_namespaces(const char *name)
 {
-    return at < reading->count && lexeme_is(reading->tokens[at], text);
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
 }
 
-static bool is_name(const struct reading *reading, size_t at)
+static void add_macro(struct reading *reading, const char *name, const char *text)
 {
-    return at < reading->count && reading->tokens[at].kind == LEXEME_NAME;
+    struct outline *outline = &reading->outline;
+    if (outline->macro_count < OUTLINE_ITEM_LIMIT)
+        *ARENA_PUSH(reading->arena, outline->macros, outline->macro_count) = (struct macro){name, text};
 }
 
-static const char *text_between(struct reading *reading, size_t first, size_t end)
+/* The parenthesis after a kernel's name, which is past any like that of __launch_bounds__(256). */
+static struct cursor find_parameter_list(struct cursor global)
 {
-    struct buf text = {0};
-    for (size_t at = first; at < MIN(end, reading->count); at++)
-        buf_printf(&text, "%s%.*s", at > first && is_name(reading, at) && is_name(reading, at - 1) ? " " : "",
-                   (int)reading->tokens[at].length, reading->tokens[at].start);
-    return buf_finish(&text, reading->arena);
+    struct cursor open = cursor_find(global, "(;{");
+    while (cursor_is(open, "(") && text_starts(cursor_token(cursor_step(open, -1))->start, "__"))
+        open = cursor_find(cursor_step(cursor_closing(open), 1), "(;{");
+    return open;
 }
 
-/* The first of `stops` that no bracket holds, from `at` on; an unmatched closing bracket stops it too. */
-static size_t find_outside_brackets(const struct reading *reading, size_t at, const char *stops)
+static struct declarations read_kernel_parameters(struct reading *reading, struct cursor open,
+                                                  struct cursor close)
 {
-    int open = 0;
-    for (size_t end = MIN(reading->count, at + SPAN_LIMIT); at < end; at++) {
-        bool is_symbol = reading->tokens[at].kind == LEXEME_SYMBOL && reading->tokens[at].length == 1;
-        int symbol = is_symbol ? (unsigned char)reading->tokens[at].start[0] : ' ';
-        if (!open && strchr(stops, symbol))
-            break;
-        open += (strchr("([{", symbol) != NULL) - (strchr(")]}", symbol) != NULL);
-        if (open < 0)
-            break;
-    }
-    return at;
-}
-
-static bool is_qualifier(const struct reading *reading, size_t at)
-{
-    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
-        if (is(reading, at, qualifiers[i]))
-            return true;
-    return false;
-}
-
-/* In `float a, b;` the second has no type of its own, and takes `inherited`. */
-static struct declaration read_declarator(struct reading *reading, size_t first, size_t end,
-                                          const char *inherited)
-{
-    struct declaration declared = {.name = "", .type = inherited ? inherited : ""};
-    struct buf type = {0};
-    size_t stop = MIN(MIN(end, first + DECLARATOR_LIMIT), find_outside_brackets(reading, first, "=[,;")),
-           name = stop;
-    while (name > first && (is_qualifier(reading, name - 1) || is(reading, name - 1, "const")))
-        name--;
-    bool is_named = name > first + !inherited && is_name(reading, name - 1) && !is(reading, name - 2, "::");
-    name -= is_named;
-    declared.name = is_named ? text_between(reading, name, name + 1) : "";
-    for (size_t at = first; at < name; at++) {
-        declared.pointers += is(reading, at, "*");
-        declared.is_const |= is(reading, at, "const") && !declared.pointers;
-        if (!is_qualifier(reading, at) && !is(reading, at, "const") && !is(reading, at, "*"))
-            buf_printf(&type, "%s%s",
-                       type.size && is_name(reading, at) && !is(reading, at - 1, "::") ? " " : "",
-                       text_between(reading, at, at + 1));
-    }
-    declared.type = type.size ? buf_finish(&type, reading->arena) : declared.type;
-    for (size_t i = reading->alias_count; i-- > 0;)
-        declared.type =
-            text_equal(declared.type, reading->aliases[i].name) ? reading->aliases[i].text : declared.type;
-    for (size_t at = stop; at < end && is(reading, at, "[");) {
-        size_t close = find_outside_brackets(reading, at + 1, "]");
-        const char *length = text_between(reading, at + 1, close);
-        declared.length =
-            declared.length ? arena_printf(reading->arena, "(%s) * (%s)", declared.length, length) : length;
-        at = close + 1;
-    }
-    return declared;
-}
-
-static struct declarations read_declarations(struct reading *reading, size_t first, size_t end,
-                                             bool share_types)
-{
-    struct declarations list = {0};
-    const char *inherited = NULL;
-    for (size_t at = first; at < end && list.count < ITEM_LIMIT;) {
-        size_t stop = MIN(end, find_outside_brackets(reading, at, ",;"));
-        struct declaration declared = read_declarator(reading, at, stop, inherited);
-        if (declared.type[0] && (declared.pointers || !text_equal(declared.type, "void")))
-            *ARENA_PUSH(reading->arena, list.items, list.count) = declared;
-        inherited = share_types && is(reading, stop, ",") ? declared.type : NULL;
-        at = stop + 1;
-    }
-    return list;
-}
-
-/* Anything but plain reads and plain assignments of elements may be both. */
-static enum role role_in_body(const struct reading *reading, const char *name, size_t first, size_t end)
-{
-    bool reads = false, writes = false;
-    for (size_t at = first; at < end; at++) {
-        if (!is(reading, at, name) || is(reading, at - 1, "."))
-            continue;
-        size_t after = is(reading, at + 1, "[") ? find_outside_brackets(reading, at + 2, "]") + 1 : 0;
-        bool assigned = after && is(reading, after, "="),
-             doubled = is(reading, after + 1, "+") || is(reading, after + 1, "-");
-        bool plain = after && !is(reading, at - 1, "&") && !is(reading, after, ".") &&
-                     !is(reading, after, "[") && !is(reading, after + 1, "=") &&
-                     !(doubled && reading->tokens[after].start[0] == reading->tokens[after + 1].start[0]);
-        writes |= assigned || !plain;
-        reads |= !assigned;
-    }
-    return !writes ? ROLE_IN : reads ? ROLE_INOUT : ROLE_OUT;
-}
-
-static bool is_added_to(const struct reading *reading, const char *name, size_t first, size_t end)
-{
-    for (size_t at = first; at < end; at++)
-        if (is(reading, at, "atomicAdd") && is(reading, at + 2 + is(reading, at + 2, "&"), name))
-            return true;
-    return false;
-}
-
-static const char *find_instance_type(struct reading *reading, const char *kernel)
-{
-    const char *name = strrchr(kernel, ':') ? strrchr(kernel, ':') + 1 : kernel;
-    for (size_t at = 0; at < reading->count; at++)
-        if (is(reading, at, name) && is(reading, at + 1, "<") && is_name(reading, at + 2))
-            return text_between(reading, at + 2, MIN(at + 5, find_outside_brackets(reading, at + 2, ",>")));
-    return NULL;
-}
-
-static void read_body(struct reading *reading, struct kernel_outline *kernel, size_t first, size_t end)
-{
-    for (size_t i = 0; i < kernel->parameters.count; i++) {
-        struct declaration *parameter = &kernel->parameters.items[i];
-        parameter->pointers += parameter->length != NULL;
+    struct declarations parameters =
+        declaration_read_parameters(&reading->outline, cursor_step(open, 1), close, reading->arena);
+    for (size_t i = 0; i < parameters.count; i++) {
+        struct declaration *parameter = &parameters.items[i];
+        parameter->pointers += parameter->length != NULL; /* an array parameter is a pointer */
         parameter->length = NULL;
         if (!parameter->name[0])
             parameter->name = arena_printf(reading->arena, "unnamed_%zu", i + 1);
-        parameter->role = parameter->is_const || !parameter->pointers
-                              ? ROLE_IN
-                              : role_in_body(reading, parameter->name, first, end);
-        parameter->accumulates =
-            parameter->role == ROLE_INOUT && is_added_to(reading, parameter->name, first, end);
     }
-    bool indexes = false;
-    for (size_t at = first, statement = first; at < end; at++) {
-        bool is_index = is(reading, at, "threadIdx") || is(reading, at, "blockIdx");
-        indexes |= is_index;
-        kernel->uses_y |= is_index && is(reading, at + 2, "y");
-        kernel->strides_over_grid |= is(reading, at, "gridDim");
-
-        for (; is(reading, at, ";") && statement <= at; statement++)
-            if (indexes && is_name(reading, statement))
-                texts_add(&kernel->indexing_names, reading->arena,
-                          text_between(reading, statement, statement + 1));
-        indexes &= !is(reading, at, ";");
-    }
+    return parameters;
 }
 
-/* `statement` is where its declaration starts. Returns where to read on. */
-static size_t read_kernel(struct reading *reading, size_t statement, size_t at, const char *scope)
+/* `statement` is where its declaration starts. Returns the last token read. */
+static struct cursor read_kernel(struct reading *reading, struct cursor statement, struct cursor global)
 {
-    size_t open = find_outside_brackets(reading, at, "(;{");
-    while (is(reading, open, "(") && text_starts(reading->tokens[open - 1].start, "__"))
-        open = find_outside_brackets(reading, find_outside_brackets(reading, open + 1, ")") + 1, "(;{");
-    size_t close = find_outside_brackets(reading, open + 1, ")"),
-           body = find_outside_brackets(reading, close + 1, "{;");
-    if (!is(reading, open, "(") || !is_name(reading, open - 1) || !is(reading, body, "{") ||
-        reading->outline.kernel_count == ITEM_LIMIT)
-        return MAX(open, at);
+    struct outline *outline = &reading->outline;
+    struct arena *arena = reading->arena;
+    struct cursor open = find_parameter_list(global), name = cursor_step(open, -1);
+    struct cursor close = cursor_closing(open), body = cursor_find(cursor_step(close, 1), "{;");
+    bool is_definition = cursor_is_name(name) && cursor_is(open, "(") && cursor_is(body, "{");
+    if (!is_definition || outline->kernel_count == OUTLINE_ITEM_LIMIT)
+        return open;
     struct kernel_outline kernel = {
-        .name = arena_printf(reading->arena, "%s%s", scope, text_between(reading, open - 1, open)),
-        .parameters = read_declarations(reading, open + 1, close, false),
+        .name = arena_printf(arena, "%s%s", reading->scopes[reading->depth], cursor_text(name, arena)),
+        .parameters = read_kernel_parameters(reading, open, close),
     };
-    if (is(reading, statement, "template"))
-        kernel.template_parameters = read_declarations(
-            reading, statement + 2, find_outside_brackets(reading, statement + 2, ">"), false);
-    size_t end = find_outside_brackets(reading, body + 1, "}");
-    read_body(reading, &kernel, body + 1, end);
-    *ARENA_PUSH(reading->arena, reading->outline.kernels, reading->outline.kernel_count) = kernel;
+    if (cursor_is(statement, "template")) {
+        struct cursor first = cursor_step(statement, 2);
+        kernel.template_parameters =
+            declaration_read_parameters(outline, first, cursor_find(first, ">"), arena);
+    }
+    struct cursor end = cursor_closing(body);
+    kernel_body_read(&kernel, cursor_step(body, 1), end, arena);
+    *ARENA_PUSH(arena, outline->kernels, outline->kernel_count) = kernel;
     return end;
 }
 
-static void add_alias(struct reading *reading, const char *name, const char *type)
-{
-    if (reading->alias_count < ITEM_LIMIT)
-        *ARENA_PUSH(reading->arena, reading->aliases, reading->alias_count) = (struct macro){name, type};
-}
-
-static void read_statement_start(struct reading *reading, size_t at)
+/* `struct name {...}` or `typedef struct {...} name`. False if the statement is neither. */
+static bool read_struct(struct reading *reading, struct cursor at)
 {
     struct outline *outline = &reading->outline;
-    size_t brace = at + is(reading, at, "typedef") + 1;
-    brace += is_name(reading, brace);
-    if (is(reading, at + is(reading, at, "typedef"), "struct") && is(reading, brace, "{") &&
-        outline->struct_count < ITEM_LIMIT) {
-        size_t close = find_outside_brackets(reading, brace + 1, "}"),
-               name = is(reading, at, "typedef") ? close + 1 : brace - 1;
-        *ARENA_PUSH(reading->arena, outline->structs, outline->struct_count) = (struct struct_outline){
-            text_between(reading, name, name + 1), read_declarations(reading, brace + 1, close, true)};
-    } else if (is(reading, at, "typedef") && reading->alias_count < ITEM_LIMIT) {
+    bool is_typedef = cursor_take(&at, "typedef");
+    if (!cursor_take(&at, "struct"))
+        return false;
+    struct cursor open = cursor_is_name(at) ? cursor_step(at, 1) : at;
+    if (!cursor_is(open, "{") || outline->struct_count == OUTLINE_ITEM_LIMIT)
+        return false;
+    struct cursor close = cursor_closing(open);
+    struct cursor name = is_typedef ? cursor_step(close, 1) : cursor_step(open, -1);
+    struct declarations fields =
+        declaration_read_variables(outline, cursor_step(open, 1), close, reading->arena);
+    *ARENA_PUSH(reading->arena, outline->structs, outline->struct_count) =
+        (struct struct_outline){cursor_text(name, reading->arena), fields};
+    return true;
+}
+
+/* `typedef type name;` or `using name = type;`. */
+static void read_alias(struct reading *reading, struct cursor at)
+{
+    struct arena *arena = reading->arena;
+    if (reading->outline.macro_count == OUTLINE_ITEM_LIMIT)
+        return;
+    if (cursor_is(at, "typedef")) {
         struct declaration alias =
-            read_declarator(reading, at + 1, find_outside_brackets(reading, at, ";"), NULL);
-        add_alias(reading, alias.name, alias.type);
-    } else if (is(reading, at, "using") && is(reading, at + 2, "=") && reading->alias_count < ITEM_LIMIT) {
-        add_alias(reading, text_between(reading, at + 1, at + 2),
-                  text_between(reading, at + 3, find_outside_brackets(reading, at, ";")));
+            declaration_read(&reading->outline, cursor_step(at, 1), cursor_find(at, ";"), arena);
+        add_macro(reading, alias.name, alias.type);
+    } else if (cursor_is(at, "using") && cursor_is(cursor_step(at, 2), "=")) {
+        add_macro(reading, cursor_text(cursor_step(at, 1), arena),
+                  cursor_join(cursor_step(at, 3), cursor_find(at, ";"), arena));
     }
 }
 
-static void read_constant(struct reading *reading, size_t statement, size_t at)
+/* One with an initializer needs no data from a space file, and is skipped. */
+static void read_constant(struct reading *reading, struct cursor statement, struct cursor at)
 {
     struct declarations *constants = &reading->outline.constants;
-    size_t stop = find_outside_brackets(reading, at, "=;");
+    struct cursor stop = cursor_find(at, "=;");
+    if (!cursor_is(stop, ";"))
+        return;
     struct declarations found =
-        is(reading, stop, ";") ? read_declarations(reading, statement, stop, true) : (struct declarations){0};
+        declaration_read_variables(&reading->outline, statement, stop, reading->arena);
     for (size_t i = 0; i < found.count; i++)
         *ARENA_PUSH(reading->arena, constants->items, constants->count) = found.items[i];
 }
 
+/* Enters a namespace or an `extern "C"` block, and skips any other block. Returns the last token read. */
+static struct cursor read_brace(struct reading *reading, struct cursor statement, struct cursor brace)
+{
+    bool is_namespace = cursor_is(statement, "namespace");
+    bool is_linkage = cursor_is(statement, "extern") && brace.index == statement.index + 2;
+    if ((!is_namespace && !is_linkage) || reading->depth == NAMESPACE_LIMIT)
+        return cursor_closing(brace);
+    const char *outer = reading->scopes[reading->depth];
+    const char *name = is_namespace ? cursor_join(cursor_step(statement, 1), brace, reading->arena) : "";
+    reading->scopes[++reading->depth] = name[0] ? arena_printf(reading->arena, "%s%s::", outer, name) : outer;
+    return brace;
+}
+
 static void read_file_scope(struct reading *reading)
 {
-    const char *scopes[NAMESPACE_LIMIT + 1] = {""};
-    size_t depth = 0, attempts = 0;
-    for (size_t at = 0, statement = 0; at < reading->count; at++) {
-        if (at == statement)
-            read_statement_start(reading, at);
-        if (is(reading, at, "__constant__") && attempts++ < ITEM_LIMIT)
+    size_t attempts = 0; /* each may search far, so failed ones count too */
+    struct cursor statement = cursor_start(&reading->code);
+    for (struct cursor at = statement; cursor_has_token(at); at.index++) {
+        if (at.index == statement.index && !read_struct(reading, at))
+            read_alias(reading, at);
+        if (cursor_matches(at, "main ("))
+            reading->outline.needs_nvcc = true;
+        else if (cursor_is(at, "__constant__") && attempts++ < OUTLINE_ITEM_LIMIT)
             read_constant(reading, statement, at);
-        reading->outline.needs_nvcc |= is(reading, at, "main") && is(reading, at + 1, "(");
-        bool opens_scope =
-            is(reading, statement, "namespace") || (is(reading, statement, "extern") && at == statement + 2);
-        if (is(reading, at, "__global__") && attempts++ < ITEM_LIMIT) {
-            at = read_kernel(reading, statement, at, scopes[depth]);
-        } else if (is(reading, at, "{") && opens_scope && depth < NAMESPACE_LIMIT) {
-            const char *name =
-                is(reading, statement, "namespace") ? text_between(reading, statement + 1, at) : "";
-            scopes[depth + 1] =
-                arena_printf(reading->arena, "%s%s%s", scopes[depth], name, name[0] ? "::" : "");
-            depth++;
-        } else if (is(reading, at, "{")) {
-            at = find_outside_brackets(reading, at + 1, "}");
-        } else if (is(reading, at, "}")) {
-            depth -= depth > 0;
-        }
-        statement = is(reading, at, ";") || is(reading, at, "{") || is(reading, at, "}") ? at + 1 : statement;
+        else if (cursor_is(at, "__global__") && attempts++ < OUTLINE_ITEM_LIMIT)
+            at = read_kernel(reading, statement, at);
+        else if (cursor_is(at, "{"))
+            at = read_brace(reading, statement, at);
+        else if (cursor_is(at, "}") && reading->depth)
+            reading->depth--;
+        if (cursor_is_any(at, ";{}"))
+            statement = cursor_step(at, 1);
     }
 }
 
-/* `guarded` is the name that the directive before tested with #ifndef, and becomes this one's. */
-static void read_directive(struct reading *reading, struct lexer *lexer, struct lexeme *guarded)
+/* A macro with no value, or with parameters, is skipped. */
+static void read_define(struct reading *reading, struct cursor name, bool is_default)
 {
-    struct lexeme word = lexer_next_on_line(lexer), name = lexer_next_on_line(lexer),
-                  first = lexer_next_on_line(lexer), last = first;
-    reading->mentions_nvrtc |= lexeme_is(name, "__CUDACC_RTC__");
-    for (struct lexeme next = first; next.kind != LEXEME_END; next = lexer_next_on_line(lexer)) {
-        reading->mentions_nvrtc |= lexeme_is(next, "__CUDACC_RTC__");
-        last = next;
+    struct outline *outline = &reading->outline;
+    const struct token *defined = cursor_token(name), *first = cursor_token(cursor_next_on_line(name));
+    if (defined->kind != TOKEN_NAME || first->kind == TOKEN_END ||
+        first->start == defined->start + defined->length)
+        return;
+    const struct token *last = cursor_token(cursor_last_on_line(name));
+    struct macro macro = {
+        cursor_text(name, reading->arena),
+        arena_copy(reading->arena, first->start, (size_t)(last->start + last->length - first->start))};
+    add_macro(reading, macro.name, macro.text);
+    if (is_default && outline->default_count < OUTLINE_ITEM_LIMIT)
+        *ARENA_PUSH(reading->arena, outline->defaults, outline->default_count) = macro;
+}
+
+/* `previous` is the # of the directive before. */
+static void read_directive(struct reading *reading, struct cursor hash, struct cursor previous)
+{
+    struct cursor word = cursor_next_on_line(hash), name = cursor_next_on_line(word);
+    for (struct cursor at = name; cursor_has_token(at); at = cursor_next_on_line(at))
+        reading->mentions_nvrtc |= cursor_is(at, "__CUDACC_RTC__");
+    if (!cursor_is(word, "define"))
+        return;
+    struct cursor test = cursor_next_on_line(previous);
+    read_define(reading, name,
+                cursor_is(test, "ifndef") && cursor_same_text(cursor_next_on_line(test), name));
+}
+
+/* Reads the directives, and keeps the other tokens as the code. */
+static void read_tokens(struct reading *reading, const char *text, struct arena *scratch)
+{
+    const struct token_list all = token_list_read(text, scratch);
+    struct cursor previous = cursor_step(cursor_start(&all), -1);
+    for (struct cursor at = cursor_start(&all); cursor_has_token(at); at.index++) {
+        if (cursor_starts_directive(at)) {
+            read_directive(reading, at, previous);
+            previous = at;
+            at = cursor_last_on_line(at);
+        } else {
+            token_list_add(&reading->code, scratch, at);
+        }
     }
-    bool has_value = first.kind != LEXEME_END && first.start != name.start + name.length;
-    if (lexeme_is(word, "define") && name.kind == LEXEME_NAME && has_value) {
-        struct macro macro = {
-            lexeme_text(reading->arena, name),
-            arena_copy(reading->arena, first.start, (size_t)(last.start + last.length - first.start))};
-        add_alias(reading, macro.name, macro.text);
-        if (lexeme_is(*guarded, macro.name) && reading->outline.default_count < ITEM_LIMIT)
-            *ARENA_PUSH(reading->arena, reading->outline.defaults, reading->outline.default_count) = macro;
+}
+
+static const char *find_instance_type(struct reading *reading, const char *kernel)
+{
+    const char *name = without_namespaces(kernel);
+    for (struct cursor at = cursor_start(&reading->code); cursor_has_token(at); at.index++) {
+        struct cursor type = cursor_step(at, 2);
+        if (cursor_is(at, name) && cursor_follows(type, "<") && cursor_is_name(type)) {
+            struct cursor end = cursor_min(cursor_step(type, INSTANCE_TYPE_TOKENS), cursor_find(type, ",>"));
+            return cursor_join(type, end, reading->arena);
+        }
     }
-    *guarded = lexeme_is(word, "ifndef") ? name : (struct lexeme){0};
+    return NULL;
 }
 
 struct outline outline_read(const char *text, struct arena *arena)
 {
-    struct reading reading = {.arena = arena};
-    struct lexer lexer = {.at = text};
-    struct lexeme guarded = {0};
-    for (struct lexeme lexeme; (lexeme = lexer_next(&lexer)).kind != LEXEME_END;) {
-        if (lexeme.starts_line && lexeme_is(lexeme, "#"))
-            read_directive(&reading, &lexer, &guarded);
-        else
-            *ARENA_PUSH(arena, reading.tokens, reading.count) = lexeme;
-    }
+    struct arena scratch = {0};
+    struct reading reading = {.arena = arena, .scopes = {""}};
+    struct outline *outline = &reading.outline;
+    read_tokens(&reading, text, &scratch);
     read_file_scope(&reading);
-    for (size_t at = 0; at < reading.count; at++) {
-        reading.outline.needs_nvcc |=
-            is(&reading, at, "<") && is(&reading, at + 1, "<") && is(&reading, at + 2, "<");
-        reading.outline.has_dynamic_shared |=
-            is(&reading, at, "extern") && is(&reading, at + 1, "__shared__");
+    for (struct cursor at = cursor_start(&reading.code); cursor_has_token(at); at.index++) {
+        outline->needs_nvcc |= cursor_matches(at, "< < <");
+        outline->has_dynamic_shared |= cursor_matches(at, "extern __shared__");
     }
-    for (size_t i = 0; i < reading.outline.kernel_count; i++)
-        if (reading.outline.kernels[i].template_parameters.count)
-            reading.outline.kernels[i].instance_type =
-                find_instance_type(&reading, reading.outline.kernels[i].name);
-    reading.outline.needs_nvcc &= !reading.mentions_nvrtc;
-    reading.outline.macros = reading.aliases;
-    reading.outline.macro_count = reading.alias_count;
-    return reading.outline;
+    outline->needs_nvcc &= !reading.mentions_nvrtc;
+    for (size_t i = 0; i < outline->kernel_count; i++)
+        if (outline->kernels[i].template_parameters.count)
+            outline->kernels[i].instance_type = find_instance_type(&reading, outline->kernels[i].name);
+    arena_free(&scratch);
+    return *outline;
 }
 
 const struct declarations *outline_fields(const struct outline *outline, const char *type)
 {
-    const char *bare = strrchr(type, ':') ? strrchr(type, ':') + 1 : type;
+    const char *bare = without_namespaces(type);
     for (size_t i = 0; i < outline->struct_count; i++)
         if (text_equal(outline->structs[i].name, bare))
             return &outline->structs[i].fields;

@@ -46,7 +46,7 @@ struct outline {
 
 struct outline outline_read(const char *text, struct arena *arena);
 
-/* Null if the type is no struct of the source's. A namespace before it is passed over. */
+/* Null unless the source defines a struct of this name. Namespaces are ignored. */
 const struct declarations *outline_fields(const struct outline *outline, const char *type);
 
 #endif

@@ -2,15 +2,15 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "source/cursor.h"
 #include "source/flatten.h"
-#include "source/lexer.h"
 
 #include <string.h>
 #include <unistd.h>
 
 enum { NAME_COUNT_LIMIT = 500000, NOTED_USE_LIMIT = 20000 };
 
-/* nvcc provides these with no #include, so sources written for it lean on them. */
+/* nvcc provides these with no #include, so sources written for it rely on them. */
 static const char *const implicit_names[] = {"uint",    "ushort",  "ulong",    "INFINITY", "NAN",      "M_PI",
                                              "INT_MAX", "INT_MIN", "UINT_MAX", "HUGE_VAL", "HUGE_VALF"};
 static const char *const runtime_prefixes[] = {"cuda", "CU", "__CUDAR", "__CUDACC_RTC_M", "tex", "surf"};
@@ -20,7 +20,6 @@ struct scan {
     struct source_spec *source;
     struct arena *arena;
     const char *file;
-    struct lexeme previous[2];
     int open_conditions;
     int open_angles; /* within a template's parameter list */
     bool in_test;    /* within an #if or #elif */
@@ -31,72 +30,99 @@ static bool has_name(const struct map *names, const char *name)
     return map_find(names, key_of_text(name), NULL);
 }
 
-static struct name_use use_of(struct scan *scan, struct lexeme name, struct lexeme other)
+static bool token_contains(const struct token *token, const char *piece)
 {
-    return (struct name_use){lexeme_text(scan->arena, name), lexeme_text(scan->arena, other),
-                             arena_printf(scan->arena, "%s:%u", scan->file, name.line)};
+    return memmem(token->start, token->length, piece, strlen(piece)) != NULL;
 }
 
-static void note_directive(struct scan *scan, struct lexeme word)
+static struct name_use use_of(struct scan *scan, struct cursor name, struct cursor other)
 {
-    scan->in_test = lexeme_is(word, "if") || lexeme_is(word, "elif");
-    scan->open_conditions += text_starts(word.start, "if") - lexeme_is(word, "endif");
+    return (struct name_use){cursor_text(name, scan->arena), cursor_text(other, scan->arena),
+                             arena_printf(scan->arena, "%s:%u", scan->file, cursor_token(name)->line)};
 }
 
-static void note_name(struct scan *scan, struct lexeme name)
+static void note_directive(struct scan *scan, struct cursor word)
+{
+    scan->in_test = cursor_is(word, "if") || cursor_is(word, "elif");
+    scan->open_conditions += text_starts(cursor_token(word)->start, "if") - cursor_is(word, "endif");
+}
+
+static void note_definition(struct scan *scan, struct cursor name, struct key key)
 {
     struct source_spec *source = scan->source;
-    struct lexeme before = scan->previous[0], earlier = scan->previous[1];
-    struct key key = key_of(name.start, name.length);
+    map_add(&source->defined, key);
+    if (!scan->open_conditions && source->definition_count < NOTED_USE_LIMIT)
+        *ARENA_PUSH(scan->arena, source->definitions, source->definition_count) = use_of(scan, name, name);
+}
+
+/* Notes `left == right` or `left != right`, if that is what `right` ends. */
+static void note_comparison(struct scan *scan, struct cursor right)
+{
+    struct source_spec *source = scan->source;
+    struct cursor left = cursor_step(right, -2);
+    bool compares = cursor_follows(right, "==") || cursor_follows(right, "!=");
+    if (compares && cursor_is_name(left) && source->comparison_count < NOTED_USE_LIMIT)
+        *ARENA_PUSH(scan->arena, source->comparisons, source->comparison_count) = use_of(scan, left, right);
+}
+
+static void note_name(struct scan *scan, struct cursor at)
+{
+    struct source_spec *source = scan->source;
+    const struct token *name = cursor_token(at);
+    struct key key = key_of(name->start, name->length);
     for (size_t i = 0; i < COUNT_OF(runtime_prefixes); i++)
-        source->names_runtime |= text_starts(name.start, runtime_prefixes[i]);
-    if (map_add(&source->names, key) && memmem(name.start, name.length, "_IS_", 4))
-        texts_add(&source->word_tests, scan->arena, lexeme_text(scan->arena, name));
-    if (before.starts_line && lexeme_is(before, "#"))
-        note_directive(scan, name);
-    if (earlier.starts_line && lexeme_is(earlier, "#") && lexeme_is(before, "define")) {
-        map_add(&source->defined, key);
-        if (!scan->open_conditions && source->definition_count < NOTED_USE_LIMIT)
-            *ARENA_PUSH(scan->arena, source->definitions, source->definition_count) =
-                use_of(scan, name, name);
-    }
-    if (scan->in_test && earlier.kind == LEXEME_NAME &&
-        (lexeme_is(before, "==") || lexeme_is(before, "!=")) && source->comparison_count < NOTED_USE_LIMIT)
-        *ARENA_PUSH(scan->arena, source->comparisons, source->comparison_count) = use_of(scan, earlier, name);
-    if (scan->open_angles == 1 && before.kind == LEXEME_NAME)
+        source->names_runtime |= text_starts(name->start, runtime_prefixes[i]);
+    bool is_new = map_add(&source->names, key);
+    if (is_new && token_contains(name, "_IS_"))
+        texts_add(&source->word_tests, scan->arena, cursor_text(at, scan->arena));
+    if (cursor_starts_directive(cursor_step(at, -1)))
+        note_directive(scan, at);
+    if (cursor_starts_directive(cursor_step(at, -2)) && cursor_follows(at, "define"))
+        note_definition(scan, at, key);
+    if (scan->in_test)
+        note_comparison(scan, at);
+    if (scan->open_angles == 1 && cursor_is_name(cursor_step(at, -1))) /* as in `template <int NAME` */
         map_add(&source->template_names, key);
+}
+
+static void note_token(struct scan *scan, struct cursor at)
+{
+    const struct token *token = cursor_token(at);
+    scan->in_test &= !token->starts_line;
+    if (token->kind == TOKEN_NAME) {
+        note_name(scan, at);
+    } else if (token->kind == TOKEN_STRING) {
+        for (size_t i = 0; i < COUNT_OF(specific_instructions); i++)
+            scan->source->needs_specific_arch |= token_contains(token, specific_instructions[i]);
+    } else if (cursor_is(at, "##")) {
+        scan->source->pastes = true;
+    } else if (cursor_is_any(at, "{;")) {
+        scan->open_angles = 0;
+    } else if (scan->open_angles || cursor_follows(at, "template")) {
+        scan->open_angles += cursor_is(at, "<") - cursor_is(at, ">");
+    }
 }
 
 static bool scan_file(struct scan *scan, const char *text, struct error *err)
 {
-    struct lexer lexer = {.at = text};
-    for (struct lexeme lexeme; (lexeme = lexer_next(&lexer)).kind != LEXEME_END;) {
-        scan->in_test &= !lexeme.starts_line;
-        scan->source->pastes |= lexeme_is(lexeme, "##");
-        if (scan->open_angles || lexeme_is(scan->previous[0], "template"))
-            scan->open_angles += lexeme_is(lexeme, "<") - lexeme_is(lexeme, ">");
-        scan->open_angles = lexeme_is(lexeme, "{") || lexeme_is(lexeme, ";") ? 0 : scan->open_angles;
-        if (lexeme.kind == LEXEME_NAME)
-            note_name(scan, lexeme);
-        for (size_t i = 0; lexeme.kind == LEXEME_STRING && i < COUNT_OF(specific_instructions); i++)
-            scan->source->needs_specific_arch |= memmem(lexeme.start, lexeme.length, specific_instructions[i],
-                                                        strlen(specific_instructions[i])) != NULL;
+    struct token_stream stream;
+    token_stream_start(&stream, text);
+    for (struct cursor at; token_stream_next(&stream, &at);) {
+        note_token(scan, at);
         if (scan->source->names.count > NAME_COUNT_LIMIT)
             return error_set(err, ERROR_INPUT, "%s: more distinct names than the limit of %d", scan->file,
                              NAME_COUNT_LIMIT);
-        scan->previous[1] = scan->previous[0];
-        scan->previous[0] = lexeme;
     }
     return true;
 }
 
 static void assemble(struct source_spec *source, struct flattened *flat, struct arena *arena)
 {
-    bool leans_on_nvcc = false;
+    bool relies_on_nvcc = false;
     for (size_t i = 0; i < COUNT_OF(implicit_names); i++)
-        leans_on_nvcc |=
+        relies_on_nvcc |=
             has_name(&source->names, implicit_names[i]) && !has_name(&source->defined, implicit_names[i]);
-    if (leans_on_nvcc)
+    if (relies_on_nvcc)
         flatten_add_c_library(&flat->prologue);
     source->source.prologue_size = flat->prologue.size;
     source->source.body = arena_printf(arena, "%s%s", buf_text(&flat->prologue), buf_text(&flat->rest));
@@ -144,8 +170,9 @@ bool source_read(struct source_spec *source, struct bundle *bundle, const char *
     source->path = path;
     plain->name = bundle_locate(bundle, path);
     plain->compiler = path_has_extension(path, ".ptx") ? COMPILER_PTX : compiler;
-    if (!(plain->compiler == COMPILER_PTX ? read_ptx(source, bundle, scope, err)
-                                          : read_cuda(source, bundle, folders, err)))
+    bool ok = plain->compiler == COMPILER_PTX ? read_ptx(source, bundle, scope, err)
+                                              : read_cuda(source, bundle, folders, err);
+    if (!ok)
         return false;
     texts_add(&plain->folders, bundle->arena, path_folder(bundle->arena, plain->name));
     for (size_t i = 0; i < folders->count; i++)
