@@ -23,8 +23,9 @@
 enum {
     REGION_HEADER_BYTES = 128,
     REGION_LIMIT = 256,
-    REGION_TABLE_BYTES =
-        32768, /* pointers are followed in no larger region, and looked for only so far into one */
+    /* Pointers are followed only in regions up to this size. Of a larger one, this much is searched for them.
+     */
+    REGION_TABLE_BYTES = 32768,
 };
 
 #endif

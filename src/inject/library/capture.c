@@ -1,7 +1,7 @@
-/* Picks one launch out of a program's, and records it. It only reads, and waits only for that launch's
- * stream. */
+#include "inject/library/capture.h"
+
 #include "cuda/demangle.h"
-#include "inject/library/inject.h"
+#include "inject/library/log.h"
 #include "inject/library/regions.h"
 #include "source/signature.h"
 
@@ -87,15 +87,18 @@ static const char *packed_parameters(void **extra)
     return NULL;
 }
 
-/* The runtime passes a CUkernel where the driver's own users pass a CUfunction. */
+/* False past the last one. The runtime passes a CUkernel where the driver's own users pass a CUfunction. */
+static bool find_parameter(CUfunction function, size_t index, size_t *offset, size_t *size)
+{
+    return capture.driver.function_parameter(function, index, offset, size) == CUDA_SUCCESS ||
+           capture.driver.kernel_parameter(function, index, offset, size) == CUDA_SUCCESS;
+}
+
 static bool add_parameters(const struct plain_arguments *launch, struct error *err)
 {
-    const struct inspector *driver = &capture.driver;
     const char *packed = packed_parameters(launch->extra);
-    for (size_t i = 0, offset = 0, size = 0;
-         !driver->function_parameter(launch->function, i, &offset, &size) ||
-         !driver->kernel_parameter(launch->function, i, &offset, &size);
-         i++) {
+    size_t offset = 0, size = 0;
+    for (size_t i = 0; find_parameter(launch->function, i, &offset, &size); i++) {
         if (!launch->parameters && !packed)
             return error_set(err, ERROR_INPUT, "it was launched with no arguments");
         const unsigned char *bytes =
@@ -103,7 +106,7 @@ static bool add_parameters(const struct plain_arguments *launch, struct error *e
         struct buf hex = {0};
         for (size_t k = 0; k < size; k++)
             buf_printf(&hex, "%02x", bytes[k]);
-        record("parameter=%s", buf_text(&hex));
+        log_record("parameter=%s", buf_text(&hex));
         buf_free(&hex);
         if (!regions_add_parameter(&capture.regions, i, bytes, size, err))
             return false;
@@ -111,18 +114,27 @@ static bool add_parameters(const struct plain_arguments *launch, struct error *e
     return true;
 }
 
-static bool add_variables(CUfunction function, struct error *err)
+static bool find_module(CUfunction function, CUmodule *module)
 {
     const struct inspector *driver = &capture.driver;
-    CUmodule module = NULL;
     CUfunction loaded = NULL;
-    if (driver->function_module(&module, function) &&
-        (driver->kernel_function(&loaded, function) || driver->function_module(&module, loaded)))
+    if (driver->function_module(module, function) == CUDA_SUCCESS)
         return true;
-    for (char *rest = arena_text(&capture.arena, capture.symbols), *name; (name = strsep(&rest, " "));) {
+    return driver->kernel_function(&loaded, function) == CUDA_SUCCESS &&
+           driver->function_module(module, loaded) == CUDA_SUCCESS;
+}
+
+static bool add_variables(CUfunction function, struct error *err)
+{
+    CUmodule module = NULL;
+    if (!find_module(function, &module))
+        return true;
+    for (char *rest = arena_text(&capture.arena, capture.symbols); rest;) {
+        const char *name = strsep(&rest, " ");
         struct region region = {0};
-        if (*name && !driver->find_variable(&region.base, &region.bytes, module, name) &&
-            !regions_add_variable(&capture.regions, name, region, err))
+        bool exists =
+            *name && capture.driver.find_variable(&region.base, &region.bytes, module, name) == CUDA_SUCCESS;
+        if (exists && !regions_add_variable(&capture.regions, name, region, err))
             return false;
     }
     return true;
@@ -132,54 +144,78 @@ static bool save_before(const struct launch_call *launch, const char *symbol, st
 {
     const struct plain_arguments *plain = &launch->plain;
     capture.regions.stream = plain->stream;
-    record("kernel=%s %s", symbol, demangle(&capture.arena, symbol));
-    record("launch=%u %u %u %u %u %u %u %u %u %u %d", plain->grid[0], plain->grid[1], plain->grid[2],
-           plain->block[0], plain->block[1], plain->block[2], plain->shared_bytes, launch->cluster[0],
-           launch->cluster[1], launch->cluster[2], launch->cooperative);
+    log_record("kernel=%s %s", symbol, demangle(&capture.arena, symbol));
+    log_record("launch=%u %u %u %u %u %u %u %u %u %u %d", plain->grid[0], plain->grid[1], plain->grid[2],
+               plain->block[0], plain->block[1], plain->block[2], plain->shared_bytes, launch->cluster[0],
+               launch->cluster[1], launch->cluster[2], launch->cooperative);
     return add_variables(plain->function, err) && add_parameters(plain, err) &&
            regions_follow(&capture.regions, err) &&
            regions_save_before(&capture.regions, capture.byte_limit, err);
 }
 
-/* A launch that is being recorded into a graph does not run now. Of several processes, the first to get there
- * wins. */
-static bool is_chosen(const struct cupti_call *call, CUstream stream)
+static bool save_after(const struct cupti_call *call, struct error *err)
 {
-    struct arena arena = {0};
+    if (*call->status)
+        return error_set(err, ERROR_ANSWER, "the program's own launch failed, with CUDA error %d",
+                         *call->status);
+    return regions_save_after(&capture.regions, err);
+}
+
+static bool is_wanted_kernel(const char *symbol, struct arena *arena)
+{
+    return text_equal(symbol, capture.kernel) || signature_matches(demangle(arena, symbol), capture.kernel);
+}
+
+/* A launch that is being recorded into a graph does not run now. */
+static bool runs_now(CUstream stream)
+{
     CUstreamCaptureStatus recording = CU_STREAM_CAPTURE_STATUS_NONE;
+    return capture.driver.is_recording(stream, &recording) == CUDA_SUCCESS && !recording;
+}
+
+/* Of several processes, only the first to get here succeeds. */
+static bool claim_capture(struct arena *arena)
+{
+    return mkdir(arena_printf(arena, "%s/claimed", getenv(INJECTION_FOLDER)), 0700) == 0;
+}
+
+/* Counts the launch if it is of the wanted kernel, and says whether it is the one to capture. */
+static bool is_chosen(const struct cupti_call *call)
+{
+    if (!call->symbol)
+        return false;
+    struct arena arena = {0};
+    CUstream stream = read_call(call).plain.stream;
+    bool chosen = false;
     pthread_mutex_lock(&capture.lock);
-    bool chosen = capture.matches < capture.launch &&
-                  (text_equal(call->symbol, capture.kernel) ||
-                   signature_matches(demangle(&arena, call->symbol), capture.kernel)) &&
-                  !capture.driver.is_recording(stream, &recording) && !recording &&
-                  ++capture.matches == capture.launch &&
-                  mkdir(arena_printf(&arena, "%s/claimed", getenv(INJECTION_FOLDER)), 0700) == 0;
+    if (capture.matches < capture.launch && is_wanted_kernel(call->symbol, &arena) && runs_now(stream)) {
+        capture.matches++;
+        chosen = capture.matches == capture.launch && claim_capture(&arena);
+    }
     pthread_mutex_unlock(&capture.lock);
     arena_free(&arena);
     return chosen;
 }
 
-/* In the relaxed mode, waiting cannot spoil a graph that the program is recording on another stream. */
-static void hear(void *context, int domain, uint32_t function, const struct cupti_call *call)
+/* CUPTI calls this on entering a launch function, and again on leaving it. */
+static void on_launch(void *context, int domain, uint32_t function, const struct cupti_call *call)
 {
     (void)context, (void)domain, (void)function;
-    if (call->is_leaving ? !is_capturing : !call->symbol || !is_chosen(call, read_call(call).plain.stream))
+    bool is_ours = call->is_leaving ? is_capturing : is_chosen(call);
+    if (!is_ours)
         return;
     struct error err = {0};
+    /* In the relaxed mode, waiting cannot spoil a graph that the program is recording on another stream. */
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     capture.driver.exchange_recording_mode(&mode);
     const struct launch_call launch = read_call(call);
-    bool ok = !call->is_leaving ? save_before(&launch, call->symbol, &err)
-              : *call->status
-                  ? error_set(&err, ERROR_ANSWER, "the program's own launch failed, with CUDA error %d",
-                              *call->status)
-                  : regions_save_after(&capture.regions, &err);
+    bool ok = call->is_leaving ? save_after(call, &err) : save_before(&launch, call->symbol, &err);
     capture.driver.exchange_recording_mode(&mode);
     is_capturing = ok && !call->is_leaving;
     if (!ok)
-        record("refused=%d %s", (int)err.kind, err.message);
+        log_record("refused=%d %s", (int)err.kind, err.message);
     else if (call->is_leaving)
-        record("captured=1");
+        log_record("captured=1");
 }
 
 static const char *setting(const char *name)
@@ -195,5 +231,5 @@ bool capture_start(struct cupti *cupti, struct error *err)
     capture.byte_limit = strtoull(setting(INJECTION_BYTE_LIMIT), NULL, 10);
     capture.regions = (struct regions){.driver = &capture.driver, .folder = setting(INJECTION_DATA)};
     return inspector_open(&capture.driver, err) &&
-           cupti_listen(cupti, launch_functions, COUNT_OF(launch_functions), hear, err);
+           cupti_listen(cupti, launch_functions, COUNT_OF(launch_functions), on_launch, err);
 }

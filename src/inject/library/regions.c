@@ -1,7 +1,7 @@
 #include "inject/library/regions.h"
 
 #include "base/text.h"
-#include "inject/library/inject.h"
+#include "inject/library/log.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -25,9 +25,9 @@ static enum memory locate(const struct inspector *driver, CUdeviceptr address, s
     driver->pointer_attribute(&managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
     if (type == CU_MEMORYTYPE_HOST && !managed)
         return MEMORY_HOST;
-    return driver->find_allocation(&region->base, &region->bytes, address) ? MEMORY_NONE
-           : managed                                                       ? MEMORY_MANAGED
-                                                                           : MEMORY_DEVICE;
+    if (driver->find_allocation(&region->base, &region->bytes, address) != CUDA_SUCCESS)
+        return MEMORY_NONE;
+    return managed ? MEMORY_MANAGED : MEMORY_DEVICE;
 }
 
 static bool add(struct regions *regions, struct region region, enum memory memory, const char *name,
@@ -36,12 +36,23 @@ static bool add(struct regions *regions, struct region region, enum memory memor
     if (regions->count == REGION_LIMIT)
         return error_set(err, ERROR_INPUT, "it reaches more allocations than the limit of %d", REGION_LIMIT);
     regions->items[regions->count++] = region;
-    record("region=%zu %d %s", region.bytes, memory == MEMORY_MANAGED, name);
+    log_record("region=%zu %d %s", region.bytes, memory == MEMORY_MANAGED, name);
     return true;
 }
 
-/* `owner` is "parameter" or "region". A pointer just past an allocation's end, as of a range, belongs to it.
- */
+/* The known region that holds the address, or that is this allocation. Returns the count if there is none. */
+static size_t find_region(const struct regions *regions, CUdeviceptr address, struct region allocation)
+{
+    for (size_t i = 0; i < regions->count; i++) {
+        struct region known = regions->items[i];
+        bool holds_address = known.base <= address && address - known.base < known.bytes;
+        if (holds_address || known.base == allocation.base)
+            return i;
+    }
+    return regions->count;
+}
+
+/* Any aligned word that the driver knows as an address counts. `owner` is "parameter" or "region". */
 static bool add_pointers(struct regions *regions, const char *owner, size_t index, const void *bytes,
                          size_t size, struct error *err)
 {
@@ -50,21 +61,17 @@ static bool add_pointers(struct regions *regions, const char *owner, size_t inde
         struct region region = {0};
         memcpy(&address, (const char *)bytes + at, sizeof address);
         enum memory memory = locate(regions->driver, address, &region);
-        memory = memory ? memory : locate(regions->driver, address - 1, &region);
+        if (memory == MEMORY_NONE) /* it may be just past an allocation, as the end of a range is */
+            memory = locate(regions->driver, address - 1, &region);
         if (memory == MEMORY_HOST)
-            record("%s_host=%zu %zu", owner, index, at);
+            log_record("%s_host=%zu %zu", owner, index, at);
         if (memory == MEMORY_NONE || memory == MEMORY_HOST)
             continue;
-        size_t target = 0;
-        while (target < regions->count &&
-               !(regions->items[target].base <= address &&
-                 address - regions->items[target].base < regions->items[target].bytes) &&
-               regions->items[target].base != region.base)
-            target++;
+        size_t target = find_region(regions, address, region);
         if (target == regions->count && !add(regions, region, memory, "", err))
             return false;
-        record("%s_pointer=%zu %zu %zu %llu", owner, index, at, target,
-               address - regions->items[target].base);
+        log_record("%s_pointer=%zu %zu %zu %llu", owner, index, at, target,
+                   address - regions->items[target].base);
     }
     return true;
 }
@@ -84,7 +91,8 @@ static bool download(const struct regions *regions, void *to, CUdeviceptr from, 
                      struct error *err)
 {
     CUresult status = regions->driver->download(to, from, bytes, regions->stream);
-    status = status ? status : regions->driver->wait(regions->stream);
+    if (status == CUDA_SUCCESS)
+        status = regions->driver->wait(regions->stream);
     return !status ||
            error_set(err, ERROR_MACHINE, "reading the GPU's memory gave CUDA error %d", (int)status);
 }
@@ -104,11 +112,11 @@ bool regions_follow(struct regions *regions, struct error *err)
     bool ok = true;
     for (size_t i = 0; ok && i < regions->count; i++) {
         struct region region = regions->items[i];
-        ok = download(regions, words, region.base, MIN(region.bytes, REGION_TABLE_BYTES), err) &&
-             (region.bytes > REGION_TABLE_BYTES ||
-              add_pointers(regions, "region", i, words, region.bytes, err));
-        if (ok && region.bytes > REGION_TABLE_BYTES && seems_to_hold_pointers(regions, words))
-            record("region_unfollowed=%zu", i);
+        ok = download(regions, words, region.base, MIN(region.bytes, REGION_TABLE_BYTES), err);
+        if (ok && region.bytes <= REGION_TABLE_BYTES)
+            ok = add_pointers(regions, "region", i, words, region.bytes, err);
+        else if (ok && seems_to_hold_pointers(regions, words))
+            log_record("region_unfollowed=%zu", i);
     }
     free(words);
     return ok;
@@ -130,14 +138,18 @@ static bool save(const struct regions *regions, size_t index, bool is_after, cha
         return error_set(err, ERROR_MACHINE, "a buffer of %s is past the limit on file sizes",
                          format_bytes(region.bytes).text);
     int file = open_copy(regions, index, is_after, O_WRONLY | O_CREAT | O_TRUNC);
-    bool ok = file >= 0 || error_errno(err, "cannot write its data");
+    if (file < 0)
+        return error_errno(err, "cannot write its data");
+    bool ok = true;
     for (size_t done = 0; ok && done < region.bytes; done += CHUNK_BYTES) {
         size_t bytes = MIN(CHUNK_BYTES, region.bytes - done);
-        ok = download(regions, chunk, region.base + done, bytes, err) &&
-             (pwrite(file, chunk, bytes, (off_t)(REGION_HEADER_BYTES + done)) == (ssize_t)bytes ||
-              error_set(err, ERROR_MACHINE, "cannot write its data: the disk may be full"));
+        ok = download(regions, chunk, region.base + done, bytes, err);
+        if (ok && pwrite(file, chunk, bytes, (off_t)(REGION_HEADER_BYTES + done)) != (ssize_t)bytes)
+            ok = error_set(err, ERROR_MACHINE, "cannot write its data: the disk may be full");
     }
-    return (file < 0 || close(file) == 0 || error_errno(err, "cannot write its data")) && ok;
+    if (close(file) != 0)
+        return error_errno(err, "cannot write its data");
+    return ok;
 }
 
 bool regions_save_before(const struct regions *regions, uint64_t limit, struct error *err)
@@ -156,34 +168,44 @@ bool regions_save_before(const struct regions *regions, uint64_t limit, struct e
     return ok;
 }
 
-/* Widens [first, end) to the bytes that differ in this chunk, which starts at `offset`. */
-static void note_changes(const char *now, const char *before, size_t bytes, size_t offset, size_t range[2])
+/* The bytes from `first` to before `end`. The end is zero if nothing changed. */
+struct changes {
+    size_t first, end;
+};
+
+/* Widens the changes to the bytes that differ in this chunk, which starts at `offset`. */
+static void note_changes(const char *now, const char *before, size_t bytes, size_t offset,
+                         struct changes *changes)
 {
     if (memcmp(now, before, bytes) == 0)
         return;
-    size_t first = 0, end = bytes;
-    while (!range[1] && now[first] == before[first])
-        first++;
+    if (!changes->end) {
+        size_t first = 0;
+        while (now[first] == before[first])
+            first++;
+        changes->first = offset + first;
+    }
+    size_t end = bytes;
     while (now[end - 1] == before[end - 1])
         end--;
-    range[0] = range[1] ? range[0] : offset + first;
-    range[1] = offset + end;
+    changes->end = offset + end;
 }
 
-static bool find_changes(const struct regions *regions, size_t index, char *chunks, size_t range[2],
+/* `chunks` has room for two. */
+static bool find_changes(const struct regions *regions, size_t index, char *chunks, struct changes *changes,
                          struct error *err)
 {
     struct region region = regions->items[index];
+    char *now = chunks, *before = chunks + CHUNK_BYTES;
     int file = open_copy(regions, index, false, O_RDONLY);
     bool ok = true;
     for (size_t done = 0; ok && done < region.bytes; done += CHUNK_BYTES) {
         size_t bytes = MIN(CHUNK_BYTES, region.bytes - done);
-        ok = download(regions, chunks, region.base + done, bytes, err) &&
-             (pread(file, chunks + CHUNK_BYTES, bytes, (off_t)(REGION_HEADER_BYTES + done)) ==
-                  (ssize_t)bytes ||
-              error_errno(err, "cannot read its data back"));
+        ok = download(regions, now, region.base + done, bytes, err);
+        if (ok && pread(file, before, bytes, (off_t)(REGION_HEADER_BYTES + done)) != (ssize_t)bytes)
+            ok = error_errno(err, "cannot read its data back");
         if (ok)
-            note_changes(chunks, chunks + CHUNK_BYTES, bytes, done, range);
+            note_changes(now, before, bytes, done, changes);
     }
     if (file >= 0)
         close(file);
@@ -195,11 +217,13 @@ bool regions_save_after(const struct regions *regions, struct error *err)
     char *chunks = memory_new(CHUNK_BYTES, 2);
     bool ok = true;
     for (size_t i = 0; ok && i < regions->count; i++) {
-        size_t range[2] = {0, 0};
-        ok = find_changes(regions, i, chunks, range, err) &&
-             (!range[1] || save(regions, i, true, chunks, err));
-        if (ok && range[1])
-            record("region_changed=%zu %zu %zu", i, range[0], range[1]);
+        struct changes changes = {0};
+        ok = find_changes(regions, i, chunks, &changes, err);
+        if (!ok || !changes.end)
+            continue;
+        ok = save(regions, i, true, chunks, err);
+        if (ok)
+            log_record("region_changed=%zu %zu %zu", i, changes.first, changes.end);
     }
     free(chunks);
     return ok;

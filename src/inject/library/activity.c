@@ -1,0 +1,76 @@
+#include "inject/library/activity.h"
+
+#include "cuda/demangle.h"
+#include "inject/library/log.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct tally {
+    const struct cupti_kernel *first;
+    uint64_t count, from_graphs, total_ns;
+};
+
+/* Zero if either time is missing. */
+static uint64_t duration_ns(uint64_t start, uint64_t end)
+{
+    return start && end > start ? end - start : 0;
+}
+
+static const char *jit_key(const struct cupti_jit *jit)
+{
+    if (jit->operation == CUPTI_JIT_COMPILE)
+        return "compile";
+    return jit->operation == CUPTI_JIT_CACHE_LOAD ? "load" : "store";
+}
+
+static void log_jit(const struct cupti *cupti, uint8_t *buffer, size_t used)
+{
+    for (const uint32_t *kind = NULL; cupti->next_record(buffer, used, &kind) == 0;) {
+        const struct cupti_jit *jit = (const struct cupti_jit *)kind;
+        if (*kind == CUPTI_KIND_JIT)
+            log_record("%s=%" PRIu64, jit_key(jit), duration_ns(jit->start, jit->end));
+    }
+}
+
+static bool are_alike(const struct cupti_kernel *a, const struct cupti_kernel *b)
+{
+    return memcmp(a->grid, b->grid, sizeof a->grid) == 0 &&
+           memcmp(a->block, b->block, sizeof a->block) == 0 && a->dynamic_shared == b->dynamic_shared &&
+           strcmp(a->name, b->name) == 0;
+}
+
+/* Sums the kernels by name and shape, so that the log grows far more slowly than the launches. */
+static void log_kernels(const struct cupti *cupti, uint8_t *buffer, size_t used)
+{
+    struct arena arena = {0};
+    struct tally *tallies = NULL;
+    size_t count = 0;
+    for (const uint32_t *kind = NULL; cupti->next_record(buffer, used, &kind) == 0;) {
+        const struct cupti_kernel *kernel = (const struct cupti_kernel *)kind;
+        size_t i = 0;
+        if (*kind != CUPTI_KIND_KERNEL || !kernel->name)
+            continue;
+        while (i < count && !are_alike(tallies[i].first, kernel))
+            i++;
+        if (i == count)
+            ARENA_PUSH(&arena, tallies, count)->first = kernel;
+        tallies[i].count++;
+        tallies[i].from_graphs += kernel->graph_node != 0;
+        tallies[i].total_ns += duration_ns(kernel->start, kernel->end);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct cupti_kernel *kernel = tallies[i].first;
+        log_record("ran=%" PRIu64 " %" PRIu64 " %" PRIu64 " %d %d %d %d %d %d %d %s %s", tallies[i].count,
+                   tallies[i].from_graphs, tallies[i].total_ns, kernel->grid[0], kernel->grid[1],
+                   kernel->grid[2], kernel->block[0], kernel->block[1], kernel->block[2],
+                   kernel->dynamic_shared, kernel->name, demangle(&arena, kernel->name));
+    }
+    arena_free(&arena);
+}
+
+void activity_log(const struct cupti *cupti, uint8_t *buffer, size_t used)
+{
+    log_jit(cupti, buffer, used);
+    log_kernels(cupti, buffer, used);
+}
