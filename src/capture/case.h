@@ -27,11 +27,11 @@ struct usage {
     const char *name; /* null if nothing reaches it */
     enum scalar scalar;
     size_t references;
-    bool is_inline; /* a parameter points to its start, and nothing else points to it */
-    bool is_table;
+    bool is_inline;     /* a parameter points to its start, and nothing else points to it */
+    bool is_table;      /* it holds pointers */
     bool is_write_only; /* so far as the source shows */
     const char *note;
-    struct view {
+    struct view { /* one for each pointer into it */
         uint64_t into;
         enum scalar scalar;
         bool is_known;
@@ -52,7 +52,7 @@ struct captured_case {
     struct error *err;
 };
 
-/* Fills the members and usages. Fails on what cannot be replayed. */
+/* Fills the members and usages. Fails on what a space file cannot describe. */
 bool case_describe(struct captured_case *captured);
 /* Turns the library's files into .npy files under their buffers' names, and removes the rest. */
 bool case_settle_files(struct captured_case *captured);

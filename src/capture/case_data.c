@@ -1,17 +1,13 @@
-/* A captured launch's data files, and the arguments, buffers and symbols of its space file. */
+/* The arguments, buffers and symbols of a captured launch's space file. */
 #include "base/file.h"
 #include "capture/case.h"
 #include "inject/protocol.h"
 #include "space/draft/guess.h"
-#include "space/npy.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct writing {
     struct captured_case *captured;
@@ -20,44 +16,6 @@ struct writing {
     struct buf *out;
 };
 
-const char *case_file(const struct captured_case *captured, size_t region, bool is_after)
-{
-    return arena_printf(captured->arena, "%s%s.npy",
-                        text_to_name(captured->arena, captured->usages[region].name),
-                        is_after ? ".after" : "");
-}
-
-static bool settle_file(struct captured_case *captured, size_t region, bool is_after)
-{
-    const struct usage *usage = &captured->usages[region];
-    const char *path =
-        path_join(captured->arena, captured->folder,
-                  arena_printf(captured->arena, is_after ? REGION_AFTER : REGION_BEFORE, region));
-    if (!usage->name)
-        return unlink(path) == 0 || error_errno(captured->err, "cannot remove %s", path);
-    struct buf header = {0};
-    npy_write_header(usage->scalar, captured->seen->regions[region].bytes / scalar_bytes(usage->scalar),
-                     REGION_HEADER_BYTES, &header);
-    int file = open(path, O_WRONLY | O_CLOEXEC);
-    bool ok = file >= 0 && write(file, header.data, header.size) == (ssize_t)header.size &&
-              rename(path, path_join(captured->arena, captured->folder,
-                                     case_file(captured, region, is_after))) == 0;
-    ok = ok || error_errno(captured->err, "cannot write %s", path);
-    if (file >= 0)
-        close(file);
-    buf_free(&header);
-    return ok;
-}
-
-bool case_settle_files(struct captured_case *captured)
-{
-    for (size_t i = 0; i < captured->seen->region_count; i++)
-        if (!settle_file(captured, i, false) ||
-            (captured->seen->regions[i].end_of_changes && !settle_file(captured, i, true)))
-            return false;
-    return true;
-}
-
 static uint64_t bits_at(const unsigned char *bytes, enum scalar scalar, size_t index)
 {
     uint64_t bits = 0;
@@ -65,7 +23,7 @@ static uint64_t bits_at(const unsigned char *bytes, enum scalar scalar, size_t i
     return bits;
 }
 
-/* Expressions stop short of -2^63 and of 2^63. */
+/* A float gets the fewest digits that give the same bits. No literal of an expression can be 2^63. */
 static const char *format_scalar(struct arena *arena, enum scalar scalar, uint64_t bits)
 {
     if (scalar == SCALAR_INT64 && bits == UINT64_C(1) << 63)
@@ -87,27 +45,39 @@ static const char *format_type(struct arena *arena, struct type type)
                            : arena_printf(arena, "%s%u", scalar_row(type.scalar)->vector_stem, type.lanes);
 }
 
-/* What no expression can give, a NaN or an infinity, goes as its bits, in a struct so that any type takes it.
- */
-static const char *value_keys(struct writing *writing, const struct member *member)
+static bool are_all_finite(const struct member *member)
+{
+    enum scalar scalar = member->type.scalar;
+    for (size_t i = 0; scalar_is_float(scalar) && i < member->count; i++)
+        if (!isfinite(float_decode(scalar, bits_at(member->bytes, scalar, i))))
+            return false;
+    return true;
+}
+
+/* The member's own type, unless an expression cannot give its values. Then an integer with the same bits. */
+static enum scalar scalar_to_write(const struct member *member)
 {
     static const enum scalar bit_types[] = {[2] = SCALAR_UINT16, [4] = SCALAR_UINT32, [8] = SCALAR_INT64};
-    struct type type = member->type;
+    enum scalar scalar = member->type.scalar;
+    for (size_t i = 0; scalar == SCALAR_UINT64 && i < member->count; i++)
+        if (bits_at(member->bytes, scalar, i) > INT64_MAX)
+            return SCALAR_INT64;
+    return are_all_finite(member) ? scalar : bit_types[scalar_bytes(scalar)];
+}
+
+/* The bits of a NaN or an infinity go in a struct, which a parameter of any type accepts. */
+static const char *value_keys(struct writing *writing, const struct member *member)
+{
+    struct arena *arena = writing->arena;
+    struct type type = {scalar_to_write(member), member->type.lanes};
     struct texts values = {0};
-    bool is_finite = true;
-    for (size_t i = 0; scalar_is_float(type.scalar) && i < member->count; i++)
-        is_finite &= isfinite(float_decode(type.scalar, bits_at(member->bytes, type.scalar, i))) != 0;
-    for (size_t i = 0; type.scalar == SCALAR_UINT64 && i < member->count; i++)
-        type.scalar = bits_at(member->bytes, type.scalar, i) > INT64_MAX ? SCALAR_INT64 : type.scalar;
-    type.scalar = is_finite ? type.scalar : bit_types[scalar_bytes(type.scalar)];
     for (size_t i = 0; i < member->count; i++)
-        texts_add(&values, writing->arena,
-                  format_scalar(writing->arena, type.scalar, bits_at(member->bytes, type.scalar, i)));
-    const char *keys =
-        arena_printf(writing->arena, member->count > 1 ? "type: %s, value: [%s]" : "type: %s, value: %s",
-                     format_type(writing->arena, type),
-                     member->is_size ? member->name : texts_join(&values, writing->arena, ", "));
-    return is_finite ? keys : arena_printf(writing->arena, "fields: [{name: bits, %s}]", keys);
+        texts_add(&values, arena, format_scalar(arena, type.scalar, bits_at(member->bytes, type.scalar, i)));
+    const char *value = member->is_size ? member->name : texts_join(&values, arena, ", ");
+    if (member->count > 1)
+        value = arena_printf(arena, "[%s]", value);
+    const char *keys = arena_printf(arena, "type: %s, value: %s", format_type(arena, type), value);
+    return are_all_finite(member) ? keys : arena_printf(arena, "fields: [{name: bits, %s}]", keys);
 }
 
 static const char *format_link(struct writing *writing, struct link link)
@@ -116,29 +86,34 @@ static const char *format_link(struct writing *writing, struct link link)
                         writing->captured->usages[link.region].name, link.into);
 }
 
+static const char *format_table_pointer(struct writing *writing, struct link link)
+{
+    if (!link.into)
+        return writing->captured->usages[link.region].name;
+    return arena_printf(writing->arena, "{%s}", format_link(writing, link));
+}
+
+/* Each word of a table is a pointer, or else a plain number. Null on error. */
 static const char *table_keys(struct writing *writing, size_t index)
 {
     struct captured_case *captured = writing->captured;
-    const struct seen_region *region = &captured->seen->regions[index];
+    struct arena *arena = writing->arena;
+    const struct links *links = &captured->seen->regions[index].links;
+    const char *path = path_join(arena, captured->folder, case_file(captured, index, false));
     struct buf file = {0};
     struct texts words = {0};
-    bool ok = file_read(path_join(writing->arena, captured->folder, case_file(captured, index, false)),
-                        REGION_HEADER_BYTES + REGION_TABLE_BYTES, &file, captured->err);
-    for (size_t at = 0, next = 0; ok && REGION_HEADER_BYTES + at + sizeof(uint64_t) <= file.size;
+    bool ok = file_read(path, REGION_HEADER_BYTES + REGION_TABLE_BYTES, &file, captured->err);
+    size_t next_link = 0;
+    for (size_t at = 0; ok && REGION_HEADER_BYTES + at + sizeof(uint64_t) <= file.size;
          at += sizeof(uint64_t)) {
-        const struct link *link = next < region->links.count && region->links.items[next].at == at
-                                      ? &region->links.items[next++]
-                                      : NULL;
-        texts_add(&words, writing->arena,
-                  !link        ? format_scalar(writing->arena, SCALAR_INT64,
-                                               bits_at((const unsigned char *)file.data + REGION_HEADER_BYTES + at,
-                                                       SCALAR_INT64, 0))
-                  : link->into ? arena_printf(writing->arena, "{%s}", format_link(writing, *link))
-                               : captured->usages[link->region].name);
+        const unsigned char *word = (const unsigned char *)file.data + REGION_HEADER_BYTES + at;
+        if (next_link < links->count && links->items[next_link].at == at)
+            texts_add(&words, arena, format_table_pointer(writing, links->items[next_link++]));
+        else
+            texts_add(&words, arena, format_scalar(arena, SCALAR_INT64, bits_at(word, SCALAR_INT64, 0)));
     }
     buf_free(&file);
-    return ok ? arena_printf(writing->arena, "pointers: [%s]", texts_join(&words, writing->arena, ", "))
-              : NULL;
+    return ok ? arena_printf(arena, "pointers: [%s]", texts_join(&words, arena, ", ")) : NULL;
 }
 
 /* An output that already held its results, as on a second launch, shows no change. */
@@ -166,17 +141,17 @@ static const char *region_keys(struct writing *writing, size_t index)
 static bool write_region(struct writing *writing, const char *indent, const char *name, size_t index)
 {
     const struct usage *usage = &writing->captured->usages[index];
-    const char *keys = region_keys(writing, index);
-    bool is_unchecked =
-        usage->is_write_only && !writing->trusting && !writing->captured->seen->regions[index].end_of_changes;
-    if (keys)
-        guess_write_line(writing->out,
-                         arena_printf(writing->arena, "%s- {name: %s, %s}", indent,
-                                      strchr(name, ':') ? guess_quote(writing->arena, name) : name, keys),
-                         is_unchecked
-                             ? "this launch left it as it was, so a variant that fails to write it would pass"
-                             : usage->note);
-    return keys != NULL;
+    const char *keys = region_keys(writing, index), *note = usage->note;
+    if (!keys)
+        return false;
+    bool changed = writing->captured->seen->regions[index].end_of_changes;
+    if (usage->is_write_only && !writing->trusting && !changed)
+        note = "this launch left it as it was, so a variant that fails to write it would pass";
+    if (strchr(name, ':'))
+        name = guess_quote(writing->arena, name);
+    guess_write_line(writing->out, arena_printf(writing->arena, "%s- {name: %s, %s}", indent, name, keys),
+                     note);
+    return true;
 }
 
 static bool write_member(struct writing *writing, const struct member *member, int depth)
@@ -212,7 +187,8 @@ static bool write_regions(struct writing *writing, const char *heading, bool of_
     const struct captured_case *captured = writing->captured;
     for (size_t i = 0; i < captured->seen->region_count; i++) {
         const struct usage *usage = &captured->usages[i];
-        if (!usage->name || usage->is_inline || (captured->seen->regions[i].symbol[0] != 0) != of_symbols)
+        bool is_symbol = captured->seen->regions[i].symbol[0] != '\0';
+        if (!usage->name || usage->is_inline || is_symbol != of_symbols)
             continue;
         buf_puts(writing->out, heading);
         heading = "";

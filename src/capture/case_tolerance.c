@@ -1,5 +1,7 @@
-/* An output may be a small part of an allocation, as under a pool, whose other values must not set its
- * tolerance. */
+/*
+ * The default tolerance follows a buffer's typical value. Under a memory pool, an output is a small part of
+ * an allocation whose other values may be far larger, so there the values that the launch changed set it.
+ */
 #include "base/file.h"
 #include "capture/case.h"
 #include "inject/protocol.h"
@@ -13,8 +15,10 @@
 enum { STRETCH_BYTES = 4096, STRETCH_COUNT = 256 };
 static const double NOTABLY_SMALLER = 4;
 
-/* Samples the values after the launch, between two offsets. With a file `before`, only those that changed
- * count. */
+/*
+ * The geometric mean of evenly spaced stretches of the values after the launch, between two offsets. Given a
+ * file `before`, only values that changed count.
+ */
 static struct magnitudes sample(enum scalar scalar, int before, int after, uint64_t start, uint64_t end)
 {
     const size_t size = scalar_bytes(scalar);
@@ -30,7 +34,8 @@ static struct magnitudes sample(enum scalar scalar, int before, int after, uint6
             uint64_t bits = 0;
             memcpy(&bits, now + i, size);
             double value = fabs(float_decode(scalar, bits));
-            if (isfinite(value) && value > 0 && (before < 0 || memcmp(was + i, now + i, size) != 0)) {
+            bool counts = before < 0 || memcmp(was + i, now + i, size) != 0;
+            if (counts && isfinite(value) && value > 0) {
                 logarithms += log(value);
                 found.count++;
             }
@@ -40,24 +45,25 @@ static struct magnitudes sample(enum scalar scalar, int before, int after, uint6
     return found;
 }
 
+static int open_data(const struct captured_case *captured, size_t index, bool is_after)
+{
+    const char *path = path_join(captured->arena, captured->folder, case_file(captured, index, is_after));
+    return open(path, O_RDONLY | O_CLOEXEC);
+}
+
 double case_tolerance(const struct captured_case *captured, size_t index)
 {
     const struct seen_region *region = &captured->seen->regions[index];
     const enum scalar scalar = captured->usages[index].scalar;
     if (!region->end_of_changes || !scalar_is_float(scalar))
         return 0;
-    int files[2];
-    for (int is_after = 0; is_after < 2; is_after++)
-        files[is_after] =
-            open(path_join(captured->arena, captured->folder, case_file(captured, index, is_after)),
-                 O_RDONLY | O_CLOEXEC);
-    struct magnitudes changed =
-                          sample(scalar, files[0], files[1], region->first_change, region->end_of_changes),
-                      all = sample(scalar, -1, files[1], 0, region->bytes);
-    for (int i = 0; i < 2; i++)
-        if (files[i] >= 0)
-            close(files[i]);
-    return NOTABLY_SMALLER * changed.typical < all.typical
-               ? tolerance_default(scalar, changed, (struct magnitudes){0}).atol
-               : 0;
+    int before = open_data(captured, index, false), after = open_data(captured, index, true);
+    struct magnitudes changed = sample(scalar, before, after, region->first_change, region->end_of_changes);
+    struct magnitudes all = sample(scalar, -1, after, 0, region->bytes);
+    if (before >= 0)
+        close(before);
+    if (after >= 0)
+        close(after);
+    bool are_far_smaller = NOTABLY_SMALLER * changed.typical < all.typical;
+    return are_far_smaller ? tolerance_default(scalar, changed, (struct magnitudes){0}).atol : 0;
 }
