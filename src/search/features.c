@@ -45,6 +45,10 @@ static void add_alignment(struct features *features, size_t parameter, struct ar
     }
 }
 
+/*
+ * Every parameter has a feature that says only whether two values differ. With three or more numbers, it also
+ * has their order, and if only some are powers of two, their alignment.
+ */
 static void add_parameter(struct features *features, size_t parameter, struct arena *arena)
 {
     const struct axis *axis = &features->space->axes[parameter];

@@ -24,7 +24,7 @@ void features_choose(struct features *features, const struct space *space, struc
 /* Writes the point's features `stride` floats apart. */
 void features_of(const struct features *features, uint64_t point, float *out, size_t stride);
 
-/* How many of the point's values are no power of two, where their parameter has some that are. */
+/* How many of the point's values are not powers of two, where their parameter has some that are. */
 unsigned features_oddness(const struct features *features, uint64_t point);
 
 #endif

@@ -90,10 +90,10 @@ void gaussian_set_targets(struct gaussian *gaussian, const double *targets)
     size_t count = gaussian->count, known = 0;
     for (size_t i = 0; i < count; i++) {
         const double *factor = gaussian->factor[i];
-        bool owed = isnan(targets[i]);
-        surprises[i] = owed ? 0 : (targets[i] - dot(factor, surprises, i)) / factor[i];
-        of_ones[i] = owed ? 0 : (1 - dot(factor, of_ones, i)) / factor[i];
-        known += !owed;
+        bool pending = isnan(targets[i]);
+        surprises[i] = pending ? 0 : (targets[i] - dot(factor, surprises, i)) / factor[i];
+        of_ones[i] = pending ? 0 : (1 - dot(factor, of_ones, i)) / factor[i];
+        known += !pending;
     }
     /* This mean counts a cluster of good points as one, and so stays that of the whole space. */
     gaussian->mean = known ? dot(of_ones, surprises, count) / dot(of_ones, of_ones, count) : 0;

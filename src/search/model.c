@@ -1,6 +1,13 @@
 /*
- * Guided by a model of the times seen. A pool of candidates evolves from the best points, and the one
- * with the lowest confidence bound is offered. Its cost for each point has a bound, in a space of any size.
+ * Bayesian optimisation. After a few random points, each ask does this:
+ *
+ * 1. A Gaussian process is fitted to the ranks of the times seen. A pending point counts as having given
+ *    just what was predicted, so that parallel asks spread out.
+ * 2. In a pool of candidates, the least promising batches are replaced, mostly by mutations of the best
+ *    measured points (the leaders) and of each batch's best candidate (its champion).
+ * 3. The candidate with the lowest `mean - exploration * deviation` is offered.
+ *
+ * The process's rows and the pool have fixed limits, so the model's work does not grow with the space.
  */
 #include "search/gaussian.h"
 #include "search/strategy.h"
@@ -9,15 +16,20 @@
 #include <stdlib.h>
 
 enum { BATCHES = 32, EARLY_RENEWALS = 6, LEADER_COUNT = 8, BREEDING_ATTEMPTS = 6 };
-enum { BLIND_SAMPLES = 5, LESSON_ROWS = 96, KEPT_ROWS = 208 };
-enum { STRANGER_PERCENT = 20, CHAMPIONS_CHILD_PERCENT = 30, FURTHER_MUTATION_PERCENT = 40 };
+enum {
+    RANDOM_SAMPLES = 5, /* results before the model is first used */
+    LEARNING_ROWS = 96, /* samples that the weights are learned from */
+    KEPT_ROWS = 208,    /* samples that predictions then start from */
+};
+enum { RANDOM_POINT_PERCENT = 20, CHAMPIONS_CHILD_PERCENT = 30, FURTHER_MUTATION_PERCENT = 40 };
 /* The best variants often border on those that fail, so a failure ranks as poor, and not as the worst. */
 static const double FAILURE_RANK = 0.85;
-static const double FIRST_BOLDNESS = 6.6, BOLDNESS_DECAY = 0.2, ODDNESS_CAUTION = 0.09;
+/* Exploration falls as a power of the sample count, and is less where values are not powers of two. */
+static const double FIRST_EXPLORATION = 6.6, EXPLORATION_DECAY = 0.2, ODDNESS_CAUTION = 0.09;
 
 struct sample {
     uint64_t point;
-    double cost; /* NaN while it is owed */
+    double cost; /* NaN while it is pending */
 };
 
 struct model {
@@ -29,7 +41,7 @@ struct model {
     struct gaussian gaussian;
 
     struct sample *samples;
-    size_t sample_count, told_count, next_lesson;
+    size_t sample_count, told_count, next_learning;
     struct map places;             /* from point to sample */
     size_t row_samples[ROW_LIMIT]; /* which sample each of the process's rows is */
     size_t modelled_count;         /* samples from here on are not rows yet */
@@ -37,8 +49,8 @@ struct model {
     size_t leader_count;
 
     struct batch batches[BATCHES];
-    struct scored champions[BATCHES]; /* each batch's lowest bound, and its lane */
-    float promise[BATCHES][LANES];    /* of the unknown: less where values are no powers of two */
+    struct scored champions[BATCHES];         /* each batch's lowest bound, and its lane */
+    float exploration_scales[BATCHES][LANES]; /* each candidate's factor on exploration */
     size_t batch_count;
 };
 
@@ -75,7 +87,10 @@ static void tell(void *state, uint64_t point, double cost)
     model->told_count++;
 }
 
-/* Ranks tame outliers, and their roots stretch the differences among the best. */
+/*
+ * A target is the square root of a cost's rank: ranks limit the effect of outliers, and roots stretch the
+ * differences among the best. It also sets the leaders.
+ */
 static void rank_samples(struct model *model, const size_t *samples, size_t count, double *targets)
 {
     struct scored order[ROW_LIMIT];
@@ -90,18 +105,21 @@ static void rank_samples(struct model *model, const size_t *samples, size_t coun
     while (passed < known && isfinite(order[passed].score))
         passed++;
     for (size_t i = 0, rank = 0; i < known; i++) {
-        rank = order[i].score == order[rank].score ? rank : i;
-        targets[order[i].index] =
-            sqrt(i < passed ? ((double)rank + 0.5) / ((double)passed + 1) : FAILURE_RANK);
+        if (order[i].score != order[rank].score) /* equal costs share a rank */
+            rank = i;
+        double fraction = i < passed ? ((double)rank + 0.5) / ((double)passed + 1) : FAILURE_RANK;
+        targets[order[i].index] = sqrt(fraction);
     }
     model->leader_count = MIN(known, LEADER_COUNT);
     for (size_t i = 0; i < model->leader_count; i++)
         model->leaders[i] = model->samples[samples[order[i].index]].point;
 }
 
-/* All the samples if they fit. Otherwise the best for half the room, and the latest for the rest. Owed ones
- * come last. */
-static size_t choose_samples(const struct model *model, size_t room, bool with_owed, size_t *chosen)
+/*
+ * All the measured samples if they fit. Otherwise the best for half the room, and the latest for the rest.
+ * Pending ones come last.
+ */
+static size_t choose_samples(const struct model *model, size_t room, bool with_pending, size_t *chosen)
 {
     struct scored *order = memory_new(model->sample_count, sizeof *order);
     size_t known = 0, count = 0;
@@ -114,7 +132,7 @@ static size_t choose_samples(const struct model *model, size_t room, bool with_o
     scored_sort(order, known);
     for (; count < MIN(known, room); count++)
         chosen[count] = order[count].index;
-    for (size_t i = model->sample_count; with_owed && i-- > 0 && count < (room + ROW_LIMIT) / 2;)
+    for (size_t i = model->sample_count; with_pending && i-- > 0 && count < (room + ROW_LIMIT) / 2;)
         if (isnan(model->samples[i].cost))
             chosen[count++] = i;
     free(order);
@@ -127,11 +145,13 @@ static void list_points(const struct model *model, const size_t *samples, size_t
         points[i] = model->samples[samples[i]].point;
 }
 
+/* Learns the weights and chooses the rows anew. It is costly, so it is next due after a tenth more results.
+ */
 static void learn(struct model *model)
 {
     uint64_t points[ROW_LIMIT];
     double targets[ROW_LIMIT];
-    size_t *rows = model->row_samples, count = choose_samples(model, LESSON_ROWS, false, rows);
+    size_t *rows = model->row_samples, count = choose_samples(model, LEARNING_ROWS, false, rows);
     list_points(model, rows, count, points);
     rank_samples(model, rows, count, targets);
     gaussian_learn(&model->gaussian, points, targets, count);
@@ -140,15 +160,15 @@ static void learn(struct model *model)
     list_points(model, rows, count, points);
     gaussian_set_rows(&model->gaussian, points, count);
     model->modelled_count = model->sample_count;
-    model->next_lesson = model->told_count + 1 + model->told_count / 10;
+    model->next_learning = model->told_count + 1 + model->told_count / 10;
 }
 
 static void update(struct model *model)
 {
     struct gaussian *gaussian = &model->gaussian;
     double targets[ROW_LIMIT];
-    if (model->told_count >= model->next_lesson ||
-        gaussian->count + model->sample_count - model->modelled_count > ROW_LIMIT)
+    size_t new_rows = model->sample_count - model->modelled_count;
+    if (model->told_count >= model->next_learning || gaussian->count + new_rows > ROW_LIMIT)
         learn(model);
     for (; model->modelled_count < model->sample_count; model->modelled_count++) {
         model->row_samples[gaussian->count] = model->modelled_count;
@@ -158,15 +178,15 @@ static void update(struct model *model)
     gaussian_set_targets(gaussian, targets);
 }
 
+/* Gives one parameter a random value, and perhaps more. The result need not be valid. */
 static uint64_t mutate(struct model *model, uint64_t point)
 {
     const struct space *space = model->space;
     do {
         size_t parameter =
             model->features.items[random_below(&model->random, model->features.count)].parameter;
-        point += (random_below(&model->random, space->axes[parameter].count) -
-                  space_digit(space, point, parameter)) *
-                 space->strides[parameter];
+        uint64_t digit = random_below(&model->random, space->axes[parameter].count);
+        point += (digit - space_digit(space, point, parameter)) * space->strides[parameter];
     } while (random_below(&model->random, 100) < FURTHER_MUTATION_PERCENT);
     return point;
 }
@@ -176,67 +196,86 @@ static uint64_t champion_of(const struct model *model, size_t batch)
     return model->batches[batch].points[model->champions[batch].index];
 }
 
-/* A neighbour of a leader or of a promising candidate; or now and then, and failing that, any point. */
+static uint64_t choose_parent(struct model *model, bool from_champions)
+{
+    if (from_champions)
+        return champion_of(model, random_below(&model->random, model->batch_count));
+    /* Drawing twice favours the better leaders. */
+    uint64_t among = 1 + random_below(&model->random, model->leader_count);
+    return model->leaders[random_below(&model->random, among)];
+}
+
+/* A mutation of a leader or of a champion. Now and then, or if no mutation is new and valid, any point. */
 static uint64_t breed(struct model *model)
 {
-    struct random *random = &model->random;
-    uint64_t kind = random_below(random, 100), point = model->leaders[0];
-    for (int attempt = 0; kind >= STRANGER_PERCENT && attempt < BREEDING_ATTEMPTS; attempt++) {
-        uint64_t child = mutate(
-            model, kind < STRANGER_PERCENT + CHAMPIONS_CHILD_PERCENT && model->batch_count
-                       ? champion_of(model, random_below(random, model->batch_count))
-                       : model->leaders[random_below(random, 1 + random_below(random, model->leader_count))]);
+    uint64_t percentile = random_below(&model->random, 100);
+    bool mutates = percentile >= RANDOM_POINT_PERCENT;
+    bool from_champions = percentile < RANDOM_POINT_PERCENT + CHAMPIONS_CHILD_PERCENT && model->batch_count;
+    for (int attempt = 0; mutates && attempt < BREEDING_ATTEMPTS; attempt++) {
+        uint64_t child = mutate(model, choose_parent(model, from_champions));
         if (!is_taken(model, child) && space_contains(model->space, child))
             return child;
     }
-    return space_sample(model->space, random, &point) ? point : model->leaders[0];
+    uint64_t point = 0;
+    return space_sample(model->space, &model->random, &point) ? point : model->leaders[0];
 }
 
-static void judge(struct model *model, size_t index)
+static void find_champion(struct model *model, size_t index)
 {
     struct batch *batch = &model->batches[index];
     struct scored *champion = &model->champions[index];
     float means[LANES], deviations[LANES];
     gaussian_predict(&model->gaussian, batch, means, deviations);
     *champion = (struct scored){INFINITY, 0};
-    double boldness = FIRST_BOLDNESS * pow((double)MIN(model->sample_count, KEPT_ROWS), -BOLDNESS_DECAY);
+    double exploration =
+        FIRST_EXPLORATION * pow((double)MIN(model->sample_count, KEPT_ROWS), -EXPLORATION_DECAY);
     for (size_t lane = 0; lane < LANES; lane++) {
-        double bound = means[lane] - boldness * model->promise[index][lane] * deviations[lane];
+        double bound = means[lane] - exploration * model->exploration_scales[index][lane] * deviations[lane];
         if (bound < champion->score && !is_taken(model, batch->points[lane]))
             *champion = (struct scored){bound, lane};
     }
 }
 
-/* Fills a new batch, or else the least promising one. */
+/* An unused batch, or else the least promising one. */
+static size_t find_worst_batch(const struct model *model)
+{
+    if (model->batch_count < BATCHES)
+        return model->batch_count;
+    size_t worst = 0;
+    for (size_t i = 0; i < BATCHES; i++)
+        if (model->champions[i].score > model->champions[worst].score)
+            worst = i;
+    return worst;
+}
+
 static void renew_batch(struct model *model)
 {
-    size_t worst = model->batch_count < BATCHES ? model->batch_count : 0;
-    for (size_t i = 0; model->batch_count == BATCHES && i < BATCHES; i++)
-        worst = model->champions[i].score > model->champions[worst].score ? i : worst;
+    size_t worst = find_worst_batch(model);
     uint64_t points[LANES];
     for (size_t lane = 0; lane < LANES; lane++)
         points[lane] = breed(model);
     for (size_t lane = 0; lane < LANES; lane++) {
         model->batches[worst].points[lane] = points[lane];
-        model->promise[worst][lane] =
+        model->exploration_scales[worst][lane] =
             (float)(1 / (1 + ODDNESS_CAUTION * features_oddness(&model->features, points[lane])));
     }
     model->batches[worst].epoch = 0;
     model->batch_count += worst == model->batch_count;
-    judge(model, worst);
+    find_champion(model, worst);
 }
 
 static bool choose(struct model *model, uint64_t *point)
 {
     update(model);
     for (size_t i = 0; i < model->batch_count; i++)
-        judge(model, i);
+        find_champion(model, i);
     int renewals = model->sample_count < KEPT_ROWS ? EARLY_RENEWALS : 1;
     while (renewals-- > 0 || model->batch_count < BATCHES)
         renew_batch(model);
     size_t best = 0;
     for (size_t i = 0; i < model->batch_count; i++)
-        best = model->champions[i].score < model->champions[best].score ? i : best;
+        if (model->champions[i].score < model->champions[best].score)
+            best = i;
     *point = champion_of(model, best);
     return !is_taken(model, *point);
 }
@@ -244,7 +283,8 @@ static bool choose(struct model *model, uint64_t *point)
 static bool ask(void *state, uint64_t *point)
 {
     struct model *model = state;
-    bool found = model->told_count >= BLIND_SAMPLES && model->features.count && choose(model, point);
+    bool can_predict = model->told_count >= RANDOM_SAMPLES && model->features.count;
+    bool found = can_predict && choose(model, point);
     while (!found && strategy_random.ask(model->shuffle, point))
         found = !is_taken(model, *point);
     if (found)

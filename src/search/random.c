@@ -9,7 +9,7 @@ struct shuffle {
     const struct space *space;
     struct random random;
     uint64_t drawn;
-    /* In a listed space, the ranks that a Fisher-Yates shuffle has moved. Otherwise the points drawn. */
+    /* In a listed space, the ranks that have moved. Otherwise the points drawn. */
     struct map memory;
 };
 
@@ -28,15 +28,11 @@ static size_t rank_at(const struct shuffle *shuffle, uint64_t position)
     return rank;
 }
 
-static bool ask(void *state, uint64_t *point)
+/* One step of a Fisher-Yates shuffle, which stores only the ranks that it has moved. */
+static bool draw_listed(struct shuffle *shuffle, uint64_t *point)
 {
-    struct shuffle *shuffle = state;
     const struct space *space = shuffle->space;
-    for (int repeats = 0;
-         !space->listed && repeats < REPEAT_LIMIT && space_sample(space, &shuffle->random, point); repeats++)
-        if (map_add(&shuffle->memory, key_of_number(*point)))
-            return true;
-    while (space->listed && shuffle->drawn < space->valid) {
+    while (shuffle->drawn < space->valid) {
         uint64_t position = shuffle->drawn + random_below(&shuffle->random, space->valid - shuffle->drawn);
         *point = space_nth(space, rank_at(shuffle, position));
         map_put(&shuffle->memory, key_of_number(position), rank_at(shuffle, shuffle->drawn++));
@@ -44,6 +40,24 @@ static bool ask(void *state, uint64_t *point)
             return true;
     }
     return false;
+}
+
+/* Samples until a point is new. After many repeats in a row, the space is taken to be used up. */
+static bool draw_unlisted(struct shuffle *shuffle, uint64_t *point)
+{
+    for (int repeats = 0; repeats < REPEAT_LIMIT; repeats++) {
+        if (!space_sample(shuffle->space, &shuffle->random, point))
+            return false;
+        if (map_add(&shuffle->memory, key_of_number(*point)))
+            return true;
+    }
+    return false;
+}
+
+static bool ask(void *state, uint64_t *point)
+{
+    struct shuffle *shuffle = state;
+    return shuffle->space->listed ? draw_listed(shuffle, point) : draw_unlisted(shuffle, point);
 }
 
 static void release(void *state)

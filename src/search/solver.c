@@ -1,3 +1,9 @@
+/*
+ * A depth-first search, with one level for each parameter. A constraint is checked at the level of its last
+ * parameter, so a false one prunes all below it. Three things make it fast: in a large group, the levels are
+ * ordered so that constraints prune early; a constraint's answers are remembered, where they are few enough;
+ * and a part of a constraint that only reads higher levels is evaluated there, once.
+ */
 #include "search/solver.h"
 
 #include <stdlib.h>
@@ -6,7 +12,8 @@ enum {
     MEMO_LIMIT = 1 << 20, /* bytes for one constraint's remembered answers */
     MEMO_TOTAL_LIMIT = 16 << 20,
     FILE_ORDER_LIMIT = 100000, /* a group this small keeps the file's order, which people can predict */
-    COST_PER_TERM = 3,         /* beside 1 for a remembered answer */
+    COST_PER_TERM = 3,         /* of the budget; a remembered answer costs 1 */
+    COST_OF_ERROR = 100,
 };
 
 enum answer { ANSWER_UNKNOWN, ANSWER_FALSE, ANSWER_TRUE, ANSWER_ERROR };
@@ -18,10 +25,10 @@ struct check {
     uint8_t *memo; /* null if there would be too many answers */
 };
 
-/* A part of a constraint that is worked out once for all the levels below, and stands there as a constant. */
+/* A part of a constraint that is evaluated once for all the levels below, which read it as a constant. */
 struct hoisted {
     const struct expr *expr;
-    struct expr *stand_in;
+    struct expr *placeholder;
 };
 
 struct level {
@@ -59,7 +66,10 @@ static void add_levels(struct solver *solver, uint64_t parameters)
         solver->levels[solver->level_count++].parameter = (size_t)__builtin_ctzll(parameters);
 }
 
-/* Sets next the parameters that let some constraint be checked after the fewest combinations. */
+/*
+ * Repeatedly adds the parameters that let some constraint be checked after the fewest combinations.
+ * Constraints that read a parameter in `later` cannot be completed yet, and do not count.
+ */
 static void add_cheapest_first(struct solver *solver, uint64_t members, uint64_t later,
                                const struct expr *const *constraints, size_t count)
 {
@@ -67,8 +77,8 @@ static void add_cheapest_first(struct solver *solver, uint64_t members, uint64_t
         uint64_t cheapest = members;
         for (size_t i = 0; i < count; i++) {
             uint64_t missing = constraints[i]->uses.parameters & members;
-            if (missing && !(constraints[i]->uses.parameters & later) &&
-                combinations(solver->space, missing) < combinations(solver->space, cheapest))
+            bool can_complete = missing && !(constraints[i]->uses.parameters & later);
+            if (can_complete && combinations(solver->space, missing) < combinations(solver->space, cheapest))
                 cheapest = missing;
         }
         members &= ~cheapest;
@@ -76,8 +86,10 @@ static void add_cheapest_first(struct solver *solver, uint64_t members, uint64_t
     }
 }
 
-/* A parameter with one value is a constant. One that a lone constraint reads would only multiply the work on
- * the rest. */
+/*
+ * Parameters with one value go first, as they cost nothing. Those that only one constraint reads go last,
+ * where they do not multiply the work on the rest.
+ */
 static void order_levels(struct solver *solver, uint64_t members, const struct expr *const *constraints,
                          size_t count)
 {
@@ -87,7 +99,8 @@ static void order_levels(struct solver *solver, uint64_t members, const struct e
         return;
     }
     for (size_t i = 0; i < NAME_LIMIT; i++)
-        fixed |= members & (uint64_t)(solver->space->axes[i].count == 1) << i;
+        if (solver->space->axes[i].count == 1)
+            fixed |= members & (UINT64_C(1) << i);
     for (size_t i = 0; i < count; i++) {
         shared |= read & constraints[i]->uses.parameters;
         read |= constraints[i]->uses.parameters;
@@ -106,6 +119,7 @@ static struct level *last_level_of(struct solver *solver, const struct expr *exp
     return level;
 }
 
+/* Copies the expression, with a placeholder for each operand that a higher level can evaluate. */
 static const struct expr *hoist(struct solver *solver, const struct expr *expr, const struct expr *whole)
 {
     if (!expr->operand_count)
@@ -120,10 +134,11 @@ static const struct expr *hoist(struct solver *solver, const struct expr *expr, 
         const struct expr *operand = hoist(solver, expr->operands[i], whole);
         struct level *level = operand->operand_count ? last_level_of(solver, operand) : NULL;
         if (level && level < own) {
-            struct expr *stand_in = arena_copy(&solver->arena, &(struct expr){.terms = 1}, sizeof *stand_in);
+            struct expr *placeholder =
+                arena_copy(&solver->arena, &(struct expr){.terms = 1}, sizeof *placeholder);
             *ARENA_PUSH(&solver->arena, level->hoisted, level->hoisted_count) =
-                (struct hoisted){operand, stand_in};
-            operand = stand_in;
+                (struct hoisted){operand, placeholder};
+            operand = placeholder;
         }
         copy->operands[i] = operand;
         copy->terms += operand->terms;
@@ -171,6 +186,11 @@ void solver_free(struct solver *solver)
     free(solver);
 }
 
+static int64_t cost_of(const struct expr *expr, bool evaluated)
+{
+    return (int64_t)expr->terms * COST_PER_TERM + (evaluated ? 0 : COST_OF_ERROR);
+}
+
 static enum answer answer_of(struct solver *solver, const struct check *check, int64_t *budget)
 {
     size_t slot = 0;
@@ -182,8 +202,10 @@ static enum answer answer_of(struct solver *solver, const struct check *check, i
     bool truth = false;
     struct error ignored;
     bool evaluated = expr_truth(check->expr, &solver->bindings, &truth, &ignored);
-    enum answer answer = !evaluated ? ANSWER_ERROR : truth ? ANSWER_TRUE : ANSWER_FALSE;
-    *budget -= (int64_t)check->expr->terms * COST_PER_TERM + (evaluated ? 0 : 100);
+    enum answer answer = ANSWER_ERROR;
+    if (evaluated)
+        answer = truth ? ANSWER_TRUE : ANSWER_FALSE;
+    *budget -= cost_of(check->expr, evaluated);
     if (check->memo)
         check->memo[slot] = (uint8_t)answer;
     return answer;
@@ -193,11 +215,12 @@ static enum answer answer_of(struct solver *solver, const struct check *check, i
 static void refresh(struct solver *solver, const struct hoisted *hoisted, int64_t *budget)
 {
     struct error ignored;
-    bool evaluated = expr_evaluate(hoisted->expr, &solver->bindings, &hoisted->stand_in->constant, &ignored);
-    hoisted->stand_in->operation = OP_CONSTANT;
+    bool evaluated =
+        expr_evaluate(hoisted->expr, &solver->bindings, &hoisted->placeholder->constant, &ignored);
+    hoisted->placeholder->operation = OP_CONSTANT;
     if (!evaluated)
-        *hoisted->stand_in = *hoisted->expr;
-    *budget -= (int64_t)hoisted->expr->terms * COST_PER_TERM + (evaluated ? 0 : 100);
+        *hoisted->placeholder = *hoisted->expr;
+    *budget -= cost_of(hoisted->expr, evaluated);
 }
 
 /* Sets the level's parameter, and says whether no constraint is false yet. */

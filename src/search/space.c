@@ -11,12 +11,13 @@ enum {
     SEARCH_BUDGET = 20000000,
     ATTEMPT_BUDGET = 100000,
     SAMPLE_ATTEMPTS = 100,
-    DEALT_LIMIT = 1 << 20, /* points; in a larger space, chance makes the shares even */
+    EXACT_SHARE_LIMIT = 1 << 20, /* points; in a larger space, chance makes the shares even */
     SHARE_ATTEMPTS = 100000,
 };
 
 static const uint64_t HASH_END = UINT64_C(1) << 53; /* a double holds any hash */
 
+/* Parameters that constraints tie together. A valid point is the sum of one valid code from each group. */
 struct group {
     uint64_t members;
     struct solver *solver; /* null where the points were given */
@@ -32,11 +33,6 @@ struct space_groups {
     size_t count;
     bool empty; /* a constraint with no parameters is false */
 };
-
-size_t space_digit(const struct space *space, uint64_t point, size_t parameter)
-{
-    return point / space->strides[parameter] % space->axes[parameter].count;
-}
 
 const struct value *space_values(const struct space *space, uint64_t point, struct arena *arena)
 {
@@ -86,11 +82,13 @@ static uint64_t tied_to(size_t parameter, const struct expr *const *constraints,
     for (uint64_t before = 0; members != before;) {
         before = members;
         for (size_t i = 0; i < count; i++)
-            members |= constraints[i]->uses.parameters & members ? constraints[i]->uses.parameters : 0;
+            if (constraints[i]->uses.parameters & members)
+                members |= constraints[i]->uses.parameters;
     }
     return members;
 }
 
+/* Goes on to the next valid code, skipping those at which a constraint raises an error. */
 static bool search_on(const struct group *group, int64_t budget, uint64_t *code)
 {
     struct error ignored;
@@ -119,6 +117,7 @@ struct allowance {
     size_t codes;
 };
 
+/* Counts the group's codes while the budget lasts, and keeps them if all fit. Otherwise it is not listed. */
 static bool list_group(struct space *space, struct group *group, struct allowance *allowance,
                        struct error *err)
 {
@@ -131,7 +130,8 @@ static bool list_group(struct space *space, struct group *group, struct allowanc
     allowance->codes += LIST_LIMIT;
     solver_restart(group->solver, NULL);
     while ((status = solver_next(group->solver, &allowance->budget, &code, err)) == SOLVER_FOUND) {
-        group->first = group->has_first ? group->first : code;
+        if (!group->has_first)
+            group->first = code;
         group->has_first = true;
         group->count++;
         allowance->budget -= 2;
@@ -178,7 +178,8 @@ static bool find_groups(struct space *space, const struct expr *const *constrain
             return false;
         groups->empty = !group->has_first;
     }
-    space->valid = groups->empty || !space->counted ? 0 : space->valid;
+    if (groups->empty || !space->counted)
+        space->valid = 0;
     return true;
 }
 
@@ -219,14 +220,17 @@ void space_free(struct space *space)
     free(space);
 }
 
+static bool group_contains(const struct group *group, uint64_t point)
+{
+    return group->solver ? solver_accepts(group->solver, point)
+                         : map_find(&group->ranks, key_of_number(point), NULL);
+}
+
 bool space_contains(const struct space *space, uint64_t point)
 {
-    for (size_t i = 0; i < space->groups->count; i++) {
-        const struct group *group = &space->groups->items[i];
-        if (!(group->solver ? solver_accepts(group->solver, point)
-                            : map_find(&group->ranks, key_of_number(point), NULL)))
+    for (size_t i = 0; i < space->groups->count; i++)
+        if (!group_contains(&space->groups->items[i], point))
             return false;
-    }
     return !space->groups->empty && space_in_share(space, point);
 }
 
@@ -255,7 +259,8 @@ static uint64_t group_code(const struct space *space, const struct group *group,
 {
     uint64_t code = 0;
     for (size_t i = 0; i < space->names.count; i++)
-        code += group->members >> i & 1 ? space_digit(space, point, i) * space->strides[i] : 0;
+        if (group->members >> i & 1)
+            code += space_digit(space, point, i) * space->strides[i];
     return code;
 }
 
@@ -273,6 +278,7 @@ bool space_walk(const struct space *space, struct space_cursor *cursor)
             cursor->point += groups->items[i].first;
         return true;
     }
+    /* Like an odometer: the last group advances, and one that runs out starts over and carries. */
     for (size_t i = groups->count; i-- > 0;) {
         const struct group *group = &groups->items[i];
         uint64_t code = group_code(space, group, cursor->point), next = 0;
@@ -316,18 +322,33 @@ bool space_in_share(const struct space *space, uint64_t point)
            (space->share_low <= hash_of(point) && hash_of(point) < space->share_end);
 }
 
+/* Where share `index` starts, when `whole` things are cut into `count` shares. */
+static uint64_t share_start(uint64_t whole, uint64_t index, uint64_t count)
+{
+    return (uint64_t)(((unsigned __int128)whole * index + count - 1) / count);
+}
+
+/* Cuts the points' sorted hashes, so that the shares differ by at most one point. */
+static uint64_t take_exact_share(struct space *space, uint64_t index, uint64_t count)
+{
+    struct scored *hashes = memory_new(space->valid, sizeof *hashes);
+    for (size_t rank = 0; rank < space->valid; rank++)
+        hashes[rank].score = (double)hash_of(space_nth(space, rank));
+    scored_sort(hashes, space->valid);
+    uint64_t first = share_start(space->valid, index, count),
+             end = share_start(space->valid, index + 1, count);
+    space->share_low = first == space->valid ? HASH_END : (uint64_t)hashes[first].score;
+    space->share_end = end == space->valid ? HASH_END : (uint64_t)hashes[end].score;
+    free(hashes);
+    return end - first;
+}
+
+/* A share is a range of the points' hashes. */
 uint64_t space_take_share(struct space *space, uint64_t index, uint64_t count)
 {
-    bool dealt = space->listed && space->valid <= DEALT_LIMIT;
-    uint64_t whole = dealt ? space->valid : HASH_END, bounds[2];
-    struct scored *hashes = memory_new(dealt ? space->valid : 0, sizeof *hashes);
-    for (size_t rank = 0; dealt && rank < space->valid; rank++)
-        hashes[rank].score = (double)hash_of(space_nth(space, rank));
-    scored_sort(hashes, dealt ? space->valid : 0);
-    for (size_t i = 0; i < COUNT_OF(bounds); i++)
-        bounds[i] = (uint64_t)(((unsigned __int128)whole * (index + i) + count - 1) / count);
-    space->share_low = bounds[0] == whole ? HASH_END : dealt ? (uint64_t)hashes[bounds[0]].score : bounds[0];
-    space->share_end = bounds[1] == whole ? HASH_END : dealt ? (uint64_t)hashes[bounds[1]].score : bounds[1];
-    free(hashes);
-    return dealt ? bounds[1] - bounds[0] : 0;
+    if (space->listed && space->valid <= EXACT_SHARE_LIMIT)
+        return take_exact_share(space, index, count);
+    space->share_low = share_start(HASH_END, index, count);
+    space->share_end = share_start(HASH_END, index + 1, count);
+    return 0;
 }

@@ -36,7 +36,12 @@ struct space *space_new_of_points(const struct texts *names, const struct axis *
 void space_set_points(struct space *space, const uint64_t *points, size_t count);
 void space_free(struct space *space);
 
-size_t space_digit(const struct space *space, uint64_t point, size_t parameter);
+/* Which of its values the parameter has at this point. */
+static inline size_t space_digit(const struct space *space, uint64_t point, size_t parameter)
+{
+    return point / space->strides[parameter] % space->axes[parameter].count;
+}
+
 const struct value *space_values(const struct space *space, uint64_t point, struct arena *arena) NEVER_NULL;
 /* False if a value is not on its axis. The point need not be valid. */
 bool space_point_of(const struct space *space, const struct value *values, uint64_t *point);
@@ -56,7 +61,7 @@ bool space_sample(const struct space *space, struct random *random, uint64_t *po
 
 /*
  * Keeps one of `count` nearly equal shares, and gives its size, or zero if that is unknown. Only
- * space_contains and space_sample heed it. A share of 2N shares lies within one of N.
+ * space_contains and space_sample apply it. A share of 2N shares lies within one of N.
  */
 uint64_t space_take_share(struct space *space, uint64_t index, uint64_t count);
 bool space_in_share(const struct space *space, uint64_t point);
