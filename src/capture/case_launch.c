@@ -1,9 +1,13 @@
-/* The kernel, problem, parameters and launch of a captured space file. Its first values give the captured
- * launch. */
+/*
+ * The kernel, problem, parameters and launch of a captured space file. The source says which macros multiply
+ * and divide each size. The captured numbers supply what is left, so that the first values always give the
+ * captured launch. An integer argument that explains the grid becomes a problem entry.
+ */
 #include "capture/case.h"
 #include "expr/expr.h"
 #include "space/draft/guess.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +47,7 @@ static struct proposal *find_proposal(struct shaping *shaping, const char *name)
     return NULL;
 }
 
-/* What a divided grid is multiplied by is the problem's size, unless the kernel knows of it too. */
+/* A macro in the numerator of a divided grid is the problem's size, and does not count. */
 static bool shapes_launch(const struct launch_site *site, const char *macro)
 {
     bool found = texts_contain(&site->template_arguments, macro) || texts_contain(&site->shared.over, macro);
@@ -67,10 +71,9 @@ static void propose_macros(struct shaping *shaping)
     const struct outline *outline = &shaping->captured->code->outline;
     for (size_t i = 0; i < MIN(outline->default_count, DEFAULT_LIMIT) && shaping->count < NAME_LIMIT - 3;
          i++) {
-        char *end = NULL;
         const char *name = outline->defaults[i].name;
-        long present = strtol(outline->defaults[i].text, &end, 0);
-        if (!*end && present >= 0 && present <= INT32_MAX && !find_proposal(shaping, name) &&
+        long present = 0;
+        if (guess_read_default(&outline->defaults[i], &present) && !find_proposal(shaping, name) &&
             is_checked(shaping, name))
             shaping->proposals[shaping->count++] =
                 (struct proposal){name, present, guess_values(shaping->arena, name, present)};
@@ -127,15 +130,15 @@ static struct proposal *find_block_macro(struct shaping *shaping, int axis)
     const struct factors *factors = &shaping->site.block[axis];
     if (factors->over.count == 1 && !factors->under.count) {
         struct proposal *named = find_proposal(shaping, factors->over.items[0]);
-        return named && (named->present == shaping->launch->block[axis] || guess_is_block(named->name))
-                   ? named
-                   : NULL;
+        bool fits = named && (named->present == shaping->launch->block[axis] || guess_is_block(named->name));
+        return fits ? named : NULL;
     }
     for (size_t i = 0; !shaping->site.found && i < shaping->count; i++) {
         struct proposal *proposal = &shaping->proposals[i];
-        const char *last = strchr("xyzXYZ", proposal->name[strlen(proposal->name) - 1]);
+        int last = tolower((unsigned char)proposal->name[strlen(proposal->name) - 1]);
+        bool names_other_axis = strchr("xyz", last) && last != "xyz"[axis];
         if (guess_is_block(proposal->name) && proposal->present == shaping->launch->block[axis] &&
-            (!last || (*last | ' ') == "xyz"[axis]))
+            !names_other_axis)
             return proposal;
     }
     return NULL;
@@ -155,31 +158,49 @@ static const char *as_multiple(struct shaping *shaping, int64_t size, struct fac
                         texts_join(&under.names, shaping->arena, " // "));
 }
 
-static void shape_block(struct shaping *shaping, int axis)
+/* For a block size that no macro sets. Its name must not be one of the source's. */
+static struct proposal *add_block_parameter(struct shaping *shaping, int axis, bool is_flat)
+{
+    struct proposal *proposal = &shaping->proposals[shaping->count++];
+    proposal->name = is_flat ? "BLOCK" : arena_printf(shaping->arena, "BLOCK_%c", "XYZ"[axis]);
+    while (host_code_names(shaping->captured->code, proposal->name))
+        proposal->name = arena_printf(shaping->arena, "LAUNCH_%s", proposal->name);
+    shaping->is_own[axis] = true;
+    texts_add(&shaping->captured->warnings, shaping->arena,
+              arena_printf(shaping->arena,
+                           "no #ifndef macro sets the block's size, so the parameter %s stands for it. "
+                           "To use the winner, change the program's launch to match it",
+                           proposal->name));
+    return proposal;
+}
+
+/* One side of the block: a macro, a multiple of macros, 1, or else a new parameter. */
+static const char *shape_block(struct shaping *shaping, int axis)
 {
     const int64_t *block = shaping->launch->block;
     bool is_flat = block[1] == 1 && block[2] == 1;
     struct proposal *proposal = find_block_macro(shaping, axis);
-    shaping->block[axis] = proposal ? NULL : as_multiple(shaping, block[axis], shaping->site.block[axis]);
-    if (!proposal && (shaping->block[axis] || (axis && block[axis] == 1))) {
-        shaping->block[axis] = shaping->block[axis] ? shaping->block[axis] : "1";
-        return;
-    }
     if (!proposal) {
-        proposal = &shaping->proposals[shaping->count++];
-        proposal->name = is_flat ? "BLOCK" : arena_printf(shaping->arena, "BLOCK_%c", "XYZ"[axis]);
-        while (host_code_names(shaping->captured->code, proposal->name))
-            proposal->name = arena_printf(shaping->arena, "LAUNCH_%s", proposal->name);
-        shaping->is_own[axis] = true;
-        texts_add(&shaping->captured->warnings, shaping->arena,
-                  arena_printf(shaping->arena,
-                               "no #ifndef macro sets the block's size, so the parameter %s stands for it. "
-                               "To use the winner, change the program's launch to match it",
-                               proposal->name));
+        const char *multiple = as_multiple(shaping, block[axis], shaping->site.block[axis]);
+        if (multiple)
+            return multiple;
+        if (axis && block[axis] == 1)
+            return "1";
+        proposal = add_block_parameter(shaping, axis, is_flat);
     }
-    *proposal = (struct proposal){proposal->name, block[axis],
-                                  guess_block_values(shaping->arena, block[axis], is_flat)};
-    shaping->block[axis] = proposal->name;
+    proposal->present = block[axis];
+    proposal->guess = guess_block_values(shaping->arena, block[axis], is_flat);
+    return proposal->name;
+}
+
+static bool may_be_size(struct shaping *shaping, const struct member *member)
+{
+    bool is_integer =
+        member->kind == MEMBER_VALUES && member->count == 1 && !scalar_is_float(member->type.scalar);
+    if (!is_integer || member->is_size)
+        return false;
+    bool name_is_taken = texts_contain(&shaping->sizes, member->name) || find_proposal(shaping, member->name);
+    return !name_is_taken && expr_name_is_free(member->name);
 }
 
 /* Looks for an integer argument from which `grid` follows as cdiv(it // divisor * over, under). */
@@ -191,9 +212,7 @@ static struct member *find_size(struct shaping *shaping, struct member *members,
         int64_t value = 0;
         if (inner)
             return inner;
-        if (member->kind != MEMBER_VALUES || member->count != 1 || scalar_is_float(member->type.scalar) ||
-            member->is_size || texts_contain(&shaping->sizes, member->name) ||
-            find_proposal(shaping, member->name) || !expr_name_is_free(member->name))
+        if (!may_be_size(shaping, member))
             continue;
         memcpy(&value, member->bytes, scalar_bytes(member->type.scalar));
         if (value > 0 && (value / terms[0] * terms[1] + terms[2] - 1) / terms[2] == grid) {
@@ -206,8 +225,7 @@ static struct member *find_size(struct shaping *shaping, struct member *members,
     return NULL;
 }
 
-/* The work that the grid covers: an argument, perhaps of items that come several or a warp to a thread; or
- * else a number. */
+/* The argument that the grid covers, perhaps with several items per thread or a warp per item; or null. */
 static const char *find_work(struct shaping *shaping, int64_t grid, struct product over, struct product under)
 {
     static const struct {
@@ -226,6 +244,7 @@ static const char *find_work(struct shaping *shaping, int64_t grid, struct produ
     return NULL;
 }
 
+/* A macro that sizes the grid is safe to vary, so it gets more values than a lone one or a switch's. */
 static void widen(struct shaping *shaping, struct texts names)
 {
     for (size_t i = 0; i < names.count; i++) {
@@ -250,21 +269,22 @@ static const char *shape_grid(struct shaping *shaping, int axis)
             texts_add(&factors.under, arena, shaping->proposals[i].name);
     struct product under = product_of(shaping, factors.under, &(struct texts){0}),
                    over = product_of(shaping, factors.over, &under.names), one = {.value = 1};
-    const char *work = find_work(shaping, grid, over, under),
-               *each =
-                   work || !under.names.count || factors.divides ? NULL : find_work(shaping, grid, one, one);
-    if (each) /* a block for each row, whatever its size */
-        return each;
+    const char *work = find_work(shaping, grid, over, under);
+    if (!work && under.names.count && !factors.divides) {
+        const char *rows = find_work(shaping, grid, one, one);
+        if (rows) /* a block for each row, whatever its size */
+            return rows;
+    }
     if (!work && under.value < over.value)
         over = one;
     widen(shaping, under.names);
     widen(shaping, over.names);
-    work = work ? work : arena_printf(arena, "%" PRId64, (int64_t)(grid * under.value / over.value));
-    work =
-        over.names.count ? arena_printf(arena, "%s * %s", work, texts_join(&over.names, arena, " * ")) : work;
-    work = under.names.count
-               ? arena_printf(arena, "cdiv(%s, %s)", work, texts_join(&under.names, arena, " * "))
-               : work;
+    if (!work)
+        work = arena_printf(arena, "%" PRId64, (int64_t)(grid * under.value / over.value));
+    if (over.names.count)
+        work = arena_printf(arena, "%s * %s", work, texts_join(&over.names, arena, " * "));
+    if (under.names.count)
+        work = arena_printf(arena, "cdiv(%s, %s)", work, texts_join(&under.names, arena, " * "));
     int64_t cluster = shaping->launch->cluster[axis];
     return cluster > 1 ? arena_printf(arena, "cdiv(%s, %" PRId64 ") * %" PRId64, work, cluster, cluster)
                        : work;
@@ -324,9 +344,11 @@ void case_write_launch(struct captured_case *captured, struct buf *out)
     buf_printf(out, "kernel: %s\n", guess_quote(captured->arena, kernel_name(&shaping)));
     if (captured->code->outline.needs_nvcc)
         guess_write_nvcc(out);
-    int axes = launch->grid[2] * launch->block[2] > 1 ? 3 : launch->grid[1] * launch->block[1] > 1 ? 2 : 1;
+    int axes = 3;
+    while (axes > 1 && launch->grid[axes - 1] * launch->block[axes - 1] <= 1)
+        axes--;
     for (int axis = 0; axis < axes; axis++) {
-        shape_block(&shaping, axis);
+        shaping.block[axis] = shape_block(&shaping, axis);
         texts_add(&block, captured->arena, shaping.block[axis]);
     }
     for (int axis = 0; axis < axes; axis++)

@@ -117,22 +117,37 @@ static bool element_of(const struct captured_case *captured, const char *name, e
     return known;
 }
 
+/* Letter case does not count, since the names become file names. */
+static bool is_name_used(const struct captured_case *captured, const char *name)
+{
+    for (size_t i = 0; i < captured->seen->region_count; i++)
+        if (captured->usages[i].name && !strcasecmp(captured->usages[i].name, name))
+            return true;
+    return false;
+}
+
 static const char *unused_name(const struct captured_case *captured, const char *wanted)
 {
     const char *name = wanted;
-    for (size_t i = 0, attempt = 1; i < captured->seen->region_count; i++) {
-        if (captured->usages[i].name && !strcasecmp(captured->usages[i].name, name)) {
-            name = arena_printf(captured->arena, "%s_%zu", wanted, ++attempt);
-            i = SIZE_MAX;
-        }
-    }
+    for (size_t number = 2; is_name_used(captured, name); number++)
+        name = arena_printf(captured->arena, "%s_%zu", wanted, number);
     return name;
 }
 
 static bool reach(struct captured_case *captured, struct link link, const struct declaration *declared,
                   const char *name);
 
-/* Numbers may look like addresses, so pointers are believed only where the type allows them. */
+/* Why a region that holds pointers cannot be written as a table; or null. */
+static const char *table_obstacle(const struct seen_region *region)
+{
+    if (region->end_of_changes)
+        return "the kernel changes it";
+    if (region->has_unfollowed)
+        return "its allocation is larger than the limit of 32 KiB for those";
+    return region->bytes % POINTER_BYTES ? "is not made of 8-byte words" : NULL;
+}
+
+/* Numbers may look like addresses, so pointers are followed only where the type allows them. */
 static bool follow_table(struct captured_case *captured, size_t index, const struct declaration *declared)
 {
     const struct seen_region *region = &captured->seen->regions[index];
@@ -142,12 +157,10 @@ static bool follow_table(struct captured_case *captured, size_t index, const str
                    (type_bytes(type) < POINTER_BYTES || type.lanes > 1 || scalar_is_float(type.scalar));
     if (is_data || usage->is_table || (!region->links.count && !region->has_unfollowed))
         return true;
-    if (region->has_unfollowed || region->end_of_changes || region->bytes % POINTER_BYTES)
+    const char *obstacle = table_obstacle(region);
+    if (obstacle)
         return error_set(captured->err, ERROR_ANSWER, "%s holds device pointers, and %s", usage->name,
-                         region->end_of_changes ? "the kernel changes it"
-                         : region->has_unfollowed
-                             ? "its allocation is larger than the limit of 32 KiB for those"
-                             : "is not made of 8-byte words");
+                         obstacle);
     usage->is_table = true;
     const struct declaration element = {.type = declared->pointers > 1 ? declared->type : "",
                                         .pointers = MAX(declared->pointers, 2) - 1,
@@ -174,8 +187,7 @@ static bool reach(struct captured_case *captured, struct link link, const struct
     struct view *view = ARENA_PUSH(captured->arena, usage->views, usage->view_count);
     view->into = link.into;
     view->is_known = declared->pointers == 1 && element_of(captured, declared->type, &view->scalar);
-    /* The source shows little of how it uses what structs and tables point to, and the replay settles that.
-     */
+    /* The source shows little of how it uses what structs and tables point to; the re-run settles that. */
     bool only_written = declared->role == ROLE_OUT ||
                         (!declared->name && captured->seen->regions[link.region].end_of_changes);
     usage->is_write_only = only_written && (usage->is_write_only || !usage->references);
@@ -238,9 +250,10 @@ static bool describe_member(struct captured_case *captured, const struct seen_pa
     bool is_number = !declared.pointers && parse_type(captured, declared.type, &member->type);
     if (depth)
         declared.name = NULL;
-    /* An address may travel as a 64-bit integer. */
-    if (declared.pointers || (is_number && link && !declared.length && member->type.lanes == 1 &&
-                              (member->type.scalar == SCALAR_UINT64 || member->type.scalar == SCALAR_INT64)))
+    bool is_one_number = is_number && !declared.length && member->type.lanes == 1;
+    bool is_64_bits = member->type.scalar == SCALAR_UINT64 || member->type.scalar == SCALAR_INT64;
+    bool is_address_as_integer = link && is_one_number && is_64_bits;
+    if (declared.pointers || is_address_as_integer)
         return describe_pointer(captured, link, &declared, member);
     if (is_number) {
         member->count = length_of(captured, &declared) * member->type.lanes;
@@ -290,7 +303,7 @@ static bool describe_variable(struct captured_case *captured, size_t index)
     return true;
 }
 
-/* A view reaches to the next one. Those that the changes fall in say how the region is to be compared. */
+/* A view extends to the next one. The region is compared as the type of those that the changes fall in. */
 static void choose_scalar(struct usage *usage, const struct seen_region *region)
 {
     bool any = false, agree = true;

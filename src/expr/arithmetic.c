@@ -59,8 +59,10 @@ static bool compare(enum operation operation, struct value a, struct value b, st
     }
     if (!order(a, b, &sign, err))
         return false;
-    if (operation == OP_MIN || operation == OP_MAX)
-        *out = (operation == OP_MIN ? sign > 0 : sign < 0) ? b : a;
+    if (operation == OP_MIN)
+        *out = sign > 0 ? b : a;
+    else if (operation == OP_MAX)
+        *out = sign < 0 ? b : a;
     else if (sign == 0)
         *out = value_bool(operation == OP_LESS_EQUAL || operation == OP_GREATER_EQUAL);
     else
@@ -159,7 +161,8 @@ bool arithmetic_binary(enum operation operation, struct value a, struct value b,
     if (!value_is_number(a) || !value_is_number(b))
         return not_a_number(value_is_number(a) ? b : a, err);
     bool divides = (operation >= OP_DIVIDE && operation <= OP_MODULO) || operation == OP_CDIV;
-    if (divides ? !value_is_true(b) : operation == OP_POWER && !value_is_true(a) && value_as_real(b) < 0)
+    bool inverts_zero = operation == OP_POWER && !value_is_true(a) && value_as_real(b) < 0;
+    if ((divides && !value_is_true(b)) || inverts_zero)
         return refuse("division by zero", err);
     if (a.kind == VALUE_REAL || b.kind == VALUE_REAL || operation == OP_DIVIDE ||
         (operation == OP_POWER && b.integer < 0))

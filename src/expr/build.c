@@ -188,8 +188,11 @@ static const struct expr *build_range(struct builder *builder, const struct expr
 static const struct expr *build_extreme(struct builder *builder, enum operation operation,
                                         const struct expr **arguments, size_t count)
 {
-    if (count == 1 && !(arguments = unpack(builder, arguments[0], 0, &count)))
-        return NULL;
+    if (count == 1) {
+        arguments = unpack(builder, arguments[0], 0, &count);
+        if (!arguments)
+            return NULL;
+    }
     const struct expr *extreme =
         count ? arguments[0] : refuse(builder, "min and max need something to choose from");
     for (size_t i = 1; i < count; i++)

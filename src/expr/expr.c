@@ -29,12 +29,18 @@ const struct expr *expr_constant(struct arena *arena, struct value value, const 
 const struct expr **expr_items(struct arena *arena, const struct expr *expr, size_t *count)
 {
     bool is_list = expr->operation == OP_CONSTANT && expr->constant.kind == VALUE_LIST;
-    *count = is_list ? expr->constant.count : expr->operation == OP_LIST ? expr->operand_count : 1;
+    *count = 1;
+    if (is_list)
+        *count = expr->constant.count;
+    else if (expr->operation == OP_LIST)
+        *count = expr->operand_count;
     const struct expr **items = arena_new(arena, *count, sizeof(void *));
     for (size_t i = 0; i < *count; i++) {
-        const struct expr *part = is_list ? expr_constant(arena, expr->constant.items[i], NULL)
-                                  : expr->operation == OP_LIST ? expr->operands[i]
-                                                               : expr;
+        const struct expr *part = expr;
+        if (is_list)
+            part = expr_constant(arena, expr->constant.items[i], NULL);
+        else if (expr->operation == OP_LIST)
+            part = expr->operands[i];
         struct expr *item = arena_copy(arena, part, sizeof *part);
         item->place = expr->place;
         item->text = expr->text;

@@ -243,7 +243,14 @@ static const struct expr *parse_comprehension(struct parser *parser, const char 
     if (!body || !expect(parser, "for") || !expect(parser, name) || !expect(parser, "in"))
         return NULL;
     const struct expr *list = parse_level(parser, LEVEL_OR);
-    if (!list || (take(parser, "if") && !(filter = parse_level(parser, LEVEL_OR))) || !expect(parser, "]"))
+    if (!list)
+        return NULL;
+    if (take(parser, "if")) {
+        filter = parse_level(parser, LEVEL_OR);
+        if (!filter)
+            return NULL;
+    }
+    if (!expect(parser, "]"))
         return NULL;
     parser->loop_name = NULL;
     return build_comprehension(&parser->builder, body, parser->loop_variable, list, filter);

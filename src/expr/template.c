@@ -8,7 +8,7 @@ struct position {
     size_t line, column;
 };
 
-static void pass_over(struct position *position, const char *text, size_t length)
+static void advance(struct position *position, const char *text, size_t length)
 {
     for (size_t i = 0; i < length; i++)
         *position = text[i] == '\n' ? (struct position){position->line + 1, 1}
@@ -48,7 +48,7 @@ bool template_parse(const struct scope *scope, const char *text, const char *pla
             ok = add_hole(scope, text + 2, length - 3, where, out, err);
         }
         buf_add(&body, is_hole ? MARK_VALUE : text, is_hole ? 1 : length);
-        pass_over(&position, text, length);
+        advance(&position, text, length);
         text += length;
     }
     out->body = buf_finish(&body, scope->arena);

@@ -5,7 +5,7 @@
 #include "expr/expr.h"
 
 struct text_template {
-    const char *body; /* MARK_VALUE stands for each hole */
+    const char *body; /* with MARK_VALUE in place of each hole */
     const struct expr **holes;
     size_t hole_count;
     struct uses uses;

@@ -132,7 +132,9 @@ static bool print_constant(struct printing *printing, const struct expr *expr, s
     if (!value_is_number(value))
         return error_set(printing->err, ERROR_INPUT, "a word or a list cannot depend on a run-time value");
     const char *text = value_format_c(&printing->arena, value);
-    out->kind = value.kind == VALUE_REAL ? C_REAL : value.kind == VALUE_BOOL ? C_TRUTH : C_INTEGER;
+    out->kind = value.kind == VALUE_REAL ? C_REAL : C_INTEGER;
+    if (value.kind == VALUE_BOOL)
+        out->kind = C_TRUTH;
     out->negative = value_as_real(value) < 0;
     if (out->kind == C_INTEGER && value.integer == INT64_MIN)
         text = "-9223372036854775807LL - 1";
@@ -197,8 +199,10 @@ static bool print_decided(struct printing *printing, const struct expr *expr, st
     bool truth = false;
     if (!expr_truth(expr->operands[0], printing->bindings, &truth, printing->err))
         return false;
-    size_t taken = expr->operation == OP_CHOOSE ? (truth ? 1 : 2) : truth == (expr->operation == OP_AND);
-    return print(printing, expr->operands[taken], out);
+    if (expr->operation == OP_CHOOSE)
+        return print(printing, expr->operands[truth ? 1 : 2], out);
+    bool needs_second = truth == (expr->operation == OP_AND);
+    return print(printing, expr->operands[needs_second ? 1 : 0], out);
 }
 
 static bool print_logic(struct printing *printing, const struct expr *expr, struct printed *out)
@@ -255,9 +259,11 @@ static bool print_on_list(struct printing *printing, const struct expr *expr, st
 static bool print_variable(struct printing *printing, const struct expr *expr, struct printed *out)
 {
     bool real = expr->operation == OP_PROBLEM && printing->bindings->problem[expr->slot].kind == VALUE_REAL;
-    const char *name = expr->operation == OP_INDEX    ? "i"
-                       : expr->operation == OP_DEVICE ? printing->printer->sms
-                                                      : printing->printer->problem[expr->slot];
+    const char *name = "i";
+    if (expr->operation == OP_DEVICE)
+        name = printing->printer->sms;
+    else if (expr->operation != OP_INDEX)
+        name = printing->printer->problem[expr->slot];
     *out = (struct printed){arena_printf(&printing->arena, "((%s)(%s))", real ? "double" : "long long", name),
                             real ? C_REAL : C_INTEGER, false};
     return true;
@@ -267,10 +273,15 @@ static bool print(struct printing *printing, const struct expr *expr, struct pri
 {
     if (!expr_stays_variable(printing->printer, expr) || expr->operation == OP_LIST)
         return print_constant(printing, expr, out);
-    bool ok = expr->operation < OP_LIST   ? print_variable(printing, expr, out)
-              : expr->operation <= OP_IN  ? print_on_list(printing, expr, out)
-              : expr->operation <= OP_NOT ? print_logic(printing, expr, out)
-                                          : print_operator(printing, expr, out);
+    bool ok;
+    if (expr->operation < OP_LIST)
+        ok = print_variable(printing, expr, out);
+    else if (expr->operation <= OP_IN)
+        ok = print_on_list(printing, expr, out);
+    else if (expr->operation <= OP_NOT)
+        ok = print_logic(printing, expr, out);
+    else
+        ok = print_operator(printing, expr, out);
     return ok && within_limit(printing, out);
 }
 

@@ -58,6 +58,21 @@ static bool apply_unit(const char *unit, const char *text, struct value *number,
     return false;
 }
 
+/* `marker` is the character after a leading zero. */
+static int base_of(int marker)
+{
+    switch (marker) {
+    case 'x':
+        return 16;
+    case 'o':
+        return 8;
+    case 'b':
+        return 2;
+    default:
+        return 10;
+    }
+}
+
 static bool read_number(const char *text, struct arena *scratch, struct value *number, struct error *err)
 {
     char *digits = arena_new(scratch, strlen(text) + 1, 1), *rest = NULL;
@@ -65,7 +80,7 @@ static bool read_number(const char *text, struct arena *scratch, struct value *n
         if (text[from] != '_' && text[from] != ' ')
             digits[to++] = text[from];
     int marker = digits[0] == '0' ? tolower(digits[1]) : 0;
-    int base = marker == 'x' ? 16 : marker == 'b' ? 2 : marker == 'o' ? 8 : 10;
+    int base = base_of(marker);
     const char *start = base == 10 ? digits : digits + 2;
     errno = 0;
     *number = value_integer(strtoll(start, &rest, base));

@@ -59,13 +59,12 @@ bool ptx_read_head(const char *ptx, struct ptx_head *head)
     head->version = (int32_t)(10 * (major % 100) + strtoul(minor.start + 1, NULL, 10) % 10);
     do {
         struct word word = next_word(&ptx);
-        size_t prefix = text_starts(word.start, "sm_")        ? strlen("sm_")
-                        : text_starts(word.start, "compute_") ? strlen("compute_")
-                                                              : 0;
+        bool is_arch = text_starts(word.start, "sm_") || text_starts(word.start, "compute_");
         char *suffix = NULL;
         head->debug |= word_is(word, "debug");
-        if (prefix) {
-            head->arch = (int32_t)(strtoul(word.start + prefix, &suffix, 10) & INT16_MAX);
+        if (is_arch) {
+            head->arch =
+                (int32_t)(strtoul(word.start + strcspn(word.start, "_") + 1, &suffix, 10) & INT16_MAX);
             head->suffix = (char)(*suffix == 'a' || *suffix == 'f' ? *suffix : '\0');
         }
     } while (word_is(next_word(&ptx), ","));
@@ -81,9 +80,9 @@ static struct word read_parameter(const char **cursor, struct kernel_parameter *
         if (word.length > 2 && word.start[0] == '.' && strchr("bsuf", word.start[1]) &&
             isdigit((unsigned char)word.start[2])) {
             parameter->bytes = (uint32_t)strtoul(word.start + 2, NULL, 10) / 8;
-            parameter->kind = word.start[1] == 'b'   ? PARAMETER_OPAQUE
-                              : word.start[1] == 'f' ? PARAMETER_FLOAT
-                                                     : PARAMETER_INTEGER;
+            parameter->kind = word.start[1] == 'f' ? PARAMETER_FLOAT : PARAMETER_INTEGER;
+            if (word.start[1] == 'b')
+                parameter->kind = PARAMETER_OPAQUE;
         } else if (word_is(word, "[")) {
             parameter->bytes *= word_number(next_word(cursor));
             parameter->kind = PARAMETER_OPAQUE;

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* A macro or a typedef may stand for another type in another variant. */
+/* A macro or a typedef may be a different type in another variant. */
 static bool is_spelled_out(const struct outline *outline, const char *type)
 {
     for (size_t i = 0; i < outline->macro_count; i++)
@@ -24,7 +24,7 @@ static void check_pointer(struct spec *spec, const struct outline *outline,
     if (!given || given->operation != OP_CONSTANT || given->constant.kind != VALUE_WORD ||
         !type_parse(given->constant.word, &ours, &ignored) || !type_parse(declared->type, &theirs, &ignored))
         return;
-    /* Kernels often move any data as integers; floats of the wrong kind are always a slip. */
+    /* Kernels often move any data as integers; floats of the wrong kind are always a mistake. */
     if (!scalar_is_float(theirs.scalar) || ours.scalar == theirs.scalar ||
         !is_spelled_out(outline, declared->type))
         return;
@@ -58,8 +58,9 @@ void check_pointers(struct spec *spec, const struct source_spec *source)
         const struct step_spec *step = &spec->steps.items[i];
         const struct kernel_outline *kernel =
             step->source == source && step->kernel ? find_kernel(&outline, step->kernel) : NULL;
-        for (size_t k = 0;
-             kernel && kernel->parameters.count == step->argument_count && k < step->argument_count; k++)
+        if (!kernel || kernel->parameters.count != step->argument_count)
+            continue;
+        for (size_t k = 0; k < step->argument_count; k++)
             if (kernel->parameters.items[k].pointers)
                 check_pointer(spec, &outline, &step->arguments[k], &kernel->parameters.items[k]);
     }

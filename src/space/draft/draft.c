@@ -1,9 +1,13 @@
+/*
+ * Drafts a space file from a kernel's outline. Integer parameters with names like `n` or `width` become the
+ * problem's sizes. #ifndef macros and template values become the parameters. Every buffer is taken to have
+ * the problem's size, and the grid to cover it.
+ */
 #include "space/draft/draft.h"
 
 #include "expr/expr.h"
 #include "space/draft/guess.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { STRUCT_DEPTH_LIMIT = 3 };
@@ -44,7 +48,7 @@ static bool is_template_type(const struct draft *draft, const char *name)
     return false;
 }
 
-/* Null if it is none that a space file knows. */
+/* Null if space files have no such type. */
 static const char *type_name(const struct draft *draft, const struct declaration *declared, bool *is_integer)
 {
     struct type type = {SCALAR_FLOAT32, 1};
@@ -53,9 +57,12 @@ static const char *type_name(const struct draft *draft, const struct declaration
     bool known = type_parse(spelled, &type, &ignored);
     *is_integer =
         known && !scalar_is_float(type.scalar) && type.lanes == 1 && !text_equal(declared->type, "bool");
-    return !known ? NULL : type.lanes > 1 ? spelled : scalar_row(type.scalar)->name;
+    if (!known)
+        return NULL;
+    return type.lanes > 1 ? spelled : scalar_row(type.scalar)->name;
 }
 
+/* The first integer parameter but `other` whose name has one of the words, or is one of the letters. */
 static const char *find_size(const struct draft *draft, const char *words, const char *letters,
                              const char *other)
 {
@@ -73,19 +80,31 @@ static const char *find_size(const struct draft *draft, const char *words, const
 
 static void choose_sizes(struct draft *draft)
 {
+    const char *x = NULL, *y = NULL;
     if (draft->kernel->uses_y) {
-        draft->sizes[1] = find_size(draft, height_words, "hHmM", NULL);
-        draft->sizes[0] = find_size(draft, width_words, "wWnN", draft->sizes[1]);
+        y = find_size(draft, height_words, "hHmM", NULL);
+        x = find_size(draft, width_words, "wWnN", y);
     } else {
-        const char *rows = find_size(draft, height_words, "", NULL),
-                   *columns = find_size(draft, width_words, "", rows);
+        const char *rows = find_size(draft, height_words, "", NULL);
+        const char *columns = find_size(draft, width_words, "", rows);
         draft->rows = columns ? rows : NULL;
-        draft->sizes[0] = draft->rows ? columns : find_size(draft, length_words, "nN", NULL);
+        x = draft->rows ? columns : find_size(draft, length_words, "nN", NULL);
     }
-    draft->sizes[0] = draft->sizes[0] ? draft->sizes[0] : find_size(draft, NULL, NULL, draft->sizes[1]);
-    draft->sizes[0] = draft->sizes[0] ? draft->sizes[0] : "elements";
-    draft->sizes[1] =
-        draft->kernel->uses_y ? draft->sizes[1] ? draft->sizes[1] : draft->sizes[0] : draft->rows;
+    if (!x) /* any integer will do */
+        x = find_size(draft, NULL, NULL, y);
+    if (!x)
+        x = "elements";
+    if (!draft->kernel->uses_y)
+        y = draft->rows;
+    else if (!y) /* a square */
+        y = x;
+    draft->sizes[0] = x;
+    draft->sizes[1] = y;
+}
+
+static bool ends_with_any(const char *name, const char *letters)
+{
+    return strchr(letters, name[strlen(name) - 1]) != NULL;
 }
 
 static void add_parameter(struct draft *draft, const char *name, const char *list, const char *note)
@@ -100,12 +119,13 @@ static void add_parameter(struct draft *draft, const char *name, const char *lis
 /* `present` is negative where the source gives no value. */
 static void propose(struct draft *draft, const char *name, long present)
 {
-    bool flat = !draft->kernel->uses_y, is_y = !flat && strchr("yY", name[strlen(name) - 1]);
+    bool flat = !draft->kernel->uses_y, is_y = !flat && ends_with_any(name, "yY");
     struct guess guess = guess_values(&draft->arena, name, present);
     if (guess_is_share(name)) {
         bool divides = !draft->rows && !draft->share && !draft->kernel->strides_over_grid &&
                        texts_contain(&draft->kernel->indexing_names, name);
-        draft->share = divides ? name : draft->share;
+        if (divides)
+            draft->share = name;
     } else if (guess_is_block(name) && !draft->block[is_y]) {
         draft->block[is_y] = name;
         guess = guess_block_values(&draft->arena, present, flat);
@@ -113,13 +133,30 @@ static void propose(struct draft *draft, const char *name, long present)
     add_parameter(draft, name, guess.values, guess.note);
 }
 
+/* Adds a parameter for each side of the block that no macro sets. */
+static void complete_block(struct draft *draft)
+{
+    if (!draft->kernel->uses_y) {
+        if (!draft->block[0])
+            propose(draft, "BLOCK", -1);
+        return;
+    }
+    bool is_square = draft->block[0] && !draft->block[1] && !ends_with_any(draft->block[0], "xX");
+    if (is_square)
+        draft->block[1] = draft->block[0];
+    if (!draft->block[0])
+        propose(draft, "BLOCK_X", -1);
+    if (!draft->block[1])
+        propose(draft, "BLOCK_Y", -1);
+}
+
+/* Returns the kernel's name, with its template arguments. */
 static const char *choose_parameters(struct draft *draft)
 {
     struct texts arguments = {0};
     for (size_t i = 0; i < draft->outline->default_count; i++) {
-        char *end = NULL;
-        long present = strtol(draft->outline->defaults[i].text, &end, 0);
-        if (!*end && present >= 0 && present <= INT32_MAX)
+        long present = 0;
+        if (guess_read_default(&draft->outline->defaults[i], &present))
             propose(draft, draft->outline->defaults[i].name, present);
     }
     for (size_t i = 0; i < draft->kernel->template_parameters.count; i++) {
@@ -129,12 +166,7 @@ static const char *choose_parameters(struct draft *draft)
             propose(draft, declared->name, text_equal(declared->type, "bool") ? 0 : -1);
         texts_add(&arguments, &draft->arena, is_type ? draft->template_type : declared->name);
     }
-    bool square = draft->block[0] && !strchr("xX", draft->block[0][strlen(draft->block[0]) - 1]);
-    if (draft->kernel->uses_y && square && !draft->block[1])
-        draft->block[1] = draft->block[0];
-    for (int axis = 0; axis <= draft->kernel->uses_y; axis++)
-        if (!draft->block[axis])
-            propose(draft, !draft->kernel->uses_y ? "BLOCK" : axis ? "BLOCK_Y" : "BLOCK_X", -1);
+    complete_block(draft);
     if (draft->kernel->strides_over_grid && !draft->sizes[1])
         add_parameter(draft, "BLOCKS_PER_SM", "[8, 2, 4, 16, 32]", "GUESS: the values");
     return arguments.count
@@ -158,9 +190,9 @@ static const char *scalar_value(struct draft *draft, const struct declaration *d
             return draft->sizes[axis];
     if (is_integer && draft->sizes[1] && text_contains_any(declared->name, "pitch stride lda ldb ldc"))
         return draft->sizes[0];
-    return is_integer || text_equal(declared->type, "bool") ? "1"
-           : text_contains_any(declared->name, "eps")       ? "1e-5"
-                                                            : "1.5";
+    if (is_integer || text_equal(declared->type, "bool"))
+        return "1";
+    return text_contains_any(declared->name, "eps") ? "1e-5" : "1.5";
 }
 
 /* The number of bins that the source names, or null. */
@@ -179,12 +211,13 @@ static const char *buffer_keys(struct draft *draft, const struct declaration *de
     const char *count =
         draft->sizes[1] ? format(draft, "%s * %s", draft->sizes[0], draft->sizes[1]) : draft->sizes[0];
     const char *bins = declared->accumulates ? bin_count(draft) : NULL;
+    const char *data = "";
+    if (declared->accumulates)
+        data = ", fill: 0";
+    else if (small)
+        data = ", min: 0, max: 100";
     return arena_printf(&draft->arena, "count: %s%s%s%s", bins ? bins : count,
-                        declared->pointers > 1 ? ", planes: 8" : "",
-                        declared->accumulates ? ", fill: 0"
-                        : small               ? ", min: 0, max: 100"
-                                              : "",
-                        roles[role]);
+                        declared->pointers > 1 ? ", planes: 8" : "", data, roles[role]);
 }
 
 static void write_argument(struct draft *draft, const struct declaration *declared, int depth)
@@ -204,18 +237,21 @@ static void write_argument(struct draft *draft, const struct declaration *declar
     if (declared->pointers) {
         enum role role = depth && !declared->is_const ? ROLE_INOUT : declared->role;
         /* Small integers are safe as indexes too, and bytes are seldom indexes into a buffer. */
-        bool small =
-            is_integer && role != ROLE_OUT && !declared->accumulates && !(type && strstr(type, "int8"));
+        bool is_byte = type && strstr(type, "int8");
+        bool small = is_integer && !is_byte && role != ROLE_OUT && !declared->accumulates;
         rest = buffer_keys(draft, declared, role, small);
         guess = format(draft, "the count%s%s", small ? ", the range" : "",
                        declared->is_const ? "" : " and the role");
     } else {
-        rest = format(draft, "value: %s%s", scalar_value(draft, declared, is_integer), "");
-        guess = text_equal(rest + strlen("value: "), declared->name) ? NULL : "the value";
+        const char *value = scalar_value(draft, declared, is_integer);
+        rest = arena_printf(&draft->arena, "value: %s", value);
+        guess = text_equal(value, declared->name) ? NULL : "the value";
     }
-    guess = type ? guess
-                 : format(draft, "the type, which is %s in the source, and %s", declared->type,
-                          guess ? guess : "no more");
+    if (!type) {
+        const char *unknown =
+            arena_printf(&draft->arena, "the type, which is %s in the source", declared->type);
+        guess = guess ? format(draft, "%s, and %s", unknown, guess) : unknown;
+    }
     line(draft,
          arena_printf(&draft->arena, "%s- {name: %s, type: %s, %s}", indent, declared->name,
                       type ? type : "float32", rest),
@@ -245,10 +281,11 @@ static void write_symbols(struct draft *draft)
 static void write_grid(struct draft *draft)
 {
     const char *covered[2] = {draft->block[0], draft->block[1]}, *share = draft->share;
-    bool down = share && draft->kernel->uses_y &&
-                (text_contains_any(share, "row") || strchr("yY", share[strlen(share) - 1]));
-    if (share)
-        covered[down] = format(draft, "%s * %s", covered[down], share);
+    if (share) {
+        bool is_along_y =
+            draft->kernel->uses_y && (text_contains_any(share, "row") || ends_with_any(share, "yY"));
+        covered[is_along_y] = format(draft, "%s * %s", covered[is_along_y], share);
+    }
     const char *grid = format(draft, "cdiv(%s, %s)", draft->sizes[0], covered[0]);
     const char *guess = share ? format(draft, "GUESS: each thread takes %s element%s", share, "s")
                               : "GUESS: each thread takes one element";

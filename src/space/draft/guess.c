@@ -2,6 +2,7 @@
 
 #include "expr/expr.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { COMMENT_COLUMN = 64 };
@@ -18,11 +19,19 @@ bool guess_is_share(const char *name)
     return text_contains_any(name, "per_thread perthread items ept vec elems coarsen");
 }
 
+bool guess_read_default(const struct macro *macro, long *present)
+{
+    char *end = NULL;
+    *present = strtol(macro->text, &end, 0);
+    return !*end && *present >= 0 && *present <= INT32_MAX;
+}
+
 const char *guess_list(struct arena *arena, long present, long lowest, long highest)
 {
     const char *list = arena_printf(arena, "[%ld", present);
     for (long value = lowest; value <= highest; value = value ? 2 * value : 1)
-        list = value == present ? list : arena_printf(arena, "%s, %ld", list, value);
+        if (value != present)
+            list = arena_printf(arena, "%s, %ld", list, value);
     return arena_printf(arena, "%s]", list);
 }
 
@@ -42,9 +51,10 @@ struct guess guess_values(struct arena *arena, const char *name, long present)
 
 struct guess guess_block_values(struct arena *arena, long present, bool is_flat)
 {
-    return (struct guess){is_flat ? guess_list(arena, present < 0 ? 256 : present, 64, 1024)
-                                  : guess_list(arena, present < 0 ? 16 : present, 4, 64),
-                          "GUESS: this is the block's size"};
+    const char *note = "GUESS: this is the block's size";
+    if (is_flat)
+        return (struct guess){guess_list(arena, present < 0 ? 256 : present, 64, 1024), note};
+    return (struct guess){guess_list(arena, present < 0 ? 16 : present, 4, 64), note};
 }
 
 const char *guess_length(const struct outline *outline, struct arena *arena, const char *length)
@@ -60,15 +70,19 @@ const char *guess_length(const struct outline *outline, struct arena *arena, con
             texts_add(&scope.problem, arena, outline->macros[i].name);
     }
     const struct expr *expr = expr_parse(&scope, length, "", &ignored);
-    return expr && expr_evaluate(expr, &bindings, &result, &ignored) && result.kind == VALUE_INTEGER
-               ? value_format(arena, result)
-               : NULL;
+    if (!expr || !expr_evaluate(expr, &bindings, &result, &ignored) || result.kind != VALUE_INTEGER)
+        return NULL;
+    return value_format(arena, result);
 }
 
 void guess_write_line(struct buf *out, const char *text, const char *comment)
 {
-    buf_printf(out, comment ? "%-*s # " : "%.*s", comment ? COMMENT_COLUMN : (int)strlen(text), text);
-    quote_c_comment(out, comment ? comment : "");
+    if (comment) {
+        buf_printf(out, "%-*s # ", COMMENT_COLUMN, text);
+        quote_c_comment(out, comment);
+    } else {
+        buf_puts(out, text);
+    }
     buf_puts(out, "\n");
 }
 

@@ -1,4 +1,8 @@
-/* What `init` and `capture` both guess from a source's names, and how they write it down. */
+/*
+ * What `init` and `capture` both guess from a source's names, and how they write it down. A macro's name says
+ * whether it is a block size, a count of elements per thread, or another size; each kind gets its usual
+ * powers of two. The source's own value comes first, so that it is the baseline.
+ */
 #ifndef SPACE_DRAFT_GUESS_H
 #define SPACE_DRAFT_GUESS_H
 
@@ -10,8 +14,11 @@ struct guess {
 };
 
 bool guess_is_block(const char *name);
-/* It counts the elements that a thread takes. */
+/* It is the number of elements that each thread handles. */
 bool guess_is_share(const char *name);
+
+/* False unless the macro's text is a plain integer from 0 to INT32_MAX. */
+bool guess_read_default(const struct macro *macro, long *present);
 
 /* `present` is negative where the source gives no value. */
 struct guess guess_values(struct arena *arena, const char *name, long present);
