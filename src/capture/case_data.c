@@ -146,7 +146,7 @@ static bool write_region(struct writing *writing, const char *indent, const char
         return false;
     bool changed = writing->captured->seen->regions[index].end_of_changes;
     if (usage->is_write_only && !writing->trusting && !changed)
-        note = "this launch left it as it was, so a variant that fails to write it would pass";
+        note = "this launch did not change it, so a variant that fails to write it would pass";
     if (strchr(name, ':'))
         name = guess_quote(writing->arena, name);
     guess_write_line(writing->out, arena_printf(writing->arena, "%s- {name: %s, %s}", indent, name, keys),

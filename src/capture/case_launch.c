@@ -168,7 +168,7 @@ static struct proposal *add_block_parameter(struct shaping *shaping, int axis, b
     shaping->is_own[axis] = true;
     texts_add(&shaping->captured->warnings, shaping->arena,
               arena_printf(shaping->arena,
-                           "no #ifndef macro sets the block's size, so the parameter %s stands for it. "
+                           "no #ifndef macro sets the block's size, so the parameter %s was added for it. "
                            "To use the winner, change the program's launch to match it",
                            proposal->name));
     return proposal;
@@ -300,7 +300,8 @@ static void write_shared(struct shaping *shaping, const char *threads, struct bu
     if (!size)
         size = arena_printf(shaping->arena, "max(%" PRId64 ", cdiv(%" PRId64 " * %s, %" PRId64 "))", bytes,
                             bytes, threads, count);
-    guess_write_line(out, arena_printf(shaping->arena, "  shared: %s", size), "GUESS: how it grows");
+    guess_write_line(out, arena_printf(shaping->arena, "  shared: %s", size),
+                     "GUESS: how it depends on the parameters");
 }
 
 static void write_sections(struct shaping *shaping, struct texts block, struct texts grid, struct buf *out)
@@ -309,11 +310,11 @@ static void write_sections(struct shaping *shaping, struct texts block, struct t
     const struct launch *launch = shaping->launch;
     const char *threads = texts_join(&block, arena, " * ");
     if (shaping->problem.size)
-        buf_printf(
-            out,
-            "\n# The data files are of these sizes. The exported header's macros take any.\nproblem:\n%s",
-            shaping->problem.data);
-    buf_puts(out, "\n# Each is a macro, or only shapes the launch. The first values are the captured "
+        buf_printf(out,
+                   "\n# The data files have these sizes. The exported header's macros accept any "
+                   "size.\nproblem:\n%s",
+                   shaping->problem.data);
+    buf_puts(out, "\n# Each is a macro, or is used only in `launch`. The first values are the captured "
                   "launch.\nparameters:\n");
     for (const struct proposal *proposal = shaping->proposals; proposal < shaping->proposals + shaping->count;
          proposal++)

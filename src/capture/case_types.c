@@ -143,7 +143,7 @@ static const char *table_obstacle(const struct seen_region *region)
     if (region->end_of_changes)
         return "the kernel changes it";
     if (region->has_unfollowed)
-        return "its allocation is larger than the limit of 32 KiB for those";
+        return "its allocation is larger than the limit of 32 KiB for a table of pointers";
     return region->bytes % POINTER_BYTES ? "is not made of 8-byte words" : NULL;
 }
 
@@ -359,7 +359,7 @@ bool case_describe(struct captured_case *captured)
             texts_add(
                 &captured->warnings, captured->arena,
                 arena_printf(captured->arena,
-                             "%s was managed memory. It is replayed as device memory, so no paging is timed",
+                             "%s was managed memory. It is re-run as device memory, so no paging is timed",
                              captured->usages[i].name));
     }
     return ok;

@@ -18,7 +18,7 @@ static bool spend(struct builder *builder, uint64_t cost)
     *builder->scope->cost += cost;
     return *builder->scope->cost <= EXPR_COST_LIMIT ||
            error_set(builder->err, ERROR_INPUT,
-                     "the file's expressions pass the limit of %d terms and list items", EXPR_COST_LIMIT);
+                     "the file's expressions exceed the limit of %d terms and list items", EXPR_COST_LIMIT);
 }
 
 static bool is_constant(const struct expr *expr)
@@ -56,7 +56,7 @@ struct expr *build_node(struct builder *builder, enum operation operation, const
         foldable &= is_constant(operands[i]);
     }
     if (node.depth > EXPR_DEPTH_LIMIT || node.terms > EXPR_TEXT_LIMIT) {
-        error_write(builder->err, ERROR_INPUT, "it passes the limit of %d levels of nesting or %d terms",
+        error_write(builder->err, ERROR_INPUT, "it exceeds the limit of %d levels of nesting or %d terms",
                     EXPR_DEPTH_LIMIT, EXPR_TEXT_LIMIT);
         return NULL;
     }
@@ -120,7 +120,7 @@ const struct expr *build_binary(struct builder *builder, enum operation operatio
     if (operation == OP_ADD && is_constant_list(left) && is_constant_list(right))
         return concatenate(builder, left->constant, right->constant);
     if (is_list(left) || is_list(right))
-        return refuse(builder, "of the operators, lists take only + and `in`");
+        return refuse(builder, "the only operators for lists are + and `in`");
     return build_node(builder, operation, (const struct expr *[]){left, right}, 2);
 }
 
@@ -194,7 +194,7 @@ static const struct expr *build_extreme(struct builder *builder, enum operation 
             return NULL;
     }
     const struct expr *extreme =
-        count ? arguments[0] : refuse(builder, "min and max need something to choose from");
+        count ? arguments[0] : refuse(builder, "min and max need at least one value");
     for (size_t i = 1; i < count; i++)
         extreme = build_binary(builder, operation, extreme, arguments[i]);
     return extreme;

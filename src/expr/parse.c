@@ -126,7 +126,7 @@ static const struct expr *unknown_name(struct parser *parser, const char *name)
         error_write(err, ERROR_INPUT, "no parameter or problem entry %s", name);
         error_write_hint(err, "if it is meant as a word, quote it: '%s'", name);
     } else {
-        error_write(err, ERROR_INPUT, "only constants can stand here, and %s is none", name);
+        error_write(err, ERROR_INPUT, "only constants are allowed here, and %s is not one", name);
     }
     spelling_suggest(&spelling, err);
     return NULL;
@@ -340,7 +340,7 @@ static const struct expr *parse_operators(struct parser *parser, enum level leve
 static bool descend(struct parser *parser)
 {
     return ++parser->nesting <= EXPR_DEPTH_LIMIT * (LEVEL_SIGN + 2) ||
-           error_set(parser->builder.err, ERROR_INPUT, "it passes the limit of %d levels of nesting",
+           error_set(parser->builder.err, ERROR_INPUT, "it exceeds the limit of %d levels of nesting",
                      EXPR_DEPTH_LIMIT);
 }
 

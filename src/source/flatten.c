@@ -285,7 +285,7 @@ static bool check_limits(struct flattener *flattener, struct bundle_file file)
     if (MAX(flattener->scanned, written) > BUNDLE_FILE_LIMIT ||
         flattener->out->paths.count == FILE_COUNT_LIMIT)
         return error_set(flattener->err, ERROR_INPUT,
-                         "%s: with its headers written in, the source passes the limit of %s or %d files",
+                         "%s: with its headers included, the source exceeds the limit of %s or %d files",
                          name, format_bytes(BUNDLE_FILE_LIMIT).text, FILE_COUNT_LIMIT);
     return true;
 }

@@ -38,7 +38,8 @@ static void warn_of_comparisons(struct spec *spec, const struct source_spec *sou
         warned |= UINT64_C(1) << index;
         texts_add(&spec->warnings, &spec->arena,
                   arena_printf(&spec->arena,
-                               "%s: `#if %s == %s` is true for every undefined word; write `#if %s_IS_%s`",
+                               "%s: `#if %s == %s` is always true, since the preprocessor reads undefined "
+                               "names as 0; write `#if %s_IS_%s`",
                                use->place, name, word, name, word));
     }
 }
@@ -76,9 +77,11 @@ bool check_sources(struct spec *spec, struct error *err)
             if (is_word_parameter(spec, index))
                 warn_of_unknown_words(spec, source, index);
         if (source->source.computed_include)
-            texts_add(&spec->warnings, &spec->arena,
-                      arena_printf(&spec->arena, "%s has a computed #include, so nothing is cached or reused",
-                                   source->source.name));
+            texts_add(
+                &spec->warnings, &spec->arena,
+                arena_printf(&spec->arena,
+                             "%s has an #include whose file name is a macro, so nothing is cached or reused",
+                             source->source.name));
     }
     return true;
 }

@@ -107,7 +107,7 @@ class Capture(DriverProgram, StandInCase):
         atol = float(re.search(r"atol: (\S+)}", self.read("scaled_case/scaled.yaml"))[1])
         self.assertTrue(1e-11 < atol < 1e-8, atol)
 
-    def test_roles_are_not_trusted_without_a_replay(self):
+    def test_roles_are_not_trusted_without_a_rerun(self):
         self.edit_source(before="#include <absent.h>\n")
         self.capture("scaled", status=1)
         self.assertIn("file: y.npy, role: inout", self.read("scaled_case/scaled.yaml"))

@@ -34,7 +34,8 @@ static bool add(struct regions *regions, struct region region, enum memory memor
                 struct error *err)
 {
     if (regions->count == REGION_LIMIT)
-        return error_set(err, ERROR_INPUT, "it reaches more allocations than the limit of %d", REGION_LIMIT);
+        return error_set(err, ERROR_INPUT, "it points into more allocations than the limit of %d",
+                         REGION_LIMIT);
     regions->items[regions->count++] = region;
     log_record("region=%zu %d %s", region.bytes, memory == MEMORY_MANAGED, name);
     return true;
@@ -135,7 +136,7 @@ static bool save(const struct regions *regions, size_t index, bool is_after, cha
     struct rlimit allowed;
     /* A write past this limit would kill the program. */
     if (getrlimit(RLIMIT_FSIZE, &allowed) == 0 && REGION_HEADER_BYTES + region.bytes > allowed.rlim_cur)
-        return error_set(err, ERROR_MACHINE, "a buffer of %s is past the limit on file sizes",
+        return error_set(err, ERROR_MACHINE, "a buffer of %s exceeds the limit on file sizes (ulimit -f)",
                          format_bytes(region.bytes).text);
     int file = open_copy(regions, index, is_after, O_WRONLY | O_CREAT | O_TRUNC);
     if (file < 0)

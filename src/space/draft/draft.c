@@ -287,16 +287,16 @@ static void write_grid(struct draft *draft)
         covered[is_along_y] = format(draft, "%s * %s", covered[is_along_y], share);
     }
     const char *grid = format(draft, "cdiv(%s, %s)", draft->sizes[0], covered[0]);
-    const char *guess = share ? format(draft, "GUESS: each thread takes %s element%s", share, "s")
-                              : "GUESS: each thread takes one element";
+    const char *guess = share ? format(draft, "GUESS: each thread handles %s element%s", share, "s")
+                              : "GUESS: each thread handles one element";
     if (draft->kernel->uses_y) {
         grid = format(draft, "%s, %s", grid, format(draft, "cdiv(%s, %s)", draft->sizes[1], covered[1]));
     } else if (draft->rows) {
         grid = draft->rows;
-        guess = "GUESS: each block takes one row";
+        guess = "GUESS: each block handles one row";
     } else if (draft->kernel->strides_over_grid) {
         grid = "BLOCKS_PER_SM * device.sms";
-        guess = "GUESS: the kernel strides over the grid";
+        guess = "GUESS: the kernel has a grid-stride loop";
     }
     line(draft, format(draft, "  grid: %s%s", grid, ""), guess);
 }
@@ -326,7 +326,7 @@ static void write_verify(struct draft *draft)
     line(draft,
          format(draft, "  also_at: [{%s: 1001%s}]", sizes[0],
                 sizes[1] && sizes[1] != sizes[0] ? format(draft, ", %s: %s", sizes[1], "37") : ""),
-         "GUESS: the kernel allows this awkward size");
+         "GUESS: the kernel also works at this odd size");
 }
 
 void draft_write(const struct outline *outline, const struct kernel_outline *kernel, const char *source,
@@ -348,9 +348,8 @@ void draft_write(const struct outline *outline, const struct kernel_outline *ker
         if (draft.sizes[axis] && (!axis || draft.sizes[1] != draft.sizes[0]))
             line(&draft, format(&draft, "  %s: %s", draft.sizes[axis], draft.sizes[1] ? "2048" : "2**24"),
                  "GUESS: tune at the size that you run");
-    buf_puts(
-        out,
-        "\n# Each is a macro, or only shapes the launch. The first values are the baseline.\nparameters:\n");
+    buf_puts(out, "\n# Each is a macro, or is used only in `launch`. The first values are the "
+                  "baseline.\nparameters:\n");
     for (size_t i = 0; i < draft.parameters.count; i++)
         line(&draft, format(&draft, "  %s: %s", draft.parameters.items[i], draft.lists.items[i]),
              draft.notes.items[i]);

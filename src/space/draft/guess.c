@@ -44,9 +44,9 @@ struct guess guess_values(struct arena *arena, const char *name, long present)
         return (struct guess){guess_list(arena, first, MAX(present / 4, 1), MAX(2 * present, 8)),
                               "GUESS: the values"};
     if (present <= 1)
-        return (struct guess){guess_list(arena, present, 0, 1), "GUESS: it is a switch"};
+        return (struct guess){guess_list(arena, present, 0, 1), "GUESS: it is an on/off switch"};
     return (struct guess){guess_list(arena, present, 1, 0),
-                          "GUESS: add values, unless it changes the answer"};
+                          "GUESS: add values, unless they change the output"};
 }
 
 struct guess guess_block_values(struct arena *arena, long present, bool is_flat)
@@ -89,7 +89,8 @@ void guess_write_line(struct buf *out, const char *text, const char *comment)
 void guess_write_nvcc(struct buf *out)
 {
     guess_write_line(out, "compiler: nvcc",
-                     "for the host code; inside #ifndef __CUDACC_RTC__ it would compile far faster");
+                     "for the host code; put that inside #ifndef __CUDACC_RTC__ and remove this line to "
+                     "compile far faster");
 }
 
 const char *guess_quote(struct arena *arena, const char *text)
