@@ -239,9 +239,9 @@ static bool write_directive(struct flattener *flattener, struct open_file *file,
     flattener->past_prologue = true;
     if (directive == DIRECTIVE_IF)
         open_branch(flattener, file);
-    else if (directive == DIRECTIVE_ENDIF)
+    if (directive == DIRECTIVE_ENDIF)
         close_branch(flattener, file);
-    else if (directive == DIRECTIVE_ELSE && close_branch(flattener, file))
+    if (directive == DIRECTIVE_ELSE && close_branch(flattener, file))
         open_branch(flattener, file);
     return true;
 }
