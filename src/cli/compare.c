@@ -24,9 +24,9 @@ static bool nothing_to_compare(struct invocation *invocation, const struct entri
     struct arena *arena = &invocation->arena;
     struct texts held = {0};
     for (size_t i = 0; i < entries->run_count; i++)
-        texts_add(&held, arena,
-                  arena_printf(arena, "%s %s", entries->runs[i].task.target.name,
-                               task_problem_text(&entries->runs[i].task, arena)));
+        texts_add_once(&held, arena,
+                       arena_printf(arena, "%s %s", entries->runs[i].task.target.name,
+                                    task_problem_text(&entries->runs[i].task, arena)));
     error_write(invocation->err, ERROR_ANSWER,
                 "%s has no problem size with winners on two GPUs; the store has %s",
                 entries->runs->task.space, texts_join(&held, arena, "; "));

@@ -157,25 +157,21 @@ static const char *print_within_type(struct writer *writer, const struct expr *v
 
 static bool add_value(struct writer *writer, const char *name, const struct expr *value, enum scalar scalar)
 {
-    bool is_half = scalar == SCALAR_FLOAT16 || scalar == SCALAR_BFLOAT16;
     bool can_overflow = !scalar_is_float(scalar) && is_variable(writer, value);
     return add(writer, (struct formula){
                            .kind = FORMULA_BUFFER,
                            .step = "",
                            .name = text_to_name(writer->arena, name),
-                           .type = is_half ? "float" : scalar_row(scalar)->c_name,
+                           .type = scalar_is_struct(scalar) ? "float" : scalar_row(scalar)->c_name,
                            .text = can_overflow ? print_within_type(writer, value, scalar)
                                                 : print(writer, expr_print_c, value),
                        });
 }
 
-static bool add_argument(struct writer *writer, const struct argument_spec *argument)
+static bool add_values(struct writer *writer, const struct argument_spec *argument)
 {
     struct type type;
-    for (size_t i = 0; i < argument->field_count; i++)
-        if (!add_argument(writer, &argument->fields[i]))
-            return false;
-    if (argument->value_count && !evaluate_type(argument->type, &writer->entry->bindings, &type, writer->err))
+    if (!evaluate_type(argument->type, &writer->entry->bindings, &type, writer->err))
         return false;
     for (size_t i = 0; i < argument->value_count; i++) {
         const char *name = arena_printf(writer->arena, "VALUE_%s", argument->name);
@@ -183,6 +179,23 @@ static bool add_argument(struct writer *writer, const struct argument_spec *argu
             name = arena_printf(writer->arena, "%s_%zu", name, i);
         if (!add_value(writer, name, argument->values[i], type.scalar))
             return false;
+    }
+    return true;
+}
+
+static bool add_argument(struct writer *writer, const struct argument_spec *argument)
+{
+    switch (argument->kind) {
+    case ARGUMENT_VALUE:
+        return add_values(writer, argument);
+    case ARGUMENT_STRUCT:
+        for (size_t i = 0; i < argument->field_count; i++)
+            if (!add_argument(writer, &argument->fields[i]))
+                return false;
+        break;
+    case ARGUMENT_BUFFER:
+    case ARGUMENT_POINTER: /* the caller gives the address */
+        break;
     }
     return true;
 }

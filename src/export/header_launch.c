@@ -30,14 +30,25 @@ struct launcher {
 
 static bool has_c_type(struct type type)
 {
-    return type.lanes <= 1 && type.scalar != SCALAR_FLOAT16 && type.scalar != SCALAR_BFLOAT16;
+    return type.lanes <= 1 && !scalar_is_struct(type.scalar);
 }
 
 static bool classify(struct launcher *launcher, struct passed *passed)
 {
     const struct argument_spec *argument = passed->argument;
-    passed->passing = argument->buffer >= 0 ? PASS_BUFFER : PASS_ADDRESS;
-    passed->type = argument->buffer >= 0 ? "CUdeviceptr" : "const void *";
+    switch (argument->kind) {
+    case ARGUMENT_BUFFER:
+    case ARGUMENT_POINTER:
+        passed->passing = PASS_BUFFER;
+        passed->type = "CUdeviceptr";
+        return true;
+    case ARGUMENT_STRUCT:
+    case ARGUMENT_VALUE:
+        passed->passing = PASS_ADDRESS;
+        passed->type = "const void *";
+        break;
+    }
+    /* A single scalar of a C type is passed by value instead. */
     if (argument->value_count != 1)
         return true;
     const char *common_type = NULL; /* double, if the entries' types differ */

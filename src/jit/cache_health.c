@@ -40,7 +40,7 @@ static const char *nearest_existing(struct arena *arena, const char *path)
 static uint64_t folder_bytes(const char *folder, struct arena *arena)
 {
     char *const roots[] = {arena_text(arena, folder), NULL};
-    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL);
     if (!walk)
         return 0;
     uint64_t bytes = 0;

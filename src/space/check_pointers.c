@@ -18,7 +18,7 @@ static void check_pointer(struct spec *spec, const struct outline *outline,
                           const struct argument_spec *argument, const struct declaration *declared)
 {
     const struct expr *given =
-        argument->buffer >= 0 && !argument->offset ? spec->buffers[argument->buffer].type : NULL;
+        argument->kind == ARGUMENT_BUFFER ? spec->buffers[argument->buffer].type : NULL;
     struct type ours, theirs;
     struct error ignored;
     if (!given || given->operation != OP_CONSTANT || given->constant.kind != VALUE_WORD ||

@@ -1,5 +1,7 @@
 """Tunes one of the spaces in spaces/ with Kernel Tuner's NVRTC backend and its defaults, and prints JSON.
 
+It is given no `answer=`, so it spends no time on checking outputs.
+
 usage: peer.py SPACE ITERATIONS, with JSON on standard input: [each parameter's values, the constraints]
 """
 

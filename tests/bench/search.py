@@ -48,11 +48,13 @@ def search(folder, *options):
 
 
 def measure_search(folder):
+    print("with 16 results pending, as on 16 cores:")
+    print(f"  {'mean':<26}", *(f"{mean:.3f}" for mean in search(folder, "--jobs", 16)[0]))
+    print("with each result known before the next choice:")
     reached, slowest = search(folder)
     for (count, target), mean in zip(TARGETS.items(), reached):
         report(f"mean fraction of the optimum after {count}", f"{mean:.4f}", target, mean >= target)
     report("200 evaluations of the slowest recording", f"{slowest:.2f} s", "0.5 s", slowest < 0.5)
-    print("with 16 results owed at a time:", *(f"{mean:.4f}" for mean in search(folder, "--jobs", 16)[0]))
     seconds = [gputune(folder, "replay", RECORDINGS[-1], "--max-evals", count)[1] for count in (5000, 7000)]
     print(f"each evaluation after 5,000 costs {(seconds[1] - seconds[0]) / 2:.2f} ms")
 

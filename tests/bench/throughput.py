@@ -65,18 +65,22 @@ def compare(name, alone):
         phases = {phase: round(spent, 2) for phase, spent in run["phases_s"].items()}
         print(f"  gputune {seconds:.2f} s: {phases}; compilers {run['compiler_s']:.1f} s")
         bias(run, tune(folder, *arguments, "--fresh")[0])
+        with tempfile.TemporaryDirectory() as empty:
+            one_job_seconds = tune(empty, *arguments, "--jobs", 1)[1]
+        print(f"  gputune with --jobs 1: {one_job_seconds:.2f} s")
         if alone:
             return
         theirs = peer(name, [variant["parameters"] for variant in run["variants"]], space_text(name)[1])
         ratio = theirs["seconds"] / seconds
         what = f"  Kernel Tuner {theirs['seconds']:.1f} s, for {len(theirs['variants'])} variants"
         report(what, f"{ratio:.1f}x", f"{TARGETS[name]}x", ratio >= TARGETS[name])
+        print(f"  with one compiler each, the ratio is {theirs['seconds'] / one_job_seconds:.2f}x")
         winner = min(theirs["variants"], key=lambda variant: variant["time_us"])
         race(folder, name, run["best"]["parameters"], winner["parameters"])
 
 
 def growth():
-    """The worker's memory for one variant stands for the CUDA context's."""
+    """The worker's memory for one variant is taken as the CUDA context's."""
     context = 0
     for count in (1, 1000, 10000):
         with tempfile.TemporaryDirectory() as folder:

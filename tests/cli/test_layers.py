@@ -92,3 +92,29 @@ class Layers(Case):
 
     def test_only_the_cuda_folder_opens_libraries(self):
         self.assertEqual({Path(file).parts[0] for file in sources_with(r"dlopen\(")}, {"cuda"})
+
+    def test_only_the_command_line_knows_the_running_binary_and_its_signals(self):
+        # The injected library names the user's program so, and a helper process watches its parent.
+        self.assertEqual(sources_with("/proc/self/exe"), {"cli/main.c", "inject/library/inject.c"})
+        self.assertEqual(sources_with(r"\b(sigaction|signal)\("), {"cli/main.c", "cli/signals.c", "base/process.c"})
+
+    def test_only_the_session_measures(self):
+        measuring = sources_with(r"\bworker_(new|open|load|trial|race|probe|count)\(")
+        self.assertEqual(measuring, {"worker/worker.h", "worker/worker.c", "measure/session.c"})
+
+    @needs("nm")
+    def test_calls_between_files_go_in_no_circle(self):
+        defined_in, used_by = {}, {}
+        for source in (ROOT / "src").rglob("*.c"):
+            built = BUILD / source.relative_to(ROOT).with_suffix(".o")
+            if source.parent.name == "library":  # it is linked in one step, so it has no objects
+                built = self.folder / f"{source.stem}.o"
+                self.execute("cc", "-c", *compiler_flags(ROOT / "src"), source, "-o", built)
+            rows = [line.split()[-2:] for line in self.execute("nm", "-g", built).stdout.splitlines()]
+            defined_in |= {name: source for kind, name in rows if kind != "U"}
+            used_by[source] = [name for kind, name in rows if kind == "U"]
+        calls = {
+            source: {defined_in[name] for name in names if name in defined_in} for source, names in used_by.items()
+        }
+        self.assertIn(ROOT / "src/tune/proposer.c", calls[ROOT / "src/tune/search.c"])
+        graphlib.TopologicalSorter(calls).prepare()  # raises an error that names any circle

@@ -167,6 +167,10 @@ static void test_a_full_cache(void **state)
     expect(process, "", "");
     add_file(fixture, "cache/index", 1);
     expect(process, "cache_too_small", "is full");
+    assert_int_equal(symlink("cache", path_in(fixture, "linked")), 0);
+    struct process_record linked = process_with_cache(fixture, "linked");
+    linked.max_size = process.max_size;
+    expect(linked, "cache_too_small", "is full");
 
     process.max_size = NULL;
     expect(process, "", "");

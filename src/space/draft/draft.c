@@ -207,7 +207,7 @@ static const char *bin_count(struct draft *draft)
 static const char *buffer_keys(struct draft *draft, const struct declaration *declared, enum role role,
                                bool small)
 {
-    static const char *const roles[] = {"", ", role: out", ", role: inout"};
+    const char *role_key = role == ROLE_IN ? "" : arena_printf(&draft->arena, ", role: %s", role_name(role));
     const char *count =
         draft->sizes[1] ? format(draft, "%s * %s", draft->sizes[0], draft->sizes[1]) : draft->sizes[0];
     const char *bins = declared->accumulates ? bin_count(draft) : NULL;
@@ -217,7 +217,7 @@ static const char *buffer_keys(struct draft *draft, const struct declaration *de
     else if (small)
         data = ", min: 0, max: 100";
     return arena_printf(&draft->arena, "count: %s%s%s%s", bins ? bins : count,
-                        declared->pointers > 1 ? ", planes: 8" : "", data, roles[role]);
+                        declared->pointers > 1 ? ", planes: 8" : "", data, role_key);
 }
 
 static void write_argument(struct draft *draft, const struct declaration *declared, int depth)

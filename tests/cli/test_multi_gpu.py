@@ -13,7 +13,7 @@ from support import BUILD, GPUTUNE, ROOT, StandInCase, needs
 COUNT = 24
 
 
-class FleetCase(StandInCase):
+class MultiGpuCase(StandInCase):
     def setUp(self):
         super().setUp()
         for name in [name for name in self.environment if name.startswith(("SLURM_", "OMPI_", "PMI_"))]:
@@ -46,7 +46,7 @@ class FleetCase(StandInCase):
         return run
 
 
-class Devices(FleetCase):
+class Devices(MultiGpuCase):
     def test_identical_gpus_share_the_variants_and_one_runs_the_final_round(self):
         self.use_empty_cache()
         run = self.tune(self.file, "--device", "all", env={"STANDIN_DEVICES": "3"})
@@ -79,7 +79,7 @@ class Devices(FleetCase):
         self.refused("explain", self.file, "--device", "all", says="takes one --device")
 
 
-class Shards(FleetCase):
+class Shards(MultiGpuCase):
     def test_by_hand_from_zero_or_from_one(self):
         for number in range(5):
             self.assertIsNone(self.tune(self.file, "--shard", f"{number}/5")["best"])
@@ -141,7 +141,7 @@ class Shards(FleetCase):
 
 
 @needs("mpirun")
-class Mpi(FleetCase):
+class Mpi(MultiGpuCase):
     def mpirun(self):
         local = ["--mca", "oob_tcp_if_include", "lo", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
         return ["mpirun", *local, "-n", "3", str(GPUTUNE), self.file, "--shard", "auto"]
@@ -175,7 +175,7 @@ class Mpi(FleetCase):
 
 
 @needs("slurmctld", "slurmd", "munged", "sbatch")
-class Slurm(FleetCase):
+class Slurm(MultiGpuCase):
     def start(self, *command):
         daemon = subprocess.Popen(command, env=self.environment, stdout=self.journal, stderr=self.journal)
         self.addCleanup(daemon.wait)
