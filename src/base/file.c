@@ -186,8 +186,9 @@ char *path_join(struct arena *arena, const char *folder, const char *path)
 char *path_folder(struct arena *arena, const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return slash ? arena_copy(arena, path, slash == path ? 1 : (size_t)(slash - path))
-                 : arena_text(arena, ".");
+    if (!slash)
+        return arena_text(arena, ".");
+    return arena_copy(arena, path, slash == path ? 1 : (size_t)(slash - path));
 }
 
 const char *path_name(const char *path)

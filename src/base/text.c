@@ -210,8 +210,15 @@ struct short_text format_bytes(uint64_t bytes)
 
 struct short_text format_duration(double nanoseconds)
 {
-    const char *unit = nanoseconds >= 1e9 ? "s" : nanoseconds >= 1e6 ? "ms" : "us";
-    double amount = nanoseconds / (nanoseconds >= 1e9 ? 1e9 : nanoseconds >= 1e6 ? 1e6 : 1e3);
+    const char *unit = "us";
+    double amount = nanoseconds / 1e3;
+    if (nanoseconds >= 1e9) {
+        unit = "s";
+        amount = nanoseconds / 1e9;
+    } else if (nanoseconds >= 1e6) {
+        unit = "ms";
+        amount = nanoseconds / 1e6;
+    }
     struct short_text out;
     snprintf(out.text, sizeof out.text, "%.*f %s", amount < 100 ? 2 : 1, amount, unit);
     return out;

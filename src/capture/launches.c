@@ -8,7 +8,7 @@ struct reading {
     struct program_profile *profile;
     struct seen_launch *seen;
     struct map kernels, shapes;
-    const char *rest; /* of the record in hand */
+    const char *rest; /* of the record that is being read */
 };
 
 static uint64_t next_number(struct reading *reading)
@@ -162,7 +162,9 @@ static void end_process(void *context)
 static int longest_first(const void *left, const void *right)
 {
     const struct kernel_profile *a = left, *b = right;
-    return a->total_ns == b->total_ns ? strcmp(a->name, b->name) : a->total_ns < b->total_ns ? 1 : -1;
+    if (a->total_ns == b->total_ns)
+        return strcmp(a->name, b->name);
+    return a->total_ns < b->total_ns ? 1 : -1;
 }
 
 static int commonest_first(const void *left, const void *right)

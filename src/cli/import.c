@@ -97,6 +97,15 @@ static bool import_recording(struct invocation *invocation, const struct import_
     return ok;
 }
 
+static const char *describe_news(const struct import_counts *counts, const char *what, struct arena *arena)
+{
+    if (!counts->runs && !counts->results && !counts->snapshots)
+        return "nothing new";
+    return arena_printf(arena, "%" PRIu64 " run%s and %" PRIu64 " result%s%s%s", counts->runs,
+                        plural(counts->runs), counts->results, plural(counts->results),
+                        counts->snapshots ? ", with probes or JIT tables" : "", what);
+}
+
 static bool import_file(struct invocation *invocation, const struct import_options *options,
                         struct store *store, const char *path, json_t *files)
 {
@@ -115,15 +124,10 @@ static bool import_file(struct invocation *invocation, const struct import_optio
     json_array_append_new(files, json_pack("{s:o, s:I, s:I, s:I}", "path", json_text(path), "runs",
                                            (json_int_t)counts.runs, "results", (json_int_t)counts.results,
                                            "studies", (json_int_t)counts.snapshots));
-    const char *news =
-        !counts.runs && !counts.results && !counts.snapshots
-            ? "nothing new"
-            : arena_printf(&invocation->arena, "%" PRIu64 " run%s and %" PRIu64 " result%s%s%s", counts.runs,
-                           plural(counts.runs), counts.results, plural(counts.results),
-                           counts.snapshots ? ", with probes or JIT tables" : "", what);
     if (!options->json)
         style_paragraph(&invocation->style, &invocation->out, "", "",
-                        arena_printf(&invocation->arena, "%s: %s", path, news));
+                        arena_printf(&invocation->arena, "%s: %s", path,
+                                     describe_news(&counts, what, &invocation->arena)));
     return true;
 }
 

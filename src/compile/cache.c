@@ -63,7 +63,7 @@ void cache_save(struct cache *cache, struct key key, const struct buf *content)
     arena_free(&arena);
 }
 
-struct entry {
+struct cached_file {
     const char *name;
     uint64_t size;
 };
@@ -74,7 +74,7 @@ void cache_trim(struct cache *cache)
     if (!folder)
         return;
     struct arena arena = {0};
-    struct entry *entries = NULL;
+    struct cached_file *entries = NULL;
     struct scored *by_age = NULL;
     size_t count = 0, aged = 0;
     uint64_t total = 0;
@@ -85,7 +85,7 @@ void cache_trim(struct cache *cache)
         *ARENA_PUSH(&arena, by_age, aged) =
             (struct scored){(double)status.st_mtim.tv_sec + 1e-9 * (double)status.st_mtim.tv_nsec, count};
         *ARENA_PUSH(&arena, entries, count) =
-            (struct entry){arena_text(&arena, item->d_name), (uint64_t)status.st_size};
+            (struct cached_file){arena_text(&arena, item->d_name), (uint64_t)status.st_size};
         total += (uint64_t)status.st_size;
     }
     scored_sort(by_age, count);

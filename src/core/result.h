@@ -33,7 +33,7 @@ struct result {
     const char *reason;           /* null when ok */
     double cost;                  /* what the search minimises; only an ok result has one */
     double metrics[METRIC_COUNT]; /* zero where not measured */
-    bool disturbed;               /* the GPU was throttled or shared while it was timed */
+    bool disturbed;               /* the GPU was seen throttled or shared during a race that timed it */
     uint32_t samples;
     uint32_t registers, static_shared_bytes, local_bytes;
     double occupancy;     /* from 0 to 1 */

@@ -160,7 +160,8 @@ bool scalar_encode(enum scalar scalar, struct value value, uint64_t *bits, struc
         long double span = ldexpl(1, 8 * (int)scalar_bytes(scalar));
         long double lowest = scalar_is_signed(scalar) ? -span / 2 : 0;
         fits = number == floorl(number) && number >= lowest && number < lowest + span;
-        *bits = fits ? (uint64_t)(number < 0 ? number + span : number) : 0;
+        long double unsigned_form = number < 0 ? number + span : number;
+        *bits = fits ? (uint64_t)unsigned_form : 0;
     }
     if (fits)
         return true;

@@ -6,7 +6,7 @@
 
 #include "explain/choice.h"
 #include "explain/rules/rules.h"
-#include "measure/race.h"
+#include "measure/shortlist.h"
 
 #include <math.h>
 
@@ -21,7 +21,7 @@ struct builds {
 struct explainer {
     const struct context *context;
     struct session *session;
-    struct race race;
+    struct shortlist shortlist;
     struct explanation *explanation;
     struct builds builds[COUNT_OF(((struct explanation *)0)->variants)];
     struct arena *arena;
@@ -58,15 +58,15 @@ static void add_fast_math(struct unit *unit, const struct toolchain *toolchain, 
 static bool start_builds(struct explainer *explainer, struct explained *variant, struct builds *builds,
                          struct error *err)
 {
-    builds->own = race_add(&explainer->race, variant->trial.values, err);
+    builds->own = shortlist_add(&explainer->shortlist, variant->trial.values, err);
     if (!builds->own)
         return false;
     const struct plan *plan = &builds->own->variant.plans[0];
     variant->evidence.is_debug = has_option(plan, debug_options);
     if (variant->evidence.is_debug)
-        builds->other = race_add_changed(&explainer->race, builds->own, remove_debug_options);
+        builds->other = shortlist_add_changed(&explainer->shortlist, builds->own, remove_debug_options);
     else if (!has_option(plan, fast_math_options))
-        builds->other = race_add_changed(&explainer->race, builds->own, add_fast_math);
+        builds->other = shortlist_add_changed(&explainer->shortlist, builds->own, add_fast_math);
     return true;
 }
 
@@ -103,19 +103,19 @@ static bool prepare(struct explainer *explainer, struct store *store, const stru
                     struct error *err)
 {
     struct explanation *explanation = explainer->explanation;
-    struct race *race = &explainer->race;
-    explanation->task = session_task(explainer->session, race->instance);
-    if (!race_find_stored(race, store, &explanation->stored, err))
+    struct shortlist *shortlist = &explainer->shortlist;
+    explanation->task = session_task(explainer->session, shortlist->instance);
+    if (!shortlist_find_stored(shortlist, store, &explanation->stored, err))
         return false;
     const struct value *trusted =
-        explain_choose(race->instance, settings->baseline, explanation, explainer->arena);
-    note_work(explanation, &race->instance->workloads[0]);
-    if (!race_set_reference(race, trusted, settings->seed, err))
+        explain_choose(shortlist->instance, settings->baseline, explanation, explainer->arena);
+    note_work(explanation, &shortlist->instance->workloads[0]);
+    if (!shortlist_set_reference(shortlist, trusted, settings->seed, err))
         return false;
     for (size_t i = 0; i < explanation->variant_count; i++)
         if (!start_builds(explainer, &explanation->variants[i], &explainer->builds[i], err))
             return false;
-    return race_compile(race, err) && race_load(race, err);
+    return shortlist_compile(shortlist, err) && shortlist_load(shortlist, err);
 }
 
 static void note_resources(struct explained *variant, const struct plan *plan)
@@ -138,7 +138,7 @@ static bool enter_builds(struct explainer *explainer, size_t index, struct error
     struct explained *variant = &explainer->explanation->variants[index];
     const struct builds *builds = &explainer->builds[index];
     const struct result *result = &builds->own->trial.result;
-    if (!race_enter(&explainer->race, builds->own, err))
+    if (!shortlist_enter(&explainer->shortlist, builds->own, err))
         return false;
     variant->trial.result = *result;
     if (result->outcome != OUTCOME_OK)
@@ -147,15 +147,15 @@ static bool enter_builds(struct explainer *explainer, size_t index, struct error
     note_resources(variant, &builds->own->variant.plans[0]);
     bool other_differs =
         builds->other && !key_equal(builds->other->trial.result.execution, result->execution);
-    return !other_differs || race_enter(&explainer->race, builds->other, err);
+    return !other_differs || shortlist_enter(&explainer->shortlist, builds->other, err);
 }
 
 static void note_times(struct explainer *explainer, size_t index, const struct race_reply *reply)
 {
     struct explained *variant = &explainer->explanation->variants[index];
     struct evidence *evidence = &variant->evidence;
-    double other_ns = race_time_ns(&explainer->race, explainer->builds[index].other);
-    evidence->time_ns = race_time_ns(&explainer->race, explainer->builds[index].own);
+    double other_ns = shortlist_time_ns(&explainer->shortlist, explainer->builds[index].other);
+    evidence->time_ns = shortlist_time_ns(&explainer->shortlist, explainer->builds[index].own);
     if (evidence->is_debug)
         evidence->optimised_ns = other_ns;
     else
@@ -174,7 +174,7 @@ static bool time_all(struct explainer *explainer, struct error *err)
     for (size_t i = 0; i < explanation->variant_count; i++)
         if (!enter_builds(explainer, i, err))
             return false;
-    if (!race_run(&explainer->race, &reply, err))
+    if (!shortlist_race(&explainer->shortlist, &reply, err))
         return false;
     for (size_t i = 0; i < explanation->variant_count; i++)
         note_times(explainer, i, &reply);
@@ -216,14 +216,15 @@ bool explain_measure(const struct context *context, const struct spec *spec, str
     struct explainer explainer = {.context = context, .explanation = explanation, .arena = arena};
     *explanation = (struct explanation){0};
     explainer.session = session_open(context, &settings->session, spec->compiler == COMPILER_NVCC, err);
-    bool ok = explainer.session && race_open(&explainer.race, explainer.session, spec, arena, err) &&
+    bool ok = explainer.session &&
+              shortlist_open(&explainer.shortlist, explainer.session, spec, arena, err) &&
               prepare(&explainer, store, settings, err) && time_all(&explainer, err) &&
               read_counters(&explainer, err);
-    for (size_t i = 0; i < explainer.race.warnings.count; i++)
-        texts_add(&explanation->warnings, arena, explainer.race.warnings.items[i]);
+    for (size_t i = 0; i < explainer.shortlist.warnings.count; i++)
+        texts_add(&explanation->warnings, arena, explainer.shortlist.warnings.items[i]);
     for (size_t i = 0; ok && i < explanation->variant_count; i++)
         if (explanation->variants[i].trial.result.outcome == OUTCOME_OK)
             rules_apply(&explanation->variants[i], arena);
-    race_close(&explainer.race);
+    shortlist_close(&explainer.shortlist);
     return ok;
 }

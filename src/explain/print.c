@@ -14,19 +14,22 @@ static const char *const counter_names[COUNTER_COUNT] = {
     "shared_conflicts", "global_requests", "global_sectors",   "global_bytes",      "local_sectors",
 };
 
+/* Where it stands against the GPU's ceilings. */
 static const char *placement(const struct explained *variant, struct arena *arena)
 {
     const struct evidence *evidence = &variant->evidence;
     bool is_slow = variant->memory_fraction < NEAR_CEILING && variant->arithmetic_fraction < NEAR_CEILING;
-    return arena_printf(
-        arena, "%s: %s%.0f%% of a same-size copy's %.0f GB/s%s; occupancy %.0f%%%s",
-        format_duration(evidence->time_ns).text, evidence->bytes_are_stated ? "" : "about ",
-        100 * variant->memory_fraction, evidence->copy_bytes_per_ns,
-        evidence->flops > 0 ? arena_printf(arena, ", %.0f%% of the FP%d peak",
-                                           100 * variant->arithmetic_fraction, evidence->is_double ? 64 : 32)
-                            : "",
-        100 * evidence->occupancy,
-        is_slow && evidence->occupancy >= FULL_OCCUPANCY ? ", which is not the same as speed" : "");
+    struct buf text = {0};
+    buf_printf(&text, "%s: %s%.0f%% of a same-size copy's %.0f GB/s", format_duration(evidence->time_ns).text,
+               evidence->bytes_are_stated ? "" : "about ", 100 * variant->memory_fraction,
+               evidence->copy_bytes_per_ns);
+    if (evidence->flops > 0)
+        buf_printf(&text, ", %.0f%% of the FP%d peak", 100 * variant->arithmetic_fraction,
+                   evidence->is_double ? 64 : 32);
+    buf_printf(&text, "; occupancy %.0f%%", 100 * evidence->occupancy);
+    if (is_slow && evidence->occupancy >= FULL_OCCUPANCY)
+        buf_puts(&text, ", which is not the same as speed");
+    return buf_finish(&text, arena);
 }
 
 static void print_variant(const struct trials *stored, const struct explained *variant,

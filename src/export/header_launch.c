@@ -20,7 +20,7 @@ struct passed {
     const char *type; /* of the parameter */
 };
 
-struct launcher {
+struct launch_writer {
     struct header *header;
     struct passed *items;
     size_t count;
@@ -33,7 +33,7 @@ static bool has_c_type(struct type type)
     return type.lanes <= 1 && !scalar_is_struct(type.scalar);
 }
 
-static bool classify(struct launcher *launcher, struct passed *passed)
+static bool classify(struct launch_writer *writer, struct passed *passed)
 {
     const struct argument_spec *argument = passed->argument;
     switch (argument->kind) {
@@ -52,10 +52,10 @@ static bool classify(struct launcher *launcher, struct passed *passed)
     if (argument->value_count != 1)
         return true;
     const char *common_type = NULL; /* double, if the entries' types differ */
-    for (size_t i = 0; i < launcher->header->count; i++) {
-        const struct entry *entry = launcher->header->entries[i].winner.entry;
+    for (size_t i = 0; i < writer->header->count; i++) {
+        const struct entry *entry = writer->header->entries[i].winner.entry;
         struct type type;
-        if (!evaluate_type(argument->type, &entry->bindings, &type, launcher->err))
+        if (!evaluate_type(argument->type, &entry->bindings, &type, writer->err))
             return false;
         if (!has_c_type(type))
             return true;
@@ -70,11 +70,12 @@ static bool classify(struct launcher *launcher, struct passed *passed)
     return true;
 }
 
-static const struct passed *find_passed(const struct launcher *launcher, const struct argument_spec *argument)
+static const struct passed *find_passed(const struct launch_writer *writer,
+                                        const struct argument_spec *argument)
 {
-    for (size_t i = 0; i < launcher->count; i++)
-        if (launcher->items[i].argument->place == argument->place)
-            return &launcher->items[i];
+    for (size_t i = 0; i < writer->count; i++)
+        if (writer->items[i].argument->place == argument->place)
+            return &writer->items[i];
     return NULL;
 }
 
@@ -91,45 +92,45 @@ static bool is_used(const struct spec *spec, const struct argument_spec *argumen
     return false;
 }
 
-static bool add_arguments(struct launcher *launcher, const struct argument_spec *arguments, size_t count,
+static bool add_arguments(struct launch_writer *writer, const struct argument_spec *arguments, size_t count,
                           const char *step)
 {
-    struct header *header = launcher->header;
+    struct header *header = writer->header;
     for (size_t i = 0; i < count; i++) {
-        if (find_passed(launcher, &arguments[i]) || !is_used(header->spec, &arguments[i]))
+        if (find_passed(writer, &arguments[i]) || !is_used(header->spec, &arguments[i]))
             continue;
-        struct passed *passed = ARENA_PUSH(header->arena, launcher->items, launcher->count);
+        struct passed *passed = ARENA_PUSH(header->arena, writer->items, writer->count);
         *passed =
             (struct passed){.argument = &arguments[i],
                             .step = step,
                             .variable = arena_printf(header->arena, "arg_%s%s",
                                                      header_step_prefix(header, step), arguments[i].name)};
-        if (!classify(launcher, passed))
+        if (!classify(writer, passed))
             return false;
     }
     return true;
 }
 
 /* A call to one of the header's lookup functions. */
-static const char *call(const struct launcher *launcher, const char *step, const char *function)
+static const char *call(const struct launch_writer *writer, const char *step, const char *function)
 {
-    struct header *header = launcher->header;
+    struct header *header = writer->header;
     return arena_printf(header->arena, "%s_%s%s(module->config%s)", header->lower,
                         header_step_prefix(header, step), text_to_name(header->arena, function),
-                        launcher->sizes);
+                        writer->sizes);
 }
 
 /* Declares scalar_N, with the type that the kernel takes in this entry. */
-static bool write_scalar(struct launcher *launcher, const struct bindings *bindings,
+static bool write_scalar(struct launch_writer *writer, const struct bindings *bindings,
                          const struct passed *passed, size_t index)
 {
-    struct header *header = launcher->header;
+    struct header *header = writer->header;
     struct type type;
-    if (!evaluate_type(passed->argument->type, bindings, &type, launcher->err))
+    if (!evaluate_type(passed->argument->type, bindings, &type, writer->err))
         return false;
     const char *c_type = scalar_row(type.scalar)->c_name, *value = passed->variable;
     if (passed->passing == PASS_COMPUTED)
-        value = call(launcher, passed->step, arena_printf(header->arena, "value_%s", passed->argument->name));
+        value = call(writer, passed->step, arena_printf(header->arena, "value_%s", passed->argument->name));
     buf_printf(header->out, "            %s scalar_%zu = (%s)%s;\n", c_type, index, c_type, value);
     return true;
 }
@@ -143,15 +144,15 @@ static const char *address_of(const struct passed *passed, size_t index, struct 
     return arena_printf(arena, "&scalar_%zu", index);
 }
 
-static bool write_kernel(struct launcher *launcher, const struct bindings *bindings,
+static bool write_kernel(struct launch_writer *writer, const struct bindings *bindings,
                          const struct step_spec *step)
 {
-    struct header *header = launcher->header;
+    struct header *header = writer->header;
     struct texts addresses = {0};
     for (size_t i = 0; i < step->argument_count; i++) {
-        const struct passed *passed = find_passed(launcher, &step->arguments[i]);
+        const struct passed *passed = find_passed(writer, &step->arguments[i]);
         bool is_scalar = passed->passing == PASS_SCALAR || passed->passing == PASS_COMPUTED;
-        if (is_scalar && !write_scalar(launcher, bindings, passed, i))
+        if (is_scalar && !write_scalar(writer, bindings, passed, i))
             return false;
         texts_add(&addresses, header->arena, address_of(passed, i, header->arena));
     }
@@ -160,7 +161,7 @@ static bool write_kernel(struct launcher *launcher, const struct bindings *bindi
                "            void *arguments[] = {%s};\n"
                "            status = %s_run_(module->functions[%zu], %s, stream, arguments);\n",
                texts_join(&addresses, header->arena, ", "), header->lower,
-               (size_t)(step - header->spec->steps.items), call(launcher, step->name, "launch_for"));
+               (size_t)(step - header->spec->steps.items), call(writer, step->name, "launch_for"));
     return true;
 }
 
@@ -185,70 +186,69 @@ static void write_fill(struct buf *out, const char *buffer, unsigned bytes, uint
     }
 }
 
-static bool write_memset(struct launcher *launcher, const struct bindings *bindings,
+static bool write_memset(struct launch_writer *writer, const struct bindings *bindings,
                          const struct step_spec *step)
 {
-    struct header *header = launcher->header;
+    struct header *header = writer->header;
     const struct buffer_spec *buffer = &header->spec->buffers[step->memset_buffer];
-    const struct passed *passed = find_passed(launcher, &(struct argument_spec){.place = buffer->place});
+    const struct passed *passed = find_passed(writer, &(struct argument_spec){.place = buffer->place});
     const struct c_printer printer = {.problem = header->sizes};
     bool is_plain_argument = passed && !buffer->planes && buffer->count && buffer->type;
     if (!is_plain_argument || expr_stays_variable(&printer, step->memset_value))
-        return error_set(launcher->err, ERROR_INPUT,
+        return error_set(writer->err, ERROR_INPUT,
                          "%s: --embed can clear only a plain argument with a `type` and a `count`, to a "
                          "value that does not depend on the sizes",
                          step->place);
     struct type type;
     struct value value;
     uint64_t bits = 0;
-    if (!evaluate_type(buffer->type, bindings, &type, launcher->err) ||
-        !expr_evaluate(step->memset_value, bindings, &value, launcher->err) ||
-        !scalar_encode(type.scalar, value, &bits, launcher->err))
+    if (!evaluate_type(buffer->type, bindings, &type, writer->err) ||
+        !expr_evaluate(step->memset_value, bindings, &value, writer->err) ||
+        !scalar_encode(type.scalar, value, &bits, writer->err))
         return false;
     buf_printf(header->out,
                "            size_t scalars = (size_t)%s * %u;\n            if (scalars && %s.enabled) {\n",
-               call(launcher, "", arena_printf(header->arena, "count_%s", buffer->name)), type.lanes,
-               call(launcher, step->name, "launch_for"));
+               call(writer, "", arena_printf(header->arena, "count_%s", buffer->name)), type.lanes,
+               call(writer, step->name, "launch_for"));
     write_fill(header->out, passed->variable, scalar_bytes(type.scalar), bits);
     buf_puts(header->out, "            }\n");
     return true;
 }
 
-static void write_opening(struct launcher *launcher)
+static void write_opening(struct launch_writer *writer)
 {
-    struct header *header = launcher->header;
+    struct header *header = writer->header;
     const struct steps *steps = &header->spec->steps;
     header_put(header, "/* Queues every step on the stream. Returns CUDA_ERROR_INVALID_VALUE if the entry is "
                        "not valid at this size. */\n"
                        "@_HOST_ CUresult $_launch(const struct $_module *module, CUstream stream");
     buf_puts(header->out, header_size_list(header, AS_PARAMETERS));
-    for (size_t i = 0; i < launcher->count; i++)
-        if (launcher->items[i].passing != PASS_COMPUTED)
-            buf_printf(header->out, ",\n    %s %s", launcher->items[i].type, launcher->items[i].variable);
+    for (size_t i = 0; i < writer->count; i++)
+        if (writer->items[i].passing != PASS_COMPUTED)
+            buf_printf(header->out, ",\n    %s %s", writer->items[i].type, writer->items[i].variable);
     buf_printf(header->out,
                ")\n{\n"
                "    CUresult status = CUDA_SUCCESS;\n"
                "    if (!module->config || !%s)\n"
                "        return CUDA_ERROR_INVALID_VALUE;\n",
-               call(launcher, "", "config_is_valid"));
+               call(writer, "", "config_is_valid"));
     for (size_t i = 0; i < steps->count; i++)
         if (steps->items[i].kernel && steps->items[i].when)
             buf_printf(
                 header->out,
                 "    if (%s.enabled && !module->functions[%zu])\n        return CUDA_ERROR_NOT_FOUND;\n",
-                call(launcher, steps->items[i].name, "launch_for"), i);
+                call(writer, steps->items[i].name, "launch_for"), i);
 }
 
-static bool write_entry(struct launcher *launcher, size_t index)
+static bool write_entry(struct launch_writer *writer, size_t index)
 {
-    struct header *header = launcher->header;
+    struct header *header = writer->header;
     const struct bindings *bindings = &header->entries[index].winner.entry->bindings;
     buf_printf(header->out, "    if (module->config->index == %zu) {\n", index);
     for (size_t i = 0; i < header->spec->steps.count; i++) {
         const struct step_spec *step = &header->spec->steps.items[i];
         buf_puts(header->out, "        if (!status) {\n");
-        bool ok =
-            step->kernel ? write_kernel(launcher, bindings, step) : write_memset(launcher, bindings, step);
+        bool ok = step->kernel ? write_kernel(writer, bindings, step) : write_memset(writer, bindings, step);
         if (!ok)
             return false;
         buf_puts(header->out, "        }\n");
@@ -260,18 +260,18 @@ static bool write_entry(struct launcher *launcher, size_t index)
 bool header_write_embedded_launch(struct header *header, struct error *err)
 {
     const struct spec *spec = header->spec;
-    struct launcher launcher = {
+    struct launch_writer writer = {
         .header = header, .sizes = header_size_list(header, AS_ARGUMENTS), .err = err};
-    if (!add_arguments(&launcher, spec->arguments, spec->argument_count, ""))
+    if (!add_arguments(&writer, spec->arguments, spec->argument_count, ""))
         return false;
     for (size_t i = 0; i < spec->steps.count; i++) {
         const struct step_spec *step = &spec->steps.items[i];
-        if (!add_arguments(&launcher, step->arguments, step->argument_count, step->name))
+        if (!add_arguments(&writer, step->arguments, step->argument_count, step->name))
             return false;
     }
-    write_opening(&launcher);
+    write_opening(&writer);
     for (size_t i = 0; i < header->count; i++)
-        if (!write_entry(&launcher, i))
+        if (!write_entry(&writer, i))
             return false;
     buf_puts(header->out, "    return status;\n}\n");
     return true;

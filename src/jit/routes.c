@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/scratch.h"
 #include "jit/private_cache.h"
-#include "measure/race.h"
+#include "measure/shortlist.h"
 #include "store/ranking.h"
 
 #include <string.h>
@@ -31,7 +31,7 @@ struct route_timer {
     const struct context *context;
     const struct route_settings *settings;
     struct session *session;
-    struct race race;
+    struct shortlist shortlist;
     struct arena *arena;
     struct route_report *report;
     struct scratch caches;
@@ -48,10 +48,10 @@ static bool start_worker(struct route_timer *timer, const char *cache, struct er
 /* The stored winner, unless there is none or the baseline was asked for. Null on an error. */
 static const struct value *choose_variant(struct route_timer *timer, struct store *store, struct error *err)
 {
-    const struct instance *instance = timer->race.instance;
+    const struct instance *instance = timer->shortlist.instance;
     struct trials stored = {0};
     uint64_t point = 0;
-    if (!timer->settings->baseline && !race_find_stored(&timer->race, store, &stored, err))
+    if (!timer->settings->baseline && !shortlist_find_stored(&timer->shortlist, store, &stored, err))
         return NULL;
     const struct trial *best = ranking_of(&stored, timer->arena).best;
     if (!best || !space_point_of(instance->space, best->values, &point))
@@ -93,8 +93,8 @@ static void add_other_builds(struct route_timer *timer)
             "the source is PTX already, and sets its own .target";
         return;
     }
-    timer->builds[ROUTE_OLD_PTX] = race_add_changed(&timer->race, cubin, build_old_ptx);
-    timer->builds[ROUTE_DEBUG] = race_add_changed(&timer->race, cubin, build_for_debugging);
+    timer->builds[ROUTE_OLD_PTX] = shortlist_add_changed(&timer->shortlist, cubin, build_old_ptx);
+    timer->builds[ROUTE_DEBUG] = shortlist_add_changed(&timer->shortlist, cubin, build_for_debugging);
 }
 
 /* The PTX that the cubin was made from, for the driver to compile. */
@@ -110,7 +110,7 @@ static const struct image *ptx_image(const struct image *cubin, struct arena *ar
 static void add_ptx_build(struct route_timer *timer)
 {
     const struct variant *cubin = &timer->builds[ROUTE_CUBIN]->variant;
-    struct candidate *ptx = race_add_copy(&timer->race, timer->builds[ROUTE_CUBIN]);
+    struct candidate *ptx = shortlist_add_copy(&timer->shortlist, timer->builds[ROUTE_CUBIN]);
     for (size_t size = 0; size < cubin->plan_count; size++)
         for (size_t i = 0; i < cubin->plans[size].unit_count; i++)
             ptx->variant.plans[size].images[i] = ptx_image(cubin->plans[size].images[i], timer->arena);
@@ -119,14 +119,14 @@ static void add_ptx_build(struct route_timer *timer)
 
 static bool compile_builds(struct route_timer *timer, const struct value *values, struct error *err)
 {
-    if (!race_set_reference(&timer->race, values, timer->settings->seed, err))
+    if (!shortlist_set_reference(&timer->shortlist, values, timer->settings->seed, err))
         return false;
-    struct candidate *cubin = race_add(&timer->race, values, err);
+    struct candidate *cubin = shortlist_add(&timer->shortlist, values, err);
     if (!cubin)
         return false;
     timer->builds[ROUTE_CUBIN] = cubin;
     add_other_builds(timer);
-    if (!race_compile(&timer->race, err))
+    if (!shortlist_compile(&timer->shortlist, err))
         return false;
     if (cubin->trial.result.outcome == OUTCOME_COMPILE_FAILED)
         return error_set(err, ERROR_INPUT, "the variant does not compile: %s", cubin->trial.result.reason);
@@ -137,7 +137,7 @@ static bool compile_builds(struct route_timer *timer, const struct value *values
 static bool prepare(struct route_timer *timer, struct store *store, struct error *err)
 {
     const struct toolchain *toolchain = session_toolchain(timer->session);
-    const struct task task = session_task(timer->session, timer->race.instance);
+    const struct task task = session_task(timer->session, timer->shortlist.instance);
     struct route_report *report = timer->report;
     report->target = task.target;
     report->problem = task_problem_text(&task, timer->arena);
@@ -148,7 +148,8 @@ static bool prepare(struct route_timer *timer, struct store *store, struct error
     const struct value *values = choose_variant(timer, store, err);
     if (!values)
         return false;
-    report->variant = values_format(timer->arena, &timer->race.instance->spec->scope.parameters, values, " ");
+    report->variant =
+        values_format(timer->arena, &timer->shortlist.instance->spec->scope.parameters, values, " ");
     return compile_builds(timer, values, err);
 }
 
@@ -159,7 +160,7 @@ static bool check_builds(struct route_timer *timer, struct error *err)
         if (!timer->builds[i])
             continue;
         const struct result *result = &timer->builds[i]->trial.result;
-        if (!race_enter(&timer->race, timer->builds[i], err))
+        if (!shortlist_enter(&timer->shortlist, timer->builds[i], err))
             return false;
         if (result->outcome != OUTCOME_OK)
             routes[i].failure =
@@ -172,11 +173,11 @@ static bool check_builds(struct route_timer *timer, struct error *err)
 static bool time_kernels(struct route_timer *timer, struct error *err)
 {
     struct route *routes = timer->report->routes;
-    if (!race_load(&timer->race, err) || !check_builds(timer, err) ||
-        !race_run(&timer->race, &(struct race_reply){0}, err))
+    if (!shortlist_load(&timer->shortlist, err) || !check_builds(timer, err) ||
+        !shortlist_race(&timer->shortlist, &(struct race_reply){0}, err))
         return false;
     for (size_t i = 0; i < ROUTE_COUNT; i++) {
-        routes[i].time_ns = race_time_ns(&timer->race, timer->builds[rows[i].code]);
+        routes[i].time_ns = shortlist_time_ns(&timer->shortlist, timer->builds[rows[i].code]);
         routes[i].failure = routes[rows[i].code].failure;
     }
     return true;
@@ -247,12 +248,12 @@ static bool time_loads(struct route_timer *timer, struct error *err)
     return true;
 }
 
-static bool open_race(struct route_timer *timer, const struct spec *spec, struct error *err)
+static bool open_shortlist(struct route_timer *timer, const struct spec *spec, struct error *err)
 {
     timer->session = session_new(timer->context, &timer->settings->session);
     if (start_worker(timer, "steady", err) &&
         session_open_compilers(timer->session, spec->compiler == COMPILER_NVCC, NULL, 0, err))
-        return race_open(&timer->race, timer->session, spec, timer->arena, err);
+        return shortlist_open(&timer->shortlist, timer->session, spec, timer->arena, err);
     session_close(timer->session);
     return false;
 }
@@ -265,10 +266,10 @@ bool routes_measure(const struct context *context, const struct spec *spec, stru
     *report = (struct route_report){.space = spec->name};
     for (size_t i = 0; i < ROUTE_COUNT; i++)
         report->routes[i] = (struct route){.name = rows[i].name, .description = rows[i].description};
-    bool ok = scratch_open(&timer.caches, arena, err) && open_race(&timer, spec, err) &&
+    bool ok = scratch_open(&timer.caches, arena, err) && open_shortlist(&timer, spec, err) &&
               prepare(&timer, store, err) && time_kernels(&timer, err) && time_loads(&timer, err);
-    report->warnings = timer.race.warnings;
-    race_close(&timer.race);
+    report->warnings = timer.shortlist.warnings;
+    shortlist_close(&timer.shortlist);
     scratch_close(&timer.caches);
     return ok;
 }

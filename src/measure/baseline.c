@@ -1,16 +1,19 @@
 #include "measure/baseline.h"
 
-#include "measure/race.h"
+#include "measure/shortlist.h"
 
 enum { SEED = 1 }; /* as in a tuning with no --seed */
 
-static bool check_baseline(struct race *race, struct arena *arena, struct result *result, struct error *err)
+static bool check_baseline(struct shortlist *shortlist, struct arena *arena, struct result *result,
+                           struct error *err)
 {
-    const struct value *values = space_values(race->instance->space, race->instance->baseline, arena);
-    if (!race_set_reference(race, values, SEED, err))
+    const struct value *values =
+        space_values(shortlist->instance->space, shortlist->instance->baseline, arena);
+    if (!shortlist_set_reference(shortlist, values, SEED, err))
         return false;
-    struct candidate *baseline = race_add(race, values, err);
-    if (!baseline || !race_compile(race, err) || !race_load(race, err) || !race_enter(race, baseline, err))
+    struct candidate *baseline = shortlist_add(shortlist, values, err);
+    if (!baseline || !shortlist_compile(shortlist, err) || !shortlist_load(shortlist, err) ||
+        !shortlist_enter(shortlist, baseline, err))
         return false;
     *result = baseline->trial.result;
     if (result->outcome == OUTCOME_COMPILE_FAILED)
@@ -22,11 +25,11 @@ bool baseline_measure(const struct context *context, const struct session_settin
                       const struct spec *spec, struct arena *arena, struct result *result,
                       struct texts *warnings, struct error *err)
 {
-    struct race race = {0};
+    struct shortlist shortlist = {0};
     struct session *session = session_open(context, settings, spec->compiler == COMPILER_NVCC, err);
-    bool ok =
-        session && race_open(&race, session, spec, arena, err) && check_baseline(&race, arena, result, err);
-    *warnings = race.warnings;
-    race_close(&race);
+    bool ok = session && shortlist_open(&shortlist, session, spec, arena, err) &&
+              check_baseline(&shortlist, arena, result, err);
+    *warnings = shortlist.warnings;
+    shortlist_close(&shortlist);
     return ok;
 }

@@ -12,8 +12,8 @@ struct candidate *candidate_new(struct session *session, const struct instance *
     struct trial *trial = &candidate->trial;
     candidate->session = session;
     candidate->results = results;
-    candidate->is_written_baseline = key_equal(values_key(values, parameter_count),
-                                               values_key(instance->written_baseline, parameter_count));
+    candidate->source_fault_is_error = key_equal(values_key(values, parameter_count),
+                                                 values_key(instance->written_baseline, parameter_count));
     trial->values = values;
     if (!instance_variant(instance, values, &candidate->arena, &candidate->variant, &trial->result, err)) {
         candidate_free(candidate);
@@ -72,8 +72,7 @@ bool candidate_is_compiled(struct candidate *candidate)
 
 static bool note_compile_failure(struct candidate *candidate, const struct image *image, struct error *err)
 {
-    /* A missing header or host code would fail every variant, so say it once. */
-    if (image->source_at_fault && candidate->is_written_baseline) {
+    if (image->source_at_fault && candidate->source_fault_is_error) {
         error_write(err, ERROR_INPUT, "%s", image->reason);
         return error_hint(err, "%s", image->hint);
     }

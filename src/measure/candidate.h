@@ -8,13 +8,15 @@
 struct candidate {
     struct trial trial; /* its values and launch, and its result so far */
     struct variant variant;
+    /* Set for the baseline as the file has it: a missing header there would fail every variant, so it is said
+     * once. */
+    bool source_fault_is_error;
 
     /* The rest is private. */
     struct session *session;
     struct arena *results; /* where its reasons and advice live */
     struct arena arena;
     struct compilation compilation;
-    bool is_written_baseline;
 };
 
 /* Its result is already a skip if it is past the device's limits. `values` and `results` must outlive its

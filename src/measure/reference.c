@@ -83,11 +83,14 @@ struct reference *reference_new(struct session *session, const struct instance *
             reference_free(reference);
             return NULL;
         }
-        if (has_failed_variant(reference))
-            return reference;
-        adopt_variant(reference);
+        if (!has_failed_variant(reference))
+            adopt_variant(reference);
     }
     reference->conditions = conditions_key(reference, seed);
+    if (reference->variant)
+        reference->variant->trial.key = result_key(reference, &reference->variant->variant);
+    if (has_failed_variant(reference))
+        return reference;
     for (size_t size = 0; size < instance->size_count; size++)
         compilation_add_workload(&reference->compilation, session_pool(session), &reference->workloads[size]);
     return reference;

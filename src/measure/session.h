@@ -5,7 +5,7 @@
  *   open   session_open starts the worker and chooses the compilers.
  *   load   reference.h puts one problem's data, and the right answer for it, on the GPU.
  *   check  candidate.h compiles a variant, compares its output, and gives it a first time.
- *   race   session_race times several variants in turn; race.h does it for a chosen few.
+ *   race   session_race times several variants in turn; shortlist.h does all this for a chosen few.
  *
  * One thread at a time may use a session.
  */

@@ -9,7 +9,7 @@
 #define TUNE_EVALUATOR_H
 
 #include "core/trial.h"
-#include "worker/worker.h"
+#include "worker/requests.h"
 
 struct race_entry {
     void *candidate;

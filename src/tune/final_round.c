@@ -5,6 +5,7 @@
 #include "tune/final_policy.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { FINALIST_REPEATS = 8, WINNER_REPEATS = 2000, TIMING_ATTEMPTS = 3 };
 static const uint64_t FINALIST_CHECK_NS = 2 * MILLISECOND_NS;
@@ -80,7 +81,7 @@ static bool eliminate(struct final *final, struct finalist *finalist, const stru
             continue;
         trial->result.outcome = failure->outcome;
         trial->result.reason = reason;
-        trial->result.metrics[METRIC_TIME_LIMIT_NS] = failure->metrics[METRIC_TIME_LIMIT_NS];
+        memcpy(trial->result.metrics, failure->metrics, sizeof failure->metrics);
         trial->final = (struct estimate){0};
         trial->is_new = true;
     }

@@ -2,13 +2,15 @@
  * The final round decides the winner and the speed-up.
  *
  * The search gives each variant only a few samples, so the one that looks best there is often just the
- * luckiest. It has also seen only one set of data. So the leaders are measured again, from nothing:
+ * luckiest. It has also seen only one set of data. So the leaders are measured again, in three steps.
  *
- *   1. The finalists are chosen, and each is checked a few times on new data.
- *   2. They are timed in turn, so that any drift of the GPU touches all alike. This goes in up to three
- * passes of more and more samples, and a finalist that has clearly lost drops out. After each pass, its cost
- * is the median of its samples, with a 95% confidence interval; ranking.h says from these which are tied.
- *   3. The winner is checked many times more, to catch a race that shows only now and then.
+ * First the finalists are chosen, and each is checked a few times on new data.
+ *
+ * Then they race: they are timed in turn, so that any drift of the GPU touches all alike. There are up to
+ * three passes of more and more samples, and a finalist that has clearly lost drops out. After each pass,
+ * its cost is the median of its samples, with a 95% confidence interval. ranking.h says which are tied.
+ *
+ * Last the winner is checked many times more, to catch a data race that shows only now and then.
  *
  * A finalist that fails at any step is out for good. The round then starts over, since another variant may
  * deserve its place.

@@ -33,7 +33,7 @@ static void add_point(const struct warm_start *start, const struct texts *names,
 /* The baseline's result key covers all that makes stored results usable. */
 static bool results_still_hold(const struct warm_start *start, const struct trials *trials)
 {
-    for (size_t i = 0; i < trials->count; i++)
+    for (size_t i = 0; start->baseline_key.low && i < trials->count; i++)
         if (key_equal(trials->items[i].key, start->baseline_key))
             return true;
     return false;

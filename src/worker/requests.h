@@ -47,6 +47,11 @@ struct race_reply {
     uint32_t other_processes;
 };
 
+struct race_failure {
+    struct result result; /* ok if no racer failed */
+    size_t racer;
+};
+
 struct count_request {
     struct plan plan;
     const char *cupti;

@@ -18,11 +18,6 @@ struct ticker {
     void *listener;
 };
 
-struct race_failure {
-    struct result result; /* ok if no racer failed */
-    size_t racer;
-};
-
 /* `timeout_ns` bounds each launch of a user's code. */
 struct worker *worker_new(const struct context *context, int device, uint64_t timeout_ns,
                           struct ticker ticker) NEVER_NULL;

@@ -1,6 +1,6 @@
 """explain and jit measure as tuning does, and every command takes the same stored run."""
 
-from support import StandInCase
+from support import DATA, StandInCase
 
 
 class OneSessionCase(StandInCase):
@@ -20,6 +20,15 @@ class Measuring(OneSessionCase):
         self.refused("explain", space, "--set", "A=2", status=1, says=["the chosen variant failed", "at n=77: "])
         space = self.scripted("{A: [1]}", f"{self.OVERRUNS} if n == 77 else 0", more="verify: {also_at: [{n: 77}]}")
         self.refused("jit", space, "--samples", 1, status=1, says="at n=77: ")
+
+    def test_a_baseline_that_does_not_compile_is_shown_beside_the_chosen_variant(self):
+        source = (DATA / "scripted.cu").read_text()
+        self.write("plain.cu", source)
+        self.write("k.cu", f"#if A == 1\nvoid on_the_host() {{}}\n#endif\n{source}")
+        space = self.scripted("{A: [1, 2]}", more="verify: {reference: {source: plain.cu, kernel: scripted}}")
+        variants = self.json("explain", space, "--set", "A=2")["variants"]
+        self.assertEqual([variant["outcome"] for variant in variants], ["ok", "compile_failed"])
+        self.refused("explain", space, status=1, says="the baseline variant failed (compile_failed)")
 
     def test_the_references_warnings_are_printed(self):
         space = self.scripted("{A: [1]}", more="constraints: [n > 100]\nverify: {also_at: [{n: 77}]}")

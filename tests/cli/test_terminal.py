@@ -70,7 +70,7 @@ class Terminal(TerminalCase):
 
 
 @needs("nvcc", "cc")
-class Census(TerminalCase):
+class KernelList(TerminalCase):
     def test_a_narrow_terminal_keeps_the_kernels_names(self):
         self.environment["GPUTUNE_CUPTI"] = str(BUILD / "fake/libcupti.so.1")
         DriverProgram.prepare(self, 90, f"-I{CUDA_INCLUDE}", BUILD / "fake/libcuda.so.1")
