@@ -25,7 +25,9 @@ class Measuring(OneSessionCase):
         source = (DATA / "scripted.cu").read_text()
         self.write("plain.cu", source)
         self.write("k.cu", f"#if A == 1\nvoid on_the_host() {{}}\n#endif\n{source}")
-        space = self.scripted("{A: [1, 2]}", more="verify: {reference: {source: plain.cu, kernel: scripted}}")
+        space = self.scripted(
+            "{A: [1, 2]}", more="verify: {reference: {source: plain.cu, kernel: scripted, block: 256, grid: 4}}"
+        )
         variants = self.json("explain", space, "--set", "A=2")["variants"]
         self.assertEqual([variant["outcome"] for variant in variants], ["ok", "compile_failed"])
         self.refused("explain", space, status=1, says="the baseline variant failed (compile_failed)")
