@@ -1,8 +1,6 @@
 """What the machine lacks gets one clear message."""
 
 import re
-import shutil
-import unittest
 from pathlib import Path
 
 from support import ROOT, Case, StandInCase, real_gpu

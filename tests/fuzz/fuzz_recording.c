@@ -10,8 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct replay_report report;
     struct error err;
     if (recording_parse(arena_copy(&arena, data, size), &arena, &recording, &err))
-        replay(&recording, &(struct tune_settings){.strategy = "model", .max_evals = 7}, &arena, &report,
-               &err);
+        replay(&(struct context){0}, &recording,
+               &(struct replay_settings){.strategy = "model", .max_evals = 7}, &arena, &report, &err);
     arena_free(&arena);
     return 0;
 }
