@@ -44,12 +44,14 @@ class Durability(StandInCase):
     def test_kill_at_100_random_moments(self):
         self.use_empty_cache()
         space = self.scripted("{SALT: range(20), US: 'range(10, 110)'}", time="US")
-        moments, before = random.Random(1), 0
+        moments, before, window = random.Random(1), 0, 0.2
         for round_number in range(100):
             if round_number == 10:
                 self.tune(space, "--max-evals", 1)
+            if round_number >= 30 and before <= 1:  # on a slow machine, every kill so far came during start-up
+                window = min(1.2 * window, 3)
             with self.start(space, "--header", "k.h", STANDIN_SLEEP_US="1000") as process:
-                time.sleep(moments.uniform(0, 0.2))
+                time.sleep(moments.uniform(0, window))
                 process.kill()
             self.wait_until(lambda: not self.processes())
             self.assertGreaterEqual(self.stored(), before)
