@@ -18,6 +18,12 @@ void texts_add_once(struct texts *texts, struct arena *arena, const char *text)
         texts_add(texts, arena, text);
 }
 
+void texts_merge(struct texts *texts, struct arena *arena, const struct texts *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        texts_add_once(texts, arena, more->items[i]);
+}
+
 size_t texts_find(const struct texts *texts, const char *text)
 {
     size_t i = 0;

@@ -14,6 +14,8 @@ struct texts {
 void texts_add(struct texts *texts, struct arena *arena, const char *text);
 /* Does nothing if the list has that text already. */
 void texts_add_once(struct texts *texts, struct arena *arena, const char *text);
+/* Adds each of `more` once. */
+void texts_merge(struct texts *texts, struct arena *arena, const struct texts *more);
 /* Returns `count` if the text is absent. */
 size_t texts_find(const struct texts *texts, const char *text);
 bool texts_contain(const struct texts *texts, const char *text);

@@ -62,8 +62,7 @@ static bool watch(struct capture *capture, struct arena *arena, struct error *er
         .context = request->context, .command = request->command, .cupti = request->cupti};
     struct texts symbols = {0}, *environment = &injection.environment;
     for (size_t i = 0; i < capture->code.variable_count; i++)
-        if (!texts_contain(&symbols, capture->code.variables[i].symbol))
-            texts_add(&symbols, arena, capture->code.variables[i].symbol);
+        texts_add_once(&symbols, arena, capture->code.variables[i].symbol);
     texts_add(environment, arena,
               arena_printf(arena, INJECTION_KERNEL "=%s", request->kernel ? request->kernel : ""));
     if (request->kernel) {
@@ -197,8 +196,7 @@ static bool make_case(struct capture *capture, const char *folder, struct arena 
     report->kernel = capture->captured.signature.name;
     report->launch = capture->seen.launch;
     report->warnings = capture->captured.warnings;
-    for (size_t i = 0; i < capture->rerun_warnings.count; i++)
-        texts_add(&report->warnings, arena, capture->rerun_warnings.items[i]);
+    texts_merge(&report->warnings, arena, &capture->rerun_warnings);
     for (size_t i = 0; i < capture->seen.region_count; i++) {
         report->buffers += capture->captured.usages[i].name != NULL;
         report->bytes += capture->captured.usages[i].name ? capture->seen.regions[i].bytes : 0;

@@ -29,8 +29,7 @@ static void add_matches(struct texts *found, struct arena *arena, const char *pa
     glob(pattern, 0, NULL, &matches);
     for (size_t i = matches.gl_pathc; i-- > 0;) {
         const char *path = path_absolute(arena, matches.gl_pathv[i]);
-        if (!texts_contain(found, path))
-            texts_add(found, arena, path);
+        texts_add_once(found, arena, path);
     }
     globfree(&matches);
 }

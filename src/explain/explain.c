@@ -220,8 +220,7 @@ bool explain_measure(const struct context *context, const struct spec *spec, str
               shortlist_open(&explainer.shortlist, explainer.session, spec, arena, err) &&
               prepare(&explainer, store, settings, err) && time_all(&explainer, err) &&
               read_counters(&explainer, err);
-    for (size_t i = 0; i < explainer.shortlist.warnings.count; i++)
-        texts_add(&explanation->warnings, arena, explainer.shortlist.warnings.items[i]);
+    texts_merge(&explanation->warnings, arena, &explainer.shortlist.warnings);
     for (size_t i = 0; ok && i < explanation->variant_count; i++)
         if (explanation->variants[i].trial.result.outcome == OUTCOME_OK)
             rules_apply(&explanation->variants[i], arena);

@@ -32,8 +32,7 @@ static void require(struct writer *writer, const char *condition)
 {
     if (writer->guard)
         condition = arena_printf(writer->arena, "(!%s || %s)", writer->guard, condition);
-    if (!texts_contain(&writer->conditions, condition))
-        texts_add(&writer->conditions, writer->arena, condition);
+    texts_add_once(&writer->conditions, writer->arena, condition);
 }
 
 static bool is_variable(const struct writer *writer, const struct expr *expr)

@@ -7,13 +7,10 @@
 struct candidate *candidate_new(struct session *session, const struct instance *instance,
                                 const struct value *values, struct arena *results, struct error *err)
 {
-    size_t parameter_count = instance->spec->scope.parameters.count;
     struct candidate *candidate = memory_new(1, sizeof *candidate);
     struct trial *trial = &candidate->trial;
     candidate->session = session;
     candidate->results = results;
-    candidate->source_fault_is_error = key_equal(values_key(values, parameter_count),
-                                                 values_key(instance->written_baseline, parameter_count));
     trial->values = values;
     if (!instance_variant(instance, values, &candidate->arena, &candidate->variant, &trial->result, err)) {
         candidate_free(candidate);
@@ -70,17 +67,12 @@ bool candidate_is_compiled(struct candidate *candidate)
     return compilation_is_ready(&candidate->compilation, session_pool(candidate->session));
 }
 
-static bool note_compile_failure(struct candidate *candidate, const struct image *image, struct error *err)
+static void note_compile_failure(struct candidate *candidate, const struct image *image)
 {
-    if (image->source_at_fault && candidate->source_fault_is_error) {
-        error_write(err, ERROR_INPUT, "%s", image->reason);
-        return error_hint(err, "%s", image->hint);
-    }
     if (image->hint)
         candidate->trial.advice = arena_text(candidate->results, image->hint);
     result_write_failure(&candidate->trial.result, candidate->results, OUTCOME_COMPILE_FAILED, "%s",
                          image->reason);
-    return true;
 }
 
 bool candidate_inspect(struct candidate *candidate, struct error *err)
@@ -88,8 +80,10 @@ bool candidate_inspect(struct candidate *candidate, struct error *err)
     const struct target *target = session_target(candidate->session);
     const struct image *failure = compilation_failure(&candidate->compilation);
     struct variant *variant = &candidate->variant;
-    if (failure)
-        return note_compile_failure(candidate, failure, err);
+    if (failure) {
+        note_compile_failure(candidate, failure);
+        return true;
+    }
     for (size_t size = 0; size < variant->plan_count; size++)
         if (!plan_check_signatures(&variant->plans[size], err))
             return false;
@@ -109,6 +103,21 @@ bool candidate_compile(struct candidate *candidate, struct error *err)
     candidate_start_compiling(candidate);
     return session_wait_for(candidate->session, &candidate->compilation, err) &&
            candidate_inspect(candidate, err);
+}
+
+bool candidate_check_source(const struct candidate *candidate, const struct instance *instance,
+                            struct error *err)
+{
+    if (candidate->trial.result.outcome != OUTCOME_COMPILE_FAILED)
+        return true;
+    const struct image *image = compilation_failure(&candidate->compilation);
+    size_t count = instance->spec->scope.parameters.count;
+    bool is_written_baseline =
+        key_equal(values_key(candidate->trial.values, count), values_key(instance->written_baseline, count));
+    if (!image->source_at_fault || !is_written_baseline)
+        return true;
+    error_write(err, ERROR_INPUT, "%s", image->reason);
+    return error_hint(err, "%s", image->hint);
 }
 
 bool candidate_measure(struct candidate *candidate, double best_ns, struct error *err)

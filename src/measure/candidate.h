@@ -8,9 +8,6 @@
 struct candidate {
     struct trial trial; /* its values and launch, and its result so far */
     struct variant variant;
-    /* Set for the baseline as the file has it: a missing header there would fail every variant, so it is said
-     * once. */
-    bool source_fault_is_error;
 
     /* The rest is private. */
     struct session *session;
@@ -34,6 +31,10 @@ bool candidate_is_compiled(struct candidate *candidate);
 bool candidate_inspect(struct candidate *candidate, struct error *err);
 /* All three of these, with the wait. It does nothing to one that has failed. */
 bool candidate_compile(struct candidate *candidate, struct error *err);
+/* A missing header or host code in the file's own baseline would fail every variant. This makes that one
+ * error. */
+bool candidate_check_source(const struct candidate *candidate, const struct instance *instance,
+                            struct error *err);
 
 /* Checks its output at every size, and times it unless it fails. It gets fewer samples if it is far slower
  * than `best_ns`. */

@@ -191,7 +191,7 @@ bool reference_compile(struct reference *reference, struct result *failure, stru
     if (!has_failed_variant(reference))
         return compile_workloads(reference, err);
     *failure = reference->variant->trial.result;
-    return true;
+    return candidate_check_source(reference->variant, reference->instance, err);
 }
 
 bool reference_load(struct reference *reference, uint64_t seed, struct result *failure,
@@ -205,8 +205,7 @@ bool reference_load(struct reference *reference, uint64_t seed, struct result *f
     if (!session_load(reference->session, reference->workloads, reference->instance->size_count, seed,
                       reference->arena, failure, &found, err))
         return false;
-    for (size_t i = 0; i < found.count; i++)
-        texts_add_once(warnings, reference->arena, found.items[i]);
+    texts_merge(warnings, reference->arena, &found);
     return true;
 }
 

@@ -62,7 +62,6 @@ struct candidate *shortlist_add(struct shortlist *shortlist, const struct value 
     if (!candidate)
         return NULL;
     own(shortlist, candidate);
-    candidate->source_fault_is_error = false; /* another variant may be the one asked about */
     if (candidate->trial.result.outcome == OUTCOME_OK)
         return candidate;
     error_write(err, ERROR_ANSWER, "the variant cannot be launched: %s", candidate->trial.result.reason);

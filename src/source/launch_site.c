@@ -117,8 +117,8 @@ static void trace_name(struct trace *trace, struct cursor name, struct place pla
     struct texts *list = place.is_divisor ? &factors->under : &factors->over;
     if (!macro)
         trace_variable(trace, name, place);
-    else if (!texts_contain(list, macro))
-        texts_add(list, trace->code->arena, macro);
+    else
+        texts_add_once(list, trace->code->arena, macro);
 }
 
 /* Skips `static_cast<float>` and `(float)`. */

@@ -30,8 +30,7 @@ static void check_pointer(struct spec *spec, const struct outline *outline,
         return;
     const char *warning = arena_printf(&spec->arena, "%s: %s is %s here, and the kernel takes it as %s",
                                        argument->place, argument->name, given->constant.word, declared->type);
-    if (!texts_contain(&spec->warnings, warning))
-        texts_add(&spec->warnings, &spec->arena, warning);
+    texts_add_once(&spec->warnings, &spec->arena, warning);
 }
 
 /* Null if the name is overloaded. */

@@ -31,7 +31,7 @@ struct evaluator_methods {
     /* Sets the trial's execution key, or its failure if it cannot run. */
     bool (*finish_build)(void *self, void *candidate, struct trial *trial, struct error *err);
 
-    /* These are null in an evaluator that only builds. */
+    /* These are not called if it only builds. */
 
     /* Makes the data from this seed, and the right output for it. That the reference fails is a result. */
     bool (*load)(void *self, uint64_t seed, struct result *failure, struct error *err);
@@ -51,7 +51,8 @@ struct evaluator_methods {
 struct evaluator {
     const struct evaluator_methods *methods;
     void *self;
-    size_t builders; /* how many variants it builds at once */
+    size_t builders;  /* how many variants it builds at once */
+    bool only_builds; /* a variant that builds is then ok, and has no cost */
 };
 
 #endif

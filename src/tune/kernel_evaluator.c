@@ -58,7 +58,7 @@ static bool finish_build(void *self, void *built, struct trial *trial, struct er
 {
     struct kernel_evaluator *kernels = self;
     struct candidate *candidate = built;
-    if (!candidate_inspect(candidate, err))
+    if (!candidate_inspect(candidate, err) || !candidate_check_source(candidate, kernels->instance, err))
         return false;
     trial->result = candidate->trial.result;
     trial->advice = candidate->trial.advice;
@@ -124,17 +124,7 @@ static bool race(void *self, const struct race_entry *entries, size_t count, uin
     return session_race(kernels->session, &request, kernels->arena, reply, failure, err);
 }
 
-static const struct evaluator_methods without_gpu = {
-    .prepare = prepare,
-    .release = release,
-    .has_room = has_room,
-    .start_build = start_build,
-    .is_built = is_built,
-    .wait = wait_for_build,
-    .finish_build = finish_build,
-};
-
-static const struct evaluator_methods with_gpu = {
+static const struct evaluator_methods methods = {
     .prepare = prepare,
     .release = release,
     .has_room = has_room,
@@ -151,8 +141,9 @@ static const struct evaluator_methods with_gpu = {
 struct evaluator kernel_evaluator(struct kernel_evaluator *kernels)
 {
     return (struct evaluator){
-        .methods = session_has_gpu(kernels->session) ? &with_gpu : &without_gpu,
+        .methods = &methods,
         .self = kernels,
         .builders = pool_size(session_pool(kernels->session)),
+        .only_builds = !session_has_gpu(kernels->session),
     };
 }

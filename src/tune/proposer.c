@@ -53,7 +53,7 @@ static const struct strategy *first_strategy(struct proposer *proposer)
     const struct strategy *asked = strategy_find(request->settings->strategy);
     if (asked)
         return asked;
-    if (!request->evaluator.methods->measure) /* a model would have nothing to learn from */
+    if (request->evaluator.only_builds) /* a model would have nothing to learn from */
         return &strategy_random;
     proposer->expects_to_try_all = may_all_fit(request);
     return proposer->expects_to_try_all ? &strategy_random : &strategy_model;

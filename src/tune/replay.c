@@ -177,7 +177,7 @@ bool replay(const struct context *context, const struct recording *recording,
         .settings = &search,
         .space = recorded.space,
         .valid = valid,
-        .evaluator = {&methods, &recorded, recorded.pending_limit},
+        .evaluator = {&methods, &recorded, .builders = recorded.pending_limit},
         .tracker = &tracker,
         .arena = arena,
     };

@@ -48,7 +48,7 @@ static void record(struct search *search, struct trial *trial)
     trials_add(search->trials, search->request->arena, trial);
     proposer_tell(search->proposer, trial);
     tracker->done = search->trials->count;
-    if (search->methods->measure && result_cost(&trial->result) < search->best_cost) {
+    if (!search->request->evaluator.only_builds && result_cost(&trial->result) < search->best_cost) {
         search->best_cost = trial->result.cost;
         tracker->best_ns = trial_time_ns(trial);
     }
@@ -189,7 +189,7 @@ static bool finish(struct search *search, struct pending *pending, struct error 
     struct trial *trial = &pending->trial;
     if (!search->methods->finish_build(search->evaluator, pending->candidate, trial, err))
         return false;
-    bool runs = trial->result.outcome == OUTCOME_OK && search->methods->measure;
+    bool runs = trial->result.outcome == OUTCOME_OK && !search->request->evaluator.only_builds;
     if (runs) {
         if (!load_once(search, err))
             return false;

@@ -59,8 +59,7 @@ static struct run *new_run(const struct tuning_request *request, struct instance
     };
     if (settings->shard.count)
         run->coverage.valid = space_take_share(instance->space, settings->shard.index, settings->shard.count);
-    for (size_t i = 0; i < request->spec->warnings.count; i++)
-        texts_add_once(&run->warnings, arena, request->spec->warnings.items[i]);
+    texts_merge(&run->warnings, arena, &request->spec->warnings);
     if (toolchain->warning)
         texts_add_once(&run->warnings, arena, arena_text(arena, toolchain->warning));
     return run;
@@ -141,8 +140,7 @@ void tuning_absorb(struct tuning *tuning, const struct run *other)
             tuning->tracker.best_ns = fmin(tuning->tracker.best_ns, trial_time_ns(trial));
     }
     map_free(&points);
-    for (size_t i = 0; i < other->warnings.count; i++)
-        texts_add_once(&run->warnings, tuning->request.arena, other->warnings.items[i]);
+    texts_merge(&run->warnings, tuning->request.arena, &other->warnings);
     run->effort.measured += other->effort.measured;
     run->coverage.valid += other->coverage.valid;
     /* The whole was searched exhaustively only if every share was. */
@@ -197,8 +195,7 @@ static bool run_final_round(struct tuning *tuning, bool *disturbed, struct error
     if (!final_round(&request, &run->trials, &report, err))
         return false;
     run->ceilings = report.ceilings;
-    for (size_t i = 0; i < report.warnings.count; i++)
-        texts_add_once(&run->warnings, request.arena, report.warnings.items[i]);
+    texts_merge(&run->warnings, request.arena, &report.warnings);
     *disturbed = report.disturbed;
     return true;
 }

@@ -141,7 +141,7 @@ static struct search_report search(struct invented *invented, struct trials *tri
         .space = invented->space,
         .valid = VARIANTS,
         .has_baseline = true,
-        .evaluator = {&methods, invented, 3},
+        .evaluator = {&methods, invented, .builders = 3},
         .tracker = &tracker,
         .arena = &invented->arena,
     };
@@ -153,7 +153,7 @@ static struct search_report search(struct invented *invented, struct trials *tri
 static struct ranking tune(struct invented *invented, struct trials *trials)
 {
     const struct final_request request = {
-        .evaluator = {&methods, invented, 3}, .search_seed = SEED, .arena = &invented->arena};
+        .evaluator = {&methods, invented, .builders = 3}, .search_seed = SEED, .arena = &invented->arena};
     struct final_report report;
     search(invented, trials);
     assert_true(final_round(&request, trials, &report, &(struct error){0}));
