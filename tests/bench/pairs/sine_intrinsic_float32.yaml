@@ -1,0 +1,15 @@
+# sinf and __sinf, within the turn for which __sinf is made
+source: pointwise.cu
+problem: {n: 1000000, real: float32}
+defines: {REAL: real}
+parameters:
+  WAY: [precise, fast]
+arguments:
+  - {name: out, type: real, count: n, role: out}
+  - {name: x, type: real, count: n, min: -pi, max: pi}
+  - {name: n, type: int32, value: n}
+steps:
+  - {kernel: "map<sine<false>>", block: 256, grid: "cdiv(n, 256)", when: WAY == 'precise'}
+  - {kernel: "map<sine<true>>", block: 256, grid: "cdiv(n, 256)", when: WAY == 'fast'}
+verify:
+  also_at: [{n: 1001}]
