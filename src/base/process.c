@@ -1,5 +1,6 @@
 #include "base/process.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -48,6 +49,12 @@ static int wait_for(pid_t pid)
 bool child_start(struct child *child, const char *helper_path, const char *role,
                  const struct texts *environment, struct error *err)
 {
+    return child_start_under(child, &(struct texts){0}, helper_path, role, environment, err);
+}
+
+bool child_start_under(struct child *child, const struct texts *launcher, const char *helper_path, const char *role,
+                 const struct texts *environment, struct error *err)
+{
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_errno(err, "cannot start a helper process");
@@ -66,8 +73,13 @@ bool child_start(struct child *child, const char *helper_path, const char *role,
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
     struct arena arena = {0};
-    char *const arguments[] = {"gputune", (char *)role, NULL};
-    int failure = posix_spawn(&child->pid, helper_path, &actions, &attributes, arguments,
+    struct texts arguments = {0};
+    for (size_t i = 0; i < launcher->count; i++)
+        texts_add(&arguments, &arena, launcher->items[i]);
+    texts_add(&arguments, &arena, launcher->count ? helper_path : "gputune");
+    texts_add(&arguments, &arena, role);
+    texts_add(&arguments, &arena, NULL);
+    int failure = posix_spawn(&child->pid, launcher->count ? launcher->items[0] : helper_path, &actions, &attributes, (char **)arguments.items,
                               environment_with(&arena, environment));
     arena_free(&arena);
     posix_spawnattr_destroy(&attributes);
@@ -79,6 +91,16 @@ bool child_start(struct child *child, const char *helper_path, const char *role,
     close(ends[0]);
     child->pid = 0;
     return error_set(err, ERROR_MACHINE, "cannot start a helper process: %s", strerror(failure));
+}
+
+void child_dismiss(struct child *child, uint64_t time_ns)
+{
+    if (!child->pid)
+        return;
+    shutdown(child->channel, SHUT_WR);
+    siginfo_t ended = {0};
+    for (uint64_t start = clock_ns(); !ended.si_pid && clock_ns() - start < time_ns; poll(NULL, 0, 5))
+        waitid(P_PID, (id_t)child->pid, &ended, WEXITED | WNOHANG | WNOWAIT);
 }
 
 struct short_text child_stop(struct child *child)

@@ -57,8 +57,6 @@ bool case_describe(struct captured_case *captured);
 /* Turns the library's files into .npy files under their buffers' names, and removes the rest. */
 bool case_settle_files(struct captured_case *captured);
 const char *case_file(const struct captured_case *captured, size_t region, bool is_after) NEVER_NULL;
-/* An `atol` for a region whose changed values are far smaller than the rest; zero if the default will do. */
-double case_tolerance(const struct captured_case *captured, size_t index);
 
 /* These give the lines of a space file. With `trusting`, what the source only writes is an output, and is
  * poisoned. */

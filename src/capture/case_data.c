@@ -128,9 +128,6 @@ static const char *region_keys(struct writing *writing, size_t index)
     if (usage->is_table)
         return table_keys(writing, index);
     writing->has_output |= changed || is_out;
-    double atol = case_tolerance(captured, index);
-    if (atol > 0)
-        after = arena_printf(writing->arena, "%s, atol: %.1e", after, atol);
     if (is_out)
         return arena_printf(writing->arena, "type: %s, role: out, expect: %s", type, after);
     return arena_printf(writing->arena,

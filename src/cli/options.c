@@ -56,6 +56,7 @@ static const struct flag flags[] = {
                             "only results that were timed in this mode; otherwise, whichever was tuned last",
                         .add_choices = add_l2_modes},
     [FLAG_FRESH] = {"fresh", &switch_parser, .help = "ignore stored results"},
+    [FLAG_SANITIZE] = {"sanitize", &switch_parser, .help = "run the leaders under compute-sanitizer's memcheck, racecheck and initcheck"},
     [FLAG_HEADER] = {"header", &text_parser, .argument = "FILE", .help = "export the header after tuning"},
     [FLAG_TOP] = {"top", &count_parser, .argument = "N", .fallback = "10",
                   .help = "how many rows the table shows"},

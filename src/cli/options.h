@@ -24,6 +24,7 @@ enum flag_id {
     FLAG_L2,
     FLAG_STORED_L2,
     FLAG_FRESH,
+    FLAG_SANITIZE,
     FLAG_HEADER,
     FLAG_TOP,
     FLAG_DB,

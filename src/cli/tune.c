@@ -36,6 +36,7 @@ static const struct option_row rows[] = {
     {FLAG_JOBS, MEMBER(settings.session.jobs)},
     {FLAG_L2, MEMBER(settings.session.warm_l2)},
     {FLAG_FRESH, MEMBER(settings.fresh)},
+    {FLAG_SANITIZE, MEMBER(settings.sanitize)},
     {FLAG_SHARD, MEMBER(shard)},
     {FLAG_HEADER, MEMBER(header)},
     {FLAG_EMBED, MEMBER(embed)},
@@ -271,7 +272,7 @@ const struct command command_tune = {
     .summary = "compile, check and time a space's variants, and store the winner",
     .details = "Compiles each variant for the GPU, checks its output, and times it. The leaders are then "
                "checked again on "
-               "new data and timed side by side. Results are stored as they arrive, so a rerun measures only "
+               "new data of several kinds, and timed side by side. Results are stored as they arrive, so a rerun measures only "
                "what is "
                "missing. A space's kernel is code that runs on your GPU: tune only what you trust.\n\n"
                "gputune repack --device 0\ngputune blur.yaml --set width=1024,4096 --header blur_tuned.h",

@@ -20,6 +20,7 @@ static void describe(struct compiling *compiling)
         image->code_size = strlen(image->ptx) + 1;
     }
     image->code_key = key_of(image->code, image->code_size);
+    image->variables = ptx_device_variables(arena, image->ptx);
     for (size_t i = 0; i < unit->symbols.count; i++)
         texts_add(&image->symbols, arena, ptx_find_variable(arena, image->ptx, unit->symbols.items[i]));
     for (size_t i = 0; i < unit->kernels.count && image->built; i++) {

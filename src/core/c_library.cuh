@@ -79,10 +79,10 @@ typedef unsigned long ulong;
 #endif
 
 #ifndef INFINITY
-#define INFINITY ((float)__builtin_huge_val())
+#define INFINITY __builtin_bit_cast(float, 0x7F800000)
 #endif
 #ifndef NAN
-#define NAN __builtin_nanf("")
+#define NAN __builtin_bit_cast(float, 0x7FC00000)
 #endif
 #ifndef HUGE_VAL
 #define HUGE_VAL ((double)INFINITY)

@@ -26,6 +26,8 @@ const char *metric_name(enum metric metric)
     static const char *const names[METRIC_COUNT] = {
         [METRIC_TIME_NS] = "time_ns",
         [METRIC_TIME_LIMIT_NS] = "time_limit_ns",
+        [METRIC_ERROR] = "error",
+        [METRIC_DATA_KINDS] = "data_kinds",
     };
     return names[metric];
 }
@@ -34,6 +36,25 @@ void result_set_time(struct result *result, double time_ns)
 {
     result->metrics[METRIC_TIME_NS] = time_ns;
     result->cost = time_ns;
+}
+
+void result_raise_error(struct result *result, double error)
+{
+    result->metrics[METRIC_ERROR] = fmax(result->metrics[METRIC_ERROR], error);
+}
+
+void result_add_check(struct result *result, const struct result *check)
+{
+    static const enum metric largest_counts[] = {METRIC_ERROR, METRIC_DATA_KINDS, METRIC_TIME_LIMIT_NS};
+    for (size_t i = 0; i < COUNT_OF(largest_counts); i++) {
+        enum metric metric = largest_counts[i];
+        result->metrics[metric] = fmax(result->metrics[metric], check->metrics[metric]);
+    }
+    if (check->outcome == OUTCOME_OK)
+        return;
+    result->outcome = check->outcome;
+    result->reason = check->reason;
+    result->metrics[METRIC_TIME_NS] = 0;
 }
 
 double result_cost(const struct result *result)

@@ -23,6 +23,8 @@ enum outcome outcome_parse(const char *name);
 enum metric {
     METRIC_TIME_NS,       /* the median time of one launch */
     METRIC_TIME_LIMIT_NS, /* of a variant that timed out: the limit that it passed */
+    METRIC_ERROR,         /* its outputs' largest error, as a share of the tolerance */
+    METRIC_DATA_KINDS,    /* how many kinds of data it was checked on; zero if the error is unknown */
     METRIC_COUNT,
 };
 const char *metric_name(enum metric metric) NEVER_NULL;
@@ -42,6 +44,10 @@ struct result {
 
 /* Records the time, which is also the cost. */
 void result_set_time(struct result *result, double time_ns);
+/* Keeps the larger error. */
+void result_raise_error(struct result *result, double error);
+/* Takes in a later check of the same variant: its error, and its failure if it failed. */
+void result_add_check(struct result *result, const struct result *check);
 /* Infinity unless it is ok. */
 double result_cost(const struct result *result);
 

@@ -5,3 +5,8 @@ const char *phase_name(enum phase phase)
     static const char *const names[PHASE_COUNT] = {"start", "reference", "compiling", "measuring", "final"};
     return names[phase];
 }
+
+bool run_has_weak_check(const struct run *run)
+{
+    return !run->provenance.is_foreign && !run->method.checked_on.count;
+}

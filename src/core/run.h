@@ -11,6 +11,7 @@ struct method {
     const char *strategy;
     uint64_t seed;
     const char *reference; /* what the outputs were checked against */
+    struct texts checked_on; /* the kinds of data, and sanitizer tools, that the leaders passed */
     uint64_t conditions;   /* equal for runs that can use each other's results */
 };
 
@@ -68,6 +69,10 @@ struct run {
     struct provenance provenance;
     struct run_row row;
 };
+
+/* Whether gputune made it before it checked on several kinds of data, so that its winner may be wrong. */
+bool run_has_weak_check(const struct run *run);
+#define WEAK_CHECK_NOTE "an older gputune made this run with a weaker check, which some wrong kernels pass; tune again to check it"
 
 struct runs {
     struct run *items;

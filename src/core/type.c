@@ -59,6 +59,11 @@ unsigned scalar_bytes(enum scalar scalar)
     return scalar_rows[scalar].encoding.bytes;
 }
 
+unsigned scalar_numbers(enum scalar scalar)
+{
+    return 8 * scalar_bytes(scalar) / scalar_rows[scalar].encoding.bits;
+}
+
 bool scalar_is_float(enum scalar scalar)
 {
     return scalar_rows[scalar].encoding.format != FORMAT_INTEGER;
@@ -66,7 +71,7 @@ bool scalar_is_float(enum scalar scalar)
 
 bool scalar_is_signed(enum scalar scalar)
 {
-    return scalar_rows[scalar].is_signed;
+    return scalar_rows[scalar].encoding.is_signed;
 }
 
 bool scalar_is_struct(enum scalar scalar)
@@ -131,7 +136,7 @@ bool type_parse(const char *name, struct type *type, struct error *err)
     error_write(err, ERROR_INPUT, "unknown type %s", name);
     error_write_hint(err, strchr(name, '*')
                               ? "for a pointer, give its elements' type and a count"
-                              : "types are int8 to uint64, float16, bfloat16, float32, float64, "
+                              : "types are int8 to uint64, float16, bfloat16, float32, float64, float8_e4m3, float8_e5m2, float4_e2m1x2, int4x2, "
                                 "their C spellings, and vectors such as float4");
     return spelling_suggest(&spelling, err);
 }
@@ -146,6 +151,14 @@ uint32_t type_alignment(struct type type)
     return type.lanes == 3 ? scalar_bytes(type.scalar) : MIN(type_bytes(type), 16);
 }
 
+/* A format with no infinity gives its largest value for any that is larger. */
+static bool float_fits(enum scalar scalar, double real, double rounded)
+{
+    if (!isfinite(real))
+        return !isfinite(rounded);
+    return isfinite(rounded) && fabs(real) <= fmax(1, fabs(rounded) * (1 + scalar_rows[scalar].epsilon / 2));
+}
+
 bool scalar_encode(enum scalar scalar, struct value value, uint64_t *bits, struct error *err)
 {
     if (!value_is_number(value))
@@ -154,15 +167,17 @@ bool scalar_encode(enum scalar scalar, struct value value, uint64_t *bits, struc
     bool fits = false;
     if (scalar_is_float(scalar)) {
         *bits = float_encode(scalar, real);
-        fits = isfinite(float_decode(scalar, *bits)) || !isfinite(real);
+        fits = float_fits(scalar, real, float_decode(scalar, *bits));
     } else {
         long double number = value.kind == VALUE_REAL ? (long double)real : (long double)value.integer;
-        long double span = ldexpl(1, 8 * (int)scalar_bytes(scalar));
+        long double span = ldexpl(1, scalar_encoding(scalar).bits);
         long double lowest = scalar_is_signed(scalar) ? -span / 2 : 0;
         fits = number == floorl(number) && number >= lowest && number < lowest + span;
         long double unsigned_form = number < 0 ? number + span : number;
         *bits = fits ? (uint64_t)unsigned_form : 0;
     }
+    if (scalar_numbers(scalar) == 2)
+        *bits |= *bits << 4;
     if (fits)
         return true;
     if (value.kind == VALUE_REAL)
@@ -175,7 +190,7 @@ bool scalar_encode(enum scalar scalar, struct value value, uint64_t *bits, struc
 struct short_text scalar_format(enum scalar scalar, uint64_t bits)
 {
     struct short_text out;
-    unsigned unused = 64 - 8 * scalar_bytes(scalar);
+    unsigned unused = 64U - scalar_encoding(scalar).bits;
     if (scalar_is_float(scalar))
         snprintf(out.text, sizeof out.text, "%.*g", scalar == SCALAR_FLOAT64 ? 17 : 8,
                  float_decode(scalar, bits));

@@ -114,6 +114,14 @@ static void wire_kernel(struct wire *wire, struct kernel *kernel)
     WIRE(wire, kernel->max_threads);
 }
 
+bool image_has_symbol(const struct image *image, const char *variable)
+{
+    for (size_t i = 0; i < image->symbols.count; i++)
+        if (image->symbols.items[i] && text_equal(image->symbols.items[i], variable))
+            return true;
+    return false;
+}
+
 void wire_image_code(struct wire *wire, struct image *image)
 {
     wire_blob(wire, &image->code, &image->code_size);
@@ -122,6 +130,7 @@ void wire_image_code(struct wire *wire, struct image *image)
     for (size_t i = 0; i < image->kernel_count; i++)
         wire_kernel(wire, &image->kernels[i]);
     wire_texts(wire, &image->symbols);
+    wire_texts(wire, &image->variables);
 }
 
 void wire_image(struct wire *wire, struct image *image)

@@ -82,10 +82,13 @@ struct image {
     struct kernel *kernels; /* in the unit's order */
     size_t kernel_count;
     struct texts symbols; /* in the unit's order; null where absent */
+    struct texts variables; /* the linked names of the __device__ variables that its code uses */
     const char *ptx, *log;
     uint64_t compile_ns;
 };
 
+/* Whether the variable with this linked name is one of the unit's symbols. */
+bool image_has_symbol(const struct image *image, const char *variable);
 /* What a GPU needs of it. */
 void wire_image_code(struct wire *wire, struct image *image);
 void wire_image(struct wire *wire, struct image *image);

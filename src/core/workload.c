@@ -17,6 +17,19 @@ const char *role_name(enum role role)
     abort();
 }
 
+const char *matching_name(enum matching matching)
+{
+    switch (matching) {
+    case MATCH_IN_PLACE:
+        return "in_place";
+    case MATCH_UNORDERED:
+        return "unordered";
+    case MATCH_SUM:
+        return "sum";
+    }
+    abort();
+}
+
 static const char *fill_kind_name(enum fill_kind kind)
 {
     switch (kind) {
@@ -46,6 +59,27 @@ bool buffer_is_output(const struct buffer *buffer)
     return buffer->role == ROLE_OUT || buffer->role == ROLE_INOUT;
 }
 
+bool buffer_is_random(const struct buffer *buffer)
+{
+    return buffer_is_input(buffer) && buffer->fill.kind == FILL_RANDOM && buffer->count;
+}
+
+uint64_t field_numbers(const struct buffer *buffer, const struct field *field)
+{
+    return buffer->count * MAX(buffer->planes, 1) * field->type.lanes * scalar_numbers(field->type.scalar);
+}
+
+bool workload_can_vary(const struct workload *workload)
+{
+    bool has_random_input = false;
+    for (size_t i = 0; i < workload->buffer_count; i++) {
+        if (workload->buffers[i].expect.path || workload->buffers[i].expect_like)
+            return false;
+        has_random_input |= buffer_is_random(&workload->buffers[i]);
+    }
+    return has_random_input;
+}
+
 bool workload_needs_reference(const struct workload *workload)
 {
     for (size_t i = 0; i < workload->buffer_count; i++)
@@ -64,6 +98,15 @@ struct plan *workload_plan(struct workload *workload, size_t index)
     return index == workload->buffer_count + 1 ? &workload->reference : NULL;
 }
 
+static void wire_field_content(struct wire *wire, struct field *field)
+{
+    wire_text(wire, &field->name);
+    WIRE(wire, field->type.lanes);
+    WIRE(wire, field->offset);
+    WIRE(wire, field->range);
+    WIRE(wire, field->tolerance);
+}
+
 /* What keys and messages share. It has no paths, so that moving a project keeps its results. */
 static void wire_buffer_content(struct wire *wire, struct buffer *buffer)
 {
@@ -72,27 +115,28 @@ static void wire_buffer_content(struct wire *wire, struct buffer *buffer)
     WIRE(wire, buffer->count);
     WIRE(wire, buffer->planes);
     WIRE(wire, buffer->symbol);
-    WIRE(wire, buffer->fill.bits);
-    WIRE(wire, buffer->fill.span);
-    WIRE(wire, buffer->fill.low);
-    WIRE(wire, buffer->fill.high);
+    WIRE(wire, buffer->align);
+    WIRE_ITEMS(wire, buffer->fields, buffer->field_count);
+    for (size_t i = 0; i < buffer->field_count; i++)
+        wire_field_content(wire, &buffer->fields[i]);
     WIRE(wire, buffer->fill.file.offset);
     WIRE(wire, buffer->fill.file.digest);
     WIRE(wire, buffer->fill.original);
     WIRE(wire, buffer->expect.offset);
     WIRE(wire, buffer->expect.digest);
+    WIRE(wire, buffer->expect.wider_bytes);
     WIRE(wire, buffer->expect_like);
-    WIRE(wire, buffer->tolerance);
     WIRE(wire, buffer->max_mismatches);
 }
 
 /* Keys outlive this build, so they hold each enum's name and never its number. */
 static void hash_buffer(struct wire *wire, struct buffer *buffer)
 {
-    const char *names[] = {scalar_row(buffer->type.scalar)->name, role_name(buffer->role),
-                           fill_kind_name(buffer->fill.kind)};
+    const char *names[] = {role_name(buffer->role), fill_kind_name(buffer->fill.kind), matching_name(buffer->matching)};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         wire_text(wire, &names[i]);
+    for (size_t i = 0; i < buffer->field_count; i++)
+        wire_text(wire, &(const char *){scalar_row(buffer->fields[i].type.scalar)->name});
     wire_argument_content(wire, &buffer->fill.data);
     wire_buffer_content(wire, buffer);
 }
@@ -104,6 +148,9 @@ static void wire_buffer(struct wire *wire, struct buffer *buffer)
     WIRE(wire, buffer->fill.kind);
     wire_argument(wire, &buffer->fill.data);
     wire_buffer_content(wire, buffer);
+    WIRE(wire, buffer->matching);
+    for (size_t i = 0; i < buffer->field_count; i++)
+        WIRE(wire, buffer->fields[i].type.scalar);
     wire_text(wire, &buffer->fill.file.path);
     wire_text(wire, &buffer->expect.path);
 }

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "export/changes.h"
+#include "source/ptx.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -254,6 +255,10 @@ static bool add_entry(struct entries *entries, struct store *store, const struct
         return error_set(err, ERROR_INPUT, "the store is damaged: a run does not fit its space file");
     if (!store_load_winner(store, run, arena, &entry.images, &entry.image_count, err))
         return false;
+    for (size_t i = 0; i < entry.image_count; i++)
+        entry.widest_access = MAX(entry.widest_access, ptx_widest_access(entry.images[i].ptx));
+    if (run_has_weak_check(run))
+        texts_add(&entries->notes, arena, arena_printf(arena, "%s %s: %s", run->task.target.name, task_problem_text(&run->task, arena), WEAK_CHECK_NOTE));
     entry.bindings = (struct bindings){entry.ranking.best->values, run->task.problem, &run->task.target, 0};
     entry.target_name = entry.gpu_name;
     for (size_t i = 0; i < run->task.problem_names.count; i++)

@@ -23,6 +23,7 @@ struct entry {
     const char *gpu_name;    /* as in NVIDIA_H200 */
     struct stored_image *images;
     size_t image_count;
+    uint32_t widest_access; /* of its code to global memory, in bytes */
 };
 
 /* Zero-initialise it. */

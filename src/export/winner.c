@@ -106,4 +106,6 @@ void winner_describe(const struct entry *entry, struct arena *arena, struct buf 
                                          target->arch, driver_text(target, arena), run->method.compiler));
     write_comment_line(out, arena_printf(arena, "  %s", time_text(entry, arena)));
     write_comment_line(out, arena_printf(arena, "  %s", settings));
+    if (run_has_weak_check(run))
+        write_comment_line(out, "  checked by an older gputune, with a weaker check");
 }

@@ -119,27 +119,3 @@ bool candidate_check_source(const struct candidate *candidate, const struct inst
     error_write(err, ERROR_INPUT, "%s", image->reason);
     return error_hint(err, "%s", image->hint);
 }
-
-bool candidate_measure(struct candidate *candidate, double best_ns, struct error *err)
-{
-    const struct trial_request request = {.variant = candidate->variant, .timed = true, .best_ns = best_ns};
-    struct result *result = &candidate->trial.result;
-    const struct result compiled = *result;
-    if (!session_check(candidate->session, &request, candidate->results, result, err))
-        return false;
-    /* A worker that died reported nothing of the code. */
-    result->registers = MAX(result->registers, compiled.registers);
-    result->static_shared_bytes = compiled.static_shared_bytes;
-    if (compiled.registers) /* of PTX, only the driver knows */
-        result->local_bytes = compiled.local_bytes;
-    result->execution = compiled.execution;
-    return true;
-}
-
-bool candidate_recheck(struct candidate *candidate, uint32_t repeats, uint64_t time_ns, struct result *result,
-                       struct error *err)
-{
-    const struct trial_request request = {
-        .variant = candidate->variant, .repeats = repeats, .repeat_time_ns = time_ns};
-    return session_check(candidate->session, &request, candidate->results, result, err);
-}

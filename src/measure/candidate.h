@@ -36,11 +36,4 @@ bool candidate_compile(struct candidate *candidate, struct error *err);
 bool candidate_check_source(const struct candidate *candidate, const struct instance *instance,
                             struct error *err);
 
-/* Checks its output at every size, and times it unless it fails. It gets fewer samples if it is far slower
- * than `best_ns`. */
-bool candidate_measure(struct candidate *candidate, double best_ns, struct error *err);
-/* Checks its output up to `repeats` times, and starts no repeat after `time_ns`. */
-bool candidate_recheck(struct candidate *candidate, uint32_t repeats, uint64_t time_ns, struct result *result,
-                       struct error *err);
-
 #endif

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 /* Part of every result key: raise it when a change makes stored times or verdicts incomparable. */
-enum { MEASURING_METHOD = 1 };
+enum { MEASURING_METHOD = 2 };
 
 struct reference {
     struct session *session;
@@ -16,6 +16,7 @@ struct reference {
     struct compilation compilation;
     uint64_t unchecked_sizes; /* a bit for each */
     struct key conditions;
+    struct checker *checker;
 };
 
 bool reference_needs_variant(const struct instance *instance)
@@ -77,6 +78,7 @@ struct reference *reference_new(struct session *session, const struct instance *
         .arena = arena,
         .workloads = arena_copy(arena, instance->workloads, instance->size_count * sizeof(struct workload)),
     };
+    reference->checker = checker_new(&(struct checker_setup){session, instance, reference->workloads, seed, arena});
     if (variant && reference_needs_variant(instance)) {
         reference->variant = candidate_new(session, instance, variant, arena, err);
         if (!reference->variant) {
@@ -102,12 +104,18 @@ void reference_free(struct reference *reference)
         return;
     compilation_release(&reference->compilation, session_pool(reference->session));
     candidate_free(reference->variant);
+    checker_free(reference->checker);
     free(reference);
 }
 
 const struct trial *reference_variant(const struct reference *reference)
 {
     return reference->variant ? &reference->variant->trial : NULL;
+}
+
+struct checker *reference_checker(const struct reference *reference)
+{
+    return reference->checker;
 }
 
 struct key reference_conditions(const struct reference *reference)
@@ -197,16 +205,7 @@ bool reference_compile(struct reference *reference, struct result *failure, stru
 bool reference_load(struct reference *reference, uint64_t seed, struct result *failure,
                     struct texts *warnings, struct error *err)
 {
-    struct texts found = {0};
-    if (!reference_compile(reference, failure, err))
-        return false;
-    if (failure->outcome != OUTCOME_OK)
-        return true;
-    if (!session_load(reference->session, reference->workloads, reference->instance->size_count, seed,
-                      reference->arena, failure, &found, err))
-        return false;
-    texts_merge(warnings, reference->arena, &found);
-    return true;
+    return reference_compile(reference, failure, err) && (failure->outcome != OUTCOME_OK || checker_load(reference->checker, seed, failure, warnings, err));
 }
 
 bool reference_error(const struct result *failure, const char *when, struct error *err)

@@ -6,7 +6,7 @@
 #ifndef MEASURE_REFERENCE_H
 #define MEASURE_REFERENCE_H
 
-#include "measure/candidate.h"
+#include "measure/checker.h"
 
 struct reference;
 
@@ -24,6 +24,8 @@ void reference_free(struct reference *reference);
 
 /* Null if there is none. */
 const struct trial *reference_variant(const struct reference *reference);
+/* It can be used once the reference is loaded. */
+struct checker *reference_checker(const struct reference *reference) NEVER_NULL;
 /* All of a result key but the variant's own part. */
 struct key reference_conditions(const struct reference *reference);
 /* Adds a warning for each `also_at` size at which the reference variant cannot run, so that nothing is
@@ -36,7 +38,7 @@ struct candidate *reference_new_candidate(const struct reference *reference, con
 
 /* In both of these a reference that fails is a result, as another variant may then serve. */
 bool reference_compile(struct reference *reference, struct result *failure, struct error *err);
-/* Makes the data from this seed on the GPU, and runs the reference on it. */
+/* Makes the timing data from this seed on the GPU, and runs the reference on it. */
 bool reference_load(struct reference *reference, uint64_t seed, struct result *failure,
                     struct texts *warnings, struct error *err);
 /* Turns that failure into an error. `when` may be empty. Returns false. */

@@ -202,17 +202,40 @@ bool session_load_helpers(struct session *session, struct error *err)
 }
 
 bool session_load(struct session *session, struct workload *workloads, size_t count, uint64_t seed,
-                  struct arena *arena, struct result *failure, struct texts *warnings, struct error *err)
+                  struct arena *arena, struct result *failure, struct load_reply *reply, struct error *err)
 {
     const struct load_request request = {workloads, count, seed, session->settings.warm_l2};
     return session_load_helpers(session, err) &&
-           worker_load(session->worker, &request, arena, failure, warnings, err);
+           worker_load(session->worker, &request, arena, failure, reply, err);
+}
+
+bool session_use_data(struct session *session, struct data_request request, struct arena *arena, struct result *failure, struct error *err)
+{
+    return worker_use_data(session->worker, request, arena, failure, err);
+}
+
+bool session_examine(struct session *session, struct doubt *doubts, size_t count, struct arena *arena, struct result *failure, struct error *err)
+{
+    return worker_examine(session->worker, doubts, count, arena, failure, err);
 }
 
 bool session_check(struct session *session, const struct trial_request *request, struct arena *arena,
-                   struct result *result, struct error *err)
+                   struct result *result, struct texts *changed, struct error *err)
 {
-    return worker_trial(session->worker, request, arena, result, err);
+    return worker_trial(session->worker, request, arena, result, changed, err);
+}
+
+bool session_launch_under(struct session *session, struct texts launcher, uint64_t timeout_ns, const struct bare_request *requests, size_t count,
+                          struct arena *arena, struct result *result, struct error *err)
+{
+    struct worker *worker = worker_new(session->context, session->settings.device, MAX(timeout_ns, session->settings.timeout_ns), (struct ticker){tick, session});
+    worker_set_launcher(worker, launcher);
+    *result = (struct result){0};
+    bool ok = worker_open(worker, &(struct target){0}, err) && worker_load_helpers(worker, &session->helpers, err);
+    for (size_t i = 0; ok && result->outcome == OUTCOME_OK && i < count; i++)
+        ok = worker_launch_bare(worker, &requests[i], arena, result, err);
+    worker_free(worker);
+    return ok;
 }
 
 bool session_race(struct session *session, const struct race_request *request, struct arena *arena,

@@ -4,7 +4,7 @@
  *
  *   open   session_open starts the worker and chooses the compilers.
  *   load   reference.h puts one problem's data, and the right answer for it, on the GPU.
- *   check  candidate.h compiles a variant, compares its output, and gives it a first time.
+ *   check  candidate.h compiles a variant; checker.h compares its output, and gives it a first time.
  *   race   session_race times several variants in turn; shortlist.h does all this for a chosen few.
  *
  * One thread at a time may use a session.
@@ -66,9 +66,11 @@ bool session_load_helpers(struct session *session, struct error *err);
 
 /* worker.h says what each of these does. */
 bool session_load(struct session *session, struct workload *workloads, size_t count, uint64_t seed,
-                  struct arena *arena, struct result *failure, struct texts *warnings, struct error *err);
+                  struct arena *arena, struct result *failure, struct load_reply *reply, struct error *err);
+bool session_use_data(struct session *session, struct data_request request, struct arena *arena, struct result *failure, struct error *err);
+bool session_examine(struct session *session, struct doubt *doubts, size_t count, struct arena *arena, struct result *failure, struct error *err);
 bool session_check(struct session *session, const struct trial_request *request, struct arena *arena,
-                   struct result *result, struct error *err);
+                   struct result *result, struct texts *changed, struct error *err);
 bool session_race(struct session *session, const struct race_request *request, struct arena *arena,
                   struct race_reply *reply, struct race_failure *failure, struct error *err);
 bool session_time_loading(struct session *session, const struct plan *plan, struct arena *arena,
@@ -76,5 +78,9 @@ bool session_time_loading(struct session *session, const struct plan *plan, stru
 bool session_probe(struct session *session, bool whole, struct probe *probe, struct error *err);
 bool session_count(struct session *session, const struct count_request *request,
                    double counters[COUNTER_COUNT], struct error *err);
+
+/* Makes these launches in a second worker, under the launcher, and ends that. It stops at the first failure. The helpers must be loaded. */
+bool session_launch_under(struct session *session, struct texts launcher, uint64_t timeout_ns, const struct bare_request *requests, size_t count,
+                          struct arena *arena, struct result *result, struct error *err);
 
 #endif

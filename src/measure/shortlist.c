@@ -1,5 +1,6 @@
 #include "measure/shortlist.h"
 
+#include "measure/blind_spots.h"
 #include "store/select.h"
 
 #include <math.h>
@@ -101,16 +102,21 @@ bool shortlist_load(struct shortlist *shortlist, struct error *err)
         return false;
     if (failure.outcome == OUTCOME_COMPILE_FAILED)
         return error_set(err, ERROR_INPUT, "the variant does not compile: %s", failure.reason);
-    return failure.outcome == OUTCOME_OK ||
-           error_set(err, ERROR_ANSWER, "the reference failed: %s", failure.reason);
+    if (failure.outcome != OUTCOME_OK)
+        return error_set(err, ERROR_ANSWER, "the reference failed: %s", failure.reason);
+    return warn_of_blind_spots(reference_checker(shortlist->reference), &shortlist->warnings, err);
 }
 
 bool shortlist_enter(struct shortlist *shortlist, struct candidate *candidate, struct error *err)
 {
-    const struct result *result = &candidate->trial.result;
+    struct checker *checker = reference_checker(shortlist->reference);
+    struct result *result = &candidate->trial.result;
     /* Against a best time of zero it gets the fewest samples, which is enough to plan the race. */
-    if (result->outcome == OUTCOME_OK && !candidate_measure(candidate, 0, err))
+    if (result->outcome == OUTCOME_OK && !checker_measure(checker, candidate, 0, err))
         return false;
+    if (result->cost < TIME_FOR_EACH_NS && !checker_check_leaders(checker, &candidate, result, 1, err))
+        return false;
+    checker_report(checker, &(struct texts){0}, &shortlist->warnings);
     for (size_t i = 0; i < shortlist->entrant_count; i++)
         if (shortlist->entrants[i].candidate == candidate)
             shortlist->entrants[i].is_entered = result->outcome == OUTCOME_OK;
@@ -131,7 +137,7 @@ bool shortlist_race(struct shortlist *shortlist, struct race_reply *reply, struc
         if (shortlist->entrants[i].is_entered)
             *ARENA_PUSH(shortlist->arena, request.racers, request.count) =
                 racer_of(shortlist->entrants[i].candidate);
-    if (!session_race(shortlist->session, &request, shortlist->arena, reply, &failure, err))
+    if (!checker_use_timing_data(reference_checker(shortlist->reference), err) || !session_race(shortlist->session, &request, shortlist->arena, reply, &failure, err))
         return false;
     if (failure.result.outcome != OUTCOME_OK)
         return error_set(err, ERROR_ANSWER, "the variant failed: %s", failure.result.reason);

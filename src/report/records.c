@@ -24,6 +24,11 @@ static double time_us(const struct trial *trial)
     return trial->result.outcome == OUTCOME_OK ? trial_time_ns(trial) / 1e3 : 0;
 }
 
+static json_t *count_or_null(uint64_t count)
+{
+    return count ? json_integer((json_int_t)count) : json_null();
+}
+
 json_t *records_device(const struct target *target)
 {
     return json_pack("{s:o, s:I, s:I, s:I, s:I, s:I, s:I, s:o, s:I}", "name", json_text(target->name), "arch",
@@ -48,6 +53,9 @@ json_t *records_variant(const struct trials *trials, const struct trial *trial)
                   (int)result->local_bytes, "occupancy", positive_or_null(result->occupancy), "samples",
                   (int)(trial->final.samples ? trial->final.samples : result->samples));
     json_object_set_new(variant, "disturbed", json_boolean(result->disturbed));
+    bool knows_error = result->metrics[METRIC_DATA_KINDS] > 0;
+    json_object_set_new(variant, "error", knows_error ? json_real(result->metrics[METRIC_ERROR]) : json_null());
+    json_object_set_new(variant, "data_kinds", count_or_null((uint64_t)result->metrics[METRIC_DATA_KINDS]));
     if (trial->final.samples) {
         json_object_set_new(variant, "interval_us",
                             json_pack("[ff]", trial->final.low / 1e3, trial->final.high / 1e3));
@@ -62,11 +70,6 @@ json_t *records_variants(const struct trials *trials)
     for (size_t i = 0; i < trials->count; i++)
         json_array_append_new(variants, records_variant(trials, &trials->items[i]));
     return variants;
-}
-
-static json_t *count_or_null(uint64_t count)
-{
-    return count ? json_integer((json_int_t)count) : json_null();
 }
 
 static json_t *phases(const struct run *run)
@@ -105,6 +108,8 @@ json_t *records_run_summary(const struct run *run)
         {"strategy", json_text(run->method.strategy)},
         {"seed", json_integer((json_int_t)run->method.seed)},
         {"reference", json_text(run->method.reference)},
+        {"checked_on", texts_to_json(&run->method.checked_on)},
+        {"weak_check", json_boolean(run_has_weak_check(run))},
         {"started", json_text(run->provenance.started)},
         {"finished", json_boolean(run->finished)},
         {"shard", run->coverage.shard[0] ? json_text(run->coverage.shard) : json_null()},

@@ -60,6 +60,15 @@ static bool has_limit(const struct run *run)
     return run->ceilings.bytes_per_ns > 0 || run->ceilings.flops_per_ns > 0;
 }
 
+/* Where every output is exact, a column of zeros would say nothing. */
+static bool has_errors(const struct run *run)
+{
+    for (const struct trial *trial = run->trials.items; trial < run->trials.items + run->trials.count; trial++)
+        if (trial->result.outcome == OUTCOME_OK && trial->result.metrics[METRIC_ERROR] > 0)
+            return true;
+    return false;
+}
+
 static void add_columns(const struct run *run, struct table *table)
 {
     table_column(table, "#", true, 0);
@@ -74,6 +83,8 @@ static void add_columns(const struct run *run, struct table *table)
         table_column(table, "regs", true, 3);
         table_column(table, "occup.", true, 4);
     }
+    if (has_errors(run))
+        table_column(table, "error", true, 3);
     for (size_t i = 0; i < run->trials.parameter_names.count; i++)
         table_column(table, run->trials.parameter_names.items[i], true, 0);
     table_column(table, "", false, 0);
@@ -103,6 +114,8 @@ static void add_row(struct summary *summary, struct table *table, size_t rank)
         table_cell(table, "%u", trial->result.registers);
         table_cell(table, "%.0f%%", 100 * trial->result.occupancy);
     }
+    if (has_errors(run))
+        table_cell(table, "%.2g", trial->result.metrics[METRIC_ERROR]);
     for (size_t i = 0; i < run->trials.parameter_names.count; i++)
         table_cell(table, "%s", value_format(&summary->arena, trial->values[i]));
     table_cell(table, "%s", row_label(&summary->ranking, rank));
@@ -123,6 +136,8 @@ static void print_table(struct summary *summary, size_t top)
 static const char *speedup_text(struct summary *summary)
 {
     const struct ranking *ranking = &summary->ranking;
+    if (only_baseline_passed(&summary->run->trials))
+        return "unknown: only the baseline passed, so there is nothing to compare it with";
     if (ranking->best == ranking->baseline)
         return "none: no variant is measurably faster than the baseline";
     if (ranking->speedup > 0)
@@ -207,6 +222,15 @@ static void print_search(struct summary *summary)
                arena_printf(arena, "%s: tried %s; %zu %s", run->method.strategy, coverage, passed, verb));
 }
 
+static void print_check(struct summary *summary)
+{
+    const struct run *run = summary->run;
+    if (run_has_weak_check(run))
+        print_line(summary, "Check", WEAK_CHECK_NOTE);
+    else if (summary->ranking.best && !run->provenance.is_foreign)
+        print_line(summary, "Check", arena_printf(&summary->arena, "the leaders passed on: %s", texts_join(&run->method.checked_on, &summary->arena, ", ")));
+}
+
 static double seconds(uint64_t ns)
 {
     return 1e-9 * (double)ns;
@@ -255,6 +279,8 @@ const char *summary_conditions(const struct run *run, bool stored, struct arena 
     texts_add(&parts, arena, run->method.compiler);
     if (run->task.target.driver[0])
         texts_add(&parts, arena, arena_printf(arena, "driver %s", run->task.target.driver));
+    if (run_has_weak_check(run))
+        texts_add(&parts, arena, "weaker check");
     return texts_join(&parts, arena, "; ");
 }
 
@@ -272,6 +298,7 @@ void summary_print(const struct run *run, size_t top, bool stored, const struct 
     else
         print_line(&summary, "Winner", no_winner_text(run, &summary.arena));
     print_search(&summary);
+    print_check(&summary);
     if (run->finished && !run->provenance.is_foreign)
         print_time(&summary);
     finish(&summary);

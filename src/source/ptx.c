@@ -162,21 +162,93 @@ const char *ptx_find_variable(struct arena *arena, const char *ptx, const char *
     return found;
 }
 
+struct variable {
+    struct word name; /* empty at the end */
+    bool has_initializer;
+};
+
+/* The next variable that is declared in this state space, such as ".const". */
+static struct variable next_variable(const char **cursor, const char *space)
+{
+    for (struct word word, before = {*cursor, 0}; (word = next_word(cursor)).length; before = word) {
+        /* In an instruction, the space follows the opcode with no blank. */
+        bool in_instruction = before.length && before.start + before.length == word.start && !word_is(before, ";");
+        if (!word_is(word, space) || in_instruction || word_is(before, ".ptr"))
+            continue;
+        struct word name = {0};
+        while ((word = next_word(cursor)).length && !word_is(word, ";") && !word_is(word, "="))
+            name = !name.length && (text_name_length(word.start) || *word.start == '$') ? word : name;
+        if (name.length)
+            return (struct variable){name, word_is(word, "=")};
+    }
+    return (struct variable){0};
+}
+
 struct texts ptx_blank_constants(struct arena *arena, const char *ptx)
 {
     struct texts names = {0};
-    for (struct word word, before = {ptx, 0}; (word = next_word(&ptx)).length; before = word) {
-        /* In an instruction, .const follows the opcode with no space. */
-        if (!word_is(word, ".const") ||
-            (before.length && before.start + before.length == word.start && !word_is(before, ";")))
-            continue;
-        struct word name = {0};
-        while ((word = next_word(&ptx)).length && !word_is(word, ";") && !word_is(word, "="))
-            name = !name.length && text_name_length(word.start) ? word : name;
-        if (name.length && word_is(word, ";"))
-            texts_add(&names, arena, arena_copy(arena, name.start, name.length));
-    }
+    for (struct variable variable; (variable = next_variable(&ptx, ".const")).name.length;)
+        if (!variable.has_initializer)
+            texts_add(&names, arena, arena_copy(arena, variable.name.start, variable.name.length));
     return names;
+}
+
+static bool is_compilers_own(const char *name)
+{
+    return name[0] == '$' || text_starts(name, "__cudart_") || text_starts(name, "__unnamed_") || text_starts(name, "__nv_name_map") || text_starts(name, "_ZTV");
+}
+
+struct texts ptx_device_variables(struct arena *arena, const char *ptx)
+{
+    struct map declared = {0}, named = {0}, used = {0};
+    struct texts names = {0};
+    const char *cursor = ptx;
+    for (struct variable variable; (variable = next_variable(&cursor, ".global")).name.length;)
+        if (!is_compilers_own(variable.name.start))
+            map_add(&declared, key_of(variable.name.start, variable.name.length));
+    /* The first time that a name is met is its declaration. */
+    for (struct word word; declared.count && (word = next_word(&ptx)).length;) {
+        struct key key = key_of(word.start, word.length);
+        if (map_find(&declared, key, NULL) && !map_add(&named, key) && map_add(&used, key))
+            texts_add(&names, arena, arena_copy(arena, word.start, word.length));
+    }
+    map_free(&declared);
+    map_free(&named);
+    map_free(&used);
+    return names;
+}
+
+/* Reads the directives that follow an opcode, as in ".global.nc.v4.f32". Zero for another state space. */
+static uint32_t read_access_bytes(const char **cursor)
+{
+    uint32_t lanes = 1, bytes = 0;
+    bool is_elsewhere = false;
+    while (**cursor == '.') {
+        struct word word = next_word(cursor);
+        const struct word digits = {word.start + 2, 0};
+        if (word.length > 2 && word.start[1] == 'v' && isdigit((unsigned char)*digits.start))
+            lanes = word_number(digits);
+        else if (word.length > 2 && strchr("bsuf", word.start[1]) && isdigit((unsigned char)*digits.start))
+            bytes = word_number(digits) / 8 * (word.start[word.length - 2] == 'x' ? 2 : 1);
+        is_elsewhere |= word_is(word, ".shared") || word_is(word, ".param") || word_is(word, ".local") || word_is(word, ".const");
+    }
+    return is_elsewhere ? 0 : lanes * bytes;
+}
+
+uint32_t ptx_widest_access(const char *ptx)
+{
+    uint32_t widest = 1;
+    for (struct word word; (word = next_word(&ptx)).length;) {
+        uint32_t bytes = 0;
+        if (word_is(word, "ld") || word_is(word, "st") || word_is(word, "atom") || word_is(word, "red"))
+            bytes = read_access_bytes(&ptx);
+        else if (word_is(word, "cp") && text_starts(ptx, ".async"))
+            bytes = 16;
+        else if (word_is(word, "wmma") && text_starts(ptx, "."))
+            bytes = 32;
+        widest = MAX(widest, bytes);
+    }
+    return widest;
 }
 
 const char *ptx_initializer(struct arena *arena, const char *ptx, const char *variable)

@@ -21,6 +21,10 @@ struct texts ptx_kernel_symbols(struct arena *arena, const char *ptx);
 const char *ptx_find_variable(struct arena *arena, const char *ptx, const char *name);
 /* The linked names of the __constant__ variables that have no initializer. */
 struct texts ptx_blank_constants(struct arena *arena, const char *ptx);
+/* The linked names of the __device__ variables that the code refers to, less the compiler's own. */
+struct texts ptx_device_variables(struct arena *arena, const char *ptx);
+/* The most alignment, in bytes, that any one of its accesses to global memory needs. */
+uint32_t ptx_widest_access(const char *ptx);
 /* The name in `variable = name;`, or null. */
 const char *ptx_initializer(struct arena *arena, const char *ptx, const char *variable);
 

@@ -1,7 +1,7 @@
 #include "space/buffers.h"
 
 #include "space/arguments.h"
-#include "space/data_file.h"
+#include "space/fields.h"
 
 #define BUFFER_BYTES_LIMIT (UINT64_C(1) << 48)
 
@@ -10,9 +10,9 @@ static bool build_shape(struct making *making)
     const struct buffer_spec *from = making->from;
     struct buffer *buffer = making->buffer;
     int64_t count = 0, planes = 0;
-    making->has_type = from->type;
+    making->has_type = from->type || from->element;
     making->has_count = from->count;
-    if (from->type && !evaluate_type(from->type, making->bindings, &buffer->type, making->err))
+    if (!fields_lay_out(from, making->bindings, making->arena, buffer, making->err))
         return false;
     /* Each plan counts its own scratch. */
     if (from->count && from->role != ROLE_SCRATCH &&
@@ -39,76 +39,20 @@ static bool open_files(struct making *making)
     if (!from->expect)
         return true;
     if (making->is_tuned_size)
-        return data_file_open(making, from->expect, &making->buffer->expect);
+        return data_file_open_expected(making, from->expect, &making->buffer->expect);
     /* At another size the file is not the answer, but it may still have to give the type or the count. */
-    return (from->count && from->type) || data_file_open(making, from->expect, &(struct data_file){0});
-}
-
-static bool optional_real(struct making *making, const struct expr *expr, double *real)
-{
-    return !expr || expr_real(expr, making->bindings, real, making->err);
-}
-
-static bool integer_bound(struct making *making, const struct expr *expr, __int128 *bound)
-{
-    struct value value;
-    if (!expr)
-        return true;
-    if (!expr_evaluate(expr, making->bindings, &value, making->err))
-        return false;
-    uint64_t bits = 0;
-    if (!scalar_encode(SCALAR_INT64, value, &bits, making->err))
-        return error_prefix(making->err, "%s: ", expr->place);
-    *bound = (int64_t)bits;
-    return true;
-}
-
-static bool build_random_range(struct making *making)
-{
-    const struct buffer_spec *from = making->from;
-    struct fill *fill = &making->buffer->fill;
-    enum scalar scalar = making->buffer->type.scalar;
-    bool fits = false;
-    if (scalar_is_float(scalar)) {
-        fill->high = 1;
-        if (!optional_real(making, from->min, &fill->low) || !optional_real(making, from->max, &fill->high))
-            return false;
-        double largest = fmax(fabs(fill->low), fabs(fill->high));
-        fits = fill->low < fill->high && isfinite(fill->high - fill->low) &&
-               isfinite(float_decode(scalar, float_encode(scalar, largest)));
-    } else {
-        __int128 span = (__int128)1 << 8 * scalar_bytes(scalar);
-        __int128 lowest = scalar_is_signed(scalar) ? -span / 2 : 0;
-        /* With only `max`, the values are likely indexes or counts, so they start at zero. */
-        __int128 low = from->max ? 0 : lowest, high = lowest + span;
-        if (!integer_bound(making, from->min, &low) || !integer_bound(making, from->max, &high))
-            return false;
-        fits = lowest <= low && low < high && high <= lowest + span;
-        fill->bits = (uint64_t)low;
-        fill->span = (uint64_t)(high - low);
-    }
-    return fits ||
-           error_set(making->err, ERROR_INPUT, "%s: the range [min, max) of %s is empty or does not fit %s",
-                     from->place, from->name, scalar_row(scalar)->name);
+    return (making->has_count && making->has_type) || data_file_open_expected(making, from->expect, &(struct data_file){0});
 }
 
 static bool build_fill(struct making *making, uint32_t index)
 {
     const struct buffer_spec *from = making->from;
     struct buffer *buffer = making->buffer;
-    struct value value;
-    if (from->file) {
-        buffer->fill.kind = FILL_FILE;
-        return true;
-    }
-    if (!from->fill)
-        return !buffer_is_input(buffer) || build_random_range(making);
-    if (from->fill->uses.index)
+    if (from->fill && from->fill->uses.index)
         return fill_plan_build(from->fill, making->bindings, index, buffer, making->arena, making->err);
-    buffer->fill.kind = FILL_CONSTANT;
-    return expr_evaluate(from->fill, making->bindings, &value, making->err) &&
-           (scalar_encode(buffer->type.scalar, value, &buffer->fill.bits, making->err) ||
-            error_prefix(making->err, "%s: ", from->fill->place));
+    if (from->fill || from->file)
+        buffer->fill.kind = from->file ? FILL_FILE : FILL_CONSTANT;
+    return true;
 }
 
 static bool build_from_value(struct making *making)
@@ -129,6 +73,8 @@ static bool build_copy(struct making *making, const struct workload *workload)
     buffer->fill.kind = FILL_COPY;
     buffer->fill.original = from->original;
     const struct buffer *original = &workload->buffers[buffer->fill.original];
+    if (!making->has_type && making->spec->buffers[from->original].element)
+        return error_set(making->err, ERROR_INPUT, "%s: %s needs the same `element` as %s", from->place, from->name, original->name);
     if (!making->has_type)
         buffer->type = original->type;
     if (!making->has_count)
@@ -143,33 +89,27 @@ static bool build_copy(struct making *making, const struct workload *workload)
                      from->name, original->name);
 }
 
-static bool build_tolerance(struct making *making)
+static bool build_mismatches(struct making *making)
 {
-    const struct buffer_spec *from = making->from;
-    const struct spec *spec = making->spec;
-    struct buffer *buffer = making->buffer;
-    const struct expr *given[] = {from->rtol ? from->rtol : spec->rtol, from->atol ? from->atol : spec->atol};
-    const struct expr *mismatches = from->max_mismatches ? from->max_mismatches : spec->max_mismatches;
-    double *bounds[] = {&buffer->tolerance.rtol, &buffer->tolerance.atol};
+    const struct expr *given = making->from->max_mismatches ? making->from->max_mismatches : making->spec->max_mismatches;
     int64_t allowed = 0;
-    for (size_t i = 0; i < COUNT_OF(given); i++) {
-        *bounds[i] = -1;
-        if (!optional_real(making, given[i], bounds[i]))
-            return false;
-        if (given[i] && *bounds[i] < 0)
-            return error_set(making->err, ERROR_INPUT, "%s: a tolerance cannot be negative", given[i]->place);
-    }
-    /* Where the problem chooses the type, the tolerance may be there for another choice. */
-    bool always_integer =
-        from->type && from->type->operation == OP_CONSTANT && !scalar_is_float(buffer->type.scalar);
-    if (always_integer && (from->rtol || from->atol))
-        return error_set(making->err, ERROR_INPUT,
-                         "%s: %s holds integers, which must match exactly; max_mismatches "
-                         "allows some to differ",
-                         from->place, from->name);
-    bool ok = !mismatches || expr_size(mismatches, making->bindings, &allowed, making->err);
-    buffer->max_mismatches = (uint64_t)allowed;
+    bool ok = !given || !buffer_is_output(making->buffer) || expr_size(given, making->bindings, &allowed, making->err);
+    making->buffer->max_mismatches = (uint64_t)allowed;
     return ok;
+}
+
+static bool build_alignment(struct making *making)
+{
+    const struct expr *given = making->from->align;
+    uint32_t least = fields_alignment(making->buffer);
+    int64_t align = 0;
+    if (!given)
+        return true;
+    if (!expr_size(given, making->bindings, &align, making->err))
+        return false;
+    making->buffer->align = (uint32_t)align;
+    return (align >= least && align <= BUFFER_ALIGNMENT && !(align & (align - 1))) ||
+           error_set(making->err, ERROR_INPUT, "%s: the align of %s must be a power of two from %u to %d bytes", given->place, making->from->name, least, BUFFER_ALIGNMENT);
 }
 
 static bool build_buffer(struct making *making, const struct workload *workload, uint32_t index)
@@ -178,15 +118,16 @@ static bool build_buffer(struct making *making, const struct workload *workload,
     *making->buffer = (struct buffer){
         .name = from->name,
         .role = from->role,
+        .matching = from->matching,
         .expect_like = from->expect_like ? (uint32_t)(from->expect_like - making->spec->buffers) + 1 : 0,
         .symbol = from->is_symbol ? (int32_t)texts_find(&making->spec->symbols, from->name) : -1,
     };
     if (from->content)
-        return build_from_value(making);
+        return build_from_value(making) && fields_complete(making);
     if (!build_shape(making) || !open_files(making))
         return false;
     bool filled = from->same_as ? build_copy(making, workload) : build_fill(making, index);
-    return filled && (!buffer_is_output(making->buffer) || build_tolerance(making));
+    return filled && fields_complete(making) && build_mismatches(making) && build_alignment(making);
 }
 
 bool buffers_build(const struct spec *spec, const struct bindings *bindings, bool is_tuned_size,

@@ -6,13 +6,29 @@
 #include <inttypes.h>
 #include <sys/mman.h>
 
-static bool adopt_npy_type(struct making *making, const struct npy *npy)
+static bool can_narrow(const struct buffer *buffer, enum scalar stored)
+{
+    enum scalar scalar = buffer->type.scalar;
+    return scalar_is_float(scalar) && scalar_is_float(stored) && scalar_bytes(stored) >= sizeof(float) && scalar_bytes(stored) > scalar_bytes(scalar);
+}
+
+/* The bytes that one element takes in the file. */
+static uint64_t stored_bytes(const struct buffer *buffer, const struct data_file *file)
+{
+    if (!file->wider_bytes)
+        return type_bytes(buffer->type);
+    return file->wider_bytes * buffer->type.lanes * scalar_numbers(buffer->type.scalar);
+}
+
+static bool adopt_npy_type(struct making *making, const struct npy *npy, bool may_be_wider, struct data_file *file)
 {
     struct type *type = &making->buffer->type;
     if (!making->has_type)
         *type = (struct type){npy->scalar, 1};
     making->has_type = true;
-    if (npy_stored_as(type->scalar) == npy->scalar)
+    if (may_be_wider && can_narrow(making->buffer, npy->scalar))
+        file->wider_bytes = scalar_bytes(npy->scalar);
+    if (file->wider_bytes || making->from->element || npy_stored_as(type->scalar) == npy->scalar)
         return true;
     error_write(making->err, ERROR_INPUT, "it holds %s, and %s is %s", scalar_row(npy->scalar)->name,
                 making->buffer->name, scalar_row(type->scalar)->name);
@@ -20,10 +36,19 @@ static bool adopt_npy_type(struct making *making, const struct npy *npy)
                       scalar_row(type->scalar)->name);
 }
 
-static bool adopt_count(struct making *making, uint64_t bytes)
+/* Raw data states no type, so only the count can show that it is float32. */
+static void adopt_raw_width(const struct making *making, uint64_t bytes, struct data_file *file)
+{
+    const struct buffer *buffer = making->buffer;
+    const struct data_file wider = {.wider_bytes = sizeof(float)};
+    if (making->has_count && can_narrow(buffer, SCALAR_FLOAT32) && bytes == buffer->count * MAX(buffer->planes, 1) * stored_bytes(buffer, &wider))
+        file->wider_bytes = wider.wider_bytes;
+}
+
+static bool adopt_count(struct making *making, const struct data_file *file, uint64_t bytes)
 {
     struct buffer *buffer = making->buffer;
-    uint64_t row_bytes = (uint64_t)type_bytes(buffer->type) * MAX(buffer->planes, 1);
+    uint64_t row_bytes = stored_bytes(buffer, file) * MAX(buffer->planes, 1);
     if (bytes % row_bytes)
         return error_set(making->err, ERROR_INPUT,
                          "its %" PRIu64 " bytes of data are not a multiple of %" PRIu64, bytes, row_bytes);
@@ -51,12 +76,12 @@ static struct key digest_of(struct mapping mapping, uint64_t offset, uint64_t by
     return digest;
 }
 
-static bool describe_data(struct making *making, struct mapping mapping, struct data_file *file)
+static bool describe_data(struct making *making, struct mapping mapping, bool may_be_wider, struct data_file *file)
 {
     uint64_t bytes = mapping.size;
     struct npy npy;
     if (path_has_extension(file->path, ".npy")) {
-        if (!npy_parse(mapping.bytes, mapping.size, &npy, making->err) || !adopt_npy_type(making, &npy))
+        if (!npy_parse(mapping.bytes, mapping.size, &npy, making->err) || !adopt_npy_type(making, &npy, may_be_wider, file))
             return false;
         file->offset = npy.data_offset;
         bytes = npy.scalar_count * scalar_bytes(npy.scalar);
@@ -67,23 +92,35 @@ static bool describe_data(struct making *making, struct mapping mapping, struct 
     } else if (!making->has_type) {
         return error_set(making->err, ERROR_INPUT, "it is raw data, so %s needs `type`",
                          making->buffer->name);
+    } else if (may_be_wider) {
+        adopt_raw_width(making, bytes, file);
     }
-    if (!adopt_count(making, bytes))
+    if (!adopt_count(making, file, bytes))
         return false;
     const struct buffer *buffer = making->buffer;
     file->digest =
-        digest_of(mapping, file->offset, buffer->count * MAX(buffer->planes, 1) * type_bytes(buffer->type));
+        digest_of(mapping, file->offset, buffer->count * MAX(buffer->planes, 1) * stored_bytes(buffer, file));
     return true;
 }
 
-bool data_file_open(struct making *making, const char *path, struct data_file *file)
+static bool open_file(struct making *making, const char *path, bool may_be_wider, struct data_file *file)
 {
     const char *folder = making->spec->bundle.folder;
     file->path =
         path[0] == '/' || text_equal(folder, ".") ? path : arena_printf(making->arena, "%s/%s", folder, path);
     struct mapping mapping;
     bool ok = file_map(file->path, &mapping, making->err) &&
-              (describe_data(making, mapping, file) || error_prefix(making->err, "%s: ", file->path));
+              (describe_data(making, mapping, may_be_wider, file) || error_prefix(making->err, "%s: ", file->path));
     file_unmap(&mapping);
     return ok || error_prefix(making->err, "%s: ", making->from->place);
+}
+
+bool data_file_open(struct making *making, const char *path, struct data_file *file)
+{
+    return open_file(making, path, false, file);
+}
+
+bool data_file_open_expected(struct making *making, const char *path, struct data_file *file)
+{
+    return open_file(making, path, true, file);
 }

@@ -17,5 +17,7 @@ struct making {
 
 /* The buffer takes its type and count from the file if it has none yet; otherwise they must agree. */
 bool data_file_open(struct making *making, const char *path, struct data_file *file);
+/* The same for expected values, which may be wider floats than the buffer's. */
+bool data_file_open_expected(struct making *making, const char *path, struct data_file *file);
 
 #endif

@@ -11,18 +11,22 @@ enum { SAMPLED_INDEXES = 256, FILL_THREADS = 256, FILL_BLOCKS = 1024 };
 static const char kernel_format[] =
     "extern \"C\" __global__ void gputune_fill_by_index(void *buffer, long long count)\n"
     "{\n"
-    "    const encoding type = {%u, %s}; // %s\n"
+    "    const encoding type = {%u, %u, false, %s}; // %s\n"
     "    const long long planes = %u, total = count * (planes ? planes : 1);\n"
-    "    const long long stride = (long long)gridDim.x * blockDim.x;\n"
-    "    for (long long i = blockIdx.x * blockDim.x + threadIdx.x; i < total; i += stride) {\n"
-    "        char *element = planes ? ((char **)buffer)[i / count] + i %% count * type.bytes\n"
-    "                               : (char *)buffer + i * type.bytes;\n"
-    "        const auto value = %s;\n"
-    "        if (isnan((double)value) || isinf((double)value)) fault();\n"
-    "        if (type.format == FORMAT_INTEGER)\n"
-    "            scalar_store(element, type.bytes, (bits64)(long long)value);\n"
-    "        else\n"
-    "            scalar_store(element, type.bytes, real_to_bits(type.format, (double)value));\n"
+    "    const long long stride = (long long)gridDim.x * blockDim.x, numbers = 8 * type.bytes / type.bits;\n"
+    "    for (long long at = blockIdx.x * blockDim.x + threadIdx.x; at < total; at += stride) {\n"
+    "        char *scalar = planes ? ((char **)buffer)[at / count] + at %% count * type.bytes\n"
+    "                              : (char *)buffer + at * type.bytes;\n"
+    "        bits64 bits = 0;\n"
+    "        for (long long part = 0; part < numbers; part++) {\n"
+    "            const long long i = at * numbers + part;\n"
+    "            const auto value = %s;\n"
+    "            if (isnan((double)value) || isinf((double)value)) fault();\n"
+    "            const bits64 number = type.format == FORMAT_INTEGER ? (bits64)(long long)value\n"
+    "                                                                : real_to_bits(type.format, (double)value);\n"
+    "            bits |= (number & number_mask(type)) << part * type.bits;\n"
+    "        }\n"
+    "        scalar_store(scalar, type.bytes, bits);\n"
     "    }\n"
     "}\n";
 
@@ -38,6 +42,12 @@ static const char *format_name(enum float_format format)
         return "FORMAT_SINGLE";
     case FORMAT_DOUBLE:
         return "FORMAT_DOUBLE";
+    case FORMAT_E4M3:
+        return "FORMAT_E4M3";
+    case FORMAT_E5M2:
+        return "FORMAT_E5M2";
+    case FORMAT_E2M1:
+        return "FORMAT_E2M1";
     case FORMAT_INTEGER:
         break;
     }
@@ -85,7 +95,7 @@ static const char *write_source(const struct expr *fill, const struct bindings *
                embedded_text("src/core/scalars.h"));
     expr_print_c_helpers(&printer, "static __device__", "fault()", &text);
     const struct scalar_row *row = scalar_row(buffer->type.scalar);
-    buf_printf(&text, kernel_format, row->encoding.bytes, format_name(row->encoding.format), row->name,
+    buf_printf(&text, kernel_format, row->encoding.bytes, row->encoding.bits, format_name(row->encoding.format), row->name,
                buffer->planes, buf_text(&value));
     buf_free(&value);
     const char *body = buf_finish(&text, arena);
@@ -99,7 +109,8 @@ bool fill_plan_build(const struct expr *fill, const struct bindings *bindings, u
     struct source *source = arena_new(arena, 1, sizeof *source);
     source->name = fill->place;
     source->internal = true;
-    if (!try_indexes(fill, *bindings, buffer->type.scalar, count * MAX(buffer->planes, 1), err))
+    int64_t numbers = count * MAX(buffer->planes, 1) * scalar_numbers(buffer->type.scalar);
+    if (!try_indexes(fill, *bindings, buffer->type.scalar, numbers, err))
         return false;
     source->body = write_source(fill, bindings, buffer, arena, err);
     if (!source->body)

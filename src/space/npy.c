@@ -18,7 +18,7 @@ static bool read_type(const char *description, struct npy *npy, struct error *er
     static const struct {
         const char *code, *as;
         uint64_t scalars;
-    } others[] = {{"b1", "u1", 1}, {"c8", "f4", 2}, {"c16", "f8", 2}, {"V2", "u2", 1}};
+    } others[] = {{"b1", "u1", 1}, {"c8", "f4", 2}, {"c16", "f8", 2}, {"V1", "u1", 1}, {"V2", "u2", 1}};
     char code[8] = "";
     if (description[0] == '>') {
         error_write(err, ERROR_INPUT, "its data is big-endian");

@@ -9,6 +9,7 @@
 
 enum {
     ARGUMENT_LIMIT = 256,
+    FIELD_LIMIT = 64,
     STEP_LIMIT = 64,
     CONSTRAINT_LIMIT = 1000,
     ALSO_AT_LIMIT = 32,
@@ -64,11 +65,17 @@ struct buffer_spec {
     bool is_symbol;
     const struct argument_spec *content; /* of a symbol given by value, or of a table of pointers */
     const struct node *pointers;         /* that table, until its names can be looked up */
+    const struct buffer_spec *element;   /* the fields of a struct, in place of `type` */
+    size_t field_count;
+    const struct expr *align;
     const struct expr *fill, *min, *max;
+    bool is_normal;
+    const struct expr *mean, *deviation;
     const char *file, *expect, *same_as;
     uint32_t original;                     /* the buffer that `same_as` names */
     const struct buffer_spec *expect_like; /* an input whose data is what this output should end as */
-    const struct expr *rtol, *atol, *max_mismatches;
+    const struct expr *rtol, *atol, *ulps, *max_mismatches;
+    enum matching matching;
 };
 
 struct step_spec {
@@ -127,7 +134,7 @@ struct spec {
     struct texts symbols;
     struct steps steps, setup, reference;
 
-    const struct expr *rtol, *atol, *max_mismatches;
+    const struct expr *rtol, *atol, *ulps, *max_mismatches;
     struct size_spec *also_at;
     size_t also_at_count;
     const struct expr *work_bytes, *work_flops;

@@ -41,6 +41,7 @@ static const struct field {
     FIELD("seed", FIELD_INTEGER, method.seed),
     FIELD("strategy", FIELD_TEXT, method.strategy),
     FIELD("reference", FIELD_TEXT, method.reference),
+    FIELD("checked_on", FIELD_TEXTS, method.checked_on),
     FIELD("started", FIELD_TEXT, provenance.started),
     FIELD("total", FIELD_INTEGER, coverage.total),
     FIELD("valid", FIELD_INTEGER, coverage.valid),

@@ -74,6 +74,19 @@ struct ranking ranking_of(const struct trials *trials, struct arena *arena)
     return ranking;
 }
 
+bool only_baseline_passed(const struct trials *trials)
+{
+    const struct trial *end = trials->items + trials->count, *baseline = trials->items;
+    while (baseline < end && !baseline->is_baseline)
+        baseline++;
+    if (baseline == end || baseline->result.outcome != OUTCOME_OK)
+        return false;
+    for (const struct trial *trial = trials->items; trial < end; trial++)
+        if (trial->result.outcome == OUTCOME_OK && !key_equal(trial->result.execution, baseline->result.execution))
+            return false;
+    return trials_count_passed(trials) < trials->count;
+}
+
 double fraction_of_limit(const struct run *run, const struct trial *trial)
 {
     const struct ceilings *ceilings = &run->ceilings;

@@ -14,6 +14,8 @@ struct ranking {
 };
 
 struct ranking ranking_of(const struct trials *trials, struct arena *arena);
+/* True if other variants were tried and failed, and all that passed have the baseline's code and launches. */
+bool only_baseline_passed(const struct trials *trials);
 /* True when the intervals are apart and the medians differ by more than 0.5%. */
 bool clearly_slower(struct estimate slow, struct estimate fast);
 /* The larger of the trial's shares of the measured bandwidth and arithmetic limits, or zero. */

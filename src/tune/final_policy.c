@@ -53,6 +53,16 @@ struct finalist_choice final_choose(const struct trials *trials, struct arena *a
     return choice;
 }
 
+static bool is_far_behind(const struct trial *finalist, const struct ranking *ranking)
+{
+    return trial_cost(finalist) > FAR_BEHIND * trial_cost(ranking->order[0]);
+}
+
+bool final_checks_thoroughly(const struct trial *finalist, const struct ranking *ranking)
+{
+    return !is_far_behind(finalist, ranking) || trial_time_ns(finalist) < PASS_TIME_NS;
+}
+
 uint32_t final_rounds(size_t pass)
 {
     static const uint32_t rounds[FINAL_PASS_COUNT] = {5, 16, 30};
@@ -71,10 +81,8 @@ uint32_t final_samples(const struct trial *finalist, size_t pass, const struct r
 {
     double affordable = PASS_TIME_NS * (double)(pass + 1) / trial_time_ns(finalist);
     uint32_t samples = (uint32_t)fmin(final_rounds(pass), affordable);
-    if (pass == 0) {
-        bool is_far_behind = trial_cost(finalist) > FAR_BEHIND * trial_cost(ranking->order[0]);
-        return MAX(samples, is_far_behind ? 1U : MIN_SAMPLES);
-    }
+    if (pass == 0)
+        return MAX(samples, is_far_behind(finalist, ranking) ? 1U : MIN_SAMPLES);
     if (!has_lost(finalist, pass, ranking->best))
         return MAX(samples, MIN_SAMPLES);
     /* The speed-up is measured against the baseline, so it is timed even after it has lost. */

@@ -5,9 +5,8 @@
 #include "tune/final_policy.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { FINALIST_REPEATS = 8, WINNER_REPEATS = 2000, TIMING_ATTEMPTS = 3 };
+enum { FINALIST_REPEATS = 8, WINNER_REPEATS = 2000, TIMING_ATTEMPTS = 3, SANITIZED_LEADERS = 3 };
 static const uint64_t FINALIST_CHECK_NS = 2 * MILLISECOND_NS;
 static const uint64_t WINNER_CHECK_NS = 120 * MILLISECOND_NS;
 
@@ -79,9 +78,8 @@ static bool eliminate(struct final *final, struct finalist *finalist, const stru
         struct trial *trial = &final->trials->items[i];
         if (!key_equal(trial->result.execution, execution))
             continue;
-        trial->result.outcome = failure->outcome;
+        result_add_check(&trial->result, failure);
         trial->result.reason = reason;
-        memcpy(trial->result.metrics, failure->metrics, sizeof failure->metrics);
         trial->final = (struct estimate){0};
         trial->is_new = true;
     }
@@ -89,6 +87,17 @@ static bool eliminate(struct final *final, struct finalist *finalist, const stru
     *finalist = final->finalists[--final->count];
     final->eliminated++;
     return history_save_run(&final->request->history, NULL, err);
+}
+
+/* Variants with the same code and launches share what a check has shown. */
+static bool take_check(struct final *final, struct finalist *finalist, const struct result *check, struct error *err)
+{
+    if (check->outcome != OUTCOME_OK)
+        return eliminate(final, finalist, check, err);
+    for (size_t i = 0; i < final->trials->count; i++)
+        if (key_equal(final->trials->items[i].result.execution, finalist->trial->result.execution))
+            result_add_check(&final->trials->items[i].result, check);
+    return true;
 }
 
 static bool build(struct final *final, struct finalist *finalist, struct error *err)
@@ -112,7 +121,7 @@ static bool recheck(struct final *final, struct finalist *finalist, uint32_t rep
     if (result.outcome == OUTCOME_OK &&
         !final->methods->recheck(final->evaluator, finalist->candidate, repeats, time_ns, &result, err))
         return false;
-    return result.outcome == OUTCOME_OK || eliminate(final, finalist, &result, err);
+    return take_check(final, finalist, &result, err);
 }
 
 /* From the last, so that an elimination moves only one that has been checked. */
@@ -125,6 +134,50 @@ static bool check_finalists(struct final *final, struct error *err)
             return false;
     }
     return true;
+}
+
+typedef bool leader_check(void *self, void *const *candidates, struct result *results, size_t count, struct error *err);
+
+/* The leaders are finalists' trials. */
+static bool check_together(struct final *final, leader_check *check, const struct trial *const *leaders, size_t count, struct error *err)
+{
+    void **candidates = arena_new(&final->arena, count, sizeof *candidates);
+    struct result *results = arena_new(&final->arena, count, sizeof *results);
+    for (size_t i = 0; i < count; i++)
+        candidates[i] = find_finalist(final, leaders[i])->candidate;
+    bool ok = check(final->evaluator, candidates, results, count, err);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = take_check(final, find_finalist(final, leaders[i]), &results[i], err);
+    return ok;
+}
+
+static bool check_on_other_data(struct final *final, struct error *err)
+{
+    const struct trial **leaders = arena_new(&final->arena, final->count, sizeof(void *));
+    struct ranking ranking = ranking_of(final->trials, &final->arena);
+    size_t count = 0;
+    for (size_t i = 0; i < final->count; i++)
+        if (final_checks_thoroughly(final->finalists[i].trial, &ranking))
+            leaders[count++] = final->finalists[i].trial;
+    return check_together(final, final->methods->check_leaders, leaders, count, err);
+}
+
+static bool sanitize_leaders(struct final *final, struct error *err)
+{
+    if (!final->request->sanitizes)
+        return true;
+    const struct trial *leaders[SANITIZED_LEADERS];
+    struct ranking ranking = ranking_of(final->trials, &final->arena);
+    size_t count = 0;
+    for (size_t rank = 0; rank < ranking.count && count < SANITIZED_LEADERS; rank++) {
+        const struct finalist *finalist = find_finalist(final, ranking.order[rank]);
+        bool is_new = finalist != NULL;
+        for (size_t i = 0; is_new && i < count; i++)
+            is_new = leaders[i] != finalist->trial;
+        if (is_new)
+            leaders[count++] = finalist->trial;
+    }
+    return check_together(final, final->methods->sanitize, leaders, count, err);
 }
 
 static void extend(struct final *final, struct series *series, struct series more)
@@ -219,8 +272,7 @@ static bool check_winner(struct final *final, struct error *err)
 /* Each step runs only if no finalist has been eliminated in those before it. */
 static bool run_steps(struct final *final, struct error *err)
 {
-    static bool (*const steps[])(struct final *, struct error *) = {check_finalists, time_finalists,
-                                                                    check_winner};
+    static bool (*const steps[])(struct final *, struct error *) = {check_finalists, check_on_other_data, time_finalists, check_winner, sanitize_leaders};
     size_t eliminated = final->eliminated;
     if (!choose_finalists(final, err))
         return false;

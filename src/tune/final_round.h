@@ -4,13 +4,14 @@
  * The search gives each variant only a few samples, so the one that looks best there is often just the
  * luckiest. It has also seen only one set of data. So the leaders are measured again, in three steps.
  *
- * First the finalists are chosen, and each is checked a few times on new data.
+ * First the finalists are chosen, and each is checked a few times on new timing data, and once on every other kind.
  *
  * Then they race: they are timed in turn, so that any drift of the GPU touches all alike. There are up to
  * three passes of more and more samples, and a finalist that has clearly lost drops out. After each pass,
  * its cost is the median of its samples, with a 95% confidence interval. ranking.h says which are tied.
  *
- * Last the winner is checked many times more, to catch a data race that shows only now and then.
+ * Last the winner is checked many times more, to catch a data race that shows only now and then. If asked,
+ * the first few then run under a sanitizer.
  *
  * A finalist that fails at any step is out for good. The round then starts over, since another variant may
  * deserve its place.
@@ -26,6 +27,7 @@ struct final_request {
     struct evaluator evaluator;
     struct history history; /* a failure is saved at once */
     uint64_t search_seed;
+    bool sanitizes;
     struct arena *arena; /* for reasons and warnings */
 };
 

@@ -52,6 +52,7 @@ bool history_repeat(const struct history *history, struct arena *arena, bool *re
         *repeated = true;
         run->row.id = id;
         run->ceilings = stored.items[i].ceilings;
+        run->method.checked_on = stored.items[i].method.checked_on;
         run->warnings = stored.items[i].warnings;
         return store_load_trials(history->store, run, arena, err);
     }

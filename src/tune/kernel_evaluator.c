@@ -87,19 +87,22 @@ static bool load(void *self, uint64_t seed, struct result *failure, struct error
 {
     struct kernel_evaluator *kernels = self;
     enum phase phase = kernels->tracker->phase;
-    /* Warnings about the final round's data would only repeat those about the search's. */
     if (phase == PHASE_FINAL)
-        return reference_load(kernels->reference, seed, failure, &(struct texts){0}, err);
+        return reference_load(kernels->reference, seed, failure, kernels->warnings, err);
     bool ok = load_for_search(kernels, seed, failure, err);
     tracker_enter(kernels->tracker, phase);
     return ok;
 }
 
+static struct checker *checker_of(void *self)
+{
+    return reference_checker(((struct kernel_evaluator *)self)->reference);
+}
+
 static bool measure(void *self, void *built, double best_cost, struct result *result, struct error *err)
 {
-    (void)self;
     struct candidate *candidate = built;
-    bool ok = candidate_measure(candidate, best_cost, err);
+    bool ok = checker_measure(checker_of(self), candidate, best_cost, err);
     *result = candidate->trial.result;
     return ok;
 }
@@ -107,8 +110,26 @@ static bool measure(void *self, void *built, double best_cost, struct result *re
 static bool recheck(void *self, void *candidate, uint32_t repeats, uint64_t time_ns, struct result *result,
                     struct error *err)
 {
-    (void)self;
-    return candidate_recheck(candidate, repeats, time_ns, result, err);
+    return checker_recheck(checker_of(self), candidate, repeats, time_ns, result, err);
+}
+
+static struct candidate **as_candidates(struct kernel_evaluator *kernels, void *const *built, size_t count)
+{
+    struct candidate **candidates = arena_new(kernels->arena, count, sizeof(void *));
+    for (size_t i = 0; i < count; i++)
+        candidates[i] = built[i];
+    return candidates;
+}
+
+static bool check_leaders(void *self, void *const *built, struct result *results, size_t count, struct error *err)
+{
+    return checker_check_leaders(checker_of(self), as_candidates(self, built, count), results, count, err);
+}
+
+static bool sanitize(void *self, void *const *built, struct result *results, size_t count, struct error *err)
+{
+    struct kernel_evaluator *kernels = self;
+    return sanitizer_check(&kernels->sanitizer, checker_setup(checker_of(self)), as_candidates(kernels, built, count), results, count, err);
 }
 
 static bool race(void *self, const struct race_entry *entries, size_t count, uint32_t rounds,
@@ -121,7 +142,7 @@ static bool race(void *self, const struct race_entry *entries, size_t count, uin
         const struct candidate *candidate = entries[i].candidate;
         request.racers[i] = (struct racer){candidate->variant.plans[0], entries[i].samples};
     }
-    return session_race(kernels->session, &request, kernels->arena, reply, failure, err);
+    return checker_use_timing_data(checker_of(self), err) && session_race(kernels->session, &request, kernels->arena, reply, failure, err);
 }
 
 static const struct evaluator_methods methods = {
@@ -135,6 +156,8 @@ static const struct evaluator_methods methods = {
     .load = load,
     .measure = measure,
     .recheck = recheck,
+    .check_leaders = check_leaders,
+    .sanitize = sanitize,
     .race = race,
 };
 

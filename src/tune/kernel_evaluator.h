@@ -4,6 +4,7 @@
 #define TUNE_KERNEL_EVALUATOR_H
 
 #include "measure/reference.h"
+#include "measure/sanitizer.h"
 #include "tune/evaluator.h"
 #include "tune/tracker.h"
 
@@ -14,6 +15,7 @@ struct kernel_evaluator {
     struct tracker *tracker;
     struct arena *arena;    /* for values, reasons and warnings */
     struct texts *warnings; /* where those go */
+    struct sanitizer sanitizer;
 };
 
 struct evaluator kernel_evaluator(struct kernel_evaluator *kernels);

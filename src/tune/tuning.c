@@ -1,9 +1,11 @@
 #include "tune/tuning.h"
 
 #include "base/clock.h"
+#include "measure/blind_spots.h"
 #include "store/ranking.h"
 #include "tune/final_round.h"
 #include "tune/reference_choice.h"
+#include "tune/rejections.h"
 #include "tune/warnings.h"
 
 #include <inttypes.h>
@@ -57,6 +59,7 @@ static struct run *new_run(const struct tuning_request *request, struct instance
         .advice = "",
         .provenance = new_provenance(session_target(request->session), arena),
     };
+    texts_add(&run->method.checked_on, arena, data_kind_row(DATA_TIMING)->name);
     if (settings->shard.count)
         run->coverage.valid = space_take_share(instance->space, settings->shard.index, settings->shard.count);
     texts_merge(&run->warnings, arena, &request->spec->warnings);
@@ -96,7 +99,7 @@ struct tuning *tuning_new(const struct tuning_request *request, const struct val
         .tracker = tracker,
         .history = {request->store, run, &request->spec->bundle, settings->fresh,
                     settings->session.timeout_ns},
-        .kernels = {request->session, instance, NULL, &tuning->tracker, request->arena, &run->warnings},
+        .kernels = {request->session, instance, NULL, &tuning->tracker, request->arena, .warnings = &run->warnings},
         .pool_before = pool_count(session_pool(request->session)),
     };
     count_planned_variants(tuning);
@@ -151,14 +154,16 @@ void tuning_absorb(struct tuning *tuning, const struct run *other)
 }
 
 /* The trials' keys are summed, so that the order in which they were tried plays no part. */
-static struct key signature_of(const struct run *run, const struct spec *spec)
+static struct key signature_of(const struct tuning *tuning)
 {
+    const struct run *run = tuning->run;
+    const struct spec *spec = tuning->request.spec;
     const struct texts *names = &run->trials.parameter_names;
     struct arena arena = {0};
     struct key sum = key_of_text(arena_printf(
-        &arena, "%s %s %s %s %g %g %" PRIu64, run->task.space, task_problem_text(&run->task, &arena),
+        &arena, "%s %s %s %s %g %g %" PRIu64 " %d", run->task.space, task_problem_text(&run->task, &arena),
         texts_join(names, &arena, " "), texts_join(&spec->warnings, &arena, " "), run->task.work_bytes,
-        run->task.work_flops, run->coverage.valid));
+        run->task.work_flops, run->coverage.valid, tuning->request.settings->sanitize));
     arena_free(&arena);
     for (size_t i = 0; i < run->trials.count; i++) {
         const struct trial *trial = &run->trials.items[i];
@@ -185,6 +190,7 @@ static bool run_final_round(struct tuning *tuning, bool *disturbed, struct error
         .evaluator = kernel_evaluator(&tuning->kernels),
         .history = tuning->history,
         .search_seed = tuning->request.settings->search.seed,
+        .sanitizes = tuning->request.settings->sanitize,
         .arena = tuning->request.arena,
     };
     struct run *run = tuning->run;
@@ -198,6 +204,19 @@ static bool run_final_round(struct tuning *tuning, bool *disturbed, struct error
     texts_merge(&run->warnings, request.arena, &report.warnings);
     *disturbed = report.disturbed;
     return true;
+}
+
+/* Warns of what the check could not see. It may load other data, so nothing is measured after it. */
+static bool review_check(struct tuning *tuning, struct error *err)
+{
+    struct kernel_evaluator *kernels = &tuning->kernels;
+    struct checker *checker = reference_checker(kernels->reference);
+    struct run *run = tuning->run;
+    if (trials_count_passed(&run->trials) && !warn_of_blind_spots(checker, &run->warnings, err))
+        return false;
+    checker_report(checker, &run->method.checked_on, &run->warnings);
+    sanitizer_report(&kernels->sanitizer, kernels->arena, &run->method.checked_on, &run->warnings);
+    return warn_of_rejections(kernels->reference, run, err);
 }
 
 static bool save_finished(struct tuning *tuning, const struct plan *winner, struct error *err)
@@ -214,7 +233,10 @@ static bool save_with_winner(struct tuning *tuning, struct error *err)
     if (!best)
         return save_finished(tuning, NULL, err);
     struct candidate *winner = reference_new_candidate(tuning->kernels.reference, best->values, err);
-    bool ok = winner && candidate_compile(winner, err) && save_finished(tuning, winner->variant.plans, err);
+    bool ok = winner && candidate_compile(winner, err);
+    if (ok)
+        warn_of_impossible_speed(best, winner->variant.plans, tuning->run, tuning->request.arena);
+    ok = ok && save_finished(tuning, winner->variant.plans, err);
     candidate_free(winner);
     return ok;
 }
@@ -223,9 +245,9 @@ static bool decide_winner(struct tuning *tuning, struct error *err)
 {
     struct run *run = tuning->run;
     bool repeated = false, disturbed = false;
-    run->row.signature = signature_of(run, tuning->request.spec);
+    run->row.signature = signature_of(tuning);
     if (!trials_count_passed(&run->trials))
-        return save_finished(tuning, NULL, err);
+        return review_check(tuning, err) && save_finished(tuning, NULL, err);
     if (!history_repeat(&tuning->history, tuning->request.arena, &repeated, err))
         return false;
     if (repeated) {
@@ -233,10 +255,11 @@ static bool decide_winner(struct tuning *tuning, struct error *err)
         account_for_time(tuning);
         return true;
     }
-    if (!run_final_round(tuning, &disturbed, err))
+    if (!run_final_round(tuning, &disturbed, err) || !review_check(tuning, err))
         return false;
-    /* With no signature, a disturbed final round is run again next time. */
-    run->row.signature = disturbed ? (struct key){0} : signature_of(run, tuning->request.spec);
+    /* With no signature, the final round is run again next time. */
+    bool is_incomplete = disturbed || sanitizer_had_trouble(&tuning->kernels.sanitizer);
+    run->row.signature = is_incomplete ? (struct key){0} : signature_of(tuning);
     return save_with_winner(tuning, err);
 }
 
@@ -267,8 +290,6 @@ bool tuning_conclude(struct tuning *tuning, struct shard covered, struct error *
     }
     run->coverage.valid = tuning->instance->space->valid;
     warn_of_idle_parameters(tuning->instance, run, arena);
-    if (reference_variant(tuning->kernels.reference))
-        warn_of_lone_reference(reference_variant(tuning->kernels.reference), run, arena);
     tracker_enter(&tuning->tracker, PHASE_FINAL);
     if (!session_has_gpu(tuning->request.session))
         return conclude_without_gpu(tuning, err);
@@ -288,6 +309,7 @@ void tuning_free(struct tuning *tuning)
 {
     if (!tuning)
         return;
+    sanitizer_free(&tuning->kernels.sanitizer);
     instance_free(tuning->instance);
     free(tuning);
 }

@@ -14,6 +14,7 @@ struct tune_settings {
     struct session_settings session;
     struct search_settings search;
     bool fresh; /* stored results are ignored */
+    bool sanitize;
     struct shard shard;
 };
 

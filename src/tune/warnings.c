@@ -4,6 +4,8 @@
 #include "space/units.h"
 #include "store/select.h"
 
+static const double BEYOND_LIMIT = 1.25;
+
 /* True if some trials differ in only this parameter, and all such have the same code and launches. */
 static bool changes_nothing(const struct space *space, const struct trials *trials, size_t parameter)
 {
@@ -54,20 +56,39 @@ void warn_of_idle_parameters(const struct instance *instance, struct run *run, s
     }
 }
 
-void warn_of_lone_reference(const struct trial *reference, struct run *run, struct arena *arena)
+/* The measured peak is that of plain multiply-adds. Tensor cores and packed arithmetic do more. */
+static bool has_faster_arithmetic(const struct plan *plan)
 {
-    size_t wrong = 0;
-    for (size_t i = 0; i < run->trials.count; i++) {
-        const struct result *result = &run->trials.items[i].result;
-        if (result->outcome == OUTCOME_OK && !key_equal(result->execution, reference->result.execution))
-            return;
-        wrong += result->outcome == OUTCOME_WRONG;
-    }
-    if (wrong > 1 && trials_count_passed(&run->trials))
-        texts_add_once(
-            &run->warnings, arena,
-            "only the variant that serves as the reference matches it. Suspect that variant, the grid "
-            "and the counts, or give the space a `verify: reference`");
+    for (size_t i = 0; i < plan->unit_count; i++)
+        if (text_contains_any(plan->images[i]->ptx, "mma. 16x2 dp4a dp2a"))
+            return true;
+    return false;
+}
+
+/* As in "3.1 times the speed of a device copy"; or null. What it writes may still be in the L2 cache when it ends. */
+static const char *speed_beyond_memory(const struct run *run, double time_ns, struct arena *arena)
+{
+    const struct target *target = &run->task.target;
+    double bytes = run->task.work_bytes, cached = (double)target->l2_bytes, copy = run->ceilings.bytes_per_ns;
+    double peak = 2e-6 * (double)target->memory_clock_khz * (double)target->bus_bits / 8;
+    if (run->task.warm_l2)
+        return NULL;
+    if (copy > 0 && bytes > BEYOND_LIMIT * copy * time_ns && bytes - cached / 2 > copy * time_ns)
+        return arena_printf(arena, "%.1f times the speed of a device copy, beyond the memory's limit", bytes / time_ns / copy);
+    if (peak > 0 && bytes - cached > peak * time_ns)
+        return arena_printf(arena, "%.0f GB/s, beyond the memory's limit of %.0f GB/s", bytes / time_ns, peak);
+    return NULL;
+}
+
+void warn_of_impossible_speed(const struct trial *winner, const struct plan *plan, struct run *run, struct arena *arena)
+{
+    double time_ns = trial_time_ns(winner), peak = run->ceilings.flops_per_ns;
+    const char *speed = speed_beyond_memory(run, time_ns, arena);
+    if (!speed && peak > 0 && run->task.work_flops > BEYOND_LIMIT * peak * time_ns && !has_faster_arithmetic(plan))
+        speed = arena_printf(arena, "%.1f times the GPU's limit for arithmetic", run->task.work_flops / time_ns / peak);
+    if (speed)
+        texts_add_once(&run->warnings, arena, arena_printf(arena,
+            "the winner runs at %s, so it cannot be doing all of the `work`. Either it skips some on this data, and needs realistic data from a `file`, or `work` is too high", speed));
 }
 
 bool warn_of_unused_shards(struct store *store, struct run *run, struct arena *arena, struct error *err)
@@ -88,19 +109,11 @@ bool warn_of_unused_shards(struct store *store, struct run *run, struct arena *a
     return ok;
 }
 
-static bool is_given(const struct image *image, const char *variable)
-{
-    for (size_t i = 0; i < image->symbols.count; i++)
-        if (image->symbols.items[i] && text_equal(image->symbols.items[i], variable))
-            return true;
-    return false;
-}
-
 static void warn_of_blank_constants(const struct image *image, struct texts *warnings, struct arena *arena)
 {
     struct texts blank = ptx_blank_constants(arena, image->ptx);
     for (size_t i = 0; i < blank.count; i++)
-        if (!is_given(image, blank.items[i]))
+        if (!image_has_symbol(image, blank.items[i]))
             texts_add_once(
                 warnings, arena,
                 arena_printf(arena, "the __constant__ variable %s is all zeros: give it data under `symbols`",

@@ -8,7 +8,11 @@ static const char *kernel_names[KERNEL_COUNT] = {
     [KERNEL_FILL] = "gputune_fill",     [KERNEL_COMPARE] = "gputune_compare",
     [KERNEL_SURVEY] = "gputune_survey", [KERNEL_SWEEP] = "gputune_sweep",
     [KERNEL_GATE] = "gputune_gate",     [KERNEL_ARITHMETIC] = "gputune_arithmetic",
-    [KERNEL_REREAD] = "gputune_reread",
+    [KERNEL_REREAD] = "gputune_reread", [KERNEL_DIGEST] = "gputune_digest", [KERNEL_NOISE] = "gputune_noise",
+};
+
+static const char *const source_paths[] = {
+    "src/core/scalars.h", "src/worker/gpu/kernels.h", "src/worker/gpu/kernels.cu", "src/worker/gpu/data_kernels.cu", "src/worker/gpu/compare_kernels.cu", "src/worker/gpu/timing_kernels.cu",
 };
 
 struct plan helpers_plan(int64_t arch, struct arena *arena)
@@ -16,9 +20,10 @@ struct plan helpers_plan(int64_t arch, struct arena *arena)
     struct source *source = arena_new(arena, 1, sizeof *source);
     source->name = "gputune's own kernels";
     source->internal = source->self_contained = true;
-    source->body =
-        arena_printf(arena, "%s%s%s", embedded_text("src/core/scalars.h"),
-                     embedded_text("src/worker/gpu/kernels.h"), embedded_text("src/worker/gpu/kernels.cu"));
+    struct buf body = {0};
+    for (size_t i = 0; i < COUNT_OF(source_paths); i++)
+        buf_puts(&body, embedded_text(source_paths[i]));
+    source->body = buf_finish(&body, arena);
     source->digest = key_of_text(source->body);
     struct plan plan = {.units = arena_new(arena, KERNEL_COUNT, sizeof *plan.units),
                         .images = arena_new(arena, KERNEL_COUNT, sizeof(void *)),

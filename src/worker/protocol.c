@@ -26,11 +26,36 @@ void wire_load_request(struct wire *wire, struct load_request *request)
     WIRE(wire, request->warm_l2);
 }
 
+void wire_load_reply(struct wire *wire, struct load_reply *reply)
+{
+    wire_texts(wire, &reply->warnings);
+    WIRE(wire, reply->keeps_all_kinds);
+}
+
+void wire_data_request(struct wire *wire, struct data_request *request)
+{
+    WIRE(wire, request->kind);
+    WIRE(wire, request->seed);
+    WIRE(wire, request->calibrated);
+}
+
+void wire_doubts(struct wire *wire, struct doubt *doubts, size_t count)
+{
+    wire_bytes(wire, doubts, count * sizeof *doubts);
+}
+
+void wire_bare_request(struct wire *wire, struct bare_request *request)
+{
+    wire_load_request(wire, &request->data);
+    wire_variant(wire, &request->variant);
+}
+
 void wire_trial_request(struct wire *wire, struct trial_request *request)
 {
     wire_variant(wire, &request->variant);
     WIRE(wire, request->repeats);
     WIRE(wire, request->repeat_time_ns);
+    WIRE(wire, request->relaunched);
     WIRE(wire, request->timed);
     WIRE(wire, request->best_ns);
 }

@@ -8,8 +8,11 @@ enum message_kind {
     REQUEST_DEVICES, /* nothing; the reply holds every target */
     REQUEST_OPEN,    /* a device's index; the reply holds its target, and the context is made after it */
     REQUEST_HELPERS, /* the helpers' plan */
-    REQUEST_LOAD,    /* the reply holds warnings */
-    REQUEST_TRIAL,
+    REQUEST_LOAD,
+    REQUEST_DATA,
+    REQUEST_DOUBTS, /* one for each buffer; the reply holds them too */
+    REQUEST_BARE,
+    REQUEST_TRIAL, /* the reply holds the names of the variables that it changes */
     REQUEST_RACE,
     REQUEST_TIME_LOADING, /* a plan; the reply holds the times */
     REQUEST_PROBE,        /* whether to make the whole probe; the reply holds it */
@@ -21,6 +24,7 @@ enum message_kind {
 /* Sent before each wait. */
 struct beat {
     bool runs_users_code;
+    uint64_t patience_ns;
     uint32_t subject;
     char stage[200];
 };
@@ -36,6 +40,10 @@ struct verdict {
 void wire_verdict(struct wire *wire, struct verdict *verdict);
 void wire_targets(struct wire *wire, struct target **targets, size_t *count);
 void wire_load_request(struct wire *wire, struct load_request *request);
+void wire_load_reply(struct wire *wire, struct load_reply *reply);
+void wire_data_request(struct wire *wire, struct data_request *request);
+void wire_doubts(struct wire *wire, struct doubt *doubts, size_t count);
+void wire_bare_request(struct wire *wire, struct bare_request *request);
 void wire_trial_request(struct wire *wire, struct trial_request *request);
 void wire_race_request(struct wire *wire, struct race_request *request);
 void wire_race_reply(struct wire *wire, struct race_reply *reply);

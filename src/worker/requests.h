@@ -3,8 +3,8 @@
 #define WORKER_REQUESTS_H
 
 #include "base/stats.h"
+#include "core/data_kind.h"
 #include "core/probe.h"
-#include "core/workload.h"
 
 struct load_request {
     struct workload *workloads;
@@ -13,10 +13,37 @@ struct load_request {
     bool warm_l2;
 };
 
+struct load_reply {
+    struct texts warnings;
+    bool keeps_all_kinds; /* otherwise memory is short, and each change of kind makes the data anew */
+};
+
+/* The data that later trials and races run on. */
+struct data_request {
+    enum data_kind kind;
+    uint64_t seed;
+    bool calibrated; /* with the tolerances that take more launches of the reference to find */
+};
+
+/* What may make the check of one buffer blind. Each holds on every kind of data that has been tried. */
+struct doubt {
+    bool constant_passes, start_passes, copy_passes; /* as an output */
+    uint64_t constant;
+    uint32_t copied; /* the input whose copy passes */
+    bool is_ignored; /* as an input: other values give outputs that pass */
+};
+
+/* Launches each of a variant's plans once, with no guard bands and no check. */
+struct bare_request {
+    struct load_request data;
+    struct variant variant;
+};
+
 struct trial_request {
     struct variant variant;
     uint32_t repeats;        /* of the check at the tuned size; at least one is made */
     uint64_t repeat_time_ns; /* no repeat starts after this long */
+    bool relaunched;         /* only a second launch is checked, with the __device__ variables as the first left them */
     bool timed;
     double best_ns; /* so far, or infinity */
 };
@@ -61,6 +88,11 @@ struct load_times {
     uint64_t context_ns; /* starting the driver and making the context */
     uint64_t modules_ns;
 };
+
+static inline const char *variable_warning(struct arena *arena, const char *name)
+{
+    return arena_printf(arena, "the kernel changes the __device__ variable %s, so gputune resets it before each launch. If the kernel reads its first value, your program must reset it too", name);
+}
 
 /* Sorts the samples. Zero if there are none. */
 static inline double series_median(struct series series)

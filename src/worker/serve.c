@@ -19,7 +19,7 @@ struct server {
 
 static void send_beat(const struct gpu *gpu, bool runs_users_code)
 {
-    struct beat beat = {.runs_users_code = runs_users_code, .subject = gpu->subject};
+    struct beat beat = {.runs_users_code = runs_users_code, .patience_ns = gpu->patience_ns, .subject = gpu->subject};
     text_copy(beat.stage, sizeof beat.stage, gpu->stage);
     channel_send(PARENT_CHANNEL, MESSAGE_BEAT, &(struct buf){.data = (char *)&beat, .size = sizeof beat});
 }
@@ -63,19 +63,47 @@ static bool serve_helpers(struct server *server, struct wire *in, struct wire *o
 static bool serve_load(struct server *server, struct wire *in, struct wire *out)
 {
     struct load_request request = {0};
-    struct texts warnings = {0};
+    struct load_reply reply = {0};
     wire_load_request(in, &request);
-    bool ok = runner_load(server->runner, &request, &server->request_arena, &warnings);
-    wire_texts(out, &warnings);
+    bool ok = runner_load(server->runner, &request, &server->request_arena, &reply);
+    wire_load_reply(out, &reply);
     return ok;
+}
+
+static bool serve_data(struct server *server, struct wire *in, struct wire *out)
+{
+    (void)out;
+    struct data_request request = {0};
+    wire_data_request(in, &request);
+    return runner_use_data(server->runner, request);
+}
+
+static bool serve_doubts(struct server *server, struct wire *in, struct wire *out)
+{
+    size_t count = in->left / sizeof(struct doubt);
+    struct doubt *doubts = arena_new(&server->gpu.arena, count, sizeof *doubts);
+    wire_doubts(in, doubts, count);
+    bool ok = runner_examine(server->runner, doubts);
+    wire_doubts(out, doubts, count);
+    return ok;
+}
+
+static bool serve_bare(struct server *server, struct wire *in, struct wire *out)
+{
+    (void)out;
+    struct bare_request request = {0};
+    wire_bare_request(in, &request);
+    return launch_bare(&server->gpu, &request);
 }
 
 static bool serve_trial(struct server *server, struct wire *in, struct wire *out)
 {
-    (void)out;
     struct trial_request request = {0};
+    struct texts changed = {0};
     wire_trial_request(in, &request);
-    return runner_trial(server->runner, &request);
+    bool ok = runner_trial(server->runner, &request, &changed);
+    wire_texts(out, &changed);
+    return ok;
 }
 
 static bool serve_race(struct server *server, struct wire *in, struct wire *out)
@@ -123,7 +151,7 @@ static bool reply(struct gpu *gpu, const struct buf *answer)
 {
     struct verdict verdict = {gpu->err.kind != 0, gpu->broken, gpu->subject, gpu->err, gpu->result};
     if (verdict.result.outcome != OUTCOME_OK && gpu->stage[0])
-        verdict.result.reason = arena_printf(&gpu->arena, "at %s: %s", gpu->stage, verdict.result.reason);
+        verdict.result.reason = arena_printf(&gpu->arena, "%s: %s", gpu->stage, verdict.result.reason);
     struct wire out = {0};
     wire_verdict(&out, &verdict);
     buf_add(&out.out, answer->data, answer->size);
@@ -139,6 +167,9 @@ static bool serve(struct server *server, uint32_t kind, const struct buf *reques
         [REQUEST_OPEN] = serve_open,
         [REQUEST_HELPERS] = serve_helpers,
         [REQUEST_LOAD] = serve_load,
+        [REQUEST_DATA] = serve_data,
+        [REQUEST_DOUBTS] = serve_doubts,
+        [REQUEST_BARE] = serve_bare,
         [REQUEST_TRIAL] = serve_trial,
         [REQUEST_RACE] = serve_race,
         [REQUEST_TIME_LOADING] = serve_time_loading,
@@ -149,7 +180,8 @@ static bool serve(struct server *server, uint32_t kind, const struct buf *reques
     struct wire in = wire_reader(request->data, request->size, &server->request_arena), out = {0};
     gpu->request++;
     gpu->result = (struct result){0};
-    gpu->err.kind = 0;
+    gpu->err = (struct error){0};
+    gpu->patience_ns = 0;
     gpu->stage = "";
     gpu->subject = 0;
     gpu->last_launched = NULL;

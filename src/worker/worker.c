@@ -7,16 +7,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POLL_MILLISECONDS = 50, HOUSEKEEPING_LIMIT_S = 180 };
+enum { POLL_MILLISECONDS = 50, HOUSEKEEPING_LIMIT_S = 180, LAUNCHER_LIMIT_S = 20 };
 
 struct worker {
     const struct context *context;
     int device;
     uint64_t timeout_ns;
     struct ticker ticker;
-    struct texts environment;
+    struct texts environment, launcher;
     struct child child;
     struct buf helpers, load; /* the requests that a new process needs; empty until made */
+    struct data_request loaded, in_use; /* what loading leaves in use, and what is in use now */
+    bool has_data;
     struct buf message;
 };
 
@@ -41,15 +43,35 @@ void worker_set_environment(struct worker *worker, struct texts environment)
     worker->environment = environment;
 }
 
+void worker_set_launcher(struct worker *worker, struct texts launcher)
+{
+    worker->launcher = launcher;
+}
+
+/* A launcher may have a report to write. */
+static void stop(struct worker *worker)
+{
+    if (worker->launcher.count)
+        child_dismiss(&worker->child, LAUNCHER_LIMIT_S * SECOND_NS);
+    child_stop(&worker->child);
+}
+
 void worker_free(struct worker *worker)
 {
     if (!worker)
         return;
-    child_stop(&worker->child);
+    stop(worker);
     buf_free(&worker->helpers);
     buf_free(&worker->load);
     buf_free(&worker->message);
     free(worker);
+}
+
+static uint64_t time_limit_ns(const struct worker *worker, const struct beat *beat)
+{
+    if (!beat->runs_users_code)
+        return HOUSEKEEPING_LIMIT_S * SECOND_NS;
+    return beat->patience_ns ? MIN(beat->patience_ns, worker->timeout_ns) : worker->timeout_ns;
 }
 
 static bool blame_silence(struct worker *worker, const struct beat *beat, bool late,
@@ -57,7 +79,7 @@ static bool blame_silence(struct worker *worker, const struct beat *beat, bool l
 {
     struct short_text ending = child_stop(&worker->child);
     struct result *result = &exchange->verdict.result;
-    const char *stage = beat->stage[0] ? arena_printf(exchange->arena, "at %s: ", beat->stage) : "";
+    const char *stage = beat->stage[0] ? arena_printf(exchange->arena, "%s: ", beat->stage) : "";
     exchange->verdict.subject = beat->subject;
     if (late && !beat->runs_users_code)
         return error_set(err, ERROR_MACHINE, "the GPU driver has not answered for %d s",
@@ -65,7 +87,7 @@ static bool blame_silence(struct worker *worker, const struct beat *beat, bool l
     if (late) {
         result->metrics[METRIC_TIME_LIMIT_NS] = (double)worker->timeout_ns;
         result_write_failure(result, exchange->arena, OUTCOME_TIMED_OUT, "%sstill running after %s", stage,
-                             format_duration((double)worker->timeout_ns).text);
+                             format_duration((double)time_limit_ns(worker, beat)).text);
     } else {
         result_write_failure(result, exchange->arena, OUTCOME_CRASHED, "%sthe GPU process died (%s)", stage,
                              ending.text);
@@ -83,9 +105,8 @@ static bool await_reply(struct worker *worker, struct exchange *exchange, struct
         if (worker->ticker.tick)
             worker->ticker.tick(worker->ticker.listener);
         if (!channel_wait(worker->child.channel, POLL_MILLISECONDS)) {
-            uint64_t limit_ns = beat.runs_users_code ? worker->timeout_ns : HOUSEKEEPING_LIMIT_S * SECOND_NS;
             /* This process may itself have been stopped for a while. */
-            if (clock_ns() - heard_ns > limit_ns && !channel_wait(worker->child.channel, 0))
+            if (clock_ns() - heard_ns > time_limit_ns(worker, &beat) && !channel_wait(worker->child.channel, 0))
                 return blame_silence(worker, &beat, true, exchange, err);
         } else if (!channel_receive(worker->child.channel, &kind, &worker->message)) {
             return blame_silence(worker, &beat, false, exchange, err);
@@ -97,7 +118,7 @@ static bool await_reply(struct worker *worker, struct exchange *exchange, struct
     exchange->rest = wire_reader(worker->message.data, worker->message.size, exchange->arena);
     wire_verdict(&exchange->rest, &exchange->verdict);
     if (exchange->verdict.broken)
-        child_stop(&worker->child);
+        stop(worker);
     if (exchange->verdict.failed)
         *err = exchange->verdict.err;
     return !exchange->verdict.failed;
@@ -125,7 +146,7 @@ static bool demand(struct worker *worker, enum message_kind kind, const struct b
 static bool start(struct worker *worker, enum message_kind kind, struct exchange *exchange, struct error *err)
 {
     const struct buf device = {.data = (char *)&worker->device, .size = sizeof worker->device};
-    return child_start(&worker->child, worker->context->helper_path, WORKER_ROLE, &worker->environment,
+    return child_start_under(&worker->child, &worker->launcher, worker->context->helper_path, WORKER_ROLE, &worker->environment,
                        err) &&
            demand(worker, kind, &device, exchange, err);
 }
@@ -139,6 +160,8 @@ static bool revive(struct worker *worker, struct error *err)
     bool ok = start(worker, REQUEST_OPEN, &exchange, err) &&
               (!worker->helpers.size || demand(worker, REQUEST_HELPERS, &worker->helpers, &exchange, err)) &&
               (!worker->load.size || demand(worker, REQUEST_LOAD, &worker->load, &exchange, err));
+    worker->in_use = worker->loaded;
+    worker->has_data = ok && worker->load.size;
     arena_free(&arena);
     return ok;
 }
@@ -179,7 +202,7 @@ bool worker_load_helpers(struct worker *worker, const struct plan *helpers, stru
 }
 
 bool worker_load(struct worker *worker, const struct load_request *request, struct arena *arena,
-                 struct result *result, struct texts *warnings, struct error *err)
+                 struct result *result, struct load_reply *reply, struct error *err)
 {
     struct exchange exchange = {.arena = arena};
     struct wire out = {0};
@@ -187,8 +210,10 @@ bool worker_load(struct worker *worker, const struct load_request *request, stru
     buf_free(&worker->load);
     bool ok = revive(worker, err) && ask(worker, REQUEST_LOAD, &out.out, &exchange, err);
     *result = exchange.verdict.result;
-    if (ok && result->outcome == OUTCOME_OK) {
-        wire_texts(&exchange.rest, warnings);
+    worker->has_data = ok && result->outcome == OUTCOME_OK;
+    if (worker->has_data) {
+        wire_load_reply(&exchange.rest, reply);
+        worker->in_use = worker->loaded = (struct data_request){DATA_TIMING, request->seed, true};
         worker->load = out.out;
     } else {
         buf_free(&out.out);
@@ -206,12 +231,50 @@ static bool attempt(struct worker *worker, enum message_kind kind, struct wire *
     return ok;
 }
 
-bool worker_trial(struct worker *worker, const struct trial_request *request, struct arena *arena,
-                  struct result *result, struct error *err)
+bool worker_use_data(struct worker *worker, struct data_request request, struct arena *arena, struct result *result, struct error *err)
 {
+    *result = (struct result){0};
+    if (!revive(worker, err))
+        return false;
+    const struct data_request *now = &worker->in_use;
+    if (worker->has_data && now->kind == request.kind && now->seed == request.seed && now->calibrated >= request.calibrated)
+        return true;
+    struct wire out = {0};
+    wire_data_request(&out, &request);
+    bool ok = attempt(worker, REQUEST_DATA, &out, &(struct exchange){.arena = arena}, result, err);
+    worker->in_use = request;
+    worker->has_data = ok && result->outcome == OUTCOME_OK;
+    return ok;
+}
+
+bool worker_examine(struct worker *worker, struct doubt *doubts, size_t count, struct arena *arena, struct result *result, struct error *err)
+{
+    struct exchange exchange = {.arena = arena};
+    struct wire out = {0};
+    wire_doubts(&out, doubts, count);
+    bool ok = attempt(worker, REQUEST_DOUBTS, &out, &exchange, result, err);
+    if (ok && result->outcome == OUTCOME_OK)
+        wire_doubts(&exchange.rest, doubts, count);
+    return ok;
+}
+
+bool worker_trial(struct worker *worker, const struct trial_request *request, struct arena *arena,
+                  struct result *result, struct texts *changed, struct error *err)
+{
+    struct exchange exchange = {.arena = arena};
     struct wire out = {0};
     wire_trial_request(&out, (struct trial_request *)request);
-    return attempt(worker, REQUEST_TRIAL, &out, &(struct exchange){.arena = arena}, result, err);
+    bool ok = attempt(worker, REQUEST_TRIAL, &out, &exchange, result, err);
+    if (ok && changed && result->outcome == OUTCOME_OK)
+        wire_texts(&exchange.rest, changed);
+    return ok;
+}
+
+bool worker_launch_bare(struct worker *worker, const struct bare_request *request, struct arena *arena, struct result *result, struct error *err)
+{
+    struct wire out = {0};
+    wire_bare_request(&out, (struct bare_request *)request);
+    return attempt(worker, REQUEST_BARE, &out, &(struct exchange){.arena = arena}, result, err);
 }
 
 bool worker_race(struct worker *worker, const struct race_request *request, struct arena *arena,

@@ -2,34 +2,13 @@
 #ifndef STANDIN_KERNELS_H
 #define STANDIN_KERNELS_H
 
-#include "worker/gpu/kernels.h"
+#include "host_kernels.h"
 
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-/* gputune's own fill, compare and survey kernels run as they are, as one thread. */
-#define KERNEL static void
-#define FIRST_INDEX 0
-#define INDEX_STRIDE 1
-#define __align__(bytes) /* NOLINT(bugprone-reserved-identifier) */
-#define __umul64hi(a, b)                                                                                     \
-    (bits64)((unsigned __int128)(a) * (b) >> 64) /* NOLINT(bugprone-reserved-identifier) */
-
-static void add_from_all(bits64 *total, bits64 part)
-{
-    *total += part;
-}
-
-static void raise_to(bits64 *largest, bits64 candidate)
-{
-    *largest = candidate > *largest ? candidate : *largest;
-}
-
-#pragma GCC diagnostic ignored "-Wunknown-pragmas"
-#include "worker/gpu/kernels.cu" /* NOLINT(bugprone-suspicious-include) */
 
 static struct {
     double clock_us;
@@ -69,6 +48,18 @@ static double run_compare(const struct call *call)
 static double run_survey(const struct call *call)
 {
     gputune_survey(ARGUMENT(struct survey_args, 0));
+    return 1;
+}
+
+static double run_digest(const struct call *call)
+{
+    gputune_digest(ARGUMENT(struct digest_args, 0));
+    return 1;
+}
+
+static double run_noise(const struct call *call)
+{
+    gputune_noise(ARGUMENT(struct noise_args, 0));
     return 1;
 }
 
@@ -211,6 +202,8 @@ static const struct kernel_row {
     {"gputune_fill", run_fill, {0}},
     {"gputune_compare", run_compare, {0}},
     {"gputune_survey", run_survey, {0}},
+    {"gputune_digest", run_digest, {0}},
+    {"gputune_noise", run_noise, {0}},
     {"gputune_sweep", run_nothing, {0}},
     {"gputune_gate", run_gate, {0}},
     {"gputune_reread", run_reread, {0}},

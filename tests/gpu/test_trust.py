@@ -77,17 +77,16 @@ class Trust(GpuCase):
             """,
             WAIT
             + """
-__device__ int launches;
 __global__ void k(int *out)
 {
     wait_ns(RACY ? 0 : 20000);
-    *out = RACY && ++launches % 200 == 0 ? 2 : 1;
+    *out = RACY && (unsigned)clock64() * 2654435761u < ~0u / 150 ? 2 : 1;
 }
 """,
         )
         run = self.tune(space)
         self.assertEqual(run["best"]["parameters"], {"RACY": 0})
-        self.assert_has(by("RACY", run)[1]["reason"], "final round", "after passing before")
+        self.assertIn("out[0] is 2", by("RACY", run)[1]["reason"])
 
     def test_an_output_that_is_only_ever_nan_checks_nothing(self):
         space = self.space(

@@ -7,73 +7,9 @@
 
 static const char *const argument_keys[] = {
     "name",    "type",   "value",  "count", "planes", "role",           "fill", "min",    "max",      "file",
-    "same_as", "fields", "expect", "rtol",  "atol",   "max_mismatches", "into", "offset", "pointers", NULL};
-static const char *const table_keys[] = {"name", "pointers", NULL};
+    "same_as", "fields", "expect", "rtol",  "atol",   "max_mismatches", "into", "offset", "pointers", "element", "align", "mean", "std", "ulps", "compare", NULL};
 static const char *const value_keys[] = {"name", "type", "value", NULL};
 static const char *const struct_keys[] = {"name", "type", "fields", NULL};
-static const enum role roles[] = {ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH};
-
-static bool read_type(struct spec *spec, const struct node *map, enum reach reach, const struct expr **type,
-                      struct error *err)
-{
-    const struct node *node = node_find(map, "type");
-    if (!node)
-        return true;
-    if (node->kind != NODE_TEXT || texts_contain(&spec->scope.problem, node->text) ||
-        texts_contain(&spec->scope.parameters, node->text) || strchr(node->text, '\''))
-        return read_expr(spec, map, "type", reach, type, err);
-    struct type parsed;
-    *type = expr_constant(&spec->arena, value_word(node->text), node->place);
-    return type_parse(node->text, &parsed, err) || error_prefix(err, "%s: ", node->place);
-}
-
-static bool read_role(const struct node *map, enum role *role, struct error *err)
-{
-    const char *text = "in";
-    if (!read_text(map, "role", &text, err))
-        return false;
-    struct spelling spelling = {.typed = text};
-    for (size_t i = 0; i < COUNT_OF(roles); i++) {
-        *role = roles[i];
-        if (!strcasecmp(text, role_name(*role)))
-            return true;
-        spelling_offer(&spelling, role_name(*role));
-    }
-    (void)node_fail(node_find(map, "role"), err, "unknown role %s", text);
-    error_write_hint(err, "the roles are in, out, inout and scratch");
-    return spelling_suggest(&spelling, err);
-}
-
-/* Refuses keys that the buffer's role or its source of data would ignore. */
-static bool check_combination(const struct node *node, const struct buffer_spec *buffer, struct error *err)
-{
-    static const char *const data_keys[] = {"fill", "file", "same_as", "min", "max"};
-    static const char *const output_keys[] = {"expect", "rtol", "atol", "max_mismatches"};
-    bool is_input = buffer->role == ROLE_IN || buffer->role == ROLE_INOUT;
-    for (size_t i = 0; !is_input && i < COUNT_OF(data_keys); i++) {
-        if (node_find(node, data_keys[i])) {
-            (void)node_fail(node_find(node, data_keys[i]), err,
-                            "%s has role %s, so it has no starting values and takes no `%s`", buffer->name,
-                            role_name(buffer->role), data_keys[i]);
-            return error_hint(
-                err, "use `role: inout` for an output with starting values, or clear it in a memset step");
-        }
-    }
-    for (size_t i = 0; i < COUNT_OF(output_keys); i++)
-        if (node_find(node, output_keys[i]) && buffer->role != ROLE_OUT && buffer->role != ROLE_INOUT)
-            return node_fail(node_find(node, output_keys[i]), err, "`%s` is for outputs, and %s has role %s",
-                             output_keys[i], buffer->name, role_name(buffer->role));
-    int data_sources = !!buffer->fill + !!buffer->file + !!buffer->same_as + (buffer->min || buffer->max);
-    if (data_sources > 1)
-        return node_fail(node, err, "%s takes only one of fill, file, same_as, and min with max",
-                         buffer->name);
-    if (!buffer->count && !buffer->file && !buffer->same_as && !buffer->expect)
-        return node_fail(node, err,
-                         "%s needs `value` if it is a scalar, or `count` or `file` if it is a buffer",
-                         buffer->name);
-    return buffer->type || buffer->file || buffer->same_as || buffer->expect ||
-           node_fail(node, err, "%s needs `type`", buffer->name);
-}
 
 static struct buffer_spec *new_buffer(struct spec *spec, const struct node *node, const char *name,
                                       struct error *err)
@@ -84,33 +20,6 @@ static struct buffer_spec *new_buffer(struct spec *spec, const struct node *node
     }
     spec->buffers[spec->buffer_count] = (struct buffer_spec){.name = name, .place = node->place};
     return &spec->buffers[spec->buffer_count++];
-}
-
-static bool read_buffer(struct spec *spec, const struct node *node, struct buffer_spec *buffer,
-                        struct error *err)
-{
-    const struct node *fill = node_find(node, "fill");
-    buffer->pointers = node_find(node, "pointers");
-    if (buffer->pointers)
-        return node_check_keys(node, table_keys, "a table of pointers", err);
-    if (node_find(node, "into") || node_find(node, "offset"))
-        return node_fail(node, err, "only an argument or a field can have `into`, and `offset` needs it");
-    if (!read_role(node, &buffer->role, err))
-        return false;
-    bool has_fill_expr = fill && strcasecmp(fill->text, "random") != 0;
-    enum reach size_reach = buffer->role == ROLE_SCRATCH ? REACH_VARIANT : REACH_PROBLEM;
-    return read_type(spec, node, REACH_PROBLEM, &buffer->type, err) &&
-           read_expr(spec, node, "count", size_reach, &buffer->count, err) &&
-           read_expr(spec, node, "planes", REACH_PROBLEM, &buffer->planes, err) &&
-           (!has_fill_expr || read_expr(spec, node, "fill", REACH_FILL, &buffer->fill, err)) &&
-           read_expr(spec, node, "min", REACH_PROBLEM, &buffer->min, err) &&
-           read_expr(spec, node, "max", REACH_PROBLEM, &buffer->max, err) &&
-           read_text(node, "file", &buffer->file, err) && read_text(node, "same_as", &buffer->same_as, err) &&
-           read_text(node, "expect", &buffer->expect, err) &&
-           read_expr(spec, node, "rtol", REACH_PROBLEM, &buffer->rtol, err) &&
-           read_expr(spec, node, "atol", REACH_PROBLEM, &buffer->atol, err) &&
-           read_expr(spec, node, "max_mismatches", REACH_PROBLEM, &buffer->max_mismatches, err) &&
-           check_combination(node, buffer, err);
 }
 
 static bool is_always_uint64(const struct expr *type)
@@ -238,6 +147,8 @@ static bool read_symbol(struct spec *spec, const struct node *node, struct error
         return node_fail(node, err, "the symbol %s is given twice", name);
     if (node_find(node, "planes"))
         return node_fail(node_find(node, "planes"), err, "a symbol cannot have planes");
+    if (node_find(node, "align"))
+        return node_fail(node_find(node, "align"), err, "a symbol takes no `align`: the compiler places it");
     struct buffer_spec *buffer = new_buffer(spec, node, name, err);
     if (!buffer)
         return false;

@@ -44,10 +44,13 @@ static bool read_word(struct spec *spec, const struct node *node, struct argumen
         word->values = parse_node_items(spec, node, "word", REACH_PROBLEM, &word->value_count, err);
         return word->values && (word->value_count == 1 || node_fail(node, err, "one value is needed here"));
     }
-    return read_pointer(spec, node, REACH_PROBLEM, word, err) &&
-           (spec->buffers[word->buffer].role != ROLE_SCRATCH ||
-            node_fail(node, err,
-                      "a table cannot point into a scratch buffer, whose address differs between variants"));
+    if (!read_pointer(spec, node, REACH_PROBLEM, word, err))
+        return false;
+    const struct buffer_spec *target = &spec->buffers[word->buffer];
+    if (target->align)
+        return node_fail(node, err, "a table cannot point into %s, which `align` moves between launches", target->name);
+    return target->role != ROLE_SCRATCH ||
+           node_fail(node, err, "a table cannot point into a scratch buffer, whose address differs between variants");
 }
 
 /* A table is laid out as a struct of 64-bit words. */

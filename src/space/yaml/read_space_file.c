@@ -14,7 +14,7 @@ static const char *const top_keys[] = {
     "symbols",  "setup",       "verify",  "work",    "export",   NULL,
 };
 static const char *const option_keys[] = {"flag", "when", NULL};
-static const char *const verify_keys[] = {"reference", "rtol", "atol", "max_mismatches", "also_at", NULL};
+static const char *const verify_keys[] = {"reference", "rtol", "atol", "ulps", "max_mismatches", "also_at", NULL};
 static const char *const work_keys[] = {"bytes", "flops", NULL};
 static const char *const export_keys[] = {"sizes", NULL};
 
@@ -220,6 +220,7 @@ static bool read_verify(struct spec *spec, const struct node *root, struct error
     return (!reference || read_reference(spec, reference, node_find(root, "source"), err)) &&
            read_expr(spec, verify, "rtol", REACH_PROBLEM, &spec->rtol, err) &&
            read_expr(spec, verify, "atol", REACH_PROBLEM, &spec->atol, err) &&
+           read_expr(spec, verify, "ulps", REACH_PROBLEM, &spec->ulps, err) &&
            read_expr(spec, verify, "max_mismatches", REACH_PROBLEM, &spec->max_mismatches, err);
 }
 

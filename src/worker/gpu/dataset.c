@@ -1,110 +1,195 @@
 #include "worker/gpu/dataset.h"
 
+#include "worker/gpu/pattern.h"
+
 #include <string.h>
 
-enum { PLANE_ALIGNMENT = 256 };
+static uint64_t round_up(uint64_t bytes)
+{
+    return (bytes + BUFFER_ALIGNMENT - 1) / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
+}
 
 struct layout layout_of(const struct buffer *buffer, uint64_t count)
 {
     uint64_t bytes = count * type_bytes(buffer->type);
-    return (struct layout){
-        .plane_bytes = bytes,
-        .stride = (bytes + PLANE_ALIGNMENT - 1) / PLANE_ALIGNMENT * PLANE_ALIGNMENT + GUARD_BYTES,
-        .planes = MAX(buffer->planes, 1),
-    };
-}
-
-/*
- * Poison is what outputs and guard bands hold until they are written: for floats, a NaN that no arithmetic
- * yields. It differs between buffers, or a copy that overran two would pass. It differs between seeds,
- * because for integers any pattern is some element's right value.
- */
-static uint64_t poison_for(enum scalar scalar, size_t index, uint64_t seed)
-{
-    uint64_t salt = (index + seed % 113 * 37) % 113;
-    switch (scalar_encoding(scalar).format) {
-    case FORMAT_HALF:
-    case FORMAT_BFLOAT:
-        return (0xFF81 + salt) * UINT64_C(0x0001000100010001);
-    case FORMAT_SINGLE:
-    case FORMAT_DOUBLE:
-        return (0xFFF5A500 + salt) * UINT64_C(0x0000000100000001);
-    case FORMAT_INTEGER:
-        break;
-    }
-    return (0x8B + salt) * UINT64_C(0x0101010101010101);
+    return (struct layout){bytes, round_up(bytes) + GUARD_BYTES, MAX(buffer->planes, 1)};
 }
 
 CUdeviceptr array_plane(const struct array *array, uint64_t plane)
 {
-    return array->memory.address + GUARD_BYTES + plane * array->layout.stride;
-}
-
-CUdeviceptr array_argument(const struct array *array, const struct buffer *buffer)
-{
-    return buffer->planes ? array->table.address : array_plane(array, 0);
+    return array->base + GUARD_BYTES + plane * array->layout.stride;
 }
 
 struct array *dataset_array(struct gpu *gpu, const struct dataset *dataset, size_t index)
 {
-    return dataset->workload->buffers[index].role == ROLE_SCRATCH ? &gpu->scratch[index]
-                                                                  : &dataset->residents[index].array;
+    return dataset->workload->buffers[index].role == ROLE_SCRATCH ? &gpu->scratch[index] : &dataset->arrays[index];
 }
 
-static bool array_shape(struct gpu *gpu, struct array *array, const struct buffer *buffer, uint64_t count)
+const char *dataset_stage(struct gpu *gpu, const struct dataset *dataset)
 {
-    array->layout = layout_of(buffer, count);
-    if (!gpu_reserve(gpu, &array->memory, layout_bytes(array->layout)) ||
-        !gpu_reserve(gpu, &array->table, buffer->planes * sizeof(CUdeviceptr)))
-        return false;
-    if (!buffer->planes)
-        return true;
-    CUdeviceptr *table = arena_new(&gpu->arena, buffer->planes, sizeof *table);
-    for (uint32_t plane = 0; plane < buffer->planes; plane++)
-        table[plane] = array_plane(array, plane);
-    return gpu_check(
-        gpu,
-        driver.cuMemcpyHtoDAsync(array->table.address, table, buffer->planes * sizeof *table, gpu->stream),
-        "a copy");
+    const char *label = dataset->workload->label;
+    return label[0] ? arena_printf(&gpu->arena, "at %s", label) : "";
 }
 
-uint64_t dataset_bytes(const struct workload *workload)
+/* An odd multiple of `align`, which differs between buffers so that they are not misaligned alike. */
+static uint64_t shift_of(const struct dataset *dataset, size_t index)
+{
+    uint64_t align = dataset->workload->buffers[index].align, earlier = 0;
+    for (size_t i = 0; i < index; i++)
+        earlier += dataset->workload->buffers[i].align != 0;
+    return dataset->is_misaligned ? align * (2 * (earlier + dataset->data->kind) + 1) % BUFFER_ALIGNMENT : 0;
+}
+
+static bool upload_table(struct gpu *gpu, const struct array *array, uint32_t planes)
+{
+    CUdeviceptr *table = arena_new(&gpu->arena, planes, sizeof *table);
+    for (uint32_t plane = 0; plane < planes; plane++)
+        table[plane] = array_plane(array, plane);
+    return gpu_check(gpu, driver.cuMemcpyHtoDAsync(array->table.address, table, planes * sizeof *table, gpu->stream), "a copy");
+}
+
+static bool array_place(struct gpu *gpu, const struct dataset *dataset, size_t index, uint64_t count)
+{
+    const struct buffer *buffer = &dataset->workload->buffers[index];
+    struct array *array = dataset_array(gpu, dataset, index);
+    struct layout layout = layout_of(buffer, count);
+    uint64_t bytes = layout_bytes(layout) + (buffer->align ? BUFFER_ALIGNMENT : 0);
+    if (dataset->is_bare) {
+        layout.stride -= GUARD_BYTES;
+        bytes = MAX((layout.planes - 1) * layout.stride + layout.plane_bytes, 1);
+    }
+    if (!gpu_reserve(gpu, &array->memory, bytes) || !gpu_reserve(gpu, &array->table, buffer->planes * sizeof(CUdeviceptr)))
+        return false;
+    array->layout = layout;
+    array->base = array->memory.address + shift_of(dataset, index) - (dataset->is_bare ? GUARD_BYTES : 0);
+    return !buffer->planes || upload_table(gpu, array, buffer->planes);
+}
+
+uint64_t arrays_bytes(const struct workload *workload)
 {
     uint64_t total = 0;
+    for (size_t i = 0; i < workload->buffer_count; i++)
+        total += layout_bytes(layout_of(&workload->buffers[i], workload->buffers[i].count));
+    return total;
+}
+
+/* Gives the next `bytes` from `*next`, or zero for none. */
+static CUdeviceptr carve(CUdeviceptr *next, uint64_t bytes)
+{
+    CUdeviceptr address = bytes ? *next : 0;
+    *next += round_up(bytes);
+    return address;
+}
+
+/* Lays a snapshot out from `next`, and gives its end. `kept` may be null, to find only that. */
+static CUdeviceptr lay_out_snapshot(const struct workload *workload, CUdeviceptr next, struct kept *kept)
+{
     for (size_t i = 0; i < workload->buffer_count; i++) {
         const struct buffer *buffer = &workload->buffers[i];
-        uint64_t copies = 1U + buffer_is_input(buffer) + buffer_is_output(buffer);
-        total += copies * layout_bytes(layout_of(buffer, buffer->count));
+        uint64_t bytes = layout_bytes(layout_of(buffer, buffer->count));
+        CUdeviceptr pristine = carve(&next, buffer_is_input(buffer) ? bytes : 0);
+        CUdeviceptr expected = carve(&next, buffer_is_output(buffer) ? bytes : 0);
+        for (size_t k = 0; k < buffer->field_count; k++) {
+            bool has_noise = buffer_is_output(buffer) && scalar_is_float(buffer->fields[k].type.scalar) && workload_can_vary(workload);
+            CUdeviceptr noise = carve(&next, has_noise ? noise_bytes(buffer, &buffer->fields[k]) : 0);
+            if (kept)
+                kept[i].fields[k].noise = noise;
+        }
+        if (kept) {
+            kept[i].pristine = pristine;
+            kept[i].expected = expected;
+        }
     }
-    return total;
+    return next;
+}
+
+uint64_t noise_bytes(const struct buffer *buffer, const struct field *field)
+{
+    return sizeof(double) * (tile_of(view_of(buffer, field), layout_bytes(layout_of(buffer, buffer->count))) + 1);
+}
+
+uint64_t snapshot_bytes(const struct workload *workload)
+{
+    return lay_out_snapshot(workload, 0, NULL);
+}
+
+void dataset_init(struct dataset *dataset, const struct workload *workload, struct arena *arena)
+{
+    *dataset = (struct dataset){.workload = workload, .arrays = arena_new(arena, workload->buffer_count, sizeof(struct array))};
+    dataset->data = &dataset->snapshots[DATA_TIMING];
+    for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
+        struct kept *kept = arena_new(arena, workload->buffer_count, sizeof *kept);
+        for (size_t i = 0; i < workload->buffer_count; i++) {
+            kept[i].fields = arena_new(arena, workload->buffers[i].field_count, sizeof *kept[i].fields);
+            kept[i].facts = arena_new(arena, workload->buffers[i].field_count, sizeof *kept[i].facts);
+        }
+        dataset->snapshots[kind] = (struct snapshot){.kind = kind, .kept = kept};
+    }
 }
 
 bool dataset_allocate(struct gpu *gpu, struct dataset *dataset)
 {
     for (size_t i = 0; i < dataset->workload->buffer_count; i++) {
         const struct buffer *buffer = &dataset->workload->buffers[i];
-        struct resident *resident = &dataset->residents[i];
-        if (buffer->role == ROLE_SCRATCH)
-            continue;
-        uint64_t bytes = layout_bytes(layout_of(buffer, buffer->count));
-        resident->array.poison = poison_for(buffer->type.scalar, i, dataset->seed);
-        if (!array_shape(gpu, &resident->array, buffer, buffer->count) ||
-            !gpu_reserve(gpu, &resident->pristine, buffer_is_input(buffer) ? bytes : 0) ||
-            !gpu_reserve(gpu, &resident->expected, buffer_is_output(buffer) ? bytes : 0))
+        if (buffer->role != ROLE_SCRATCH && !array_place(gpu, dataset, i, buffer->count))
             return false;
     }
     return true;
 }
 
+/* From the last kind, so that the timing data goes only if there is no other. */
+static bool take_other_memory(struct dataset *dataset)
+{
+    for (size_t kind = DATA_KIND_COUNT; kind-- > 0;) {
+        struct snapshot *other = &dataset->snapshots[kind];
+        if (!other->memory.bytes)
+            continue;
+        dataset->data->memory = other->memory;
+        other->memory = (struct allocation){0};
+        other->is_made = false;
+        return true;
+    }
+    return false;
+}
+
+bool dataset_allocate_snapshot(struct gpu *gpu, struct dataset *dataset, bool keeps_others)
+{
+    struct snapshot *data = dataset->data;
+    bool has_memory = data->memory.bytes || (!keeps_others && take_other_memory(dataset)) ||
+                      gpu_reserve(gpu, &data->memory, snapshot_bytes(dataset->workload)) || take_other_memory(dataset);
+    if (has_memory)
+        lay_out_snapshot(dataset->workload, data->memory.address, data->kept);
+    return has_memory;
+}
+
 void dataset_free(struct dataset *dataset)
 {
     for (size_t i = 0; i < dataset->workload->buffer_count; i++) {
-        struct resident *resident = &dataset->residents[i];
-        gpu_release(&resident->array.memory);
-        gpu_release(&resident->array.table);
-        gpu_release(&resident->pristine);
-        gpu_release(&resident->expected);
+        gpu_release(&dataset->arrays[i].memory);
+        gpu_release(&dataset->arrays[i].table);
     }
+    for (size_t kind = 0; kind < DATA_KIND_COUNT; kind++)
+        gpu_release(&dataset->snapshots[kind].memory);
+}
+
+void dataset_select(struct dataset *dataset, enum data_kind kind, uint64_t seed)
+{
+    struct snapshot *data = &dataset->snapshots[kind];
+    data->is_made &= data->seed == seed;
+    data->seed = seed;
+    dataset->holds_inputs &= data == dataset->data && data->is_made;
+    dataset->data = data;
+    for (size_t i = 0; i < dataset->workload->buffer_count; i++)
+        dataset->arrays[i].poison = poison_of(dataset->workload, i, kind, seed);
+}
+
+bool dataset_misalign(struct gpu *gpu, struct dataset *dataset, bool is_misaligned)
+{
+    if (dataset->is_misaligned == is_misaligned)
+        return true;
+    dataset->is_misaligned = is_misaligned;
+    dataset->holds_inputs = false;
+    return dataset_allocate(gpu, dataset);
 }
 
 bool dataset_fit_scratch(struct gpu *gpu, const struct dataset *dataset, const struct plan *plan)
@@ -115,8 +200,8 @@ bool dataset_fit_scratch(struct gpu *gpu, const struct dataset *dataset, const s
             continue;
         uint64_t count = i < plan->buffer_count ? plan->scratch_counts[i] : 0;
         double bytes = (double)count * type_bytes(buffer->type) * MAX(buffer->planes, 1);
-        gpu->scratch[i].poison = poison_for(buffer->type.scalar, i, dataset->seed);
-        if (bytes <= (double)gpu->target.memory_bytes && array_shape(gpu, &gpu->scratch[i], buffer, count))
+        gpu->scratch[i].poison = poison_of(dataset->workload, i, dataset->data->kind, dataset->data->seed);
+        if (bytes <= (double)gpu->target.memory_bytes && array_place(gpu, dataset, i, count))
             continue;
         if (gpu->result.outcome != OUTCOME_OK) /* a copy failed, and that is the reason to give */
             return false;
@@ -128,42 +213,45 @@ bool dataset_fit_scratch(struct gpu *gpu, const struct dataset *dataset, const s
     return true;
 }
 
-bool array_queue_poison(struct gpu *gpu, const struct array *array, CUdeviceptr address)
+/* From the allocation's start, as a memset must be aligned. A shift is a whole number of the poison's repeats. */
+bool array_queue_poison(struct gpu *gpu, const struct array *array)
 {
-    return gpu_check(gpu,
-                     driver.cuMemsetD32Async(address, (unsigned)array->poison,
-                                             layout_bytes(array->layout) / 4, gpu->stream),
-                     "a memset");
+    uint64_t bytes = MIN(layout_bytes(array->layout) + BUFFER_ALIGNMENT, array->memory.bytes);
+    return gpu_check(gpu, driver.cuMemsetD32Async(array->memory.address, (unsigned)array->poison, bytes / 4, gpu->stream), "a memset");
 }
 
-bool array_queue_fill(struct gpu *gpu, const struct array *array, struct fill_args args)
+bool array_queue_fill(struct gpu *gpu, const struct array *array, struct view view, struct pattern pattern)
 {
-    args.base = array->memory.address;
-    args.layout = array->layout;
-    return gpu_queue_helper(gpu, KERNEL_FILL, &args, array->layout.plane_bytes / args.encoding.bytes);
+    struct fill_args args = {array->base, array->layout, view, pattern};
+    return gpu_queue_helper(gpu, KERNEL_FILL, &args, view_scalars(view, array->layout));
 }
 
-bool dataset_queue_restore(struct gpu *gpu, const struct dataset *dataset, enum restoring restoring)
+bool dataset_queue_inputs(struct gpu *gpu, struct dataset *dataset)
 {
     for (size_t i = 0; i < dataset->workload->buffer_count; i++) {
-        const struct buffer *buffer = &dataset->workload->buffers[i];
-        const struct array *array = dataset_array(gpu, dataset, i);
-        if (restoring == RESTORE_FOR_TIMING && (buffer->role == ROLE_IN || buffer->role == ROLE_OUT))
-            continue;
-        CUdeviceptr address = array->memory.address, pristine = dataset->residents[i].pristine.address;
-        bool queued = buffer_is_input(buffer)
-                          ? gpu_queue_copy(gpu, address, pristine, layout_bytes(array->layout))
-                          : array_queue_poison(gpu, array, address);
-        if (!queued)
+        enum role role = dataset->workload->buffers[i].role;
+        const struct array *array = &dataset->arrays[i];
+        bool is_due = role == ROLE_INOUT || (role == ROLE_IN && !dataset->holds_inputs);
+        if (is_due && !gpu_queue_copy(gpu, array->base, dataset->data->kept[i].pristine, layout_bytes(array->layout)))
             return false;
     }
+    dataset->holds_inputs = true;
+    return true;
+}
+
+bool dataset_queue_poison(struct gpu *gpu, const struct dataset *dataset)
+{
+    for (size_t i = 0; !dataset->is_bare && i < dataset->workload->buffer_count; i++)
+        if (!buffer_is_input(&dataset->workload->buffers[i]) && !array_queue_poison(gpu, dataset_array(gpu, dataset, i)))
+            return false;
     return true;
 }
 
 static void write_address(struct gpu *gpu, const struct dataset *dataset, struct pointer pointer, char *bytes)
 {
     const struct array *array = dataset_array(gpu, dataset, pointer.buffer);
-    CUdeviceptr address = array_argument(array, &dataset->workload->buffers[pointer.buffer]) + pointer.into;
+    bool has_planes = dataset->workload->buffers[pointer.buffer].planes;
+    CUdeviceptr address = (has_planes ? array->table.address : array_plane(array, 0)) + pointer.into;
     memcpy(bytes + pointer.offset, &address, sizeof address);
 }
 

@@ -188,3 +188,24 @@ bool gpu_queue_copy(struct gpu *gpu, CUdeviceptr to, CUdeviceptr from, uint64_t 
 {
     return !bytes || gpu_check(gpu, driver.cuMemcpyDtoDAsync(to, from, bytes, gpu->stream), "a copy");
 }
+
+bool gpu_queue_clear(struct gpu *gpu, CUdeviceptr address, uint64_t bytes)
+{
+    return !bytes || gpu_check(gpu, driver.cuMemsetD8Async(address, 0, bytes, gpu->stream), "a memset");
+}
+
+bool gpu_upload(struct gpu *gpu, CUdeviceptr to, const void *from, uint64_t bytes)
+{
+    return gpu_check(gpu, driver.cuMemcpyHtoDAsync(to, from, bytes, gpu->stream), "a copy") && gpu_wait(gpu, false);
+}
+
+bool gpu_download(struct gpu *gpu, void *to, CUdeviceptr from, uint64_t bytes)
+{
+    return gpu_check(gpu, driver.cuMemcpyDtoHAsync(to, from, bytes, gpu->stream), "a copy") && gpu_wait(gpu, false);
+}
+
+bool gpu_report(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items, void *report, size_t size)
+{
+    return gpu_queue_clear(gpu, gpu->reports.address, size) && gpu_queue_helper(gpu, kernel, args, items) &&
+           gpu_download(gpu, report, gpu->reports.address, size);
+}

@@ -20,22 +20,32 @@ struct allocation {
 /* A buffer as kernels see it. */
 struct array {
     struct allocation memory, table; /* the table holds the planes' addresses */
+    CUdeviceptr base; /* where its layout starts, which `align` moves */
     struct layout layout;
     uint64_t poison;
+};
+
+/* A __device__ variable that a kernel may change. */
+struct variable {
+    const char *name; /* as it is linked */
+    CUdeviceptr address, initial; /* the second holds a copy of what it was loaded with */
+    size_t bytes;
 };
 
 struct module_slot {
     struct key code_key;
     CUmodule module;
     uint64_t last_request;
+    struct variable *variables;
+    size_t variable_count;
+    struct allocation initial_values;
+    struct arena arena;
 };
 
 /* Host memory that the GPU can reach. */
 struct mailbox {
     struct gate gate;
     struct findings findings[BUFFER_SLOTS];
-    struct survey survey;
-    bits64 scalars[2];
 };
 
 struct gpu {
@@ -47,7 +57,7 @@ struct gpu {
     CUfunction helpers[KERNEL_COUNT];
     struct mailbox *mailbox;
     CUdeviceptr mailbox_address;
-    struct allocation reports; /* the findings or the survey, on their way to the mailbox */
+    struct allocation reports; /* what a kernel of ours has found, on its way to the mailbox */
     struct allocation sweep, copy_from, copy_to;
     struct array scratch[BUFFER_SLOTS];
     struct module_slot modules[MODULE_SLOTS];
@@ -61,7 +71,8 @@ struct gpu {
     struct arena arena;
     struct result result;
     struct error err;
-    const char *stage; /* as in "n=1000", for messages; may be empty */
+    const char *stage; /* as in "at n=1000", for messages; may be empty */
+    uint64_t patience_ns; /* a limit for one launch, besides the user's; zero for none */
     bool broken;       /* the process is of no further use */
     /* Called before each wait, so that the parent can time it, and can name the stage if it never ends. */
     void (*beat)(const struct gpu *gpu, bool runs_users_code);
@@ -85,6 +96,12 @@ uint64_t gpu_free_bytes(void);
 
 /* Queues one of gputune's kernels, with threads enough for `items`. */
 bool gpu_queue_helper(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items);
+/* Runs a kernel of ours that leaves a report at `gpu->reports`, and waits for it. */
+bool gpu_report(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items, void *report, size_t size);
+bool gpu_queue_clear(struct gpu *gpu, CUdeviceptr address, uint64_t bytes);
+/* These two wait. */
+bool gpu_upload(struct gpu *gpu, CUdeviceptr to, const void *from, uint64_t bytes);
+bool gpu_download(struct gpu *gpu, void *to, CUdeviceptr from, uint64_t bytes);
 bool gpu_queue_copy(struct gpu *gpu, CUdeviceptr to, CUdeviceptr from, uint64_t bytes);
 
 #endif

@@ -1,17 +1,17 @@
 #include "worker/gpu/launch.h"
 
+#include "worker/gpu/pattern.h"
+
 enum { ARGUMENT_SLOTS = 256 };
 
-bool program_queue_symbols(struct gpu *gpu, const struct program *program)
+static bool queue_symbols(struct gpu *gpu, const struct program *program)
 {
     for (const struct binding *at = program->bindings; at && at < program->bindings + program->binding_count;
          at++) {
         const struct array *array = dataset_array(gpu, program->dataset, at->buffer);
         uint64_t given = array->layout.plane_bytes;
         if (!gpu_queue_copy(gpu, at->address, array_plane(array, 0), given) ||
-            (given < at->bytes &&
-             !gpu_check(gpu, driver.cuMemsetD8Async(at->address + given, 0, at->bytes - given, gpu->stream),
-                        "a memset")))
+            !gpu_queue_clear(gpu, at->address + given, at->bytes - given))
             return false;
     }
     return true;
@@ -19,8 +19,10 @@ bool program_queue_symbols(struct gpu *gpu, const struct program *program)
 
 bool program_queue_start(struct gpu *gpu, const struct program *program, enum restoring restoring)
 {
-    return dataset_fit_scratch(gpu, program->dataset, program->plan) &&
-           dataset_queue_restore(gpu, program->dataset, restoring) && program_queue_symbols(gpu, program);
+    struct dataset *dataset = program->dataset;
+    return dataset_fit_scratch(gpu, dataset, program->plan) &&
+           (restoring == RESTORE_BUT_INPUTS || dataset_queue_inputs(gpu, dataset)) && dataset_queue_poison(gpu, dataset) &&
+           queue_symbols(gpu, program) && (restoring == RESTORE_BUT_VARIABLES || variables_queue_reset(gpu, program->variables));
 }
 
 bool program_queue_collect(struct gpu *gpu, const struct program *program)
@@ -38,15 +40,14 @@ bool program_queue_collect(struct gpu *gpu, const struct program *program)
 static bool queue_memset(struct gpu *gpu, const struct dataset *dataset, const struct step *step)
 {
     const struct array *array = dataset_array(gpu, dataset, step->buffer);
-    enum scalar scalar = dataset->workload->buffers[step->buffer].type.scalar;
+    const struct buffer *buffer = &dataset->workload->buffers[step->buffer];
+    enum scalar scalar = buffer->type.scalar;
     uint64_t bytes = array->layout.plane_bytes;
     uint64_t mask = UINT64_MAX >> (64 - 8 * scalar_bytes(scalar));
     uint64_t low_byte_repeated = (step->pattern & 0xFF) * UINT64_C(0x0101010101010101);
     bool bytewise = (step->pattern & mask) == (low_byte_repeated & mask);
     if (!bytewise && scalar_bytes(scalar) != 4)
-        return array_queue_fill(
-            gpu, array,
-            (struct fill_args){.bits = step->pattern, .span = 1, .encoding = scalar_encoding(scalar)});
+        return array_queue_fill(gpu, array, view_of(buffer, buffer->fields), pattern_constant(step->pattern));
     for (uint64_t plane = 0; bytes && plane < array->layout.planes; plane++) {
         CUdeviceptr address = array_plane(array, plane);
         CUresult status =
@@ -116,4 +117,12 @@ bool program_queue_steps(struct gpu *gpu, const struct program *program)
     }
     gpu->last_launched = program;
     return true;
+}
+
+bool program_queue_run(struct gpu *gpu, const struct program *program, enum restoring restoring)
+{
+    bool ok = program_queue_start(gpu, program, restoring);
+    gpu->beat(gpu, true); /* a launch can wait for the step before it */
+    return ok && gpu_check(gpu, driver.cuEventRecord(gpu->started, gpu->stream), "an event") && program_queue_steps(gpu, program) &&
+           gpu_check(gpu, driver.cuEventRecord(gpu->ended, gpu->stream), "an event") && program_queue_collect(gpu, program);
 }

@@ -4,11 +4,14 @@
 
 #include "worker/gpu/program.h"
 
-/* Fits the scratch buffers, restores the data and sets the symbols. */
+enum restoring { RESTORE_ALL, RESTORE_BUT_INPUTS, RESTORE_BUT_VARIABLES };
+
+/* Fits the scratch buffers, restores the inputs, poisons the outputs, and sets the symbols and other variables. */
 bool program_queue_start(struct gpu *gpu, const struct program *program, enum restoring restoring);
-bool program_queue_symbols(struct gpu *gpu, const struct program *program);
 bool program_queue_steps(struct gpu *gpu, const struct program *program);
 /* Copies the symbols back to their buffers, where they can be compared. */
 bool program_queue_collect(struct gpu *gpu, const struct program *program);
+/* All three, with the GPU's two events around the steps. */
+bool program_queue_run(struct gpu *gpu, const struct program *program, enum restoring restoring);
 
 #endif

@@ -1,10 +1,13 @@
-/* Makes a dataset ready for variants: its inputs, its expected outputs, and its tolerances. */
+/* Makes a snapshot: its inputs, its expected outputs, and its tolerances. */
 #ifndef WORKER_GPU_PREPARE_H
 #define WORKER_GPU_PREPARE_H
 
 #include "worker/gpu/dataset.h"
 
-/* A failing reference sets the result. A check that would catch little adds to `warnings`. */
-bool dataset_prepare(struct gpu *gpu, struct dataset *dataset, struct texts *warnings);
+/*
+ * Makes the one in use, which must have its memory. The timing data must be made before any other kind. A
+ * reference that fails sets the result. A check that would catch little adds to `warnings`.
+ */
+bool snapshot_make(struct gpu *gpu, struct dataset *dataset, struct texts *warnings);
 
 #endif

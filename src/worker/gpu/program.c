@@ -1,14 +1,21 @@
 #include "worker/gpu/program.h"
 
-enum { DEFAULT_SHARED_BYTES = 48 << 10, PORTABLE_CLUSTER_BLOCKS = 8, KEPT_REQUESTS = 16 };
+enum { DEFAULT_SHARED_BYTES = 48 << 10, PORTABLE_CLUSTER_BLOCKS = 8, KEPT_REQUESTS = 64 };
 
-static bool load_module(struct gpu *gpu, const struct image *image, CUmodule *module)
+static void unload_module(struct module_slot *slot)
+{
+    driver.cuModuleUnload(slot->module);
+    variables_release(slot);
+    *slot = (struct module_slot){0};
+}
+
+static bool load_module(struct gpu *gpu, const struct image *image, struct module_slot **loaded)
 {
     struct module_slot *slot = gpu->modules;
     for (struct module_slot *other = gpu->modules; other < gpu->modules + MODULE_SLOTS; other++) {
         if (other->module && key_equal(other->code_key, image->code_key)) {
             other->last_request = gpu->request;
-            *module = other->module;
+            *loaded = other;
             return true;
         }
         if (slot->module) /* still looking for a free one */
@@ -18,10 +25,15 @@ static bool load_module(struct gpu *gpu, const struct image *image, CUmodule *mo
         return error_set(&gpu->err, ERROR_INPUT, "more than %d modules would have to be loaded at once",
                          MODULE_SLOTS);
     gpu->beat(gpu, false);
-    if (!gpu_check(gpu, driver.cuModuleLoadData(module, image->code), "loading the code"))
+    CUmodule module = NULL;
+    if (!gpu_check(gpu, driver.cuModuleLoadData(&module, image->code), "loading the code"))
         return false;
-    *slot = (struct module_slot){image->code_key, *module, gpu->request};
-    return true;
+    *slot = (struct module_slot){.code_key = image->code_key, .module = module, .last_request = gpu->request};
+    *loaded = slot;
+    if (variables_keep(gpu, slot, image))
+        return true;
+    unload_module(slot);
+    return false;
 }
 
 void modules_trim(struct gpu *gpu)
@@ -30,12 +42,9 @@ void modules_trim(struct gpu *gpu)
     for (size_t i = 0; i < MODULE_SLOTS; i++)
         loaded += gpu->modules[i].module != NULL;
     uint64_t kept = loaded > MODULE_SLOTS / 4 ? 1 : KEPT_REQUESTS;
-    for (struct module_slot *slot = gpu->modules; slot < gpu->modules + MODULE_SLOTS; slot++) {
-        if (slot->module && gpu->request - slot->last_request >= kept) {
-            driver.cuModuleUnload(slot->module);
-            slot->module = NULL;
-        }
-    }
+    for (struct module_slot *slot = gpu->modules; slot < gpu->modules + MODULE_SLOTS; slot++)
+        if (slot->module && gpu->request - slot->last_request >= kept)
+            unload_module(slot);
 }
 
 static int function_attribute(CUfunction function, CUfunction_attribute attribute)
@@ -53,9 +62,9 @@ int64_t dimensions_volume(const int64_t sizes[3])
 static bool load_function(struct gpu *gpu, const struct plan *plan, const struct step *step,
                           CUfunction *function)
 {
-    CUmodule module = NULL;
-    if (!load_module(gpu, plan->images[step->unit], &module) ||
-        !gpu_check(gpu, driver.cuModuleGetFunction(function, module, step_kernel(plan, step)->symbol),
+    struct module_slot *slot = NULL;
+    if (!load_module(gpu, plan->images[step->unit], &slot) ||
+        !gpu_check(gpu, driver.cuModuleGetFunction(function, slot->module, step_kernel(plan, step)->symbol),
                    "loading the kernel"))
         return false;
     int static_bytes =
@@ -73,7 +82,7 @@ static bool load_function(struct gpu *gpu, const struct plan *plan, const struct
                "allowing a large cluster");
 }
 
-static bool bind_symbols(struct gpu *gpu, const struct image *image, struct program *program)
+static bool bind_symbols(struct gpu *gpu, const struct image *image, CUmodule module, struct program *program)
 {
     const struct workload *workload = program->dataset->workload;
     for (size_t i = 0; i < workload->buffer_count; i++) {
@@ -81,11 +90,9 @@ static bool bind_symbols(struct gpu *gpu, const struct image *image, struct prog
         if (buffer->symbol < 0 || (size_t)buffer->symbol >= image->symbols.count ||
             !image->symbols.items[buffer->symbol])
             continue;
-        CUmodule module = NULL;
         struct binding *binding = ARENA_PUSH(&gpu->arena, program->bindings, program->binding_count);
         binding->buffer = i;
-        if (!load_module(gpu, image, &module) ||
-            !gpu_check(gpu,
+        if (!gpu_check(gpu,
                        driver.cuModuleGetGlobal(&binding->address, &binding->bytes, module,
                                                 image->symbols.items[buffer->symbol]),
                        "finding a symbol"))
@@ -99,16 +106,26 @@ static bool bind_symbols(struct gpu *gpu, const struct image *image, struct prog
     return true;
 }
 
-bool program_load(struct gpu *gpu, const struct dataset *dataset, const struct plan *plan,
+static bool bind_variables(struct gpu *gpu, const struct image *image, struct program *program)
+{
+    struct module_slot *slot = NULL;
+    if (!load_module(gpu, image, &slot))
+        return false;
+    for (size_t i = 0; i < slot->variable_count; i++)
+        if (!image_has_symbol(image, slot->variables[i].name))
+            *ARENA_PUSH(&gpu->arena, program->variables.items, program->variables.count) = slot->variables[i];
+    return bind_symbols(gpu, image, slot->module, program);
+}
+
+bool program_load(struct gpu *gpu, struct dataset *dataset, const struct plan *plan,
                   struct program *program)
 {
-    *program =
-        (struct program){plan, dataset, arena_new(&gpu->arena, plan->step_count, sizeof(void *)), NULL, 0};
+    *program = (struct program){.plan = plan, .dataset = dataset, .functions = arena_new(&gpu->arena, plan->step_count, sizeof(void *))};
     for (size_t i = 0; i < plan->step_count; i++)
         if (!plan->steps[i].is_memset && !load_function(gpu, plan, &plan->steps[i], &program->functions[i]))
             return false;
     for (size_t i = 0; i < plan->unit_count; i++)
-        if (!bind_symbols(gpu, plan->images[i], program))
+        if (!bind_variables(gpu, plan->images[i], program))
             return false;
     return true;
 }

@@ -3,6 +3,7 @@
 #define WORKER_GPU_PROGRAM_H
 
 #include "worker/gpu/dataset.h"
+#include "worker/gpu/variables.h"
 
 /* Where a symbol's buffer lives in one module. */
 struct binding {
@@ -14,13 +15,14 @@ struct binding {
 /* Lasts for the request. */
 struct program {
     const struct plan *plan;
-    const struct dataset *dataset;
+    struct dataset *dataset;
     CUfunction *functions; /* by step */
     struct binding *bindings;
     size_t binding_count;
+    struct variables variables;
 };
 
-bool program_load(struct gpu *gpu, const struct dataset *dataset, const struct plan *plan,
+bool program_load(struct gpu *gpu, struct dataset *dataset, const struct plan *plan,
                   struct program *program);
 /* Unloads all but the modules used most recently. */
 void modules_trim(struct gpu *gpu);

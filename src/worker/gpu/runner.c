@@ -1,23 +1,26 @@
 #include "worker/gpu/runner.h"
 
 #include "base/clock.h"
-#include "base/stats.h"
 #include "cuda/nvml.h"
+#include "worker/gpu/calibration.h"
 #include "worker/gpu/counting.h"
+#include "worker/gpu/doubts.h"
 #include "worker/gpu/prepare.h"
-#include "worker/gpu/sampling.h"
 #include "worker/gpu/timing.h"
-#include "worker/gpu/verify.h"
+#include "worker/gpu/trial.h"
 
 #include <pthread.h>
 
-enum { CEILING_ROUNDS = 512, CEILING_INTERVAL = 8, SMALL_SIZE_REPEAT_LIMIT = 8 };
+enum { CEILING_ROUNDS = 512, CEILING_INTERVAL = 8 };
+/* On data that has no meaning for it the reference may never end, and that should not take the whole --timeout. */
+static const double PATIENCE_NS = 3e9, PATIENCE_FACTOR = 100;
 
 struct runner {
     struct gpu *gpu;
     struct arena arena;
     struct dataset *datasets;
     size_t count;
+    bool keeps_all_kinds;
     pthread_t nvml_finder;
     bool finding_nvml;
     void *nvml_device;
@@ -54,17 +57,19 @@ static void unload(struct runner *runner)
 static bool allocate(struct runner *runner, const struct load_request *request)
 {
     struct gpu *gpu = runner->gpu;
-    uint64_t needed = timing_bytes(gpu), available = gpu_free_bytes() + gpu->sweep.bytes;
+    uint64_t needed = timing_bytes(gpu), available = gpu_free_bytes() + gpu->sweep.bytes, for_each_kind = 0;
     runner->datasets = arena_new(&runner->arena, request->count, sizeof *runner->datasets);
     for (runner->count = 0; runner->count < request->count; runner->count++) {
         const struct workload *workload = &request->workloads[runner->count];
-        struct resident *residents = arena_new(&runner->arena, workload->buffer_count, sizeof *residents);
-        runner->datasets[runner->count] = (struct dataset){workload, residents, request->seed};
-        needed += dataset_bytes(workload);
+        dataset_init(&runner->datasets[runner->count], workload, &runner->arena);
+        needed += arrays_bytes(workload) + snapshot_bytes(workload);
+        for_each_kind += snapshot_bytes(workload);
     }
+    /* Half is left for the variants' scratch and local memory. */
+    runner->keeps_all_kinds = needed + DATA_KIND_COUNT * for_each_kind <= available / 2;
     bool ok = needed <= available && timing_reserve(gpu);
     for (size_t i = 0; ok && i < runner->count; i++)
-        ok = dataset_allocate(gpu, &runner->datasets[i]);
+        ok = dataset_allocate(gpu, &runner->datasets[i]) && dataset_allocate_snapshot(gpu, &runner->datasets[i], true);
     if (ok)
         return true;
     error_write(&gpu->err, ERROR_MACHINE, "out of GPU memory: %s is needed, and %s is free on %s",
@@ -73,80 +78,81 @@ static bool allocate(struct runner *runner, const struct load_request *request)
                                  "compare; tune a smaller size with --set");
 }
 
-bool runner_load(struct runner *runner, const struct load_request *request, struct arena *arena,
-                 struct texts *warnings)
+static void limit_patience(struct gpu *gpu, const struct dataset *dataset)
+{
+    if (dataset->data->kind != DATA_TIMING)
+        gpu->patience_ns = (uint64_t)fmax(PATIENCE_NS, PATIENCE_FACTOR * dataset->reference_ns);
+}
+
+static bool use_data(struct runner *runner, struct data_request request, struct texts *warnings)
+{
+    struct gpu *gpu = runner->gpu;
+    for (struct dataset *dataset = runner->datasets; dataset < runner->datasets + runner->count; dataset++) {
+        dataset_select(dataset, request.kind, request.seed);
+        gpu->stage = dataset_stage(gpu, dataset);
+        limit_patience(gpu, dataset);
+        /* It has the timing data's memory to fall back on. */
+        if (!dataset->data->is_made && !(dataset_allocate_snapshot(gpu, dataset, runner->keeps_all_kinds) && snapshot_make(gpu, dataset, warnings)))
+            return false;
+        if (request.calibrated && !snapshot_calibrate(gpu, dataset))
+            return false;
+    }
+    return true;
+}
+
+bool runner_load(struct runner *runner, const struct load_request *request, struct arena *arena, struct load_reply *reply)
 {
     unload(runner);
     runner->arena = *arena;
     *arena = (struct arena){0};
     runner->gpu->warm_l2 = request->warm_l2;
-    bool ok = allocate(runner, request);
-    for (size_t i = 0; ok && i < runner->count; i++)
-        ok = dataset_prepare(runner->gpu, &runner->datasets[i], warnings);
+    bool ok = allocate(runner, request) && use_data(runner, (struct data_request){DATA_TIMING, request->seed, true}, &reply->warnings);
+    reply->keeps_all_kinds = runner->keeps_all_kinds;
     return ok;
 }
 
-/* A race condition may show only now and then. At least once, and then up to `repeats` while time lasts. */
-static bool verify_repeatedly(struct gpu *gpu, const struct program *program, uint32_t repeats,
-                              uint64_t until_ns, double *time_ns)
+/* Code that has failed, or whose launches were not all checked, may have changed any input. */
+static void distrust_inputs(struct runner *runner)
 {
-    for (uint32_t done = 0; !done || (done < repeats && clock_ns() < until_ns); done++) {
-        if (verify_program(gpu, program, CHECK_EVERYTHING, time_ns))
-            continue;
-        if (done && gpu->result.outcome != OUTCOME_OK)
-            gpu->result.reason = arena_printf(&gpu->arena, "on launch %u, after passing before: %s", done + 1,
-                                              gpu->result.reason);
-        return false;
-    }
-    return true;
+    for (size_t i = 0; i < runner->count; i++)
+        runner->datasets[i].holds_inputs = false;
 }
 
-static bool time_program(struct gpu *gpu, const struct program *program, double verified_ns, double best_ns)
+static bool distrust_inputs_unless(struct runner *runner, bool ok)
 {
-    const struct subject subject = {.kind = SUBJECT_PROGRAM, .program = program};
-    double samples[SEARCH_SAMPLE_LIMIT] = {verified_ns};
-    bool reuses_verified_time = sampling_can_skip(verified_ns, best_ns);
-    size_t count = reuses_verified_time ? 1 : 0;
-    gpu->stage = "";
-    if (!reuses_verified_time && !timing_warm_up(gpu))
-        return false;
-    while (!sampling_is_enough(samples, count, best_ns))
-        if (!timing_sample(gpu, &subject, &samples[count++]))
-            return false;
-    /* Of two samples the larger may be noise, and the smaller cannot be. */
-    struct estimate estimate = estimate_median(samples, count);
-    result_set_time(&gpu->result, count == 2 ? estimate.low : estimate.median);
-    gpu->result.samples = (uint32_t)count;
-    return true;
+    if (!ok)
+        distrust_inputs(runner);
+    return ok;
 }
 
-bool runner_trial(struct runner *runner, const struct trial_request *request)
+bool runner_use_data(struct runner *runner, struct data_request request)
 {
-    struct gpu *gpu = runner->gpu;
-    struct program tuned, other;
-    double verified_ns = 0, other_ns = 0;
-    if (!program_load(gpu, &runner->datasets[0], &request->variant.plans[0], &tuned))
-        return false;
-    program_note_resources(gpu, &tuned);
-    if (!verify_repeatedly(gpu, &tuned, request->repeats, clock_ns() + request->repeat_time_ns, &verified_ns))
-        return false;
-    uint64_t until_ns = clock_ns() + request->repeat_time_ns / 4;
-    for (size_t i = 1; i < runner->count; i++) {
-        const struct plan *plan = &request->variant.plans[i];
-        gpu->stage = runner->datasets[i].workload->label;
-        if (!plan->present)
-            continue;
-        if (!program_load(gpu, &runner->datasets[i], plan, &other) ||
-            !verify_repeatedly(gpu, &other, MIN(request->repeats, SMALL_SIZE_REPEAT_LIMIT), until_ns,
-                               &other_ns))
-            return false;
-    }
-    return !request->timed || time_program(gpu, &tuned, verified_ns, request->best_ns);
+    return distrust_inputs_unless(runner, use_data(runner, request, &(struct texts){0}));
+}
+
+bool runner_examine(struct runner *runner, struct doubt *doubts)
+{
+    limit_patience(runner->gpu, &runner->datasets[0]);
+    return distrust_inputs_unless(runner, doubts_examine(runner->gpu, &runner->datasets[0], doubts));
+}
+
+bool runner_trial(struct runner *runner, const struct trial_request *request, struct texts *changed)
+{
+    return distrust_inputs_unless(runner, trial_run(runner->gpu, runner->datasets, request, changed));
 }
 
 static bool add_sample(struct gpu *gpu, const struct subject *subject, struct series *series)
 {
     return timing_sample(gpu, subject, ARENA_PUSH(&gpu->arena, series->samples_ns, series->count));
+}
+
+/* Each racer's first sample is checked. Its inputs are restored first, so that it bears no other's blame. */
+static bool add_racers_sample(struct gpu *gpu, const struct subject *subject, struct series *series)
+{
+    if (series->count)
+        return add_sample(gpu, subject, series);
+    subject->program->dataset->holds_inputs = false;
+    return add_sample(gpu, subject, series) && trial_check_sample(gpu, subject->program);
 }
 
 /* The order rotates, and runs backwards in every other round, so that none always follows the same one. */
@@ -166,7 +172,7 @@ static bool run_round(struct gpu *gpu, const struct race_request *request, const
         gpu->subject = (uint32_t)index;
         bool is_due =
             series->count * request->rounds < (uint64_t)request->racers[index].samples * (round + 1);
-        if (is_due && !add_sample(gpu, &subjects[index], series))
+        if (is_due && !add_racers_sample(gpu, &subjects[index], series))
             return false;
     }
     return true;
@@ -206,9 +212,7 @@ bool runner_race(struct runner *runner, const struct race_request *request, stru
         .work = {.rounds = CEILING_ROUNDS, .is_double = workload_has_double_output(workload)}};
     reply->copy_bytes = 2 * (double)copy.bytes;
     reply->arithmetic_flops = arithmetic_flops(gpu, arithmetic.work);
-    bool ok = timing_warm_up(gpu) &&
-              dataset_fit_scratch(gpu, &runner->datasets[0], &request->racers[0].plan) &&
-              dataset_queue_restore(gpu, &runner->datasets[0], RESTORE_ALL);
+    bool ok = timing_warm_up(gpu);
     for (uint32_t round = 0; ok && round < request->rounds; round++) {
         ok = run_round(gpu, request, subjects, round, reply) && add_sample(gpu, &empty, &reply->empty);
         if (ok && copy.bytes)
@@ -216,6 +220,7 @@ bool runner_race(struct runner *runner, const struct race_request *request, stru
         if (ok && workload->work_flops > 0 && round % CEILING_INTERVAL == 0)
             ok = add_sample(gpu, &arithmetic, &reply->arithmetic);
     }
+    distrust_inputs(runner);
     note_state(runner, reply);
     return ok;
 }

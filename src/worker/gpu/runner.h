@@ -10,11 +10,15 @@ struct runner;
 /* Loads the plan's images and all their kernels anew, and unloads them. */
 bool time_loading(struct gpu *gpu, const struct plan *plan, uint64_t *time_ns);
 
+bool launch_bare(struct gpu *gpu, const struct bare_request *request);
+
 struct runner *runner_new(struct gpu *gpu) NEVER_NULL;
 /* Takes the arena that the request lives in. */
 bool runner_load(struct runner *runner, const struct load_request *request, struct arena *arena,
-                 struct texts *warnings);
-bool runner_trial(struct runner *runner, const struct trial_request *request);
+                 struct load_reply *reply);
+bool runner_use_data(struct runner *runner, struct data_request request);
+bool runner_examine(struct runner *runner, struct doubt *doubts);
+bool runner_trial(struct runner *runner, const struct trial_request *request, struct texts *changed);
 bool runner_race(struct runner *runner, const struct race_request *request, struct race_reply *reply);
 
 bool runner_count(struct runner *runner, const struct count_request *request, double counters[COUNTER_COUNT]);

@@ -1,103 +1,152 @@
 #include "worker/gpu/survey.h"
 
-#include "worker/tolerance.h"
+#include "worker/gpu/pattern.h"
+#include "worker/requests.h"
 
-static bool survey(struct gpu *gpu, const struct array *array, enum scalar scalar, CUdeviceptr copy,
-                   struct magnitudes *magnitudes)
+bool survey_view(struct gpu *gpu, const struct array *array, struct view view, CUdeviceptr base, CUdeviceptr start, struct survey *found)
 {
-    struct survey_args args = {copy, gpu->reports.address, array->layout, array->poison,
-                               scalar_encoding(scalar)};
-    uint64_t count = array->layout.plane_bytes / scalar_bytes(scalar);
-    const struct survey *found = &gpu->mailbox->survey;
-    if (!gpu_check(gpu, driver.cuMemsetD8Async(args.survey, 0, sizeof *found, gpu->stream), "a memset") ||
-        !gpu_queue_helper(gpu, KERNEL_SURVEY, &args, count) ||
-        !gpu_check(gpu,
-                   driver.cuMemcpyDtoHAsync(&gpu->mailbox->survey, args.survey, sizeof *found, gpu->stream),
-                   "a copy") ||
-        !gpu_wait(gpu, false))
-        return false;
-    /* A double's top bits are nearly its logarithm, so their mean is nearly the geometric mean's bits. */
-    uint64_t not_zero = found->negative + found->positive;
-    *magnitudes = (struct magnitudes){
-        .count = count * array->layout.planes - found->unwritten - found->not_finite,
-        .typical = float_decode(SCALAR_FLOAT64, not_zero ? found->logarithms / not_zero << 44 : 0),
-        .largest = float_decode(SCALAR_FLOAT64, found->largest),
-        .both_signs = found->negative && found->positive,
-    };
-    return true;
+    struct survey_args args = {base, start, gpu->reports.address, array->layout, view, array->poison};
+    return gpu_report(gpu, KERNEL_SURVEY, &args, view_scalars(view, array->layout), found, sizeof *found);
 }
 
-static bool survey_largest_input(struct gpu *gpu, const struct dataset *dataset, struct magnitudes *largest)
+/* A double's top bits are nearly its logarithm, so their mean is nearly the geometric mean's bits. */
+static double typical_of(struct sizes sizes)
 {
-    for (size_t i = 0; i < dataset->workload->buffer_count; i++) {
-        const struct buffer *buffer = &dataset->workload->buffers[i];
-        const struct resident *resident = &dataset->residents[i];
-        struct magnitudes input = {0};
-        if (buffer_is_input(buffer) && scalar_is_float(buffer->type.scalar) &&
-            !survey(gpu, &resident->array, buffer->type.scalar, resident->pristine.address, &input))
-            return false;
-        if (input.largest > 0 && input.count > largest->count)
-            *largest = input;
+    uint64_t count = sizes.negative + sizes.positive;
+    return float_decode(SCALAR_FLOAT64, count ? sizes.logarithms / count << 44 : 0);
+}
+
+static struct magnitudes magnitudes_of(const struct survey *found, uint64_t numbers)
+{
+    return (struct magnitudes){
+        .count = numbers - found->unwritten - found->not_finite,
+        .typical = typical_of(found->values),
+        .largest = float_decode(SCALAR_FLOAT64, found->values.largest),
+        .both_signs = found->values.negative && found->values.positive,
+    };
+}
+
+static bool looks_like_indexes(const struct buffer *buffer, const struct field *field)
+{
+    return buffer_is_random(buffer) && !scalar_is_float(field->type.scalar) && field->range.span && field->range.span - 1 < number_mask(scalar_encoding(field->type.scalar));
+}
+
+static bool survey_input(struct gpu *gpu, struct dataset *dataset, size_t index, const struct field *field)
+{
+    const struct buffer *buffer = &dataset->workload->buffers[index];
+    struct input_facts *facts = &dataset->data->inputs;
+    uint64_t numbers = field_numbers(buffer, field);
+    struct survey found;
+    facts->next_longest = fmax(facts->next_longest, fmin(facts->longest, (double)numbers));
+    facts->longest = fmax(facts->longest, (double)numbers);
+    if (looks_like_indexes(buffer, field))
+        facts->indexes = fmax(facts->indexes, (double)numbers);
+    if (!scalar_is_float(field->type.scalar))
+        return true;
+    facts->epsilon = fmax(facts->epsilon, scalar_row(field->type.scalar)->epsilon);
+    if (numbers <= facts->floats.count)
+        return true;
+    if (!survey_view(gpu, &dataset->arrays[index], view_of(buffer, field), dataset->data->kept[index].pristine, 0, &found))
+        return false;
+    if (found.values.largest) {
+        facts->floats = magnitudes_of(&found, numbers);
+        facts->floats_are_random = buffer_is_random(buffer) && scalar_bytes(field->type.scalar) > 1;
     }
     return true;
 }
 
 /* Says why comparing this output would show little, or gives null. */
-static const char *weak_check_warning(struct gpu *gpu, const struct buffer *buffer,
-                                      struct tolerance tolerance, struct magnitudes expected)
+static const char *weak_check_warning(struct gpu *gpu, const char *name, const struct output_facts *facts, const struct survey *found, double atol)
 {
-    const struct survey *found = &gpu->mailbox->survey;
-    if (!expected.count && found->not_finite)
-        return arena_printf(
-            &gpu->arena,
-            "the reference gives only NaNs or infinities in %s. If the kernel reads %s, it needs "
-            "`role: inout` and a fill",
-            buffer->name, buffer->name);
+    const struct magnitudes *values = &facts->values;
+    if (!values->count && found->not_finite)
+        return arena_printf(&gpu->arena, "the reference gives only NaNs or infinities in %s. If the kernel reads %s, it needs "
+            "`role: inout` and a fill", name, name);
     /* A lone small integer can equal the poison by chance. */
-    if (!expected.count && found->unwritten * scalar_bytes(buffer->type.scalar) >= 4)
-        return arena_printf(&gpu->arena, "the reference writes nothing to %s", buffer->name);
-    if (expected.count > 1 && !found->negative && !found->positive)
-        return arena_printf(&gpu->arena,
-                            "the reference gives only zeros in %s, so the check proves little. Check how the "
-                            "inputs and symbols are filled",
-                            buffer->name);
-    if (expected.largest > 0 && tolerance.atol >= expected.largest)
-        return arena_printf(
-            &gpu->arena,
-            "zeros would pass for %s: its values reach %.3g, and its atol is %.3g. Set a smaller "
-            "`atol`, or add a small `also_at` size",
-            buffer->name, expected.largest, tolerance.atol);
+    if (!values->count && found->unwritten * scalar_encoding(facts->scalar).bits >= 32)
+        return arena_printf(&gpu->arena, "the reference writes nothing to %s", name);
+    if (values->count > 1 && found->absolute_sum == 0)
+        return arena_printf(&gpu->arena, "the reference gives only zeros in %s, so the check proves little. Check how the "
+                            "inputs and symbols are filled", name);
+    if (values->largest > 0 && atol >= values->largest)
+        return arena_printf(&gpu->arena, "zeros would pass for %s: its values reach %.3g, and its atol is %.3g. Set a smaller "
+            "`atol`, or add a small `also_at` size", name, values->largest, atol);
     return NULL;
 }
 
-bool survey_set_tolerances(struct gpu *gpu, struct dataset *dataset, struct texts *warnings)
+/* What the outputs have shown so far. */
+struct outputs {
+    struct texts warnings;
+    const char *why_empty;
+    bool checks_something;
+};
+
+static bool survey_output(struct gpu *gpu, struct dataset *dataset, size_t index, size_t field_index, struct outputs *outputs)
+{
+    const struct buffer *buffer = &dataset->workload->buffers[index];
+    const struct field *field = &buffer->fields[field_index];
+    struct kept *kept = &dataset->data->kept[index];
+    struct output_facts *facts = &kept->facts[field_index];
+    bool is_in_place = buffer->matching == MATCH_IN_PLACE;
+    struct survey found;
+    if (!survey_view(gpu, &dataset->arrays[index], view_of(buffer, field), kept->expected, is_in_place ? kept->pristine : 0, &found))
+        return false;
+    *facts = (struct output_facts){
+        .scalar = field->type.scalar,
+        .given = field->tolerance,
+        .values = magnitudes_of(&found, field_numbers(buffer, field)),
+        .typical_change = typical_of(found.changes),
+        .can_be_nudged = is_in_place && kept->fields[field_index].noise && dataset->workload->reference.present,
+    };
+    facts->timing_scale = output_scale(&dataset->snapshots[DATA_TIMING].kept[index].facts[field_index]);
+    kept->fields[field_index].tolerance = tolerance_of(facts, &dataset->data->inputs);
+    kept->not_finite += found.not_finite;
+
+    const char *name = field->name ? arena_printf(&gpu->arena, "%s.%s", buffer->name, field->name) : buffer->name;
+    const char *warning = weak_check_warning(gpu, name, facts, &found, kept->fields[field_index].tolerance.allowance.atol);
+    if (warning)
+        texts_add(&outputs->warnings, &gpu->arena, warning);
+    if (warning && !facts->values.count)
+        outputs->why_empty = warning;
+    if (buffer->symbol >= 0 && found.changes.largest)
+        texts_add_once(&outputs->warnings, &gpu->arena, variable_warning(&gpu->arena, buffer->name));
+    outputs->checks_something |= facts->values.count > 0;
+    return true;
+}
+
+static bool judge_other_kind(struct gpu *gpu, struct dataset *dataset)
 {
     const struct workload *workload = dataset->workload;
-    struct magnitudes input = {0}, expected;
-    const char *why_empty = NULL;
-    bool checks_something = false;
-    if (!survey_largest_input(gpu, dataset, &input))
-        return false;
     for (size_t i = 0; i < workload->buffer_count; i++) {
-        const struct buffer *buffer = &workload->buffers[i];
-        struct resident *resident = &dataset->residents[i];
-        if (!buffer_is_output(buffer))
+        if (!dataset->data->kept[i].not_finite || dataset->snapshots[DATA_TIMING].kept[i].not_finite)
             continue;
-        if (!survey(gpu, &resident->array, buffer->type.scalar, resident->expected.address, &expected))
-            return false;
-        struct tolerance usual = tolerance_default(buffer->type.scalar, expected, input),
-                         given = buffer->tolerance;
-        resident->tolerance = (struct tolerance){given.rtol < 0 ? usual.rtol : given.rtol,
-                                                 given.atol < 0 ? usual.atol : given.atol};
-        checks_something |= expected.count > 0;
-        bool is_tuned_size = !workload->label[0];
-        const char *warning =
-            is_tuned_size ? weak_check_warning(gpu, buffer, resident->tolerance, expected) : NULL;
-        if (warning)
-            texts_add(warnings, &gpu->arena, warning);
-        if (warning && !expected.count)
-            why_empty = warning;
+        dataset->data->is_usable = false;
+        if (!workload->label[0])
+            return result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG, "it gives NaN or infinity in %s", workload->buffers[i].name);
     }
-    return checks_something || !why_empty ||
-           result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG, "%s", why_empty);
+    return true;
+}
+
+bool survey_snapshot(struct gpu *gpu, struct dataset *dataset, struct texts *warnings)
+{
+    const struct workload *workload = dataset->workload;
+    struct snapshot *data = dataset->data;
+    struct outputs outputs = {0};
+    bool ok = true;
+    data->inputs = (struct input_facts){.kind = data->kind};
+    data->is_usable = true;
+    for (size_t i = 0; i < workload->buffer_count; i++)
+        for (size_t k = 0; ok && buffer_is_input(&workload->buffers[i]) && k < workload->buffers[i].field_count; k++)
+            ok = survey_input(gpu, dataset, i, &workload->buffers[i].fields[k]);
+    for (size_t i = 0; i < workload->buffer_count; i++) {
+        data->kept[i].not_finite = 0;
+        for (size_t k = 0; ok && buffer_is_output(&workload->buffers[i]) && k < workload->buffers[i].field_count; k++)
+            ok = survey_output(gpu, dataset, i, k, &outputs);
+    }
+    if (!ok || data->kind != DATA_TIMING)
+        return ok && judge_other_kind(gpu, dataset);
+    if (workload->label[0])
+        return true;
+    texts_merge(warnings, &gpu->arena, &outputs.warnings);
+    return outputs.checks_something || !outputs.why_empty || result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG, "%s", outputs.why_empty);
 }

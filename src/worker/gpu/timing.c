@@ -23,7 +23,7 @@ bool timing_reserve(struct gpu *gpu)
     uint64_t bytes = timing_bytes(gpu);
     return gpu->sweep.bytes >= bytes ||
            (gpu_reserve(gpu, &gpu->sweep, bytes) &&
-            gpu_check(gpu, driver.cuMemsetD8Async(gpu->sweep.address, 0, bytes, gpu->stream), "a memset"));
+            gpu_queue_clear(gpu, gpu->sweep.address, bytes));
 }
 
 /* It copies noise: zeros can be faster. */
@@ -35,7 +35,7 @@ uint64_t timing_reserve_copy(struct gpu *gpu, uint64_t bytes)
     /* The fill kernel skips a guard band, which this allocation lacks. */
     struct fill_args noise = {.base = gpu->copy_from.address - GUARD_BYTES,
                               .layout = {bytes / 8 * 8, 0, 1},
-                              .encoding = scalar_encoding(SCALAR_UINT64)};
+                              .view = {8, 0, 1, scalar_encoding(SCALAR_UINT64)}};
     if (!filled && !gpu_queue_helper(gpu, KERNEL_FILL, &noise, bytes / 8))
         return 0;
     return bytes;
@@ -68,7 +68,7 @@ static bool queue_work(struct gpu *gpu, const struct subject *subject)
 
 static bool queue_restore(struct gpu *gpu, const struct subject *subject)
 {
-    return subject->kind != SUBJECT_PROGRAM || program_queue_start(gpu, subject->program, RESTORE_FOR_TIMING);
+    return subject->kind != SUBJECT_PROGRAM || program_queue_start(gpu, subject->program, RESTORE_ALL);
 }
 
 bool timing_queue_conditions(struct gpu *gpu, const struct subject *subject)

@@ -1,0 +1,11 @@
+/* Looks for patterns among the rejected variants, which show that the fault may be in the space or its reference. */
+#ifndef TUNE_REJECTIONS_H
+#define TUNE_REJECTIONS_H
+
+#include "core/run.h"
+#include "measure/reference.h"
+
+/* Adds to the run's warnings. It may leave other data on the GPU than the reference's. */
+bool warn_of_rejections(struct reference *reference, struct run *run, struct error *err);
+
+#endif

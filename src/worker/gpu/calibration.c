@@ -1,0 +1,89 @@
+#include "worker/gpu/calibration.h"
+
+#include "base/clock.h"
+#include "worker/gpu/inputs.h"
+#include "worker/gpu/launch.h"
+#include "worker/gpu/mismatch.h"
+#include "worker/gpu/pattern.h"
+
+/* A response is random, so it is small by chance now and then. The largest of several rarely is. */
+enum { ROUNDS = 4 };
+static const uint64_t TIME_LIMIT_NS = SECOND_NS;
+static const double MARGIN = 4;
+static const double JUMP = 0.1, MOST_JUMPS = 0.01;
+
+static double nudge_needed(const struct dataset *dataset)
+{
+    double nudge = 0;
+    for (size_t i = 0; dataset->data->inputs.epsilon > 0 && i < dataset->workload->buffer_count; i++)
+        for (size_t k = 0; k < dataset->workload->buffers[i].field_count; k++)
+            nudge = fmax(nudge, dataset->data->kept[i].fields[k].tolerance.nudge);
+    return nudge;
+}
+
+/*
+ * A nudge that crosses a threshold can change everything after it, as in a compaction. That is no rounding, and
+ * allowing for it would let any output pass.
+ */
+static bool has_jumped(struct gpu *gpu, const struct dataset *dataset, size_t index, size_t field, bool *jumped)
+{
+    const struct output_facts *facts = &dataset->data->kept[index].facts[field];
+    struct compare_args args = comparison_of(gpu, dataset, index, field, CHECK_EVERYTHING);
+    struct findings findings;
+    args.noise = 0;
+    args.allowance = (struct allowance){JUMP, fmax(args.allowance.atol, JUMP * facts->values.typical), 0, args.allowance.ulps};
+    args.findings = gpu->reports.address;
+    if (!gpu_report(gpu, KERNEL_COMPARE, &args, layout_bytes(args.layout) / 16, &findings, sizeof findings))
+        return false;
+    *jumped = (double)findings.mismatches > MOST_JUMPS * (double)facts->values.count;
+    return true;
+}
+
+static bool add_noise(struct gpu *gpu, const struct dataset *dataset, size_t index, size_t field, struct alteration alteration)
+{
+    const struct buffer *buffer = &dataset->workload->buffers[index];
+    const struct kept *kept = &dataset->data->kept[index];
+    struct noise_args args = {
+        .got = dataset->arrays[index].base,
+        .want = kept->expected,
+        .noise = kept->fields[field].noise,
+        .layout = dataset->arrays[index].layout,
+        .view = view_of(buffer, &buffer->fields[field]),
+        .epsilon = scalar_row(buffer->fields[field].type.scalar)->epsilon,
+        .margin = MARGIN,
+    };
+    if (buffer_is_random(buffer)) {
+        args.start = kept->pristine;
+        args.pattern = inputs_pattern(dataset, buffer, &buffer->fields[field], alteration);
+    }
+    bool jumped = false;
+    return (alteration.round || gpu_queue_clear(gpu, args.noise, noise_bytes(buffer, &buffer->fields[field]))) &&
+           has_jumped(gpu, dataset, index, field, &jumped) &&
+           (jumped || gpu_queue_helper(gpu, KERNEL_NOISE, &args, view_scalars(args.view, args.layout)));
+}
+
+static bool run_round(struct gpu *gpu, const struct program *reference, struct alteration alteration)
+{
+    struct dataset *dataset = reference->dataset;
+    bool ok = inputs_make(gpu, dataset, alteration, NULL) && program_queue_run(gpu, reference, RESTORE_BUT_INPUTS) && gpu_wait(gpu, true);
+    for (size_t i = 0; i < dataset->workload->buffer_count; i++)
+        for (size_t k = 0; ok && k < dataset->workload->buffers[i].field_count; k++)
+            if (dataset->data->kept[i].fields[k].tolerance.nudge > 0)
+                ok = add_noise(gpu, dataset, i, k, alteration);
+    return ok;
+}
+
+bool snapshot_calibrate(struct gpu *gpu, struct dataset *dataset)
+{
+    struct alteration alteration = {.nudge = nudge_needed(dataset)};
+    struct program reference;
+    if (dataset->data->is_calibrated || !dataset->data->is_usable || alteration.nudge == 0)
+        return true;
+    if (!program_load(gpu, dataset, &dataset->workload->reference, &reference))
+        return false;
+    for (uint64_t start = clock_ns(); alteration.round < ROUNDS && clock_ns() - start < TIME_LIMIT_NS; alteration.round++)
+        if (!run_round(gpu, &reference, alteration))
+            return false;
+    dataset->data->is_calibrated = true;
+    return true;
+}

@@ -1,0 +1,150 @@
+#include "worker/gpu/inputs.h"
+
+#include "worker/gpu/pattern.h"
+#include "worker/gpu/verify.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { FILE_CHUNK_BYTES = 16 << 20 };
+
+/* In place, as each number gets shorter. */
+static void narrow(char *chunk, uint64_t bytes, enum scalar scalar, uint64_t wider_bytes)
+{
+    struct encoding encoding = scalar_encoding(scalar);
+    enum scalar wider = wider_bytes == sizeof(float) ? SCALAR_FLOAT32 : SCALAR_FLOAT64;
+    const char *from = chunk;
+    for (uint64_t at = 0; at < bytes; at += encoding.bytes) {
+        uint64_t bits = 0;
+        for (unsigned part = 0; part < scalar_numbers(scalar); part++, from += wider_bytes)
+            bits |= float_encode(scalar, float_decode(wider, scalar_load(from, (unsigned)wider_bytes))) << part * encoding.bits;
+        memcpy(chunk + at, &bits, encoding.bytes);
+    }
+}
+
+bool inputs_upload_file(struct gpu *gpu, const struct data_file *file, enum scalar scalar, struct layout layout, CUdeviceptr base)
+{
+    int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_errno(&gpu->err, "cannot read %s", file->path);
+    uint64_t widening = file->wider_bytes ? 8 * file->wider_bytes / scalar_encoding(scalar).bits : 1;
+    uint64_t piece = MIN(layout.plane_bytes, FILE_CHUNK_BYTES / widening);
+    char *chunk = memory_new(piece, widening);
+    bool ok = true;
+    for (uint64_t done = 0; ok && done < layout.planes * layout.plane_bytes;) {
+        uint64_t plane = done / layout.plane_bytes, within = done % layout.plane_bytes;
+        uint64_t bytes = MIN(layout.plane_bytes - within, piece);
+        ok = pread(descriptor, chunk, bytes * widening, (off_t)(file->offset + done * widening)) == (ssize_t)(bytes * widening) ||
+             error_set(&gpu->err, ERROR_INPUT, "cannot read %s: it has become shorter", file->path);
+        if (ok && file->wider_bytes)
+            narrow(chunk, bytes, scalar, file->wider_bytes);
+        ok = ok && gpu_upload(gpu, base + GUARD_BYTES + plane * layout.stride + within, chunk, bytes);
+        done += bytes;
+    }
+    free(chunk);
+    close(descriptor);
+    return ok;
+}
+
+/* `name` is for the reason. */
+static bool run_untimed(struct gpu *gpu, struct dataset *dataset, const struct plan *plan, const char *name, struct texts *changed)
+{
+    struct program program;
+    bool ok = program_load(gpu, dataset, plan, &program) && program_queue_run(gpu, &program, RESTORE_BUT_INPUTS) &&
+              (dataset->is_bare ? gpu_wait(gpu, true) : verify_buffers(gpu, dataset, CHECK_GUARDS)) &&
+              (!changed || variables_find_changed(gpu, program.variables, changed));
+    if (gpu->result.outcome != OUTCOME_OK) {
+        gpu->result.reason = arena_printf(&gpu->arena, "%s failed%s%s: %s", name, gpu->stage[0] ? " " : "", gpu->stage, gpu->result.reason);
+        gpu->stage = "";
+    }
+    return ok;
+}
+
+struct pattern inputs_pattern(const struct dataset *dataset, const struct buffer *buffer, const struct field *field, struct alteration alteration)
+{
+    const struct snapshot *data = dataset->data;
+    enum scalar scalar = field->type.scalar;
+    if (buffer == alteration.redrawn)
+        return pattern_of(dataset->workload, buffer, field, DATA_TIMING, ~data->seed);
+    struct pattern pattern = pattern_of(dataset->workload, buffer, field, data->kind, data->seed);
+    /* A step of a narrower float is far more than any rounding of the arithmetic on it. */
+    if (alteration.nudge > 0 && scalar_is_float(scalar) && scalar_bytes(scalar) > 1) {
+        pattern.nudge = fmax(alteration.nudge, scalar_row(scalar)->epsilon);
+        pattern.nudge_seed = key_join(key_of_number(pattern.seed), key_of_number(alteration.round)).low;
+    }
+    return pattern;
+}
+
+static bool fill_fields(struct gpu *gpu, const struct dataset *dataset, size_t index, struct alteration alteration)
+{
+    const struct buffer *buffer = &dataset->workload->buffers[index];
+    for (const struct field *field = buffer->fields; buffer->count && field < buffer->fields + buffer->field_count; field++) {
+        struct pattern pattern = buffer_is_random(buffer) ? inputs_pattern(dataset, buffer, field, alteration) : pattern_constant(field->range.bits);
+        if (!array_queue_fill(gpu, &dataset->arrays[index], view_of(buffer, field), pattern))
+            return false;
+    }
+    return true;
+}
+
+static bool fill_input(struct gpu *gpu, struct dataset *dataset, size_t index, struct alteration alteration)
+{
+    const struct buffer *buffer = &dataset->workload->buffers[index];
+    const struct fill *fill = &buffer->fill;
+    const struct array *array = &dataset->arrays[index];
+    switch (fill->kind) {
+    case FILL_RANDOM:
+    case FILL_CONSTANT:
+        return fill_fields(gpu, dataset, index, alteration);
+    case FILL_BYTES:
+        dataset_bind_argument(gpu, dataset, &fill->data);
+        return gpu_upload(gpu, array_plane(array, 0), fill->data.bytes, fill->data.size);
+    case FILL_FILE:
+        return inputs_upload_file(gpu, &fill->file, buffer->type.scalar, array->layout, array->base);
+    case FILL_PLAN:
+        return run_untimed(gpu, dataset, &fill->plan, arena_printf(&gpu->arena, "the fill of %s", buffer->name), NULL) ||
+               error_hint(&gpu->err, "at some index it divides by zero, or gives no finite number");
+    case FILL_COPY: /* copy_input does it, once the original is filled */
+        break;
+    }
+    return true;
+}
+
+static bool copy_input(struct gpu *gpu, const struct dataset *dataset, size_t index)
+{
+    const struct fill *fill = &dataset->workload->buffers[index].fill;
+    const struct array *copy = &dataset->arrays[index], *original = &dataset->arrays[fill->original];
+    for (uint64_t plane = 0; plane < copy->layout.planes; plane++)
+        if (!gpu_queue_copy(gpu, array_plane(copy, plane), array_plane(original, plane),
+                            copy->layout.plane_bytes))
+            return false;
+    return true;
+}
+
+/* A bare buffer stays uninitialised unless it will be copied or read, padding and all. */
+static bool blank_buffer(struct gpu *gpu, const struct dataset *dataset, size_t index)
+{
+    const struct buffer *buffer = &dataset->workload->buffers[index];
+    const struct array *array = &dataset->arrays[index];
+    if (!dataset->is_bare)
+        return buffer->role == ROLE_SCRATCH || array_queue_poison(gpu, array);
+    return (!buffer_is_input(buffer) && buffer->symbol < 0) || gpu_queue_clear(gpu, array->memory.address, array->memory.bytes);
+}
+
+bool inputs_make(struct gpu *gpu, struct dataset *dataset, struct alteration alteration, struct texts *changed)
+{
+    const struct workload *workload = dataset->workload;
+    size_t count = workload->buffer_count;
+    bool ok = true;
+    dataset->holds_inputs = false;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = blank_buffer(gpu, dataset, i);
+    for (size_t i = 0; ok && i < count; i++)
+        if (buffer_is_input(&workload->buffers[i]))
+            ok = fill_input(gpu, dataset, i, alteration);
+    for (size_t i = 0; ok && i < count; i++)
+        if (workload->buffers[i].fill.kind == FILL_COPY)
+            ok = copy_input(gpu, dataset, i);
+    return ok && (!workload->setup.present || run_untimed(gpu, dataset, &workload->setup, "the setup", changed));
+}
