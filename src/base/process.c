@@ -63,9 +63,8 @@ bool child_start_under(struct child *child, const struct texts *launcher, const 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], PARENT_CHANNEL);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDWR, 0);
     if (!getenv("GPUTUNE_DEBUG"))
-        posix_spawn_file_actions_adddup2(&actions, STDIN_FILENO, STDERR_FILENO);
+        posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     /* In a group of its own it misses the terminal's Ctrl-C, which would look like a variant's crash. */
     posix_spawnattr_t attributes;
@@ -141,7 +140,6 @@ void child_follow_parent(void)
     prctl(PR_SET_PDEATHSIG, SIGHUP);
     prctl(PR_SET_NAME, "gputune");
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    fcntl(PARENT_CHANNEL, F_SETFD, FD_CLOEXEC);
     struct pollfd parent = {.fd = PARENT_CHANNEL};
     if (poll(&parent, 1, 0) != 0) /* it died before the signal was armed */
         _exit(EXIT_FAILURE);
@@ -200,6 +198,7 @@ bool program_run(const struct texts *arguments, const struct texts *environment,
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     if (output) {
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
         posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
         posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
     }

@@ -6,8 +6,8 @@
 
 #include <sys/types.h>
 
-/* Where a helper finds the channel to its parent. */
-enum { PARENT_CHANNEL = 3 };
+/* Where a helper finds the channel to its parent: its standard input, which a launcher passes on too. */
+enum { PARENT_CHANNEL = 0 };
 
 /* Zero-initialised, it is not running. */
 struct child {
@@ -36,7 +36,7 @@ bool channel_receive(int channel, uint32_t *kind, struct buf *payload);
 
 /*
  * Runs a program from PATH, with no shell, and gives its exit status, or 128 plus its signal. Its output
- * and errors are appended to `output`; if that is null, it shares our standard streams.
+ * and errors are appended to `output`, and it gets no input; if that is null, it shares our standard streams.
  */
 bool program_run(const struct texts *arguments, const struct texts *environment, struct buf *output,
                  int *status, struct error *err);

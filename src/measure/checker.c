@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { EARLY_VARIANTS = 32, REFERENCE_REPEATS = 3 };
+enum { SMALL_SPACE = 32, EARLY_VARIANTS = 8, REFERENCE_REPEATS = 3 };
 /* A slower variant meets the other kinds only in the final round. */
 static const double QUICK_NS = 50e6;
 static const uint64_t REFERENCE_CHECK_NS = 100000000;
@@ -291,7 +291,9 @@ static kind_set kinds_for_search(struct checker *checker, const struct result *r
 {
     if (!checker->keeps_all_kinds)
         return 0;
-    bool deserves_all = checker->measured++ < EARLY_VARIANTS || result->cost < best_ns;
+    uint64_t valid = checker->setup.instance->space->valid; /* zero if there are too many to count */
+    bool is_early = checker->measured++ < (valid && valid <= SMALL_SPACE ? SMALL_SPACE : EARLY_VARIANTS);
+    bool deserves_all = is_early || result->cost < best_ns;
     return deserves_all && result->cost < QUICK_NS ? ALL_KINDS : checker->catching;
 }
 

@@ -2,7 +2,7 @@
  * Decides which kinds of data each variant is checked on.
  *
  * Every variant is checked on the timing data. The other kinds would make the search several times slower, so they
- * are for the leaders, and for the first few variants, which covers a small space whole. Once a kind has caught a
+ * are for the leaders, the first few variants, and all those of a small space. Once a kind has caught a
  * variant, every later one is checked on it too.
  *
  * A kind that has no meaning for the kernel is dropped: the reference fails on it, or differs from itself there.

@@ -26,7 +26,7 @@ struct tool_report {
 
 static const char *find_program(struct arena *arena)
 {
-    const char *found = program_find(arena, "compute-sanitizer");
+    const char *found = program_find(arena, SANITIZER_NAME);
     const char *toolkits[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda"};
     for (size_t i = 0; !found && i < COUNT_OF(toolkits); i++) {
         const char *path = toolkits[i] ? arena_printf(arena, "%s/bin/compute-sanitizer", toolkits[i]) : "";
@@ -47,6 +47,14 @@ static const char *read_finding(const char *log, const struct tool *tool, struct
         line += length + (line[length] != '\0');
     }
     return lines.count ? texts_join(&lines, arena, " ") : NULL;
+}
+
+/* The tool's own error, such as that it does not support the device, says more than the worker's end does. */
+static const char *read_complaint(const char *log, const char *otherwise, struct arena *arena)
+{
+    static const char mark[] = "========= Error: ";
+    const char *line = strstr(log, mark);
+    return line ? text_trim(arena, line + strlen(mark), strcspn(line + strlen(mark), "\n")) : arena_text(arena, otherwise);
 }
 
 static struct texts command_for(const char *program, const struct tool *tool, const char *log_path, struct arena *arena)
@@ -74,7 +82,7 @@ static bool run_tool(const struct checker_setup *setup, const struct tool *tool,
     file_read(log_path, LOG_LIMIT, &log, &(struct error){0});
     *report = (struct tool_report){.fault = read_finding(buf_text(&log), tool, arena)};
     if (!ran || result.outcome != OUTCOME_OK)
-        report->trouble = arena_text(arena, ran ? result.reason : err->message);
+        report->trouble = read_complaint(buf_text(&log), ran ? result.reason : err->message, arena);
     else if (!strstr(buf_text(&log), " SUMMARY: "))
         report->trouble = "compute-sanitizer wrote no report";
     buf_free(&log);
@@ -93,7 +101,7 @@ static bool judge(struct sanitizer *sanitizer, const struct checker_setup *setup
         return true;
     }
     if (count == 1)
-        result_write_failure(results[0], setup->arena, OUTCOME_WRONG, "compute-sanitizer's %s: %s", tools[tool].name, report.fault);
+        result_write_failure(results[0], setup->arena, OUTCOME_WRONG, SANITIZER_NAME "'s %s: %s", tools[tool].name, report.fault);
     for (size_t i = 0; count > 1 && i < count; i++)
         if (!judge(sanitizer, setup, tool, &requests[i], &results[i], 1, err))
             return false;
@@ -105,6 +113,8 @@ bool sanitizer_check(struct sanitizer *sanitizer, const struct checker_setup *se
     const struct load_request data = {setup->workloads, setup->instance->size_count, setup->seed, false};
     struct bare_request *requests = arena_new(setup->arena, count, sizeof *requests);
     struct result **pending = arena_new(setup->arena, count, sizeof(void *));
+    if (!session_load_helpers(setup->session, err))
+        return false;
     sanitizer->has_run = true;
     for (size_t tool = 0; tool < SANITIZER_TOOL_COUNT; tool++) {
         size_t pending_count = 0;

@@ -4,6 +4,9 @@
 
 #include "measure/checker.h"
 
+/* Every reason that it gives has this in it. */
+#define SANITIZER_NAME "compute-sanitizer"
+
 enum { SANITIZER_TOOL_COUNT = 3 };
 
 /* Zero-initialise it. */

@@ -2,7 +2,9 @@
 
 #include "store/ranking.h"
 
-enum { COMPARED_LIMIT = 4, WRONG_IN_A_SAMPLE = 3 };
+#include <string.h>
+
+enum { COMPARED_LIMIT = 4, SANITIZED_LIMIT = 3, WRONG_IN_A_SAMPLE = 3 };
 
 static const char ORDER_REMEDY[] = "If an output's order is free, give it `compare: unordered`, and if it holds partial sums, `compare: sum`";
 
@@ -21,6 +23,41 @@ static struct rejected find_rejected(const struct trials *trials, struct arena *
             rejected.items[rejected.count++] = trial;
     map_free(&seen);
     return rejected;
+}
+
+static void add_finding(struct trials *trials, struct key execution, const char *finding, struct arena *arena)
+{
+    for (struct trial *trial = trials->items; trial < trials->items + trials->count; trial++) {
+        if (!key_equal(trial->result.execution, execution) || trial->result.outcome != OUTCOME_WRONG)
+            continue;
+        trial->result.reason = arena_printf(arena, "%s; and %s", finding, trial->result.reason);
+        trial->is_new = true;
+    }
+}
+
+bool sanitize_rejections(struct sanitizer *sanitizer, struct reference *reference, struct run *run, struct error *err)
+{
+    const struct checker_setup *setup = checker_setup(reference_checker(reference));
+    struct rejected rejected = find_rejected(&run->trials, setup->arena);
+    struct candidate *candidates[SANITIZED_LIMIT] = {0};
+    struct result results[SANITIZED_LIMIT] = {0};
+    size_t count = 0;
+    bool ok = true;
+    for (size_t i = 0; ok && i < rejected.count && count < SANITIZED_LIMIT; i++) {
+        if (strstr(rejected.items[i]->result.reason, SANITIZER_NAME))
+            continue;
+        struct candidate *candidate = candidates[count] = reference_new_candidate(reference, rejected.items[i]->values, err);
+        ok = candidate && candidate_compile(candidate, err);
+        results[count++] = ok ? candidate->trial.result : (struct result){0};
+    }
+    struct result failure;
+    ok = ok && (!count || (reference_compile(reference, &failure, err) && sanitizer_check(sanitizer, setup, candidates, results, count, err)));
+    for (size_t i = 0; i < count; i++) {
+        if (ok && results[i].outcome == OUTCOME_WRONG)
+            add_finding(&run->trials, results[i].execution, results[i].reason, setup->arena);
+        candidate_free(candidates[i]);
+    }
+    return ok;
 }
 
 struct value_tally {

@@ -214,6 +214,9 @@ static bool review_check(struct tuning *tuning, struct error *err)
     struct run *run = tuning->run;
     if (trials_count_passed(&run->trials) && !warn_of_blind_spots(checker, &run->warnings, err))
         return false;
+    bool has_reference = !text_equal(run->method.reference, "nothing");
+    if (tuning->request.settings->sanitize && has_reference && !sanitize_rejections(&kernels->sanitizer, kernels->reference, run, err))
+        return false;
     checker_report(checker, &run->method.checked_on, &run->warnings);
     sanitizer_report(&kernels->sanitizer, kernels->arena, &run->method.checked_on, &run->warnings);
     return warn_of_rejections(kernels->reference, run, err);

@@ -8,7 +8,7 @@ static const char *kernel_names[KERNEL_COUNT] = {
     [KERNEL_FILL] = "gputune_fill",     [KERNEL_COMPARE] = "gputune_compare",
     [KERNEL_SURVEY] = "gputune_survey", [KERNEL_SWEEP] = "gputune_sweep",
     [KERNEL_GATE] = "gputune_gate",     [KERNEL_ARITHMETIC] = "gputune_arithmetic",
-    [KERNEL_REREAD] = "gputune_reread", [KERNEL_DIGEST] = "gputune_digest", [KERNEL_NOISE] = "gputune_noise",
+    [KERNEL_REREAD] = "gputune_reread", [KERNEL_DIGEST] = "gputune_digest", [KERNEL_NOISE] = "gputune_noise", [KERNEL_POISON_SHARED] = "gputune_poison_shared",
 };
 
 static const char *const source_paths[] = {

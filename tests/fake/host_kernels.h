@@ -5,6 +5,7 @@
 #include "worker/gpu/kernels.h"
 
 #define KERNEL static inline void
+#define FOUR_BLOCKS_AN_SM
 #define FIRST_INDEX 0
 #define INDEX_STRIDE 1
 #define __align__(bytes) /* NOLINT(bugprone-reserved-identifier) */

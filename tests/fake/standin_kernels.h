@@ -204,6 +204,7 @@ static const struct kernel_row {
     {"gputune_survey", run_survey, {0}},
     {"gputune_digest", run_digest, {0}},
     {"gputune_noise", run_noise, {0}},
+    {"gputune_poison_shared", run_nothing, {0}},
     {"gputune_sweep", run_nothing, {0}},
     {"gputune_gate", run_gate, {0}},
     {"gputune_reread", run_reread, {0}},

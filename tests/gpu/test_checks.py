@@ -101,8 +101,7 @@ class Checks(GpuCase):
         run = self.run_of("work_queue")
         self.assert_all_ok(run, 3)
         self.assertLess(run["fraction_of_limit"], 1)
-        (warning,) = run["warnings"]
-        self.assert_has(warning, "next_tile", "resets it before each launch")
+        self.assert_has("\n".join(run["warnings"]), "next_tile", "resets it before each launch")
 
 
 @needs("nvcc")

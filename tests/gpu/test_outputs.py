@@ -107,6 +107,18 @@ class Outputs(GpuCase):
         self.assert_only_last_is_wrong(run, "state::arrived", "second launch")
         self.assertNotIn("arrived", "".join(run["warnings"]))
 
+    def test_shared_memory_that_was_never_written(self):
+        source = """
+            __global__ void k(float *y, const float *x, int n) {
+                __shared__ volatile float halo[129];
+                halo[threadIdx.x] = I < n ? x[I] : 0;
+                if (!WAY) halo[128] = 0;
+                __syncthreads();
+                if (I < n) y[I] = halo[threadIdx.x] + halo[threadIdx.x + 1];
+            }"""
+        arguments = ["name: y, type: float32, count: n, role: out", "name: x, type: float32, count: n"]
+        self.assert_only_last_is_wrong(self.ways(source, arguments, 2), "y[")
+
     def test_kinds_that_the_reference_cannot_take_are_dropped(self):
         faults = {
             "y[I] = sqrtf(x[I]);": "NaN",
@@ -119,7 +131,7 @@ class Outputs(GpuCase):
             arguments = ["name: y, type: float32, count: n, role: out", "name: x, type: float32, count: n"]
             run = self.ways(source, arguments, 2, n=1000, flags=["--timeout", "500ms"])
             self.assert_only_last_is_wrong(run)
-            self.assert_has(run["warnings"][0], "nothing was checked on signed", cause, "min: 0")
+            self.assert_has("\n".join(run["warnings"]), "nothing was checked on signed", cause, "min: 0")
             self.assertEqual(run["checked_on"][:3], ["timing", "scales", "sparse"])
 
     def test_misaligned_planes_and_bytes_pass_when_they_are_right(self):

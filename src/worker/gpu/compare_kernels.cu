@@ -66,7 +66,8 @@ PORTABLE void compare_chunk(const struct compare_args *args, bits64 offset, stru
 }
 
 #if !defined(__CUDACC__) || defined(WITH_compare)
-KERNEL gputune_compare(struct compare_args args)
+// Left alone, its rare path would take so many registers that the usual one could not keep the memory busy.
+KERNEL FOUR_BLOCKS_AN_SM gputune_compare(struct compare_args args)
 {
     struct findings found = {0, 0, 0, 0, 0, 0}, *total = (struct findings *)args.findings;
     struct chunk poison = {args.poison, args.poison};

@@ -190,3 +190,13 @@ KERNEL gputune_digest(struct digest_args args)
     raise_to(&total->extent, found.extent);
 }
 #endif
+
+// Shared memory keeps what the last kernel left there, which is often just what a variant forgot to write.
+#ifdef WITH_poison_shared
+KERNEL gputune_poison_shared(struct poison_shared_args args)
+{
+    extern __shared__ unsigned words[];
+    for (unsigned i = threadIdx.x; i < args.bytes / 4; i += blockDim.x)
+        ((volatile unsigned *)words)[i] = args.poison;
+}
+#endif

@@ -239,10 +239,10 @@ bool dataset_queue_inputs(struct gpu *gpu, struct dataset *dataset)
     return true;
 }
 
-bool dataset_queue_poison(struct gpu *gpu, const struct dataset *dataset)
+bool dataset_queue_poison(struct gpu *gpu, const struct dataset *dataset, enum role role)
 {
     for (size_t i = 0; !dataset->is_bare && i < dataset->workload->buffer_count; i++)
-        if (!buffer_is_input(&dataset->workload->buffers[i]) && !array_queue_poison(gpu, dataset_array(gpu, dataset, i)))
+        if (dataset->workload->buffers[i].role == role && !array_queue_poison(gpu, dataset_array(gpu, dataset, i)))
             return false;
     return true;
 }

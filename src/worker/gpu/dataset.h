@@ -70,7 +70,7 @@ bool array_queue_fill(struct gpu *gpu, const struct array *array, struct view vi
 
 /* Together these put the buffers as a launch must find them. */
 bool dataset_queue_inputs(struct gpu *gpu, struct dataset *dataset);
-bool dataset_queue_poison(struct gpu *gpu, const struct dataset *dataset);
+bool dataset_queue_poison(struct gpu *gpu, const struct dataset *dataset, enum role role);
 
 /* Writes what only the worker knows, the buffers' addresses, into its own copy of the argument's bytes. */
 void dataset_bind_argument(struct gpu *gpu, const struct dataset *dataset, const struct argument *argument);

@@ -120,7 +120,7 @@ bool gpu_load_helpers(struct gpu *gpu, const struct plan *helpers)
             require(gpu,
                     driver.cuModuleGetFunction(&gpu->helpers[i], module, helpers->images[i]->kernels->symbol),
                     action);
-    return ok;
+    return ok && require(gpu, driver.cuFuncSetAttribute(gpu->helpers[KERNEL_POISON_SHARED], CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)gpu->target.max_shared), action);
 }
 
 bool gpu_check(struct gpu *gpu, CUresult status, const char *action)
@@ -181,6 +181,14 @@ bool gpu_queue_helper(struct gpu *gpu, enum helper_kernel kernel, void *args, ui
     return gpu_check(gpu,
                      driver.cuLaunchKernel(gpu->helpers[kernel], (unsigned)MAX(blocks, 1), 1, 1, threads, 1,
                                            1, 0, gpu->stream, &args, NULL),
+                     "the launch of one of gputune's own kernels");
+}
+
+/* Only one block fits an SM, and twice as many as there are SMs will reach them all. */
+bool gpu_queue_poison_shared(struct gpu *gpu, unsigned poison)
+{
+    struct poison_shared_args args = {(unsigned)gpu->target.max_shared, poison};
+    return gpu_check(gpu, driver.cuLaunchKernel(gpu->helpers[KERNEL_POISON_SHARED], 2 * (unsigned)gpu->target.sms, 1, 1, HELPER_THREADS, 1, 1, args.bytes, gpu->stream, &(void *){&args}, NULL),
                      "the launch of one of gputune's own kernels");
 }
 

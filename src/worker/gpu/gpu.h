@@ -35,7 +35,7 @@ struct variable {
 struct module_slot {
     struct key code_key;
     CUmodule module;
-    uint64_t last_request;
+    uint64_t first_request, last_request;
     struct variable *variables;
     size_t variable_count;
     struct allocation initial_values;
@@ -98,6 +98,8 @@ uint64_t gpu_free_bytes(void);
 bool gpu_queue_helper(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items);
 /* Runs a kernel of ours that leaves a report at `gpu->reports`, and waits for it. */
 bool gpu_report(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items, void *report, size_t size);
+/* Fills the shared memory of every SM with this word. */
+bool gpu_queue_poison_shared(struct gpu *gpu, unsigned poison);
 bool gpu_queue_clear(struct gpu *gpu, CUdeviceptr address, uint64_t bytes);
 /* These two wait. */
 bool gpu_upload(struct gpu *gpu, CUdeviceptr to, const void *from, uint64_t bytes);

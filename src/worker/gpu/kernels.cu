@@ -8,6 +8,7 @@ struct __align__(16) chunk {
 
 #ifdef __CUDACC__
 #define KERNEL extern "C" __global__ void
+#define FOUR_BLOCKS_AN_SM __launch_bounds__(HELPER_THREADS, 4)
 #define FIRST_INDEX ((bits64)blockIdx.x * blockDim.x + threadIdx.x)
 #define INDEX_STRIDE ((bits64)gridDim.x * blockDim.x)
 

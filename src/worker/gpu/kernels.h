@@ -127,6 +127,10 @@ struct digest_args {
     bool is_ordered;
 };
 
+struct poison_shared_args {
+    unsigned bytes, poison;
+};
+
 struct sweep_args {
     bits64 base, bytes;
 };

@@ -21,7 +21,8 @@ bool program_queue_start(struct gpu *gpu, const struct program *program, enum re
 {
     struct dataset *dataset = program->dataset;
     return dataset_fit_scratch(gpu, dataset, program->plan) &&
-           (restoring == RESTORE_BUT_INPUTS || dataset_queue_inputs(gpu, dataset)) && dataset_queue_poison(gpu, dataset) &&
+           (restoring == RESTORE_BUT_INPUTS || dataset_queue_inputs(gpu, dataset)) && dataset_queue_poison(gpu, dataset, ROLE_SCRATCH) &&
+(restoring == RESTORE_BUT_OUTPUTS || dataset_queue_poison(gpu, dataset, ROLE_OUT)) &&
            queue_symbols(gpu, program) && (restoring == RESTORE_BUT_VARIABLES || variables_queue_reset(gpu, program->variables));
 }
 
@@ -91,6 +92,12 @@ static CUresult queue_launch(struct gpu *gpu, CUfunction function, const struct 
                                  gpu->stream, arguments, NULL);
 }
 
+/* Not on the timing data, as it would be timed. The first word is large in every float type, and the second a NaN. */
+static bool queue_shared_poison(struct gpu *gpu, enum data_kind kind)
+{
+    return kind == DATA_TIMING || gpu_queue_poison_shared(gpu, data_kind_row(kind)->poison == POISON_HIGH ? 0x7B7B7B7BU : 0xFFFFFFFFU);
+}
+
 static bool queue_kernel(struct gpu *gpu, const struct dataset *dataset, const struct step *step,
                          CUfunction function)
 {
@@ -100,6 +107,8 @@ static bool queue_kernel(struct gpu *gpu, const struct dataset *dataset, const s
         arguments[i] = (char *)argument->bytes;
         dataset_bind_argument(gpu, dataset, argument);
     }
+    if (!queue_shared_poison(gpu, dataset->data->kind))
+        return false;
     CUresult status = queue_launch(gpu, function, &step->launch, arguments);
     return status == CUDA_SUCCESS ||
            gpu_check(gpu, status,

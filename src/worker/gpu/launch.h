@@ -4,7 +4,7 @@
 
 #include "worker/gpu/program.h"
 
-enum restoring { RESTORE_ALL, RESTORE_BUT_INPUTS, RESTORE_BUT_VARIABLES };
+enum restoring { RESTORE_ALL, RESTORE_BUT_INPUTS, RESTORE_BUT_OUTPUTS, RESTORE_BUT_VARIABLES };
 
 /* Fits the scratch buffers, restores the inputs, poisons the outputs, and sets the symbols and other variables. */
 bool program_queue_start(struct gpu *gpu, const struct program *program, enum restoring restoring);

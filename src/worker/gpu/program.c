@@ -28,7 +28,7 @@ static bool load_module(struct gpu *gpu, const struct image *image, struct modul
     CUmodule module = NULL;
     if (!gpu_check(gpu, driver.cuModuleLoadData(&module, image->code), "loading the code"))
         return false;
-    *slot = (struct module_slot){.code_key = image->code_key, .module = module, .last_request = gpu->request};
+    *slot = (struct module_slot){.code_key = image->code_key, .module = module, .first_request = gpu->request, .last_request = gpu->request};
     *loaded = slot;
     if (variables_keep(gpu, slot, image))
         return true;
@@ -111,6 +111,7 @@ static bool bind_variables(struct gpu *gpu, const struct image *image, struct pr
     struct module_slot *slot = NULL;
     if (!load_module(gpu, image, &slot))
         return false;
+    program->has_new_code |= slot->first_request == gpu->request;
     for (size_t i = 0; i < slot->variable_count; i++)
         if (!image_has_symbol(image, slot->variables[i].name))
             *ARENA_PUSH(&gpu->arena, program->variables.items, program->variables.count) = slot->variables[i];

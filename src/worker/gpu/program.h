@@ -20,6 +20,7 @@ struct program {
     struct binding *bindings;
     size_t binding_count;
     struct variables variables;
+    bool has_new_code; /* this request loaded it, so its first launch may be slow */
 };
 
 bool program_load(struct gpu *gpu, struct dataset *dataset, const struct plan *plan,

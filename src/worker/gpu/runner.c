@@ -152,7 +152,10 @@ static bool add_racers_sample(struct gpu *gpu, const struct subject *subject, st
     if (series->count)
         return add_sample(gpu, subject, series);
     subject->program->dataset->holds_inputs = false;
-    return add_sample(gpu, subject, series) && trial_check_sample(gpu, subject->program);
+    gpu->stage = "in a timed launch";
+    bool ok = trial_checked_sample(gpu, subject->program, ARENA_PUSH(&gpu->arena, series->samples_ns, series->count));
+    gpu->stage = ok ? "" : gpu->stage;
+    return ok;
 }
 
 /* The order rotates, and runs backwards in every other round, so that none always follows the same one. */

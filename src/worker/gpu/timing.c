@@ -68,7 +68,7 @@ static bool queue_work(struct gpu *gpu, const struct subject *subject)
 
 static bool queue_restore(struct gpu *gpu, const struct subject *subject)
 {
-    return subject->kind != SUBJECT_PROGRAM || program_queue_start(gpu, subject->program, RESTORE_ALL);
+    return subject->kind != SUBJECT_PROGRAM || program_queue_start(gpu, subject->program, subject->is_checked ? RESTORE_ALL : RESTORE_BUT_OUTPUTS);
 }
 
 bool timing_queue_conditions(struct gpu *gpu, const struct subject *subject)

@@ -9,10 +9,11 @@ enum { SMALL_SIZE_REPEAT_LIMIT = 8 };
 
 /* A race condition may show only now and then. At least once, and then up to `repeats` while time lasts. */
 static bool verify_repeatedly(struct gpu *gpu, const struct program *program, uint32_t repeats,
-                              uint64_t until_ns, double *time_ns)
+                              uint64_t until_ns)
 {
+    double time_ns = 0;
     for (uint32_t done = 0; !done || (done < repeats && clock_ns() < until_ns); done++) {
-        if (verify_program(gpu, program, RESTORE_ALL, CHECK_EVERYTHING, time_ns))
+        if (verify_program(gpu, program, RESTORE_ALL, CHECK_EVERYTHING, &time_ns))
             continue;
         if (done && gpu->result.outcome != OUTCOME_OK)
             gpu->result.reason = arena_printf(&gpu->arena, "on launch %u, after passing before: %s", done + 1,
@@ -37,9 +38,10 @@ static bool verify_misaligned(struct gpu *gpu, const struct program *program)
     return !gpu->broken && dataset_misalign(gpu, program->dataset, false) && ok;
 }
 
-static bool verify_size(struct gpu *gpu, const struct program *program, uint32_t repeats, uint64_t until_ns, double *time_ns, struct texts *changed)
+/* What follows a check that has passed. */
+static bool verify_further(struct gpu *gpu, const struct program *program, struct texts *changed)
 {
-    return verify_repeatedly(gpu, program, repeats, until_ns, time_ns) && variables_find_changed(gpu, program->variables, changed) && verify_misaligned(gpu, program);
+    return variables_find_changed(gpu, program->variables, changed) && verify_misaligned(gpu, program);
 }
 
 static bool verify_relaunch(struct gpu *gpu, const struct program *program)
@@ -48,56 +50,74 @@ static bool verify_relaunch(struct gpu *gpu, const struct program *program)
     return program_queue_run(gpu, program, RESTORE_ALL) && verify_program(gpu, program, RESTORE_BUT_VARIABLES, CHECK_EVERYTHING, &time_ns);
 }
 
-bool trial_check_sample(struct gpu *gpu, const struct program *program)
+bool trial_checked_sample(struct gpu *gpu, const struct program *program, double *time_ns)
 {
-    gpu->stage = "in a timed launch";
-    if (!program_queue_collect(gpu, program) || !verify_buffers(gpu, program->dataset, CHECK_EVERYTHING))
-        return false;
+    const struct subject subject = {.kind = SUBJECT_PROGRAM, .program = program, .is_checked = true};
+    return timing_sample(gpu, &subject, time_ns) && program_queue_collect(gpu, program) && verify_buffers(gpu, program->dataset, CHECK_EVERYTHING);
+}
+
+struct samples {
+    double times_ns[SEARCH_SAMPLE_LIMIT];
+    size_t count;
+};
+
+/* Code that has run before goes straight to a timed launch, which spares a launch and a comparison. */
+static bool take_first_sample(struct gpu *gpu, const struct program *program, double best_ns, struct samples *samples)
+{
+    samples->count = 1;
+    if (program->has_new_code) {
+        if (!verify_program(gpu, program, RESTORE_ALL, CHECK_EVERYTHING, samples->times_ns))
+            return false;
+        if (sampling_can_skip(samples->times_ns[0], best_ns))
+            return true;
+        gpu->stage = "in a timed launch";
+    }
+    bool ok = timing_warm_up(gpu) && trial_checked_sample(gpu, program, samples->times_ns);
+    gpu->stage = ok ? "" : gpu->stage;
+    return ok;
+}
+
+static bool take_other_samples(struct gpu *gpu, const struct program *program, double best_ns, struct samples *samples)
+{
+    const struct subject subject = {.kind = SUBJECT_PROGRAM, .program = program};
     gpu->stage = "";
+    while (!sampling_is_enough(samples->times_ns, samples->count, best_ns))
+        if (!timing_sample(gpu, &subject, &samples->times_ns[samples->count++]))
+            return false;
+    /* Of two samples the larger may be noise, and the smaller cannot be. */
+    struct estimate estimate = estimate_median(samples->times_ns, samples->count);
+    result_set_time(&gpu->result, samples->count == 2 ? estimate.low : estimate.median);
+    gpu->result.samples = (uint32_t)samples->count;
     return true;
 }
 
-static bool time_program(struct gpu *gpu, const struct program *program, double verified_ns, double best_ns)
+static bool verify_other_sizes(struct gpu *gpu, struct dataset *datasets, const struct trial_request *request, struct texts *changed)
 {
-    const struct subject subject = {.kind = SUBJECT_PROGRAM, .program = program};
-    double samples[SEARCH_SAMPLE_LIMIT] = {verified_ns};
-    bool reuses_verified_time = sampling_can_skip(verified_ns, best_ns);
-    size_t count = reuses_verified_time ? 1 : 0;
-    gpu->stage = "";
-    if (!reuses_verified_time && !timing_warm_up(gpu))
-        return false;
-    while (!sampling_is_enough(samples, count, best_ns))
-        if (!timing_sample(gpu, &subject, &samples[count++]))
+    uint64_t until_ns = clock_ns() + request->repeat_time_ns / 4;
+    for (size_t i = 1; i < request->variant.plan_count; i++) {
+        const struct plan *plan = &request->variant.plans[i];
+        struct program program;
+        gpu->stage = dataset_stage(gpu, &datasets[i]);
+        if (!plan->present || !datasets[i].data->is_usable)
+            continue;
+        if (!program_load(gpu, &datasets[i], plan, &program) || !verify_repeatedly(gpu, &program, MIN(request->repeats, SMALL_SIZE_REPEAT_LIMIT), until_ns) ||
+            !verify_further(gpu, &program, changed))
             return false;
-    if (!reuses_verified_time && !trial_check_sample(gpu, program))
-        return false;
-    /* Of two samples the larger may be noise, and the smaller cannot be. */
-    struct estimate estimate = estimate_median(samples, count);
-    result_set_time(&gpu->result, count == 2 ? estimate.low : estimate.median);
-    gpu->result.samples = (uint32_t)count;
+    }
     return true;
 }
 
 bool trial_run(struct gpu *gpu, struct dataset *datasets, const struct trial_request *request, struct texts *changed)
 {
-    struct program tuned, other;
-    double verified_ns = 0, other_ns = 0;
+    struct program tuned;
+    struct samples samples = {0};
     if (!program_load(gpu, &datasets[0], &request->variant.plans[0], &tuned))
         return false;
     if (request->relaunched)
         return verify_relaunch(gpu, &tuned);
     program_note_resources(gpu, &tuned);
-    if (!verify_size(gpu, &tuned, request->repeats, clock_ns() + request->repeat_time_ns, &verified_ns, changed))
-        return false;
-    uint64_t until_ns = clock_ns() + request->repeat_time_ns / 4;
-    for (size_t i = 1; i < request->variant.plan_count; i++) {
-        const struct plan *plan = &request->variant.plans[i];
-        gpu->stage = dataset_stage(gpu, &datasets[i]);
-        if (!plan->present || !datasets[i].data->is_usable)
-            continue;
-        if (!program_load(gpu, &datasets[i], plan, &other) ||
-            !verify_size(gpu, &other, MIN(request->repeats, SMALL_SIZE_REPEAT_LIMIT), until_ns, &other_ns, changed))
-            return false;
-    }
-    return !request->timed || time_program(gpu, &tuned, verified_ns, request->best_ns);
+    bool ok = request->timed ? take_first_sample(gpu, &tuned, request->best_ns, &samples)
+                             : verify_repeatedly(gpu, &tuned, request->repeats, clock_ns() + request->repeat_time_ns);
+    return ok && verify_further(gpu, &tuned, changed) && verify_other_sizes(gpu, datasets, request, changed) &&
+           (!request->timed || take_other_samples(gpu, &tuned, request->best_ns, &samples));
 }
