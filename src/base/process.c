@@ -52,8 +52,8 @@ bool child_start(struct child *child, const char *helper_path, const char *role,
     return child_start_under(child, &(struct texts){0}, helper_path, role, environment, err);
 }
 
-bool child_start_under(struct child *child, const struct texts *launcher, const char *helper_path, const char *role,
-                 const struct texts *environment, struct error *err)
+bool child_start_under(struct child *child, const struct texts *launcher, const char *helper_path,
+                       const char *role, const struct texts *environment, struct error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -75,11 +75,12 @@ bool child_start_under(struct child *child, const struct texts *launcher, const 
     struct texts arguments = {0};
     for (size_t i = 0; i < launcher->count; i++)
         texts_add(&arguments, &arena, launcher->items[i]);
-    texts_add(&arguments, &arena, launcher->count ? helper_path : "gputune");
+    /* The helper's path may be a link that means another program in the launcher's process. */
+    texts_add(&arguments, &arena, launcher->count ? path_absolute(&arena, helper_path) : "gputune");
     texts_add(&arguments, &arena, role);
     texts_add(&arguments, &arena, NULL);
-    int failure = posix_spawn(&child->pid, launcher->count ? launcher->items[0] : helper_path, &actions, &attributes, (char **)arguments.items,
-                              environment_with(&arena, environment));
+    int failure = posix_spawn(&child->pid, launcher->count ? launcher->items[0] : helper_path, &actions,
+                              &attributes, (char **)arguments.items, environment_with(&arena, environment));
     arena_free(&arena);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);

@@ -19,8 +19,8 @@ struct child {
 bool child_start(struct child *child, const char *helper_path, const char *role,
                  const struct texts *environment, struct error *err);
 /* The same under another program, such as a debugger. `launcher` has its path and its options. */
-bool child_start_under(struct child *child, const struct texts *launcher, const char *helper_path, const char *role,
-                 const struct texts *environment, struct error *err);
+bool child_start_under(struct child *child, const struct texts *launcher, const char *helper_path,
+                       const char *role, const struct texts *environment, struct error *err);
 /* Tells it that no more will come, and gives it this long to end by itself. Stop it afterwards. */
 void child_dismiss(struct child *child, uint64_t time_ns);
 /* Kills it and all that it started, and waits. Says how it had ended, as in "signal 11". */

@@ -272,7 +272,8 @@ const struct command command_tune = {
     .summary = "compile, check and time a space's variants, and store the winner",
     .details = "Compiles each variant for the GPU, checks its output, and times it. The leaders are then "
                "checked again on "
-               "new data of several kinds, and timed side by side. Results are stored as they arrive, so a rerun measures only "
+               "new data of several kinds, and timed side by side. Results are stored as they arrive, so a "
+               "rerun measures only "
                "what is "
                "missing. A space's kernel is code that runs on your GPU: tune only what you trust.\n\n"
                "gputune repack --device 0\ngputune blur.yaml --set width=1024,4096 --header blur_tuned.h",

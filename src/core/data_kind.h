@@ -23,7 +23,8 @@ enum data_kind {
     DATA_KIND_COUNT
 };
 
-/* What outputs and guard bands hold until they are written. A maximum discards a NaN, and a minimum does too. */
+/* What outputs and guard bands hold until they are written. A maximum discards a NaN, and a minimum does too.
+ */
 enum poison { POISON_NAN, POISON_HIGH, POISON_LOW };
 
 struct data_kind_row {

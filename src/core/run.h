@@ -10,9 +10,9 @@ struct method {
     const char *compiler; /* as in "NVRTC 13.0" */
     const char *strategy;
     uint64_t seed;
-    const char *reference; /* what the outputs were checked against */
+    const char *reference;   /* what the outputs were checked against */
     struct texts checked_on; /* the kinds of data, and sanitizer tools, that the leaders passed */
-    uint64_t conditions;   /* equal for runs that can use each other's results */
+    uint64_t conditions;     /* equal for runs that can use each other's results */
 };
 
 /* What there was to search. */
@@ -72,7 +72,9 @@ struct run {
 
 /* Whether gputune made it before it checked on several kinds of data, so that its winner may be wrong. */
 bool run_has_weak_check(const struct run *run);
-#define WEAK_CHECK_NOTE "an older gputune made this run with a weaker check, which some wrong kernels pass; tune again to check it"
+#define WEAK_CHECK_NOTE                                                                                      \
+    "an older gputune made this run with a weaker check, which some wrong kernels pass; tune again to "      \
+    "check it"
 
 struct runs {
     struct run *items;

@@ -134,10 +134,10 @@ bool type_parse(const char *name, struct type *type, struct error *err)
         spelling_offer(&spelling, aliases[i].name);
     }
     error_write(err, ERROR_INPUT, "unknown type %s", name);
-    error_write_hint(err, strchr(name, '*')
-                              ? "for a pointer, give its elements' type and a count"
-                              : "types are int8 to uint64, float16, bfloat16, float32, float64, float8_e4m3, float8_e5m2, float4_e2m1x2, int4x2, "
-                                "their C spellings, and vectors such as float4");
+    error_write_hint(err, strchr(name, '*') ? "for a pointer, give its elements' type and a count"
+                                            : "types are int8 to uint64, float16, bfloat16, float32, "
+                                              "float64, float8_e4m3, float8_e5m2, float4_e2m1x2, int4x2, "
+                                              "their C spellings, and vectors such as float4");
     return spelling_suggest(&spelling, err);
 }
 

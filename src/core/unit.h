@@ -81,7 +81,7 @@ struct image {
     struct key code_key;
     struct kernel *kernels; /* in the unit's order */
     size_t kernel_count;
-    struct texts symbols; /* in the unit's order; null where absent */
+    struct texts symbols;   /* in the unit's order; null where absent */
     struct texts variables; /* the linked names of the __device__ variables that its code uses */
     const char *ptx, *log;
     uint64_t compile_ns;

@@ -132,7 +132,8 @@ static void wire_buffer_content(struct wire *wire, struct buffer *buffer)
 /* Keys outlive this build, so they hold each enum's name and never its number. */
 static void hash_buffer(struct wire *wire, struct buffer *buffer)
 {
-    const char *names[] = {role_name(buffer->role), fill_kind_name(buffer->fill.kind), matching_name(buffer->matching)};
+    const char *names[] = {role_name(buffer->role), fill_kind_name(buffer->fill.kind),
+                           matching_name(buffer->matching)};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         wire_text(wire, &names[i]);
     for (size_t i = 0; i < buffer->field_count; i++)

@@ -258,7 +258,9 @@ static bool add_entry(struct entries *entries, struct store *store, const struct
     for (size_t i = 0; i < entry.image_count; i++)
         entry.widest_access = MAX(entry.widest_access, ptx_widest_access(entry.images[i].ptx));
     if (run_has_weak_check(run))
-        texts_add(&entries->notes, arena, arena_printf(arena, "%s %s: %s", run->task.target.name, task_problem_text(&run->task, arena), WEAK_CHECK_NOTE));
+        texts_add(&entries->notes, arena,
+                  arena_printf(arena, "%s %s: %s", run->task.target.name,
+                               task_problem_text(&run->task, arena), WEAK_CHECK_NOTE));
     entry.bindings = (struct bindings){entry.ranking.best->values, run->task.problem, &run->task.target, 0};
     entry.target_name = entry.gpu_name;
     for (size_t i = 0; i < run->task.problem_names.count; i++)

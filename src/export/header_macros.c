@@ -97,12 +97,14 @@ static void define_parameter(struct header *header, struct definitions *list, si
         define_is_word(header, list, name, chosen, chosen);
 }
 
-/* The winner was checked at a buffer's `align`. Without one, it needs what its widest access to any buffer does. */
+/* The winner was checked at a buffer's `align`. Without one, it needs what its widest access to any buffer
+ * does. */
 static void define_alignments(struct header *header, struct definitions *list, const struct entry *entry)
 {
     const struct spec *spec = header->spec;
     struct texts named = {0};
-    for (const struct buffer_spec *buffer = spec->buffers; buffer < spec->buffers + spec->buffer_count; buffer++) {
+    for (const struct buffer_spec *buffer = spec->buffers; buffer < spec->buffers + spec->buffer_count;
+         buffer++) {
         const char *name = text_to_name(header->arena, arena_printf(header->arena, "ALIGN_%s", buffer->name));
         int64_t bytes = entry->widest_access;
         if (buffer->is_symbol || texts_contain(&named, name))
@@ -161,7 +163,8 @@ static void write_target_name(struct header *header, size_t index, const char *n
 static void write_selection(struct header *header)
 {
     header_put(header, "\n/* The macros below describe one entry. To choose @_ENTRY_NAME, compile with "
-                       "-D@_TARGET=NAME.\n   The address of each buffer must be a multiple of its @_ALIGN_ macro: that is the alignment, in bytes, that the\n   winner needs. */\n");
+                       "-D@_TARGET=NAME.\n   The address of each buffer must be a multiple of its @_ALIGN_ "
+                       "macro: that is the alignment, in bytes, that the\n   winner needs. */\n");
     for (size_t i = 0; i < header->count; i++) {
         const struct entry *entry = header->entries[i].winner.entry;
         write_target_name(header, i, entry->gpu_name);

@@ -60,14 +60,16 @@ static bool use_timing_data(struct checker *checker, struct result *failure, str
     return session_use_data(checker->setup.session, request, checker->setup.arena, failure, err);
 }
 
-bool checker_load(struct checker *checker, uint64_t seed, struct result *failure, struct texts *warnings, struct error *err)
+bool checker_load(struct checker *checker, uint64_t seed, struct result *failure, struct texts *warnings,
+                  struct error *err)
 {
     const struct checker_setup *setup = &checker->setup;
     struct load_reply reply = {0};
     checker->timing_seed = seed;
     if (checker->is_loaded)
         return use_timing_data(checker, failure, err);
-    if (!session_load(setup->session, setup->workloads, setup->instance->size_count, seed, setup->arena, failure, &reply, err))
+    if (!session_load(setup->session, setup->workloads, setup->instance->size_count, seed, setup->arena,
+                      failure, &reply, err))
         return false;
     texts_merge(warnings, setup->arena, &reply.warnings);
     checker->keeps_all_kinds = reply.keeps_all_kinds;
@@ -79,10 +81,12 @@ bool checker_use_timing_data(struct checker *checker, struct error *err)
 {
     struct result failure;
     return use_timing_data(checker, &failure, err) &&
-           (failure.outcome == OUTCOME_OK || error_set(err, ERROR_MACHINE, "cannot run the reference again: %s", failure.reason));
+           (failure.outcome == OUTCOME_OK ||
+            error_set(err, ERROR_MACHINE, "cannot run the reference again: %s", failure.reason));
 }
 
-/* The kinds that vary have each poison between them. Those that do not are for a poison that none of these has. */
+/* The kinds that vary have each poison between them. Those that do not are for a poison that none of these
+ * has. */
 static bool is_wanted(const struct checker *checker, enum data_kind kind)
 {
     const struct data_kind_row *row = data_kind_row(kind);
@@ -117,13 +121,15 @@ bool checker_use_kind(struct checker *checker, enum data_kind kind, bool *is_usa
     return true;
 }
 
-static bool run_trial(struct checker *checker, const struct trial_request *request, struct result *result, struct texts *changed, struct error *err)
+static bool run_trial(struct checker *checker, const struct trial_request *request, struct result *result,
+                      struct texts *changed, struct error *err)
 {
     return session_check(checker->setup.session, request, checker->setup.arena, result, changed, err);
 }
 
 /* On the data in use. It passes if there are only expected files. */
-static bool try_reference(struct checker *checker, struct trial_request request, struct result *result, struct error *err)
+static bool try_reference(struct checker *checker, struct trial_request request, struct result *result,
+                          struct error *err)
 {
     struct plan plans[1 + ALSO_AT_LIMIT];
     request.variant = (struct variant){plans, checker->setup.instance->size_count};
@@ -135,7 +141,9 @@ static bool try_reference(struct checker *checker, struct trial_request request,
 
 static bool repeat_reference(struct checker *checker, struct result *result, struct error *err)
 {
-    return try_reference(checker, (struct trial_request){.repeats = REFERENCE_REPEATS, .repeat_time_ns = REFERENCE_CHECK_NS}, result, err);
+    return try_reference(
+        checker, (struct trial_request){.repeats = REFERENCE_REPEATS, .repeat_time_ns = REFERENCE_CHECK_NS},
+        result, err);
 }
 
 bool checker_check_reference(struct checker *checker, struct result *result, struct error *err)
@@ -149,10 +157,13 @@ static bool confirm(struct checker *checker, enum data_kind kind, struct error *
     struct result result = {0};
     bool is_usable = false;
     checker->kinds[kind].is_confirmed = true;
-    if (!checker_use_kind(checker, kind, &is_usable, err) || (is_usable && !repeat_reference(checker, &result, err)))
+    if (!checker_use_kind(checker, kind, &is_usable, err) ||
+        (is_usable && !repeat_reference(checker, &result, err)))
         return false;
     if (result.outcome != OUTCOME_OK)
-        drop(checker, kind, arena_printf(checker->setup.arena, "the reference differs from itself there (%s)", result.reason));
+        drop(checker, kind,
+             arena_printf(checker->setup.arena, "the reference differs from itself there (%s)",
+                          result.reason));
     return true;
 }
 
@@ -164,37 +175,43 @@ static kind_set kinds_passed(const struct checker *checker, const struct candida
 }
 
 /* `check` is ok if the kind cannot be used. */
-static bool check_on(struct checker *checker, const struct candidate *candidate, enum data_kind kind, struct result *check, struct error *err)
+static bool check_on(struct checker *checker, const struct candidate *candidate, enum data_kind kind,
+                     struct result *check, struct error *err)
 {
     const struct trial_request request = {.variant = candidate->variant};
     bool is_usable = false;
     *check = (struct result){0};
     if (kinds_passed(checker, candidate) & only(kind))
         return true;
-    if (!checker_use_kind(checker, kind, &is_usable, err) || (is_usable && !run_trial(checker, &request, check, NULL, err)))
+    if (!checker_use_kind(checker, kind, &is_usable, err) ||
+        (is_usable && !run_trial(checker, &request, check, NULL, err)))
         return false;
     if (check->outcome == OUTCOME_WRONG && !checker->kinds[kind].is_confirmed)
         return confirm(checker, kind, err) && check_on(checker, candidate, kind, check, err);
     if (check->outcome != OUTCOME_OK)
         checker->catching |= only(kind);
     else if (is_usable && candidate->trial.result.execution.low)
-        map_put(&checker->passed, candidate->trial.result.execution, kinds_passed(checker, candidate) | only(kind));
+        map_put(&checker->passed, candidate->trial.result.execution,
+                kinds_passed(checker, candidate) | only(kind));
     return true;
 }
 
-/* As in "x and y": the inputs that are negative in some checks, and never in the timing data. Empty if there are none. */
+/* As in "x and y": the inputs that are negative in some checks, and never in the timing data. Empty if there
+ * are none. */
 static const char *inputs_without_min(const struct checker *checker)
 {
     const struct workload *workload = &checker->setup.workloads[0];
     struct texts names = {0};
-    for (const struct buffer *buffer = workload->buffers; buffer < workload->buffers + workload->buffer_count; buffer++)
+    for (const struct buffer *buffer = workload->buffers; buffer < workload->buffers + workload->buffer_count;
+         buffer++)
         for (size_t i = 0; buffer_is_random(buffer) && i < buffer->field_count; i++)
             if (buffer->fields[i].range.lowest < buffer->fields[i].range.low)
                 texts_add_once(&names, checker->setup.arena, buffer->name);
     return texts_join(&names, checker->setup.arena, ", ");
 }
 
-static bool fails_only_on_signed_data(struct checker *checker, const struct candidate *candidate, bool *only_there, struct error *err)
+static bool fails_only_on_signed_data(struct checker *checker, const struct candidate *candidate,
+                                      bool *only_there, struct error *err)
 {
     struct result check = {0};
     for (enum data_kind kind = 0; check.outcome == OUTCOME_OK && kind < DATA_KIND_COUNT; kind++)
@@ -204,7 +221,8 @@ static bool fails_only_on_signed_data(struct checker *checker, const struct cand
     return true;
 }
 
-static bool explain_failure(struct checker *checker, const struct candidate *candidate, enum data_kind kind, struct result *check, struct error *err)
+static bool explain_failure(struct checker *checker, const struct candidate *candidate, enum data_kind kind,
+                            struct result *check, struct error *err)
 {
     struct arena *arena = checker->setup.arena;
     const char *inputs = data_kind_row(kind)->is_signed ? inputs_without_min(checker) : "";
@@ -213,19 +231,23 @@ static bool explain_failure(struct checker *checker, const struct candidate *can
         return false;
     check->reason = arena_printf(arena, "on %s: %s", data_kind_row(kind)->phrase, check->reason);
     if (needs_min)
-        check->reason = arena_printf(arena, "%s. It fails only on negative input; if that cannot occur, give %s `min: 0`", check->reason, inputs);
+        check->reason =
+            arena_printf(arena, "%s. It fails only on negative input; if that cannot occur, give %s `min: 0`",
+                         check->reason, inputs);
     return true;
 }
 
 /* A kind at a time, so that each is made once even if there is memory for only one. */
-static bool check_on_kinds(struct checker *checker, kind_set kinds, struct candidate *const *candidates, struct result *results, size_t count, struct error *err)
+static bool check_on_kinds(struct checker *checker, kind_set kinds, struct candidate *const *candidates,
+                           struct result *results, size_t count, struct error *err)
 {
     for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
         for (size_t i = 0; kinds & only(kind) && i < count; i++) {
             struct result check;
             if (results[i].outcome != OUTCOME_OK)
                 continue;
-            if (!check_on(checker, candidates[i], kind, &check, err) || (check.outcome != OUTCOME_OK && !explain_failure(checker, candidates[i], kind, &check, err)))
+            if (!check_on(checker, candidates[i], kind, &check, err) ||
+                (check.outcome != OUTCOME_OK && !explain_failure(checker, candidates[i], kind, &check, err)))
                 return false;
             check.metrics[METRIC_DATA_KINDS] = __builtin_popcountll(kinds_passed(checker, candidates[i]));
             result_add_check(&results[i], &check);
@@ -234,21 +256,25 @@ static bool check_on_kinds(struct checker *checker, kind_set kinds, struct candi
     return true;
 }
 
-bool checker_check_leaders(struct checker *checker, struct candidate *const *candidates, struct result *results, size_t count, struct error *err)
+bool checker_check_leaders(struct checker *checker, struct candidate *const *candidates,
+                           struct result *results, size_t count, struct error *err)
 {
-    return check_on_kinds(checker, checker->catching, candidates, results, count, err) && check_on_kinds(checker, ALL_KINDS, candidates, results, count, err);
+    return check_on_kinds(checker, checker->catching, candidates, results, count, err) &&
+           check_on_kinds(checker, ALL_KINDS, candidates, results, count, err);
 }
 
 /* Expected files say nothing of a second launch, so there the baseline shows what the program gets. */
 static bool relaunch_baseline(struct checker *checker, struct result *result, struct error *err)
 {
     const struct checker_setup *setup = &checker->setup;
-    struct candidate *baseline = candidate_new(setup->session, setup->instance, setup->instance->written_baseline, setup->arena, err);
+    struct candidate *baseline =
+        candidate_new(setup->session, setup->instance, setup->instance->written_baseline, setup->arena, err);
     bool ok = baseline && candidate_compile(baseline, err);
     if (ok)
         *result = baseline->trial.result;
     if (ok && result->outcome == OUTCOME_OK)
-        ok = run_trial(checker, &(struct trial_request){.variant = baseline->variant, .relaunched = true}, result, NULL, err);
+        ok = run_trial(checker, &(struct trial_request){.variant = baseline->variant, .relaunched = true},
+                       result, NULL, err);
     candidate_free(baseline);
     return ok;
 }
@@ -258,28 +284,37 @@ static bool try_relaunching_reference(struct checker *checker, struct error *err
     struct result result;
     if (checker->reference_relaunch != RELAUNCH_UNTRIED)
         return true;
-    bool ok = checker->setup.workloads[0].reference.present ? try_reference(checker, (struct trial_request){.relaunched = true}, &result, err) : relaunch_baseline(checker, &result, err);
+    bool ok = checker->setup.workloads[0].reference.present
+                  ? try_reference(checker, (struct trial_request){.relaunched = true}, &result, err)
+                  : relaunch_baseline(checker, &result, err);
     checker->reference_relaunch = ok && result.outcome == OUTCOME_OK ? RELAUNCH_REPEATS : RELAUNCH_DIFFERS;
     return ok;
 }
 
-/* If the reference needs no variable reset, the user's program resets none, so no variant may need it either. */
-static bool check_relaunch(struct checker *checker, struct candidate *candidate, const struct texts *changed, struct error *err)
+/* If the reference needs no variable reset, the user's program resets none, so no variant may need it either.
+ */
+static bool check_relaunch(struct checker *checker, struct candidate *candidate, const struct texts *changed,
+                           struct error *err)
 {
     struct arena *arena = checker->setup.arena;
     struct result check = {0};
     if (!try_relaunching_reference(checker, err) || !checker_use_timing_data(checker, err))
         return false;
-    if (checker->reference_relaunch == RELAUNCH_REPEATS && !run_trial(checker, &(struct trial_request){.variant = candidate->variant, .relaunched = true}, &check, NULL, err))
+    if (checker->reference_relaunch == RELAUNCH_REPEATS &&
+        !run_trial(checker, &(struct trial_request){.variant = candidate->variant, .relaunched = true},
+                   &check, NULL, err))
         return false;
     if (check.outcome != OUTCOME_OK)
-        result_write_failure(&check, arena, OUTCOME_WRONG, "it leaves the __device__ variable %s changed, and so fails in a second launch, where the reference does not: %s",
+        result_write_failure(&check, arena, OUTCOME_WRONG,
+                             "it leaves the __device__ variable %s changed, and so fails in a second launch, "
+                             "where the reference does not: %s",
                              texts_join(changed, arena, ", "), check.reason);
     result_add_check(&candidate->trial.result, &check);
     return true;
 }
 
-static bool check_on_timing_data(struct checker *checker, const struct trial_request *request, struct result *result, struct texts *changed, struct error *err)
+static bool check_on_timing_data(struct checker *checker, const struct trial_request *request,
+                                 struct result *result, struct texts *changed, struct error *err)
 {
     if (!checker_use_timing_data(checker, err) || !run_trial(checker, request, result, changed, err))
         return false;
@@ -319,9 +354,11 @@ bool checker_measure(struct checker *checker, struct candidate *candidate, doubl
     return check_on_kinds(checker, kinds_for_search(checker, result, best_ns), &candidate, result, 1, err);
 }
 
-bool checker_recheck(struct checker *checker, const struct candidate *candidate, uint32_t repeats, uint64_t time_ns, struct result *result, struct error *err)
+bool checker_recheck(struct checker *checker, const struct candidate *candidate, uint32_t repeats,
+                     uint64_t time_ns, struct result *result, struct error *err)
 {
-    const struct trial_request request = {.variant = candidate->variant, .repeats = repeats, .repeat_time_ns = time_ns};
+    const struct trial_request request = {
+        .variant = candidate->variant, .repeats = repeats, .repeat_time_ns = time_ns};
     struct texts changed = {0};
     bool ok = check_on_timing_data(checker, &request, result, &changed, err);
     texts_merge(&checker->variables, checker->setup.arena, &changed);
@@ -341,8 +378,12 @@ static const char *dropped_warning(const struct checker *checker, enum data_kind
         texts_add(&names, arena, data_kind_row(other)->name);
         is_signed |= data_kind_row(other)->is_signed;
     }
-    const char *remedy = is_signed && inputs[0] ? arena_printf(arena, "Give `min: 0` to whichever of %s cannot be negative", inputs) : "If such data cannot occur, say so with `min` and `max`";
-    return arena_printf(arena, "nothing was checked on %s data: %s. %s", texts_join(&names, arena, ", "), why, remedy);
+    const char *remedy =
+        is_signed && inputs[0]
+            ? arena_printf(arena, "Give `min: 0` to whichever of %s cannot be negative", inputs)
+            : "If such data cannot occur, say so with `min` and `max`";
+    return arena_printf(arena, "nothing was checked on %s data: %s. %s", texts_join(&names, arena, ", "), why,
+                        remedy);
 }
 
 void checker_report(const struct checker *checker, struct texts *checked_on, struct texts *warnings)

@@ -78,7 +78,8 @@ struct reference *reference_new(struct session *session, const struct instance *
         .arena = arena,
         .workloads = arena_copy(arena, instance->workloads, instance->size_count * sizeof(struct workload)),
     };
-    reference->checker = checker_new(&(struct checker_setup){session, instance, reference->workloads, seed, arena});
+    reference->checker =
+        checker_new(&(struct checker_setup){session, instance, reference->workloads, seed, arena});
     if (variant && reference_needs_variant(instance)) {
         reference->variant = candidate_new(session, instance, variant, arena, err);
         if (!reference->variant) {
@@ -205,7 +206,8 @@ bool reference_compile(struct reference *reference, struct result *failure, stru
 bool reference_load(struct reference *reference, uint64_t seed, struct result *failure,
                     struct texts *warnings, struct error *err)
 {
-    return reference_compile(reference, failure, err) && (failure->outcome != OUTCOME_OK || checker_load(reference->checker, seed, failure, warnings, err));
+    return reference_compile(reference, failure, err) &&
+           (failure->outcome != OUTCOME_OK || checker_load(reference->checker, seed, failure, warnings, err));
 }
 
 bool reference_error(const struct result *failure, const char *when, struct error *err)

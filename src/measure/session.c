@@ -209,12 +209,14 @@ bool session_load(struct session *session, struct workload *workloads, size_t co
            worker_load(session->worker, &request, arena, failure, reply, err);
 }
 
-bool session_use_data(struct session *session, struct data_request request, struct arena *arena, struct result *failure, struct error *err)
+bool session_use_data(struct session *session, struct data_request request, struct arena *arena,
+                      struct result *failure, struct error *err)
 {
     return worker_use_data(session->worker, request, arena, failure, err);
 }
 
-bool session_examine(struct session *session, struct doubt *doubts, size_t count, struct arena *arena, struct result *failure, struct error *err)
+bool session_examine(struct session *session, struct doubt *doubts, size_t count, struct arena *arena,
+                     struct result *failure, struct error *err)
 {
     return worker_examine(session->worker, doubts, count, arena, failure, err);
 }
@@ -225,13 +227,17 @@ bool session_check(struct session *session, const struct trial_request *request,
     return worker_trial(session->worker, request, arena, result, changed, err);
 }
 
-bool session_launch_under(struct session *session, struct texts launcher, uint64_t timeout_ns, const struct bare_request *requests, size_t count,
-                          struct arena *arena, struct result *result, struct error *err)
+bool session_launch_under(struct session *session, struct texts launcher, uint64_t timeout_ns,
+                          const struct bare_request *requests, size_t count, struct arena *arena,
+                          struct result *result, struct error *err)
 {
-    struct worker *worker = worker_new(session->context, session->settings.device, MAX(timeout_ns, session->settings.timeout_ns), (struct ticker){tick, session});
+    struct worker *worker =
+        worker_new(session->context, session->settings.device, MAX(timeout_ns, session->settings.timeout_ns),
+                   (struct ticker){tick, session});
     worker_set_launcher(worker, launcher);
     *result = (struct result){0};
-    bool ok = worker_open(worker, &(struct target){0}, err) && worker_load_helpers(worker, &session->helpers, err);
+    bool ok =
+        worker_open(worker, &(struct target){0}, err) && worker_load_helpers(worker, &session->helpers, err);
     for (size_t i = 0; ok && result->outcome == OUTCOME_OK && i < count; i++)
         ok = worker_launch_bare(worker, &requests[i], arena, result, err);
     worker_free(worker);

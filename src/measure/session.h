@@ -67,8 +67,10 @@ bool session_load_helpers(struct session *session, struct error *err);
 /* worker.h says what each of these does. */
 bool session_load(struct session *session, struct workload *workloads, size_t count, uint64_t seed,
                   struct arena *arena, struct result *failure, struct load_reply *reply, struct error *err);
-bool session_use_data(struct session *session, struct data_request request, struct arena *arena, struct result *failure, struct error *err);
-bool session_examine(struct session *session, struct doubt *doubts, size_t count, struct arena *arena, struct result *failure, struct error *err);
+bool session_use_data(struct session *session, struct data_request request, struct arena *arena,
+                      struct result *failure, struct error *err);
+bool session_examine(struct session *session, struct doubt *doubts, size_t count, struct arena *arena,
+                     struct result *failure, struct error *err);
 bool session_check(struct session *session, const struct trial_request *request, struct arena *arena,
                    struct result *result, struct texts *changed, struct error *err);
 bool session_race(struct session *session, const struct race_request *request, struct arena *arena,
@@ -79,8 +81,10 @@ bool session_probe(struct session *session, bool whole, struct probe *probe, str
 bool session_count(struct session *session, const struct count_request *request,
                    double counters[COUNTER_COUNT], struct error *err);
 
-/* Makes these launches in a second worker, under the launcher, and ends that. It stops at the first failure. The helpers must be loaded. */
-bool session_launch_under(struct session *session, struct texts launcher, uint64_t timeout_ns, const struct bare_request *requests, size_t count,
-                          struct arena *arena, struct result *result, struct error *err);
+/* Makes these launches in a second worker, under the launcher, and ends that. It stops at the first failure.
+ * The helpers must be loaded. */
+bool session_launch_under(struct session *session, struct texts launcher, uint64_t timeout_ns,
+                          const struct bare_request *requests, size_t count, struct arena *arena,
+                          struct result *result, struct error *err);
 
 #endif

@@ -137,7 +137,8 @@ bool shortlist_race(struct shortlist *shortlist, struct race_reply *reply, struc
         if (shortlist->entrants[i].is_entered)
             *ARENA_PUSH(shortlist->arena, request.racers, request.count) =
                 racer_of(shortlist->entrants[i].candidate);
-    if (!checker_use_timing_data(reference_checker(shortlist->reference), err) || !session_race(shortlist->session, &request, shortlist->arena, reply, &failure, err))
+    if (!checker_use_timing_data(reference_checker(shortlist->reference), err) ||
+        !session_race(shortlist->session, &request, shortlist->arena, reply, &failure, err))
         return false;
     if (failure.result.outcome != OUTCOME_OK)
         return error_set(err, ERROR_ANSWER, "the variant failed: %s", failure.result.reason);

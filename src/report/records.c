@@ -37,6 +37,11 @@ json_t *records_device(const struct target *target)
                      "driver", json_text(target->driver), "cuda_version", target->cuda_version);
 }
 
+json_t *records_error(const struct result *result)
+{
+    return result->metrics[METRIC_DATA_KINDS] > 0 ? json_real(result->metrics[METRIC_ERROR]) : json_null();
+}
+
 json_t *records_variant(const struct trials *trials, const struct trial *trial)
 {
     if (!trial)
@@ -53,8 +58,7 @@ json_t *records_variant(const struct trials *trials, const struct trial *trial)
                   (int)result->local_bytes, "occupancy", positive_or_null(result->occupancy), "samples",
                   (int)(trial->final.samples ? trial->final.samples : result->samples));
     json_object_set_new(variant, "disturbed", json_boolean(result->disturbed));
-    bool knows_error = result->metrics[METRIC_DATA_KINDS] > 0;
-    json_object_set_new(variant, "error", knows_error ? json_real(result->metrics[METRIC_ERROR]) : json_null());
+    json_object_set_new(variant, "error", records_error(result));
     json_object_set_new(variant, "data_kinds", count_or_null((uint64_t)result->metrics[METRIC_DATA_KINDS]));
     if (trial->final.samples) {
         json_object_set_new(variant, "interval_us",

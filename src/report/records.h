@@ -13,6 +13,8 @@ json_t *records_run_summary(const struct run *run);
 /* {"runs": [...]} */
 json_t *records_runs(const struct run *runs, size_t count);
 json_t *records_check(const struct run *run);
+/* JSON's null if no output of the variant was compared. */
+json_t *records_error(const struct result *result);
 json_t *records_variant(const struct trials *trials, const struct trial *trial);
 json_t *records_variants(const struct trials *trials);
 /* Releases the JSON. */

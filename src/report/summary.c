@@ -63,7 +63,8 @@ static bool has_limit(const struct run *run)
 /* Where every output is exact, a column of zeros would say nothing. */
 static bool has_errors(const struct run *run)
 {
-    for (const struct trial *trial = run->trials.items; trial < run->trials.items + run->trials.count; trial++)
+    for (const struct trial *trial = run->trials.items; trial < run->trials.items + run->trials.count;
+         trial++)
         if (trial->result.outcome == OUTCOME_OK && trial->result.metrics[METRIC_ERROR] > 0)
             return true;
     return false;
@@ -228,7 +229,9 @@ static void print_check(struct summary *summary)
     if (run_has_weak_check(run))
         print_line(summary, "Check", WEAK_CHECK_NOTE);
     else if (summary->ranking.best && !run->provenance.is_foreign)
-        print_line(summary, "Check", arena_printf(&summary->arena, "the leaders passed on: %s", texts_join(&run->method.checked_on, &summary->arena, ", ")));
+        print_line(summary, "Check",
+                   arena_printf(&summary->arena, "the leaders passed on: %s",
+                                texts_join(&run->method.checked_on, &summary->arena, ", ")));
 }
 
 static double seconds(uint64_t ns)

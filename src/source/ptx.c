@@ -172,7 +172,8 @@ static struct variable next_variable(const char **cursor, const char *space)
 {
     for (struct word word, before = {*cursor, 0}; (word = next_word(cursor)).length; before = word) {
         /* In an instruction, the space follows the opcode with no blank. */
-        bool in_instruction = before.length && before.start + before.length == word.start && !word_is(before, ";");
+        bool in_instruction =
+            before.length && before.start + before.length == word.start && !word_is(before, ";");
         if (!word_is(word, space) || in_instruction || word_is(before, ".ptr"))
             continue;
         struct word name = {0};
@@ -195,7 +196,8 @@ struct texts ptx_blank_constants(struct arena *arena, const char *ptx)
 
 static bool is_compilers_own(const char *name)
 {
-    return name[0] == '$' || text_starts(name, "__cudart_") || text_starts(name, "__unnamed_") || text_starts(name, "__nv_name_map") || text_starts(name, "_ZTV");
+    return name[0] == '$' || text_starts(name, "__cudart_") || text_starts(name, "__unnamed_") ||
+           text_starts(name, "__nv_name_map") || text_starts(name, "_ZTV");
 }
 
 struct texts ptx_device_variables(struct arena *arena, const char *ptx)
@@ -218,21 +220,26 @@ struct texts ptx_device_variables(struct arena *arena, const char *ptx)
     return names;
 }
 
-/* Reads the directives that follow an opcode, as in ".global.nc.v4.f32". Zero for another state space. */
-static uint32_t read_access_bytes(const char **cursor)
+/* From the directives that follow an opcode, as in ".global.nc.v4.f32". Zero for another state space. */
+static uint32_t access_bytes(const char *directives)
 {
-    uint32_t lanes = 1, bytes = 0;
-    bool is_elsewhere = false;
-    while (**cursor == '.') {
-        struct word word = next_word(cursor);
-        const struct word digits = {word.start + 2, 0};
-        if (word.length > 2 && word.start[1] == 'v' && isdigit((unsigned char)*digits.start))
-            lanes = word_number(digits);
-        else if (word.length > 2 && strchr("bsuf", word.start[1]) && isdigit((unsigned char)*digits.start))
-            bytes = word_number(digits) / 8 * (word.start[word.length - 2] == 'x' ? 2 : 1);
-        is_elsewhere |= word_is(word, ".shared") || word_is(word, ".param") || word_is(word, ".local") || word_is(word, ".const");
+    const char *end = directives + strcspn(directives, " \t\r\n");
+    uint32_t lanes = 1, bits = 0;
+    for (const char *at = directives; at < end; at += 1 + strcspn(at + 1, ". \t\r\n")) {
+        if (text_starts(at, ".shared") || text_starts(at, ".param") || text_starts(at, ".local") ||
+            text_starts(at, ".const"))
+            return 0;
+        char *after = NULL;
+        size_t letters = strspn(at + 1, "bsufv");
+        uint32_t number = letters && isdigit((unsigned char)at[1 + letters])
+                              ? (uint32_t)strtoul(at + 1 + letters, &after, 10) % 1024
+                              : 0;
+        if (number && at[1] == 'v')
+            lanes = number;
+        else if (number)
+            bits = text_starts(after, "x2") ? 2 * number : number;
     }
-    return is_elsewhere ? 0 : lanes * bytes;
+    return lanes * bits / 8;
 }
 
 uint32_t ptx_widest_access(const char *ptx)
@@ -241,7 +248,7 @@ uint32_t ptx_widest_access(const char *ptx)
     for (struct word word; (word = next_word(&ptx)).length;) {
         uint32_t bytes = 0;
         if (word_is(word, "ld") || word_is(word, "st") || word_is(word, "atom") || word_is(word, "red"))
-            bytes = read_access_bytes(&ptx);
+            bytes = access_bytes(ptx);
         else if (word_is(word, "cp") && text_starts(ptx, ".async"))
             bytes = 16;
         else if (word_is(word, "wmma") && text_starts(ptx, "."))

@@ -41,7 +41,8 @@ static bool open_files(struct making *making)
     if (making->is_tuned_size)
         return data_file_open_expected(making, from->expect, &making->buffer->expect);
     /* At another size the file is not the answer, but it may still have to give the type or the count. */
-    return (making->has_count && making->has_type) || data_file_open_expected(making, from->expect, &(struct data_file){0});
+    return (making->has_count && making->has_type) ||
+           data_file_open_expected(making, from->expect, &(struct data_file){0});
 }
 
 static bool build_fill(struct making *making, uint32_t index)
@@ -74,7 +75,8 @@ static bool build_copy(struct making *making, const struct workload *workload)
     buffer->fill.original = from->original;
     const struct buffer *original = &workload->buffers[buffer->fill.original];
     if (!making->has_type && making->spec->buffers[from->original].element)
-        return error_set(making->err, ERROR_INPUT, "%s: %s needs the same `element` as %s", from->place, from->name, original->name);
+        return error_set(making->err, ERROR_INPUT, "%s: %s needs the same `element` as %s", from->place,
+                         from->name, original->name);
     if (!making->has_type)
         buffer->type = original->type;
     if (!making->has_count)
@@ -91,9 +93,11 @@ static bool build_copy(struct making *making, const struct workload *workload)
 
 static bool build_mismatches(struct making *making)
 {
-    const struct expr *given = making->from->max_mismatches ? making->from->max_mismatches : making->spec->max_mismatches;
+    const struct expr *given =
+        making->from->max_mismatches ? making->from->max_mismatches : making->spec->max_mismatches;
     int64_t allowed = 0;
-    bool ok = !given || !buffer_is_output(making->buffer) || expr_size(given, making->bindings, &allowed, making->err);
+    bool ok = !given || !buffer_is_output(making->buffer) ||
+              expr_size(given, making->bindings, &allowed, making->err);
     making->buffer->max_mismatches = (uint64_t)allowed;
     return ok;
 }
@@ -109,7 +113,9 @@ static bool build_alignment(struct making *making)
         return false;
     making->buffer->align = (uint32_t)align;
     return (align >= least && align <= BUFFER_ALIGNMENT && !(align & (align - 1))) ||
-           error_set(making->err, ERROR_INPUT, "%s: the align of %s must be a power of two from %u to %d bytes", given->place, making->from->name, least, BUFFER_ALIGNMENT);
+           error_set(making->err, ERROR_INPUT,
+                     "%s: the align of %s must be a power of two from %u to %d bytes", given->place,
+                     making->from->name, least, BUFFER_ALIGNMENT);
 }
 
 static bool build_buffer(struct making *making, const struct workload *workload, uint32_t index)

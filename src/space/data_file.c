@@ -9,7 +9,8 @@
 static bool can_narrow(const struct buffer *buffer, enum scalar stored)
 {
     enum scalar scalar = buffer->type.scalar;
-    return scalar_is_float(scalar) && scalar_is_float(stored) && scalar_bytes(stored) >= sizeof(float) && scalar_bytes(stored) > scalar_bytes(scalar);
+    return scalar_is_float(scalar) && scalar_is_float(stored) && scalar_bytes(stored) >= sizeof(float) &&
+           scalar_bytes(stored) > scalar_bytes(scalar);
 }
 
 /* The bytes that one element takes in the file. */
@@ -20,7 +21,8 @@ static uint64_t stored_bytes(const struct buffer *buffer, const struct data_file
     return file->wider_bytes * buffer->type.lanes * scalar_numbers(buffer->type.scalar);
 }
 
-static bool adopt_npy_type(struct making *making, const struct npy *npy, bool may_be_wider, struct data_file *file)
+static bool adopt_npy_type(struct making *making, const struct npy *npy, bool may_be_wider,
+                           struct data_file *file)
 {
     struct type *type = &making->buffer->type;
     if (!making->has_type)
@@ -41,7 +43,8 @@ static void adopt_raw_width(const struct making *making, uint64_t bytes, struct 
 {
     const struct buffer *buffer = making->buffer;
     const struct data_file wider = {.wider_bytes = sizeof(float)};
-    if (making->has_count && can_narrow(buffer, SCALAR_FLOAT32) && bytes == buffer->count * MAX(buffer->planes, 1) * stored_bytes(buffer, &wider))
+    if (making->has_count && can_narrow(buffer, SCALAR_FLOAT32) &&
+        bytes == buffer->count * MAX(buffer->planes, 1) * stored_bytes(buffer, &wider))
         file->wider_bytes = wider.wider_bytes;
 }
 
@@ -76,12 +79,14 @@ static struct key digest_of(struct mapping mapping, uint64_t offset, uint64_t by
     return digest;
 }
 
-static bool describe_data(struct making *making, struct mapping mapping, bool may_be_wider, struct data_file *file)
+static bool describe_data(struct making *making, struct mapping mapping, bool may_be_wider,
+                          struct data_file *file)
 {
     uint64_t bytes = mapping.size;
     struct npy npy;
     if (path_has_extension(file->path, ".npy")) {
-        if (!npy_parse(mapping.bytes, mapping.size, &npy, making->err) || !adopt_npy_type(making, &npy, may_be_wider, file))
+        if (!npy_parse(mapping.bytes, mapping.size, &npy, making->err) ||
+            !adopt_npy_type(making, &npy, may_be_wider, file))
             return false;
         file->offset = npy.data_offset;
         bytes = npy.scalar_count * scalar_bytes(npy.scalar);
@@ -109,8 +114,9 @@ static bool open_file(struct making *making, const char *path, bool may_be_wider
     file->path =
         path[0] == '/' || text_equal(folder, ".") ? path : arena_printf(making->arena, "%s/%s", folder, path);
     struct mapping mapping;
-    bool ok = file_map(file->path, &mapping, making->err) &&
-              (describe_data(making, mapping, may_be_wider, file) || error_prefix(making->err, "%s: ", file->path));
+    bool ok =
+        file_map(file->path, &mapping, making->err) &&
+        (describe_data(making, mapping, may_be_wider, file) || error_prefix(making->err, "%s: ", file->path));
     file_unmap(&mapping);
     return ok || error_prefix(making->err, "%s: ", making->from->place);
 }

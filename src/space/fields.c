@@ -11,7 +11,8 @@ static uint32_t round_up(uint32_t bytes, uint32_t alignment)
     return (bytes + alignment - 1) / alignment * alignment;
 }
 
-bool fields_lay_out(const struct buffer_spec *from, const struct bindings *bindings, struct arena *arena, struct buffer *buffer, struct error *err)
+bool fields_lay_out(const struct buffer_spec *from, const struct bindings *bindings, struct arena *arena,
+                    struct buffer *buffer, struct error *err)
 {
     uint32_t bytes = 0, alignment = 1;
     if (!from->element)
@@ -19,13 +20,16 @@ bool fields_lay_out(const struct buffer_spec *from, const struct bindings *bindi
     for (const struct buffer_spec *spec = from->element; spec < from->element + from->field_count; spec++) {
         struct field *field = ARENA_PUSH(arena, buffer->fields, buffer->field_count);
         int64_t count = 1;
-        if (!evaluate_type(spec->type, bindings, &field->type, err) || (spec->count && !expr_size(spec->count, bindings, &count, err)))
+        if (!evaluate_type(spec->type, bindings, &field->type, err) ||
+            (spec->count && !expr_size(spec->count, bindings, &count, err)))
             return false;
         field->name = spec->name;
         field->offset = round_up(bytes, type_alignment(field->type));
         alignment = MAX(alignment, type_alignment(field->type));
         if (count < 1 || count > (ELEMENT_BYTES_LIMIT - field->offset) / type_bytes(field->type))
-            return error_set(err, ERROR_INPUT, "%s: a field needs a count of 1 or more, and an element has a limit of %s", spec->place, format_bytes(ELEMENT_BYTES_LIMIT).text);
+            return error_set(err, ERROR_INPUT,
+                             "%s: a field needs a count of 1 or more, and an element has a limit of %s",
+                             spec->place, format_bytes(ELEMENT_BYTES_LIMIT).text);
         field->type.lanes *= (uint32_t)count;
         bytes = field->offset + type_bytes(field->type);
     }
@@ -60,9 +64,11 @@ static bool integer_bound(struct making *making, const struct expr *expr, __int1
     return true;
 }
 
-static bool require_range(struct making *making, const struct buffer_spec *from, enum scalar scalar, bool fits)
+static bool require_range(struct making *making, const struct buffer_spec *from, enum scalar scalar,
+                          bool fits)
 {
-    return fits || error_set(making->err, ERROR_INPUT, "%s: the range [min, max) of %s is empty or does not fit %s",
+    return fits ||
+           error_set(making->err, ERROR_INPUT, "%s: the range [min, max) of %s is empty or does not fit %s",
                      from->place, from->name, scalar_row(scalar)->name);
 }
 
@@ -74,7 +80,8 @@ static bool build_integer_range(struct making *making, const struct buffer_spec 
     /* With only `max`, the values are likely indexes or counts, so they start at zero. */
     __int128 low = from->max ? 0 : lowest, high = lowest + span;
     if (from->is_normal)
-        return error_set(making->err, ERROR_INPUT, "%s: `fill: normal` is for floats, and %s holds integers", from->place, from->name);
+        return error_set(making->err, ERROR_INPUT, "%s: `fill: normal` is for floats, and %s holds integers",
+                         from->place, from->name);
     if (!integer_bound(making, from->min, &low) || !integer_bound(making, from->max, &high))
         return false;
     field->range = (struct range){.bits = (uint64_t)low, .span = (uint64_t)(high - low)};
@@ -84,11 +91,13 @@ static bool build_integer_range(struct making *making, const struct buffer_spec 
 static bool build_normal_range(struct making *making, const struct buffer_spec *from, struct range *range)
 {
     range->deviation = 1;
-    if (!optional_real(making, from->mean, &range->mean) || !optional_real(making, from->deviation, &range->deviation))
+    if (!optional_real(making, from->mean, &range->mean) ||
+        !optional_real(making, from->deviation, &range->deviation))
         return false;
     range->low = range->mean - NORMAL_REACH * range->deviation;
     range->high = range->mean + NORMAL_REACH * range->deviation;
-    return range->deviation > 0 || error_set(making->err, ERROR_INPUT, "%s: std must be above zero", from->deviation->place);
+    return range->deviation > 0 ||
+           error_set(making->err, ERROR_INPUT, "%s: std must be above zero", from->deviation->place);
 }
 
 static bool build_float_range(struct making *making, const struct buffer_spec *from, struct field *field)
@@ -96,7 +105,8 @@ static bool build_float_range(struct making *making, const struct buffer_spec *f
     enum scalar scalar = field->type.scalar;
     struct range *range = &field->range;
     /* A 4-bit float has only two values in [0, 1), so it takes all that it has, up to 6. */
-    *range = scalar == SCALAR_FLOAT4X2 ? (struct range){.low = from->max ? 0 : -6, .high = 7} : (struct range){.high = 1};
+    *range = scalar == SCALAR_FLOAT4X2 ? (struct range){.low = from->max ? 0 : -6, .high = 7}
+                                       : (struct range){.high = 1};
     if ((from->is_normal && !build_normal_range(making, from, range)) ||
         !optional_real(making, from->min, &range->low) || !optional_real(making, from->max, &range->high))
         return false;
@@ -105,7 +115,9 @@ static bool build_float_range(struct making *making, const struct buffer_spec *f
     uint64_t bits = 0;
     struct error ignored;
     const struct value largest = value_real(fmax(fabs(range->low), fabs(range->high)));
-    return require_range(making, from, scalar, range->low < range->high && isfinite(range->high - range->low) && scalar_encode(scalar, largest, &bits, &ignored));
+    return require_range(making, from, scalar,
+                         range->low < range->high && isfinite(range->high - range->low) &&
+                             scalar_encode(scalar, largest, &bits, &ignored));
 }
 
 static bool build_range(struct making *making, const struct buffer_spec *from, struct field *field)
@@ -118,11 +130,13 @@ static bool build_range(struct making *making, const struct buffer_spec *from, s
                 error_prefix(making->err, "%s: ", fill->place));
     if (making->buffer->fill.kind != FILL_RANDOM || !buffer_is_input(making->buffer))
         return true;
-    return scalar_is_float(field->type.scalar) ? build_float_range(making, from, field) : build_integer_range(making, from, field);
+    return scalar_is_float(field->type.scalar) ? build_float_range(making, from, field)
+                                               : build_integer_range(making, from, field);
 }
 
 /* The field's own, then the buffer's, then the one under `verify`. */
-static const struct expr *first_given(const struct expr *first, const struct expr *second, const struct expr *third)
+static const struct expr *first_given(const struct expr *first, const struct expr *second,
+                                      const struct expr *third)
 {
     if (first)
         return first;
@@ -132,8 +146,9 @@ static const struct expr *first_given(const struct expr *first, const struct exp
 static bool build_bound(struct making *making, const struct expr *given, double *bound)
 {
     *bound = -1;
-    return !given || (optional_real(making, given, bound) && (*bound >= 0 ||
-            error_set(making->err, ERROR_INPUT, "%s: a tolerance cannot be negative", given->place)));
+    return !given || (optional_real(making, given, bound) &&
+                      (*bound >= 0 || error_set(making->err, ERROR_INPUT,
+                                                "%s: a tolerance cannot be negative", given->place)));
 }
 
 static bool build_tolerance(struct making *making, const struct buffer_spec *from, struct field *field)
@@ -144,14 +159,17 @@ static bool build_tolerance(struct making *making, const struct buffer_spec *fro
     bool is_float = scalar_is_float(field->type.scalar);
     /* Where the problem chooses the type, the tolerance may be there for another choice. */
     if (!is_float && from->type && from->type->operation == OP_CONSTANT && (from->rtol || from->atol))
-        return error_set(making->err, ERROR_INPUT,
-                         "%s: %s holds integers, which must match exactly; ulps or max_mismatches allows some to differ", from->place, from->name);
+        return error_set(
+            making->err, ERROR_INPUT,
+            "%s: %s holds integers, which must match exactly; ulps or max_mismatches allows some to differ",
+            from->place, from->name);
     /* Counts and indexes stay exact when `ulps` is given for many outputs at once. */
     const struct expr *ulps = is_float ? first_given(from->ulps, whole->ulps, spec->ulps) : from->ulps;
     tolerance->ulps = -1;
     return build_bound(making, first_given(from->rtol, whole->rtol, spec->rtol), &tolerance->rtol) &&
            build_bound(making, first_given(from->atol, whole->atol, spec->atol), &tolerance->atol) &&
-           (!ulps || whole->matching == MATCH_SUM || expr_size(ulps, making->bindings, &tolerance->ulps, making->err));
+           (!ulps || whole->matching == MATCH_SUM ||
+            expr_size(ulps, making->bindings, &tolerance->ulps, making->err));
 }
 
 bool fields_complete(struct making *making)
@@ -161,7 +179,8 @@ bool fields_complete(struct making *making)
         ARENA_PUSH(making->arena, buffer->fields, buffer->field_count)->type = buffer->type;
     for (size_t i = 0; i < buffer->field_count; i++) {
         const struct buffer_spec *from = making->from->element ? &making->from->element[i] : making->from;
-        if (!build_range(making, from, &buffer->fields[i]) || (buffer_is_output(buffer) && !build_tolerance(making, from, &buffer->fields[i])))
+        if (!build_range(making, from, &buffer->fields[i]) ||
+            (buffer_is_output(buffer) && !build_tolerance(making, from, &buffer->fields[i])))
             return false;
     }
     return true;

@@ -23,7 +23,8 @@ static const char kernel_format[] =
     "            const auto value = %s;\n"
     "            if (isnan((double)value) || isinf((double)value)) fault();\n"
     "            const bits64 number = type.format == FORMAT_INTEGER ? (bits64)(long long)value\n"
-    "                                                                : real_to_bits(type.format, (double)value);\n"
+    "                                                                : real_to_bits(type.format, "
+    "(double)value);\n"
     "            bits |= (number & number_mask(type)) << part * type.bits;\n"
     "        }\n"
     "        scalar_store(scalar, type.bytes, bits);\n"
@@ -95,8 +96,8 @@ static const char *write_source(const struct expr *fill, const struct bindings *
                embedded_text("src/core/scalars.h"));
     expr_print_c_helpers(&printer, "static __device__", "fault()", &text);
     const struct scalar_row *row = scalar_row(buffer->type.scalar);
-    buf_printf(&text, kernel_format, row->encoding.bytes, row->encoding.bits, format_name(row->encoding.format), row->name,
-               buffer->planes, buf_text(&value));
+    buf_printf(&text, kernel_format, row->encoding.bytes, row->encoding.bits,
+               format_name(row->encoding.format), row->name, buffer->planes, buf_text(&value));
     buf_free(&value);
     const char *body = buf_finish(&text, arena);
     return ok ? body : NULL;

@@ -82,7 +82,8 @@ bool only_baseline_passed(const struct trials *trials)
     if (baseline == end || baseline->result.outcome != OUTCOME_OK)
         return false;
     for (const struct trial *trial = trials->items; trial < end; trial++)
-        if (trial->result.outcome == OUTCOME_OK && !key_equal(trial->result.execution, baseline->result.execution))
+        if (trial->result.outcome == OUTCOME_OK &&
+            !key_equal(trial->result.execution, baseline->result.execution))
             return false;
     return trials_count_passed(trials) < trials->count;
 }

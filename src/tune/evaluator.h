@@ -44,9 +44,12 @@ struct evaluator_methods {
     bool (*recheck)(void *self, void *candidate, uint32_t repeats, uint64_t time_ns, struct result *result,
                     struct error *err);
     /* Checks these more thoroughly than the search could afford to. The results start as ok. */
-    bool (*check_leaders)(void *self, void *const *candidates, struct result *results, size_t count, struct error *err);
-    /* The same with a tool that is far slower still. Only a final round that was asked to sanitize calls it. */
-    bool (*sanitize)(void *self, void *const *candidates, struct result *results, size_t count, struct error *err);
+    bool (*check_leaders)(void *self, void *const *candidates, struct result *results, size_t count,
+                          struct error *err);
+    /* The same with a tool that is far slower still. Only a final round that was asked to sanitize calls it.
+     */
+    bool (*sanitize)(void *self, void *const *candidates, struct result *results, size_t count,
+                     struct error *err);
     /* Samples the entries' costs in turn, spread over `rounds`. */
     bool (*race)(void *self, const struct race_entry *entries, size_t count, uint32_t rounds,
                  struct race_reply *reply, struct race_failure *failure, struct error *err);

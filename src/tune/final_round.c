@@ -90,7 +90,8 @@ static bool eliminate(struct final *final, struct finalist *finalist, const stru
 }
 
 /* Variants with the same code and launches share what a check has shown. */
-static bool take_check(struct final *final, struct finalist *finalist, const struct result *check, struct error *err)
+static bool take_check(struct final *final, struct finalist *finalist, const struct result *check,
+                       struct error *err)
 {
     if (check->outcome != OUTCOME_OK)
         return eliminate(final, finalist, check, err);
@@ -136,10 +137,12 @@ static bool check_finalists(struct final *final, struct error *err)
     return true;
 }
 
-typedef bool leader_check(void *self, void *const *candidates, struct result *results, size_t count, struct error *err);
+typedef bool leader_check(void *self, void *const *candidates, struct result *results, size_t count,
+                          struct error *err);
 
 /* The leaders are finalists' trials. */
-static bool check_together(struct final *final, leader_check *check, const struct trial *const *leaders, size_t count, struct error *err)
+static bool check_together(struct final *final, leader_check *check, const struct trial *const *leaders,
+                           size_t count, struct error *err)
 {
     void **candidates = arena_new(&final->arena, count, sizeof *candidates);
     struct result *results = arena_new(&final->arena, count, sizeof *results);
@@ -272,7 +275,8 @@ static bool check_winner(struct final *final, struct error *err)
 /* Each step runs only if no finalist has been eliminated in those before it. */
 static bool run_steps(struct final *final, struct error *err)
 {
-    static bool (*const steps[])(struct final *, struct error *) = {check_finalists, check_on_other_data, time_finalists, check_winner, sanitize_leaders};
+    static bool (*const steps[])(struct final *, struct error *) = {
+        check_finalists, check_on_other_data, time_finalists, check_winner, sanitize_leaders};
     size_t eliminated = final->eliminated;
     if (!choose_finalists(final, err))
         return false;

@@ -4,7 +4,8 @@
  * The search gives each variant only a few samples, so the one that looks best there is often just the
  * luckiest. It has also seen only one set of data. So the leaders are measured again, in three steps.
  *
- * First the finalists are chosen, and each is checked a few times on new timing data, and once on every other kind.
+ * First the finalists are chosen, and each is checked a few times on new timing data, and once on every other
+ * kind.
  *
  * Then they race: they are timed in turn, so that any drift of the GPU touches all alike. There are up to
  * three passes of more and more samples, and a finalist that has clearly lost drops out. After each pass,

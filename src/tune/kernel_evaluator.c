@@ -121,7 +121,8 @@ static struct candidate **as_candidates(struct kernel_evaluator *kernels, void *
     return candidates;
 }
 
-static bool check_leaders(void *self, void *const *built, struct result *results, size_t count, struct error *err)
+static bool check_leaders(void *self, void *const *built, struct result *results, size_t count,
+                          struct error *err)
 {
     return checker_check_leaders(checker_of(self), as_candidates(self, built, count), results, count, err);
 }
@@ -129,7 +130,8 @@ static bool check_leaders(void *self, void *const *built, struct result *results
 static bool sanitize(void *self, void *const *built, struct result *results, size_t count, struct error *err)
 {
     struct kernel_evaluator *kernels = self;
-    return sanitizer_check(&kernels->sanitizer, checker_setup(checker_of(self)), as_candidates(kernels, built, count), results, count, err);
+    return sanitizer_check(&kernels->sanitizer, checker_setup(checker_of(self)),
+                           as_candidates(kernels, built, count), results, count, err);
 }
 
 static bool race(void *self, const struct race_entry *entries, size_t count, uint32_t rounds,
@@ -142,7 +144,8 @@ static bool race(void *self, const struct race_entry *entries, size_t count, uin
         const struct candidate *candidate = entries[i].candidate;
         request.racers[i] = (struct racer){candidate->variant.plans[0], entries[i].samples};
     }
-    return checker_use_timing_data(checker_of(self), err) && session_race(kernels->session, &request, kernels->arena, reply, failure, err);
+    return checker_use_timing_data(checker_of(self), err) &&
+           session_race(kernels->session, &request, kernels->arena, reply, failure, err);
 }
 
 static const struct evaluator_methods methods = {

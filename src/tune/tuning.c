@@ -99,7 +99,8 @@ struct tuning *tuning_new(const struct tuning_request *request, const struct val
         .tracker = tracker,
         .history = {request->store, run, &request->spec->bundle, settings->fresh,
                     settings->session.timeout_ns},
-        .kernels = {request->session, instance, NULL, &tuning->tracker, request->arena, .warnings = &run->warnings},
+        .kernels = {request->session, instance, NULL, &tuning->tracker, request->arena,
+                    .warnings = &run->warnings},
         .pool_before = pool_count(session_pool(request->session)),
     };
     count_planned_variants(tuning);
@@ -215,7 +216,8 @@ static bool review_check(struct tuning *tuning, struct error *err)
     if (trials_count_passed(&run->trials) && !warn_of_blind_spots(checker, &run->warnings, err))
         return false;
     bool has_reference = !text_equal(run->method.reference, "nothing");
-    if (tuning->request.settings->sanitize && has_reference && !sanitize_rejections(&kernels->sanitizer, kernels->reference, run, err))
+    if (tuning->request.settings->sanitize && has_reference &&
+        !sanitize_rejections(&kernels->sanitizer, kernels->reference, run, err))
         return false;
     checker_report(checker, &run->method.checked_on, &run->warnings);
     sanitizer_report(&kernels->sanitizer, kernels->arena, &run->method.checked_on, &run->warnings);

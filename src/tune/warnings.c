@@ -65,7 +65,8 @@ static bool has_faster_arithmetic(const struct plan *plan)
     return false;
 }
 
-/* As in "3.1 times the speed of a device copy"; or null. What it writes may still be in the L2 cache when it ends. */
+/* As in "3.1 times the speed of a device copy"; or null. What it writes may still be in the L2 cache when it
+ * ends. */
 static const char *speed_beyond_memory(const struct run *run, double time_ns, struct arena *arena)
 {
     const struct target *target = &run->task.target;
@@ -74,21 +75,30 @@ static const char *speed_beyond_memory(const struct run *run, double time_ns, st
     if (run->task.warm_l2)
         return NULL;
     if (copy > 0 && bytes > BEYOND_LIMIT * copy * time_ns && bytes - cached / 2 > copy * time_ns)
-        return arena_printf(arena, "%.1f times the speed of a device copy, beyond the memory's limit", bytes / time_ns / copy);
+        return arena_printf(arena, "%.1f times the speed of a device copy, beyond the memory's limit",
+                            bytes / time_ns / copy);
     if (peak > 0 && bytes - cached > peak * time_ns)
-        return arena_printf(arena, "%.0f GB/s, beyond the memory's limit of %.0f GB/s", bytes / time_ns, peak);
+        return arena_printf(arena, "%.0f GB/s, beyond the memory's limit of %.0f GB/s", bytes / time_ns,
+                            peak);
     return NULL;
 }
 
-void warn_of_impossible_speed(const struct trial *winner, const struct plan *plan, struct run *run, struct arena *arena)
+void warn_of_impossible_speed(const struct trial *winner, const struct plan *plan, struct run *run,
+                              struct arena *arena)
 {
     double time_ns = trial_time_ns(winner), peak = run->ceilings.flops_per_ns;
     const char *speed = speed_beyond_memory(run, time_ns, arena);
-    if (!speed && peak > 0 && run->task.work_flops > BEYOND_LIMIT * peak * time_ns && !has_faster_arithmetic(plan))
-        speed = arena_printf(arena, "%.1f times the GPU's limit for arithmetic", run->task.work_flops / time_ns / peak);
+    if (!speed && peak > 0 && run->task.work_flops > BEYOND_LIMIT * peak * time_ns &&
+        !has_faster_arithmetic(plan))
+        speed = arena_printf(arena, "%.1f times the GPU's limit for arithmetic",
+                             run->task.work_flops / time_ns / peak);
     if (speed)
-        texts_add_once(&run->warnings, arena, arena_printf(arena,
-            "the winner runs at %s, so it cannot be doing all of the `work`. Either it skips some on this data, and needs realistic data from a `file`, or `work` is too high", speed));
+        texts_add_once(
+            &run->warnings, arena,
+            arena_printf(arena,
+                         "the winner runs at %s, so it cannot be doing all of the `work`. Either it skips "
+                         "some on this data, and needs realistic data from a `file`, or `work` is too high",
+                         speed));
 }
 
 bool warn_of_unused_shards(struct store *store, struct run *run, struct arena *arena, struct error *err)

@@ -8,11 +8,17 @@ static const char *kernel_names[KERNEL_COUNT] = {
     [KERNEL_FILL] = "gputune_fill",     [KERNEL_COMPARE] = "gputune_compare",
     [KERNEL_SURVEY] = "gputune_survey", [KERNEL_SWEEP] = "gputune_sweep",
     [KERNEL_GATE] = "gputune_gate",     [KERNEL_ARITHMETIC] = "gputune_arithmetic",
-    [KERNEL_REREAD] = "gputune_reread", [KERNEL_DIGEST] = "gputune_digest", [KERNEL_NOISE] = "gputune_noise", [KERNEL_POISON_SHARED] = "gputune_poison_shared",
+    [KERNEL_REREAD] = "gputune_reread", [KERNEL_DIGEST] = "gputune_digest",
+    [KERNEL_NOISE] = "gputune_noise",   [KERNEL_POISON_SHARED] = "gputune_poison_shared",
 };
 
 static const char *const source_paths[] = {
-    "src/core/scalars.h", "src/worker/gpu/kernels.h", "src/worker/gpu/kernels.cu", "src/worker/gpu/data_kernels.cu", "src/worker/gpu/compare_kernels.cu", "src/worker/gpu/timing_kernels.cu",
+    "src/core/scalars.h",
+    "src/worker/gpu/kernels.h",
+    "src/worker/gpu/kernels.cu",
+    "src/worker/gpu/data_kernels.cu",
+    "src/worker/gpu/compare_kernels.cu",
+    "src/worker/gpu/timing_kernels.cu",
 };
 
 struct plan helpers_plan(int64_t arch, struct arena *arena)

@@ -43,7 +43,8 @@ struct trial_request {
     struct variant variant;
     uint32_t repeats;        /* of the check at the tuned size; at least one is made */
     uint64_t repeat_time_ns; /* no repeat starts after this long */
-    bool relaunched;         /* only a second launch is checked, with the __device__ variables as the first left them */
+    bool relaunched; /* only a second launch is checked, with the __device__ variables as the first left them
+                      */
     bool timed;
     double best_ns; /* so far, or infinity */
 };
@@ -91,7 +92,10 @@ struct load_times {
 
 static inline const char *variable_warning(struct arena *arena, const char *name)
 {
-    return arena_printf(arena, "the kernel changes the __device__ variable %s, so gputune resets it before each launch. If the kernel reads its first value, your program must reset it too", name);
+    return arena_printf(arena,
+                        "the kernel changes the __device__ variable %s, so gputune resets it before each "
+                        "launch. If the kernel reads its first value, your program must reset it too",
+                        name);
 }
 
 /* Sorts the samples. Zero if there are none. */

@@ -19,7 +19,8 @@ struct server {
 
 static void send_beat(const struct gpu *gpu, bool runs_users_code)
 {
-    struct beat beat = {.runs_users_code = runs_users_code, .patience_ns = gpu->patience_ns, .subject = gpu->subject};
+    struct beat beat = {
+        .runs_users_code = runs_users_code, .patience_ns = gpu->patience_ns, .subject = gpu->subject};
     text_copy(beat.stage, sizeof beat.stage, gpu->stage);
     channel_send(PARENT_CHANNEL, MESSAGE_BEAT, &(struct buf){.data = (char *)&beat, .size = sizeof beat});
 }
@@ -163,18 +164,12 @@ static bool reply(struct gpu *gpu, const struct buf *answer)
 static bool serve(struct server *server, uint32_t kind, const struct buf *request)
 {
     static bool (*const handlers[])(struct server *, struct wire *, struct wire *) = {
-        [REQUEST_DEVICES] = serve_devices,
-        [REQUEST_OPEN] = serve_open,
-        [REQUEST_HELPERS] = serve_helpers,
-        [REQUEST_LOAD] = serve_load,
-        [REQUEST_DATA] = serve_data,
-        [REQUEST_DOUBTS] = serve_doubts,
-        [REQUEST_BARE] = serve_bare,
-        [REQUEST_TRIAL] = serve_trial,
-        [REQUEST_RACE] = serve_race,
-        [REQUEST_TIME_LOADING] = serve_time_loading,
-        [REQUEST_PROBE] = serve_probe,
-        [REQUEST_COUNT] = serve_count,
+        [REQUEST_DEVICES] = serve_devices, [REQUEST_OPEN] = serve_open,
+        [REQUEST_HELPERS] = serve_helpers, [REQUEST_LOAD] = serve_load,
+        [REQUEST_DATA] = serve_data,       [REQUEST_DOUBTS] = serve_doubts,
+        [REQUEST_BARE] = serve_bare,       [REQUEST_TRIAL] = serve_trial,
+        [REQUEST_RACE] = serve_race,       [REQUEST_TIME_LOADING] = serve_time_loading,
+        [REQUEST_PROBE] = serve_probe,     [REQUEST_COUNT] = serve_count,
     };
     struct gpu *gpu = &server->gpu;
     struct wire in = wire_reader(request->data, request->size, &server->request_arena), out = {0};

@@ -16,7 +16,7 @@ struct worker {
     struct ticker ticker;
     struct texts environment, launcher;
     struct child child;
-    struct buf helpers, load; /* the requests that a new process needs; empty until made */
+    struct buf helpers, load;           /* the requests that a new process needs; empty until made */
     struct data_request loaded, in_use; /* what loading leaves in use, and what is in use now */
     bool has_data;
     struct buf message;
@@ -106,7 +106,8 @@ static bool await_reply(struct worker *worker, struct exchange *exchange, struct
             worker->ticker.tick(worker->ticker.listener);
         if (!channel_wait(worker->child.channel, POLL_MILLISECONDS)) {
             /* This process may itself have been stopped for a while. */
-            if (clock_ns() - heard_ns > time_limit_ns(worker, &beat) && !channel_wait(worker->child.channel, 0))
+            if (clock_ns() - heard_ns > time_limit_ns(worker, &beat) &&
+                !channel_wait(worker->child.channel, 0))
                 return blame_silence(worker, &beat, true, exchange, err);
         } else if (!channel_receive(worker->child.channel, &kind, &worker->message)) {
             return blame_silence(worker, &beat, false, exchange, err);
@@ -146,8 +147,8 @@ static bool demand(struct worker *worker, enum message_kind kind, const struct b
 static bool start(struct worker *worker, enum message_kind kind, struct exchange *exchange, struct error *err)
 {
     const struct buf device = {.data = (char *)&worker->device, .size = sizeof worker->device};
-    return child_start_under(&worker->child, &worker->launcher, worker->context->helper_path, WORKER_ROLE, &worker->environment,
-                       err) &&
+    return child_start_under(&worker->child, &worker->launcher, worker->context->helper_path, WORKER_ROLE,
+                             &worker->environment, err) &&
            demand(worker, kind, &device, exchange, err);
 }
 
@@ -231,13 +232,15 @@ static bool attempt(struct worker *worker, enum message_kind kind, struct wire *
     return ok;
 }
 
-bool worker_use_data(struct worker *worker, struct data_request request, struct arena *arena, struct result *result, struct error *err)
+bool worker_use_data(struct worker *worker, struct data_request request, struct arena *arena,
+                     struct result *result, struct error *err)
 {
     *result = (struct result){0};
     if (!revive(worker, err))
         return false;
     const struct data_request *now = &worker->in_use;
-    if (worker->has_data && now->kind == request.kind && now->seed == request.seed && now->calibrated >= request.calibrated)
+    if (worker->has_data && now->kind == request.kind && now->seed == request.seed &&
+        now->calibrated >= request.calibrated)
         return true;
     struct wire out = {0};
     wire_data_request(&out, &request);
@@ -247,7 +250,8 @@ bool worker_use_data(struct worker *worker, struct data_request request, struct 
     return ok;
 }
 
-bool worker_examine(struct worker *worker, struct doubt *doubts, size_t count, struct arena *arena, struct result *result, struct error *err)
+bool worker_examine(struct worker *worker, struct doubt *doubts, size_t count, struct arena *arena,
+                    struct result *result, struct error *err)
 {
     struct exchange exchange = {.arena = arena};
     struct wire out = {0};
@@ -270,7 +274,8 @@ bool worker_trial(struct worker *worker, const struct trial_request *request, st
     return ok;
 }
 
-bool worker_launch_bare(struct worker *worker, const struct bare_request *request, struct arena *arena, struct result *result, struct error *err)
+bool worker_launch_bare(struct worker *worker, const struct bare_request *request, struct arena *arena,
+                        struct result *result, struct error *err)
 {
     struct wire out = {0};
     wire_bare_request(&out, (struct bare_request *)request);

@@ -36,13 +36,16 @@ bool worker_load_helpers(struct worker *worker, const struct plan *helpers, stru
 /* A reference that fails does so in `result`, and leaves nothing loaded. */
 bool worker_load(struct worker *worker, const struct load_request *request, struct arena *arena,
                  struct result *result, struct load_reply *reply, struct error *err);
-/* Call it before each of the next three, as a new process starts with what was loaded. It is free if nothing changes. A
- * reference that fails on this data does so in `result`. */
-bool worker_use_data(struct worker *worker, struct data_request request, struct arena *arena, struct result *result, struct error *err);
+/* Call it before each of the next three, as a new process starts with what was loaded. It is free if nothing
+ * changes. A reference that fails on this data does so in `result`. */
+bool worker_use_data(struct worker *worker, struct data_request request, struct arena *arena,
+                     struct result *result, struct error *err);
 
 /* Updates one doubt for each buffer. */
-bool worker_examine(struct worker *worker, struct doubt *doubts, size_t count, struct arena *arena, struct result *result, struct error *err);
-/* `changed` may be null. It gets the names of the unlisted __device__ variables that the variant leaves changed. */
+bool worker_examine(struct worker *worker, struct doubt *doubts, size_t count, struct arena *arena,
+                    struct result *result, struct error *err);
+/* `changed` may be null. It gets the names of the unlisted __device__ variables that the variant leaves
+ * changed. */
 bool worker_trial(struct worker *worker, const struct trial_request *request, struct arena *arena,
                   struct result *result, struct texts *changed, struct error *err);
 /* If a racer fails, there is no reply. */
@@ -54,7 +57,8 @@ bool worker_time_loading(struct worker *worker, const struct plan *plan, struct 
                          struct load_times *times, struct result *result, struct error *err);
 
 /* These two need the helpers loaded. */
-bool worker_launch_bare(struct worker *worker, const struct bare_request *request, struct arena *arena, struct result *result, struct error *err);
+bool worker_launch_bare(struct worker *worker, const struct bare_request *request, struct arena *arena,
+                        struct result *result, struct error *err);
 bool worker_probe(struct worker *worker, bool whole, struct probe *probe, struct error *err);
 /* Needs the data loaded. CUPTI stays in the worker afterwards, so time nothing after this. The error says why
  * there are no counters. */

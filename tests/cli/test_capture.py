@@ -104,8 +104,10 @@ class Capture(DriverProgram, StandInCase):
 
     def test_small_outputs_in_a_pool_set_their_own_tolerance(self):
         self.capture("scaled", more=["pooled"])
-        atol = float(re.search(r"atol: (\S+)}", self.read("scaled_case/scaled.yaml"))[1])
-        self.assertTrue(1e-11 < atol < 1e-8, atol)
+        space = self.read("scaled_case/scaled.yaml")
+        self.write("scaled_case/scaled.yaml", re.sub(r"file: factors\.npy", "count: 4, fill: 1e-6", space))
+        reason = self.tune("scaled_case/scaled.yaml", status=1)["baseline"]["reason"]
+        self.assertTrue(1e-11 < float(re.search(r"atol (\S+)\)", reason)[1]) < 1e-8, reason)
 
     def test_roles_are_not_trusted_without_a_rerun(self):
         self.edit_source(before="#include <absent.h>\n")

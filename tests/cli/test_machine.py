@@ -45,7 +45,7 @@ class Machine(StandInCase):
         self.refused(space, status=3, says=says, env={"STANDIN_CUDA_VERSION": "11080"})
 
     def test_out_of_gpu_memory(self):
-        says = ["out of GPU memory: 1.001 GiB is needed", "MiB is free"]
+        says = ["out of GPU memory: 1.008 GiB is needed", "MiB is free"]
         self.refused(
             self.scripted("{SALT: [0]}"), "--set", "n=64MiB", status=3, says=says, env={"STANDIN_MEMORY": str(64 << 20)}
         )

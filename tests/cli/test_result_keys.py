@@ -149,10 +149,10 @@ class Files(KeyCase):
 
 
 class FinalRound(StandInCase):
-    RIGHT_ON_FIRST_DATA = 14
-
     def test_a_variant_that_is_right_only_on_the_data_of_the_search_does_not_win(self):
         space = self.scripted("{LUCKY: [0, 1]}", f"LUCKY * {self.RIGHT_ON_FIRST_DATA}", "20 - 10 * LUCKY")
+        # With so little memory, the search checks only on the timing data.
+        self.environment["STANDIN_MEMORY"] = str(4 << 20)
         # A shard is a search with no final round.
         self.assert_all_ok(self.tune(space, "--shard", "1/1"), 2)
         run = self.tune(space)

@@ -177,7 +177,7 @@ class Sources(SpaceCase):
             static_assert(INT_MAX == INT32_MAX && DBL_MAX > FLT_MAX && sizeof(std::uint64_t) == 8 && INFINITY > 1, "");
             __global__ void k(float *y, const float *x, int n) { assert(n); printf("%d", UNROLL); *y = std::sqrt(*x) * M_PI + NAN; }
             """
-        for order in (names + toolkit, toolkit + names):
+        for order in (names + toolkit, toolkit + names, names):
             self.assert_all_ok(self.check(self.with_source("".join(f"#include <{n}>\n" for n in order) + body)), 2)
 
     def test_diagnostics_keep_their_lines(self):

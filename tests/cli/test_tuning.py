@@ -123,7 +123,7 @@ class Timing(StandInCase):
 
     def test_the_best_wins_though_timed_on_a_cold_gpu(self):
         space = self.scripted("{US: '[200, 100] + list(range(110, 140))'}", time="US")
-        run = self.tune(space, "--strategy", "exhaustive", env={"STANDIN_COLD_LAUNCHES": "13"})
+        run = self.tune(space, "--strategy", "exhaustive", env={"STANDIN_COLD_LAUNCHES": "36"})
         self.assertGreater(run["best"]["search_time_us"], 150)
         self.assertEqual(run["best"]["parameters"], {"US": 100})
         self.assertAlmostEqual(run["speedup"], 202 / 102, delta=0.01)

@@ -1,4 +1,5 @@
-/* gputune's own kernels that make and compare data, compiled for the host. Each runs as it is, as one thread. */
+/* gputune's own kernels that make and compare data, compiled for the host. Each runs as it is, as one thread.
+ */
 #ifndef HOST_KERNELS_H
 #define HOST_KERNELS_H
 
@@ -11,8 +12,8 @@
 #define __align__(bytes) /* NOLINT(bugprone-reserved-identifier) */
 #define __umul64hi(a, b)                                                                                     \
     (bits64)((unsigned __int128)(a) * (b) >> 64) /* NOLINT(bugprone-reserved-identifier) */
-#define __logf logf /* NOLINT(bugprone-reserved-identifier) */
-#define __cosf cosf /* NOLINT(bugprone-reserved-identifier) */
+#define __logf logf                              /* NOLINT(bugprone-reserved-identifier) */
+#define __cosf cosf                              /* NOLINT(bugprone-reserved-identifier) */
 
 static void add_from_all(bits64 *total, bits64 part)
 {

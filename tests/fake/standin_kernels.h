@@ -12,7 +12,7 @@
 
 static struct {
     double clock_us;
-    bool faulted, hung, refused;
+    bool faulted, hung, refused, gated;
     long scripted_launches;
     int device;
 } machine;
@@ -20,7 +20,7 @@ static struct {
 struct call {
     void **arguments;
     long threads;
-    const void *first_variable;
+    void *first_variable;
 };
 
 #define ARGUMENT(type, index) (*(type *)call->arguments[index])
@@ -77,6 +77,7 @@ static double run_reread(const struct call *call)
 static double run_gate(const struct call *call)
 {
     struct gate_args args = ARGUMENT(struct gate_args, 0);
+    machine.gated = true;
     if (setting("GATE_GIVES_UP", 0))
         ((struct gate *)args.gate)->gave_up = args.ticket;
     return 0;
@@ -84,6 +85,7 @@ static double run_gate(const struct call *call)
 
 static double run_arithmetic(const struct call *call)
 {
+    machine.gated = false;
     return ARGUMENT(struct arithmetic_args, 0).rounds;
 }
 
@@ -103,7 +105,20 @@ enum behaviour {
     SLIGHTLY_OFF,
     WRITES_NOTHING,
     RARELY_CRASHES,
-    RIGHT_ON_FIRST_DATA
+    RIGHT_ON_FIRST_DATA,
+    DROPS_SIGNS,
+    TAKES_ROOTS,
+    FAULTS_ON_NEGATIVES,
+    READS_PAST_END,
+    SKIPS_LAST_IF_LARGE,
+    KEEPS_STATE,
+    RESETS_STATE,
+    GIVES_CONSTANT,
+    BARELY_CHANGES,
+    SHUFFLES,
+    NEEDS_ALIGNMENT,
+    WRONG_WHEN_TIMED,
+    BEHAVIOUR_COUNT
 };
 
 /* Whether the input starts as it did at the first call. */
@@ -115,9 +130,45 @@ static bool is_first_data(const float *x)
     return x[0] == first;
 }
 
+static float scripted_value(int behaviour, const float *x, int i, int n, long launch)
+{
+    switch (behaviour) {
+    case SLIGHTLY_OFF:
+        return (2 * x[i] + 1) * 1.001F;
+    case DROPS_SIGNS:
+        return 2 * fabsf(x[i]) + 1;
+    case TAKES_ROOTS:
+        return 2 * sqrtf(x[i]) * sqrtf(x[i]) + 1;
+    case READS_PAST_END:
+        return 2 * fmaxf(x[i], x[n]) + 1;
+    case SKIPS_LAST_IF_LARGE:
+        return i == n - 1 && x[i] > 0.9999F ? 1 : 2 * x[i] + 1;
+    case GIVES_CONSTANT:
+        return 7;
+    case BARELY_CHANGES:
+        return x[i] * 1.000001F;
+    case SHUFFLES:
+        return 2 * x[(i + launch) % n] + 1;
+    case WRONG_WHEN_TIMED:
+        return 2 * x[i] + (machine.gated ? 2.F : 1.F);
+    default:
+        return 2 * x[i] + 1;
+    }
+}
+
+/* The variable holds what the module was loaded with until a launch changes it. */
+static void use_state(const struct call *call, int behaviour, float *y)
+{
+    int *state = call->first_variable;
+    if (!state || (behaviour != KEEPS_STATE && behaviour != RESETS_STATE))
+        return;
+    y[0] += (float)(*state == 1);
+    *state = behaviour == KEEPS_STATE ? 1 : *state;
+}
+
 static double run_scripted(const struct call *call)
 {
-    static long own_launches[RIGHT_ON_FIRST_DATA + 1];
+    static long own_launches[BEHAVIOUR_COUNT];
     float *y = ARGUMENT(float *, 0), *x = ARGUMENT(float *, 1), microseconds = ARGUMENT(float, 4);
     int n = ARGUMENT(int, 2), behaviour = ARGUMENT(int, 3);
     long launch = ++own_launches[behaviour];
@@ -130,8 +181,13 @@ static double run_scripted(const struct call *call)
         usleep((useconds_t)setting("SLEEP_US", 0));
     int written = behaviour == HALF_WRITTEN ? n / 2 : n;
     for (int i = 0; behaviour != WRITES_NOTHING && i < written; i++)
-        y[i] = (2 * x[i] + 1) * (behaviour == SLIGHTLY_OFF ? 1.001F : 1);
+        y[i] = scripted_value(behaviour, x, i, n, launch);
+    use_state(call, behaviour, y);
+    machine.gated = false;
     machine.faulted = behaviour == NULL_STORE || (behaviour == RARELY_CRASHES && launch == 18);
+    machine.faulted |= behaviour == NEEDS_ALIGNMENT && (size_t)x % 16;
+    for (int i = 0; behaviour == FAULTS_ON_NEGATIVES && i < n; i++)
+        machine.faulted |= x[i] < 0;
     machine.hung = behaviour == HANGS;
     machine.refused = behaviour == REFUSED;
     if (behaviour == KILLS_PROCESS)

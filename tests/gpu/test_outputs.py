@@ -57,12 +57,16 @@ class Outputs(GpuCase):
                 for (int i = 0, kept = 0; I == 0 && i < n; i++)
                     if (float(x[i]) * 64 - floorf(x[i] * 64) < 0.5f) out[kept++] = x[i] * (WAY ? 1.01f : 1);
             }"""
-        run = self.ways(source, ["name: out, type: float32, count: n, role: out", "name: x, type: float32, count: n"], 2)
+        run = self.ways(
+            source, ["name: out, type: float32, count: n, role: out", "name: x, type: float32, count: n"], 2
+        )
         self.assert_only_last_is_wrong(run, "out[")
 
     def test_ulps_on_integers(self):
         source = "__global__ void k(signed char *q, const float *x, int n) { if (I < n) q[I] = x[I] * 100 + WAY; }"
-        run = self.ways(source, ["name: q, type: int8, count: n, role: out, ulps: 1", "name: x, type: float32, count: n"])
+        run = self.ways(
+            source, ["name: q, type: int8, count: n, role: out, ulps: 1", "name: x, type: float32, count: n"]
+        )
         self.assert_only_last_is_wrong(run, "ulps 1")
 
     def test_packed_types_use_both_halves(self):
@@ -93,7 +97,9 @@ class Outputs(GpuCase):
             }"""
         self.write("want.npy", npy("d", [3, 9.25]))
         moments = "name: moments, type: float64, count: 2, role: inout, fill: 0, expect: want.npy, rtol: 0.002, atol: 0"
-        self.assert_all_ok(self.ways(source, [moments, "name: x, type: float32, count: n, fill: normal, mean: 3, std: 0.5"], 1), 1)
+        self.assert_all_ok(
+            self.ways(source, [moments, "name: x, type: float32, count: n, fill: normal, mean: 3, std: 0.5"], 1), 1
+        )
 
     def test_a_variable_that_only_the_variant_needs_reset(self):
         source = """
@@ -153,7 +159,9 @@ class Outputs(GpuCase):
                 y[I] = 2 * x[I];
             }"""
         arguments = ["name: y, type: float32, count: n, role: out", "name: x, type: float32, count: n"]
-        run = self.ways(source, [*arguments, "name: spare, type: float32, count: n, role: scratch"], flags=["--sanitize"])
+        run = self.ways(
+            source, [*arguments, "name: spare, type: float32, count: n, role: scratch"], flags=["--sanitize"]
+        )
         if any("could not run" in warning for warning in run["warnings"]):
             self.skipTest("compute-sanitizer does not work on this machine")
         self.assertEqual(outcomes("WAY", run), {0: "ok", 1: "wrong", 2: "wrong"})

@@ -11,6 +11,7 @@ struct invented_variant {
     double search_cost, true_cost;
     uint64_t code;            /* variants that share it are twins; zero for code of its own */
     uint32_t fails_on_repeat; /* a check of this many repeats catches it; zero if it is right */
+    bool fails_as_leader;
     uint32_t measured, sampled;
 };
 
@@ -94,6 +95,16 @@ static bool recheck(void *self, void *candidate, uint32_t repeats, uint64_t time
     return true;
 }
 
+static bool check_leaders(void *self, void *const *candidates, struct result *results, size_t count,
+                          struct error *err)
+{
+    (void)self, (void)err;
+    for (size_t i = 0; i < count; i++)
+        if (((const struct invented_variant *)candidates[i])->fails_as_leader)
+            results[i] = (struct result){.outcome = OUTCOME_WRONG, .reason = "invented"};
+    return true;
+}
+
 static bool race(void *self, const struct race_entry *entries, size_t count, uint32_t rounds,
                  struct race_reply *reply, struct race_failure *failure, struct error *err)
 {
@@ -120,6 +131,7 @@ static const struct evaluator_methods methods = {
     .load = load,
     .measure = measure,
     .recheck = recheck,
+    .check_leaders = check_leaders,
     .race = race,
 };
 
@@ -197,7 +209,7 @@ static void a_failed_finalist_makes_room_for_another(void **state)
     (void)state;
     struct invented invented = {.variants = {
                                     {.search_cost = 9e5, .true_cost = 9e5},
-                                    {.search_cost = 8e5, .true_cost = 8e5},
+                                    {.search_cost = 1e5, .true_cost = 1e5, .fails_as_leader = true},
                                     {.search_cost = 1e4, .true_cost = 1e4, .fails_on_repeat = 1},
                                     {.search_cost = 5e4, .true_cost = 5e4, .fails_on_repeat = 500, .code = 1},
                                     {.code = 1},
@@ -205,7 +217,7 @@ static void a_failed_finalist_makes_room_for_another(void **state)
                                 }};
     struct trials trials;
     assert_int_equal(tune(&invented, &trials).best->point, 5);
-    for (size_t i = 2; i <= 4; i++)
+    for (size_t i = 1; i <= 4; i++)
         assert_string_equal(trials.items[i].result.reason, "in the final round: invented");
     finish(&invented);
 }

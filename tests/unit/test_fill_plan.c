@@ -235,7 +235,7 @@ static void the_source_names_its_type(void **state)
 {
     const struct buffer *buffer = open_input(*state, "type: bfloat16, count: 4, fill: i");
     assert_contains(buffer ? buffer->fill.plan.units->source->body : "",
-                    "type = {2, FORMAT_BFLOAT}; // bfloat16");
+                    "type = {2, 16, false, FORMAT_BFLOAT}; // bfloat16");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)

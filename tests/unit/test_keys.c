@@ -65,6 +65,9 @@ static void keys_cover_every_input(void **state)
         {"shared: 4", "shared: 8", false, true},
         {"1e-3", "1e-4", false, true},
         {"max: 9", "max: 8", false, true},
+        {"max: 9", "max: 9, align: 4", false, true},
+        {"role: out", "role: out, ulps: 1", false, true},
+        {"role: out", "role: out, compare: sum", false, true},
         {"value: 3", "value: 4", false, true},
         {"role: out", "role: inout", false, true},
         {"type: float", "type: half", false, true},
@@ -117,7 +120,7 @@ static void keys_are_the_same_in_every_build(void **state)
     const struct value values[] = {value_integer(1), value_real(0.5), value_word("a")};
 
     assert_string_equal(key_format(workload_key(instance->workloads, (struct key){0})).text,
-                        "9d276753b1faa36111555d841c2b6d9a");
+                        "6e332893b52a65812f2076af61833c18");
     assert_string_equal(key_format(variant_key(&variant, (struct key){0})).text,
                         "492adad97de09711082fe9682b4217a2");
     assert_string_equal(key_format(values_key(values, COUNT_OF(values))).text,

@@ -1,10 +1,9 @@
-/* Stop rules, intervals, ties and tolerances, on invented numbers. */
-#include "core/type.h"
+/* Stop rules, intervals and ties, on invented numbers. */
 #include "store/ranking.h"
 #include "unit.h"
-#include "worker/gpu/kernels.h"
 #include "worker/gpu/sampling.h"
-#include "worker/tolerance.h"
+
+#include <math.h>
 
 static void losers_are_dropped_early(void **state)
 {
@@ -60,55 +59,12 @@ static void ties_are_called_and_the_baseline_wins_them(void **state)
     arena_free(&arena);
 }
 
-static void nan_and_infinity_never_pass_for_a_number(void **state)
-{
-    (void)state;
-    assert_false(value_matches(NAN, 1, INFINITY, 1) || value_matches(INFINITY, 1, INFINITY, 1) ||
-                 value_matches(1, NAN, 9, 9));
-    assert_false(value_matches(-INFINITY, INFINITY, 9, 9) || value_matches(1.2, 1, 0.05, 0.1));
-    assert_true(value_matches(NAN, NAN, 0, 0) && value_matches(1.14, 1, 0.05, 0.1) &&
-                value_matches(-0.0, 0, 0, 0));
-}
-
-static void tolerances_follow_the_magnitudes(void **state)
-{
-    (void)state;
-    const struct magnitudes signed_input = {1000, 0.37, 1, true};
-    struct tolerance cancelled =
-        tolerance_default(SCALAR_FLOAT32, (struct magnitudes){1, 1e-6, 1e-6, false}, signed_input);
-    assert_true(cancelled.atol > 1e-4 && cancelled.atol < 1e-3);
-    /* A softmax's outputs are tiny beside its inputs, and zeros must not pass for them. */
-    struct tolerance softmax =
-        tolerance_default(SCALAR_FLOAT32, (struct magnitudes){1000, 1e-6, 3e-6, false}, signed_input);
-    assert_true(softmax.atol < 1e-9);
-}
-
-static void sixteen_bit_floats_round_to_nearest_even(void **state)
-{
-    (void)state;
-    const enum scalar scalars[] = {SCALAR_FLOAT16, SCALAR_BFLOAT16};
-    for (size_t i = 0; i < COUNT_OF(scalars); i++) {
-        enum scalar scalar = scalars[i];
-        for (bits64 bits = 0; isfinite(float_decode(scalar, bits + 1)); bits++) {
-            double value = float_decode(scalar, bits), halfway = (value + float_decode(scalar, bits + 1)) / 2;
-            assert_int_equal(float_encode(scalar, -value), bits | 0x8000);
-            assert_int_equal(float_encode(scalar, halfway), bits + bits % 2);
-        }
-    }
-    assert_true(float_decode(SCALAR_FLOAT16, 0x3E00) == 1.5 && float_decode(SCALAR_FLOAT16, 1) == 0x1p-24);
-    assert_true(float_encode(SCALAR_FLOAT16, 65520) == 0x7C00 &&
-                float_encode(SCALAR_BFLOAT16, -2.5) == 0xC020);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(losers_are_dropped_early),
         cmocka_unit_test(intervals_cover_the_median_95_times_in_100),
         cmocka_unit_test(ties_are_called_and_the_baseline_wins_them),
-        cmocka_unit_test(nan_and_infinity_never_pass_for_a_number),
-        cmocka_unit_test(tolerances_follow_the_magnitudes),
-        cmocka_unit_test(sixteen_bit_floats_round_to_nearest_even),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

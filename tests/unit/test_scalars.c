@@ -28,6 +28,10 @@ static const struct c_type c_types[] = {
     C_TYPE("float64", double),
     {"float16", "__half", 2, true, true},
     {"bfloat16", "__nv_bfloat16", 2, true, true},
+    {"float8_e4m3", "__nv_fp8_e4m3", 1, true, true},
+    {"float8_e5m2", "__nv_fp8_e5m2", 1, true, true},
+    {"float4_e2m1x2", "__nv_fp4x2_e2m1", 1, true, true},
+    {"int4x2", "unsigned char", 1, true, false},
 };
 
 static struct type parsed(const char *name)
@@ -61,12 +65,14 @@ static void every_spelling_in_a_row_leads_back_to_it(void **state)
     for (enum scalar scalar = 0; scalar < SCALAR_COUNT; scalar++) {
         const struct scalar_row *row = scalar_row(scalar);
         char text[64];
-        assert_int_equal(parsed(row->c_name).scalar, scalar);
+        assert_int_equal(parsed(row->c_name).scalar, scalar == SCALAR_INT4X2 ? SCALAR_UINT8 : scalar);
+        if (!row->vector_stem)
+            continue;
         snprintf(text, sizeof text, "%s2", row->vector_stem);
         assert_int_equal(parsed(text).scalar, scalar);
         assert_int_equal(parsed(text).lanes, 2);
 
-        const char *family = row->is_signed ? "i" : "u";
+        const char *family = scalar_is_signed(scalar) ? "i" : "u";
         snprintf(text, sizeof text, "%s%u", scalar_is_float(scalar) ? "f" : family, scalar_bytes(scalar));
         if (row->npy_code)
             assert_string_equal(row->npy_code, text);
@@ -80,8 +86,10 @@ static void every_float_has_its_own_conversion(void **state)
     static const struct {
         const char *name;
         bits64 bits;
-    } minus_one_and_a_half[] = {
-        {"float16", 0xBE00}, {"bfloat16", 0xBFC0}, {"float32", 0xBFC00000}, {"float64", 0xBFF8000000000000}};
+    } minus_one_and_a_half[] = {{"float16", 0xBE00},     {"bfloat16", 0xBFC0},
+                                {"float32", 0xBFC00000}, {"float64", 0xBFF8000000000000},
+                                {"float8_e4m3", 0xBC},   {"float8_e5m2", 0xBE},
+                                {"float4_e2m1x2", 0xB}};
     size_t floats = 0;
     for (enum scalar scalar = 0; scalar < SCALAR_COUNT; scalar++)
         floats += scalar_is_float(scalar);
@@ -93,12 +101,50 @@ static void every_float_has_its_own_conversion(void **state)
     }
 }
 
+static void narrow_floats_round_to_nearest_even(void **state)
+{
+    (void)state;
+    static const struct {
+        enum scalar scalar;
+        double largest;
+    } rows[] = {{SCALAR_FLOAT16, 65504},
+                {SCALAR_BFLOAT16, 0x1.FEp127},
+                {SCALAR_E4M3, 448},
+                {SCALAR_E5M2, 57344},
+                {SCALAR_FLOAT4X2, 6}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        enum scalar scalar = rows[i].scalar;
+        bits64 bits = 0, sign = 1ULL << (scalar_encoding(scalar).bits - 1);
+        for (; bits + 1 < sign && isfinite(float_decode(scalar, bits + 1)); bits++) {
+            double value = float_decode(scalar, bits), halfway = (value + float_decode(scalar, bits + 1)) / 2;
+            assert_int_equal(float_encode(scalar, -value), bits | sign);
+            assert_int_equal(float_encode(scalar, halfway), bits + bits % 2);
+        }
+        assert_true(float_decode(scalar, bits) == rows[i].largest);
+    }
+    assert_true(float_decode(SCALAR_FLOAT16, 1) == 0x1p-24 && float_encode(SCALAR_FLOAT16, 65520) == 0x7C00);
+    assert_true(isnan(float_decode(SCALAR_E4M3, 0x7F)) && isinf(float_decode(SCALAR_E5M2, 0x7C)));
+}
+
+static void values_that_do_not_fit_a_narrow_type_are_refused(void **state)
+{
+    (void)state;
+    struct error err;
+    uint64_t bits = 0;
+    assert_false(scalar_encode(SCALAR_E4M3, value_real(500), &bits, &err));
+    assert_false(scalar_encode(SCALAR_INT4X2, value_integer(8), &bits, &err));
+    assert_true(scalar_encode(SCALAR_INT4X2, value_integer(-2), &bits, &err) && bits == 0xEE);
+    assert_true(scalar_encode(SCALAR_FLOAT4X2, value_real(6), &bits, &err) && bits == 0x77);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(rows_agree_with_c),
         cmocka_unit_test(every_spelling_in_a_row_leads_back_to_it),
         cmocka_unit_test(every_float_has_its_own_conversion),
+        cmocka_unit_test(narrow_floats_round_to_nearest_even),
+        cmocka_unit_test(values_that_do_not_fit_a_narrow_type_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

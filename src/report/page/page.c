@@ -43,11 +43,12 @@ static json_t *variant_rows(const struct run *run, const struct ranking *ranking
         for (size_t k = 0; k < run->trials.parameter_names.count; k++)
             json_array_append_new(values, json_text(value_format(arena, trial->values[k])));
         json_array_append_new(
-            rows, json_pack("[o, s, o, o, f, i, f, s, b]", values, outcome_name(result->outcome),
-                            json_text(result->reason ? result->reason : ""),
-                            positive_or_null(result->outcome == OUTCOME_OK ? trial_time_ns(trial) / 1e3 : 0),
-                            round((double)trial->found_ns / 1e3) / 1e6, (int)result->registers,
-                            result->occupancy, marks[i] ? marks[i] : "", trial->is_baseline));
+            rows,
+            json_pack("[o, s, o, o, f, i, f, s, b, o]", values, outcome_name(result->outcome),
+                      json_text(result->reason ? result->reason : ""),
+                      positive_or_null(result->outcome == OUTCOME_OK ? trial_time_ns(trial) / 1e3 : 0),
+                      round((double)trial->found_ns / 1e3) / 1e6, (int)result->registers, result->occupancy,
+                      marks[i] ? marks[i] : "", trial->is_baseline, records_error(result)));
     }
     return rows;
 }

@@ -4,8 +4,8 @@ const ROWS_SHOWN = 100;
 const collator = new Intl.Collator("en", { numeric: true });
 
 function variantsOf(run) {
-  return run.rows.map(([values, outcome, reason, time, found, registers, occupancy, mark, isBaseline], index) =>
-    ({ values, outcome, reason, time, found, registers, occupancy, mark, isBaseline, order: index + 1 }));
+  return run.rows.map(([values, outcome, reason, time, found, registers, occupancy, mark, isBaseline, error], index) =>
+    ({ values, outcome, reason, time, found, registers, occupancy, mark, isBaseline, error, order: index + 1 }));
 }
 
 const labelOf = (variant) => [variant.mark, variant.isBaseline && "baseline"].filter(Boolean).join(", ") || variant.outcome;
@@ -23,6 +23,7 @@ function columnsOf(run) {
     ...run.parameters.map((name, i) => ({ name, key: (variant) => sortable(variant.values[i]), text: (variant) => variant.values[i] })),
     { name: "registers", text: (variant) => variant.registers || "" },
     { name: "occupancy", key: (variant) => variant.occupancy, text: (variant) => variant.occupancy ? percent(variant.occupancy) : "" },
+    { name: "error", key: (variant) => variant.error ?? Infinity, text: (variant) => variant.error?.toPrecision(2) ?? "" },
     { name: "reason", text: (variant) => variant.reason },
   ];
 }

@@ -6,8 +6,9 @@
 #include <string.h>
 
 static const char *const argument_keys[] = {
-    "name",    "type",   "value",  "count", "planes", "role",           "fill", "min",    "max",      "file",
-    "same_as", "fields", "expect", "rtol",  "atol",   "max_mismatches", "into", "offset", "pointers", "element", "align", "mean", "std", "ulps", "compare", NULL};
+    "name",     "type",    "value",  "count",  "planes", "role", "fill",           "min",  "max",
+    "file",     "same_as", "fields", "expect", "rtol",   "atol", "max_mismatches", "into", "offset",
+    "pointers", "element", "align",  "mean",   "std",    "ulps", "compare",        NULL};
 static const char *const value_keys[] = {"name", "type", "value", NULL};
 static const char *const struct_keys[] = {"name", "type", "fields", NULL};
 

@@ -9,7 +9,7 @@ static const enum role roles[] = {ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH};
 static const enum matching matchings[] = {MATCH_IN_PLACE, MATCH_UNORDERED, MATCH_SUM};
 
 bool read_type(struct spec *spec, const struct node *map, enum reach reach, const struct expr **type,
-                      struct error *err)
+               struct error *err)
 {
     const struct node *node = node_find(map, "type");
     if (!node)
@@ -87,7 +87,8 @@ static bool check_combination(const struct node *node, const struct buffer_spec 
     if ((buffer->mean || buffer->deviation) && !buffer->is_normal)
         return node_fail(node, err, "`mean` and `std` need `fill: normal`");
     if (buffer->matching == MATCH_SUM && (buffer->ulps || buffer->max_mismatches))
-        return node_fail(node, err, "with `compare: sum`, only rtol and atol say how far the total may differ");
+        return node_fail(node, err,
+                         "with `compare: sum`, only rtol and atol say how far the total may differ");
     if (!buffer->count && !buffer->file && !buffer->same_as && !buffer->expect)
         return node_fail(node, err,
                          "%s needs `value` if it is a scalar, or `count` or `file` if it is a buffer",
@@ -97,7 +98,8 @@ static bool check_combination(const struct node *node, const struct buffer_spec 
 }
 
 /* The keys that a field shares with a buffer. */
-static bool read_numbers(struct spec *spec, const struct node *node, struct buffer_spec *to, struct error *err)
+static bool read_numbers(struct spec *spec, const struct node *node, struct buffer_spec *to,
+                         struct error *err)
 {
     return read_type(spec, node, REACH_PROBLEM, &to->type, err) &&
            read_expr(spec, node, "min", REACH_PROBLEM, &to->min, err) &&
@@ -107,19 +109,23 @@ static bool read_numbers(struct spec *spec, const struct node *node, struct buff
            read_expr(spec, node, "ulps", REACH_PROBLEM, &to->ulps, err);
 }
 
-static bool read_field(struct spec *spec, const struct node *node, const struct buffer_spec *buffer, struct buffer_spec *field, struct error *err)
+static bool read_field(struct spec *spec, const struct node *node, const struct buffer_spec *buffer,
+                       struct buffer_spec *field, struct error *err)
 {
     field->place = node->place;
     if (!node_check_keys(node, field_keys, "a field of an element", err) ||
-        !require_keys(node, "a field of an element", "name", "type", err) || !read_name(node, "name", &field->name, err) ||
-        !read_expr(spec, node, "count", REACH_PROBLEM, &field->count, err) || !read_numbers(spec, node, field, err))
+        !require_keys(node, "a field of an element", "name", "type", err) ||
+        !read_name(node, "name", &field->name, err) ||
+        !read_expr(spec, node, "count", REACH_PROBLEM, &field->count, err) ||
+        !read_numbers(spec, node, field, err))
         return false;
     if ((field->min || field->max) && (buffer->fill || buffer->file || buffer->same_as))
         return node_fail(node, err, "%s is not random, so its fields take no min or max", buffer->name);
     return check_role(node, buffer, err);
 }
 
-static bool read_element(struct spec *spec, const struct node *node, struct buffer_spec *buffer, struct error *err)
+static bool read_element(struct spec *spec, const struct node *node, struct buffer_spec *buffer,
+                         struct error *err)
 {
     const struct node *list = node_find(node, "element"), *items = node_items(list, &buffer->field_count);
     if (!list)
@@ -127,7 +133,8 @@ static bool read_element(struct spec *spec, const struct node *node, struct buff
     if (!buffer->field_count || buffer->field_count > FIELD_LIMIT)
         return node_fail(list, err, "an element has from 1 to the limit of %d fields", FIELD_LIMIT);
     if (buffer->type || buffer->min || buffer->max)
-        return node_fail(node, err, "%s has `element`, so give type, min and max to its fields", buffer->name);
+        return node_fail(node, err, "%s has `element`, so give type, min and max to its fields",
+                         buffer->name);
     if (buffer->is_normal || (buffer->fill && buffer->fill->uses.index))
         return node_fail(node_find(node, "fill"), err, "the fill of a struct is `random` or one number");
     struct buffer_spec *fields = arena_new(&spec->arena, buffer->field_count, sizeof *fields);
@@ -138,7 +145,8 @@ static bool read_element(struct spec *spec, const struct node *node, struct buff
     return true;
 }
 
-static bool read_fill(struct spec *spec, const struct node *node, struct buffer_spec *buffer, struct error *err)
+static bool read_fill(struct spec *spec, const struct node *node, struct buffer_spec *buffer,
+                      struct error *err)
 {
     const struct node *fill = node_find(node, "fill");
     if (!fill || !strcasecmp(fill->text, "random"))
@@ -157,13 +165,16 @@ bool read_buffer(struct spec *spec, const struct node *node, struct buffer_spec 
     if (!read_role(node, &buffer->role, err))
         return false;
     enum reach size_reach = buffer->role == ROLE_SCRATCH ? REACH_VARIANT : REACH_PROBLEM;
-    return read_numbers(spec, node, buffer, err) && read_expr(spec, node, "count", size_reach, &buffer->count, err) &&
+    return read_numbers(spec, node, buffer, err) &&
+           read_expr(spec, node, "count", size_reach, &buffer->count, err) &&
            read_expr(spec, node, "planes", REACH_PROBLEM, &buffer->planes, err) &&
-           read_expr(spec, node, "align", REACH_PROBLEM, &buffer->align, err) && read_fill(spec, node, buffer, err) &&
+           read_expr(spec, node, "align", REACH_PROBLEM, &buffer->align, err) &&
+           read_fill(spec, node, buffer, err) &&
            read_expr(spec, node, "mean", REACH_PROBLEM, &buffer->mean, err) &&
            read_expr(spec, node, "std", REACH_PROBLEM, &buffer->deviation, err) &&
            read_text(node, "file", &buffer->file, err) && read_text(node, "same_as", &buffer->same_as, err) &&
            read_text(node, "expect", &buffer->expect, err) && read_matching(node, &buffer->matching, err) &&
            read_expr(spec, node, "max_mismatches", REACH_PROBLEM, &buffer->max_mismatches, err) &&
-           read_element(spec, node, buffer, err) && check_role(node, buffer, err) && check_combination(node, buffer, err);
+           read_element(spec, node, buffer, err) && check_role(node, buffer, err) &&
+           check_combination(node, buffer, err);
 }

@@ -48,9 +48,11 @@ static bool read_word(struct spec *spec, const struct node *node, struct argumen
         return false;
     const struct buffer_spec *target = &spec->buffers[word->buffer];
     if (target->align)
-        return node_fail(node, err, "a table cannot point into %s, which `align` moves between launches", target->name);
+        return node_fail(node, err, "a table cannot point into %s, which `align` moves between launches",
+                         target->name);
     return target->role != ROLE_SCRATCH ||
-           node_fail(node, err, "a table cannot point into a scratch buffer, whose address differs between variants");
+           node_fail(node, err,
+                     "a table cannot point into a scratch buffer, whose address differs between variants");
 }
 
 /* A table is laid out as a struct of 64-bit words. */

@@ -14,7 +14,8 @@ static const char *const top_keys[] = {
     "symbols",  "setup",       "verify",  "work",    "export",   NULL,
 };
 static const char *const option_keys[] = {"flag", "when", NULL};
-static const char *const verify_keys[] = {"reference", "rtol", "atol", "ulps", "max_mismatches", "also_at", NULL};
+static const char *const verify_keys[] = {"reference",      "rtol",    "atol", "ulps",
+                                          "max_mismatches", "also_at", NULL};
 static const char *const work_keys[] = {"bytes", "flops", NULL};
 static const char *const export_keys[] = {"sizes", NULL};
 

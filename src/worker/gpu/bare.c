@@ -1,4 +1,5 @@
-/* A launch for compute-sanitizer to watch. Guard bands would hide stray reads from it, and poison unwritten ones. */
+/* A launch for compute-sanitizer to watch. Guard bands would hide stray reads from it, and poison unwritten
+ * ones. */
 #include "worker/gpu/inputs.h"
 #include "worker/gpu/launch.h"
 #include "worker/gpu/runner.h"
@@ -6,8 +7,10 @@
 static bool launch_once(struct gpu *gpu, struct dataset *dataset, const struct plan *plan)
 {
     struct program program;
-    return (dataset_allocate(gpu, dataset) || result_fail(&gpu->result, &gpu->arena, OUTCOME_SKIPPED, "out of GPU memory")) &&
-           inputs_make(gpu, dataset, (struct alteration){0}, NULL) && program_load(gpu, dataset, plan, &program) &&
+    return (dataset_allocate(gpu, dataset) ||
+            result_fail(&gpu->result, &gpu->arena, OUTCOME_SKIPPED, "out of GPU memory")) &&
+           inputs_make(gpu, dataset, (struct alteration){0}, NULL) &&
+           program_load(gpu, dataset, plan, &program) &&
            program_queue_run(gpu, &program, RESTORE_BUT_INPUTS) && gpu_wait(gpu, true);
 }
 

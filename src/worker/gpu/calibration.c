@@ -22,16 +22,18 @@ static double nudge_needed(const struct dataset *dataset)
 }
 
 /*
- * A nudge that crosses a threshold can change everything after it, as in a compaction. That is no rounding, and
- * allowing for it would let any output pass.
+ * A nudge that crosses a threshold can change everything after it, as in a compaction. That is no rounding,
+ * and allowing for it would let any output pass.
  */
-static bool has_jumped(struct gpu *gpu, const struct dataset *dataset, size_t index, size_t field, bool *jumped)
+static bool has_jumped(struct gpu *gpu, const struct dataset *dataset, size_t index, size_t field,
+                       bool *jumped)
 {
     const struct output_facts *facts = &dataset->data->kept[index].facts[field];
     struct compare_args args = comparison_of(gpu, dataset, index, field, CHECK_EVERYTHING);
     struct findings findings;
     args.noise = 0;
-    args.allowance = (struct allowance){JUMP, fmax(args.allowance.atol, JUMP * facts->values.typical), 0, args.allowance.ulps};
+    args.allowance = (struct allowance){JUMP, fmax(args.allowance.atol, JUMP * facts->values.typical), 0,
+                                        args.allowance.ulps};
     args.findings = gpu->reports.address;
     if (!gpu_report(gpu, KERNEL_COMPARE, &args, layout_bytes(args.layout) / 16, &findings, sizeof findings))
         return false;
@@ -39,7 +41,8 @@ static bool has_jumped(struct gpu *gpu, const struct dataset *dataset, size_t in
     return true;
 }
 
-static bool add_noise(struct gpu *gpu, const struct dataset *dataset, size_t index, size_t field, struct alteration alteration)
+static bool add_noise(struct gpu *gpu, const struct dataset *dataset, size_t index, size_t field,
+                      struct alteration alteration)
 {
     const struct buffer *buffer = &dataset->workload->buffers[index];
     const struct kept *kept = &dataset->data->kept[index];
@@ -57,7 +60,8 @@ static bool add_noise(struct gpu *gpu, const struct dataset *dataset, size_t ind
         args.pattern = inputs_pattern(dataset, buffer, &buffer->fields[field], alteration);
     }
     bool jumped = false;
-    return (alteration.round || gpu_queue_clear(gpu, args.noise, noise_bytes(buffer, &buffer->fields[field]))) &&
+    return (alteration.round ||
+            gpu_queue_clear(gpu, args.noise, noise_bytes(buffer, &buffer->fields[field]))) &&
            has_jumped(gpu, dataset, index, field, &jumped) &&
            (jumped || gpu_queue_helper(gpu, KERNEL_NOISE, &args, view_scalars(args.view, args.layout)));
 }
@@ -65,7 +69,8 @@ static bool add_noise(struct gpu *gpu, const struct dataset *dataset, size_t ind
 static bool run_round(struct gpu *gpu, const struct program *reference, struct alteration alteration)
 {
     struct dataset *dataset = reference->dataset;
-    bool ok = inputs_make(gpu, dataset, alteration, NULL) && program_queue_run(gpu, reference, RESTORE_BUT_INPUTS) && gpu_wait(gpu, true);
+    bool ok = inputs_make(gpu, dataset, alteration, NULL) &&
+              program_queue_run(gpu, reference, RESTORE_BUT_INPUTS) && gpu_wait(gpu, true);
     for (size_t i = 0; i < dataset->workload->buffer_count; i++)
         for (size_t k = 0; ok && k < dataset->workload->buffers[i].field_count; k++)
             if (dataset->data->kept[i].fields[k].tolerance.nudge > 0)
@@ -73,7 +78,7 @@ static bool run_round(struct gpu *gpu, const struct program *reference, struct a
     return ok;
 }
 
-bool snapshot_calibrate(struct gpu *gpu, struct dataset *dataset)
+bool example_calibrate(struct gpu *gpu, struct dataset *dataset)
 {
     struct alteration alteration = {.nudge = nudge_needed(dataset)};
     struct program reference;
@@ -81,7 +86,8 @@ bool snapshot_calibrate(struct gpu *gpu, struct dataset *dataset)
         return true;
     if (!program_load(gpu, dataset, &dataset->workload->reference, &reference))
         return false;
-    for (uint64_t start = clock_ns(); alteration.round < ROUNDS && clock_ns() - start < TIME_LIMIT_NS; alteration.round++)
+    for (uint64_t start = clock_ns(); alteration.round < ROUNDS && clock_ns() - start < TIME_LIMIT_NS;
+         alteration.round++)
         if (!run_round(gpu, &reference, alteration))
             return false;
     dataset->data->is_calibrated = true;

@@ -22,7 +22,8 @@ CUdeviceptr array_plane(const struct array *array, uint64_t plane)
 
 struct array *dataset_array(struct gpu *gpu, const struct dataset *dataset, size_t index)
 {
-    return dataset->workload->buffers[index].role == ROLE_SCRATCH ? &gpu->scratch[index] : &dataset->arrays[index];
+    return dataset->workload->buffers[index].role == ROLE_SCRATCH ? &gpu->scratch[index]
+                                                                  : &dataset->arrays[index];
 }
 
 const char *dataset_stage(struct gpu *gpu, const struct dataset *dataset)
@@ -45,7 +46,9 @@ static bool upload_table(struct gpu *gpu, const struct array *array, uint32_t pl
     CUdeviceptr *table = arena_new(&gpu->arena, planes, sizeof *table);
     for (uint32_t plane = 0; plane < planes; plane++)
         table[plane] = array_plane(array, plane);
-    return gpu_check(gpu, driver.cuMemcpyHtoDAsync(array->table.address, table, planes * sizeof *table, gpu->stream), "a copy");
+    return gpu_check(
+        gpu, driver.cuMemcpyHtoDAsync(array->table.address, table, planes * sizeof *table, gpu->stream),
+        "a copy");
 }
 
 static bool array_place(struct gpu *gpu, const struct dataset *dataset, size_t index, uint64_t count)
@@ -58,7 +61,8 @@ static bool array_place(struct gpu *gpu, const struct dataset *dataset, size_t i
         layout.stride -= GUARD_BYTES;
         bytes = MAX((layout.planes - 1) * layout.stride + layout.plane_bytes, 1);
     }
-    if (!gpu_reserve(gpu, &array->memory, bytes) || !gpu_reserve(gpu, &array->table, buffer->planes * sizeof(CUdeviceptr)))
+    if (!gpu_reserve(gpu, &array->memory, bytes) ||
+        !gpu_reserve(gpu, &array->table, buffer->planes * sizeof(CUdeviceptr)))
         return false;
     array->layout = layout;
     array->base = array->memory.address + shift_of(dataset, index) - (dataset->is_bare ? GUARD_BYTES : 0);
@@ -81,8 +85,8 @@ static CUdeviceptr carve(CUdeviceptr *next, uint64_t bytes)
     return address;
 }
 
-/* Lays a snapshot out from `next`, and gives its end. `kept` may be null, to find only that. */
-static CUdeviceptr lay_out_snapshot(const struct workload *workload, CUdeviceptr next, struct kept *kept)
+/* Lays an example out from `next`, and gives its end. `kept` may be null, to find only that. */
+static CUdeviceptr lay_out_example(const struct workload *workload, CUdeviceptr next, struct kept *kept)
 {
     for (size_t i = 0; i < workload->buffer_count; i++) {
         const struct buffer *buffer = &workload->buffers[i];
@@ -90,7 +94,8 @@ static CUdeviceptr lay_out_snapshot(const struct workload *workload, CUdeviceptr
         CUdeviceptr pristine = carve(&next, buffer_is_input(buffer) ? bytes : 0);
         CUdeviceptr expected = carve(&next, buffer_is_output(buffer) ? bytes : 0);
         for (size_t k = 0; k < buffer->field_count; k++) {
-            bool has_noise = buffer_is_output(buffer) && scalar_is_float(buffer->fields[k].type.scalar) && workload_can_vary(workload);
+            bool has_noise = buffer_is_output(buffer) && scalar_is_float(buffer->fields[k].type.scalar) &&
+                             workload_can_vary(workload);
             CUdeviceptr noise = carve(&next, has_noise ? noise_bytes(buffer, &buffer->fields[k]) : 0);
             if (kept)
                 kept[i].fields[k].noise = noise;
@@ -105,25 +110,27 @@ static CUdeviceptr lay_out_snapshot(const struct workload *workload, CUdeviceptr
 
 uint64_t noise_bytes(const struct buffer *buffer, const struct field *field)
 {
-    return sizeof(double) * (tile_of(view_of(buffer, field), layout_bytes(layout_of(buffer, buffer->count))) + 1);
+    return sizeof(double) *
+           (tile_of(view_of(buffer, field), layout_bytes(layout_of(buffer, buffer->count))) + 1);
 }
 
-uint64_t snapshot_bytes(const struct workload *workload)
+uint64_t example_bytes(const struct workload *workload)
 {
-    return lay_out_snapshot(workload, 0, NULL);
+    return lay_out_example(workload, 0, NULL);
 }
 
 void dataset_init(struct dataset *dataset, const struct workload *workload, struct arena *arena)
 {
-    *dataset = (struct dataset){.workload = workload, .arrays = arena_new(arena, workload->buffer_count, sizeof(struct array))};
-    dataset->data = &dataset->snapshots[DATA_TIMING];
+    *dataset = (struct dataset){.workload = workload,
+                                .arrays = arena_new(arena, workload->buffer_count, sizeof(struct array))};
+    dataset->data = &dataset->examples[DATA_TIMING];
     for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
         struct kept *kept = arena_new(arena, workload->buffer_count, sizeof *kept);
         for (size_t i = 0; i < workload->buffer_count; i++) {
             kept[i].fields = arena_new(arena, workload->buffers[i].field_count, sizeof *kept[i].fields);
             kept[i].facts = arena_new(arena, workload->buffers[i].field_count, sizeof *kept[i].facts);
         }
-        dataset->snapshots[kind] = (struct snapshot){.kind = kind, .kept = kept};
+        dataset->examples[kind] = (struct example){.kind = kind, .kept = kept};
     }
 }
 
@@ -141,7 +148,7 @@ bool dataset_allocate(struct gpu *gpu, struct dataset *dataset)
 static bool take_other_memory(struct dataset *dataset)
 {
     for (size_t kind = DATA_KIND_COUNT; kind-- > 0;) {
-        struct snapshot *other = &dataset->snapshots[kind];
+        struct example *other = &dataset->examples[kind];
         if (!other->memory.bytes)
             continue;
         dataset->data->memory = other->memory;
@@ -152,13 +159,14 @@ static bool take_other_memory(struct dataset *dataset)
     return false;
 }
 
-bool dataset_allocate_snapshot(struct gpu *gpu, struct dataset *dataset, bool keeps_others)
+bool dataset_allocate_example(struct gpu *gpu, struct dataset *dataset, bool keeps_others)
 {
-    struct snapshot *data = dataset->data;
+    struct example *data = dataset->data;
     bool has_memory = data->memory.bytes || (!keeps_others && take_other_memory(dataset)) ||
-                      gpu_reserve(gpu, &data->memory, snapshot_bytes(dataset->workload)) || take_other_memory(dataset);
+                      gpu_reserve(gpu, &data->memory, example_bytes(dataset->workload)) ||
+                      take_other_memory(dataset);
     if (has_memory)
-        lay_out_snapshot(dataset->workload, data->memory.address, data->kept);
+        lay_out_example(dataset->workload, data->memory.address, data->kept);
     return has_memory;
 }
 
@@ -169,12 +177,12 @@ void dataset_free(struct dataset *dataset)
         gpu_release(&dataset->arrays[i].table);
     }
     for (size_t kind = 0; kind < DATA_KIND_COUNT; kind++)
-        gpu_release(&dataset->snapshots[kind].memory);
+        gpu_release(&dataset->examples[kind].memory);
 }
 
 void dataset_select(struct dataset *dataset, enum data_kind kind, uint64_t seed)
 {
-    struct snapshot *data = &dataset->snapshots[kind];
+    struct example *data = &dataset->examples[kind];
     data->is_made &= data->seed == seed;
     data->seed = seed;
     dataset->holds_inputs &= data == dataset->data && data->is_made;
@@ -213,11 +221,14 @@ bool dataset_fit_scratch(struct gpu *gpu, const struct dataset *dataset, const s
     return true;
 }
 
-/* From the allocation's start, as a memset must be aligned. A shift is a whole number of the poison's repeats. */
+/* From the allocation's start, as a memset must be aligned. A shift is a whole number of the poison's
+ * repeats. */
 bool array_queue_poison(struct gpu *gpu, const struct array *array)
 {
     uint64_t bytes = MIN(layout_bytes(array->layout) + BUFFER_ALIGNMENT, array->memory.bytes);
-    return gpu_check(gpu, driver.cuMemsetD32Async(array->memory.address, (unsigned)array->poison, bytes / 4, gpu->stream), "a memset");
+    return gpu_check(
+        gpu, driver.cuMemsetD32Async(array->memory.address, (unsigned)array->poison, bytes / 4, gpu->stream),
+        "a memset");
 }
 
 bool array_queue_fill(struct gpu *gpu, const struct array *array, struct view view, struct pattern pattern)
@@ -232,7 +243,8 @@ bool dataset_queue_inputs(struct gpu *gpu, struct dataset *dataset)
         enum role role = dataset->workload->buffers[i].role;
         const struct array *array = &dataset->arrays[i];
         bool is_due = role == ROLE_INOUT || (role == ROLE_IN && !dataset->holds_inputs);
-        if (is_due && !gpu_queue_copy(gpu, array->base, dataset->data->kept[i].pristine, layout_bytes(array->layout)))
+        if (is_due &&
+            !gpu_queue_copy(gpu, array->base, dataset->data->kept[i].pristine, layout_bytes(array->layout)))
             return false;
     }
     dataset->holds_inputs = true;
@@ -242,7 +254,8 @@ bool dataset_queue_inputs(struct gpu *gpu, struct dataset *dataset)
 bool dataset_queue_poison(struct gpu *gpu, const struct dataset *dataset, enum role role)
 {
     for (size_t i = 0; !dataset->is_bare && i < dataset->workload->buffer_count; i++)
-        if (dataset->workload->buffers[i].role == role && !array_queue_poison(gpu, dataset_array(gpu, dataset, i)))
+        if (dataset->workload->buffers[i].role == role &&
+            !array_queue_poison(gpu, dataset_array(gpu, dataset, i)))
             return false;
     return true;
 }

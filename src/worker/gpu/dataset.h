@@ -21,7 +21,7 @@ struct kept {
 };
 
 /* One kind of data at one size: the inputs, and the right outputs for them. */
-struct snapshot {
+struct example {
     enum data_kind kind;
     uint64_t seed;
     bool is_made, is_calibrated;
@@ -34,12 +34,13 @@ struct snapshot {
 struct dataset {
     const struct workload *workload;
     struct array *arrays; /* unused for scratch, which all datasets share */
-    struct snapshot snapshots[DATA_KIND_COUNT];
-    struct snapshot *data; /* the one in use */
-    double reference_ns;   /* on the timing data */
-    bool holds_inputs;     /* the `in` buffers need no restoring */
+    struct example examples[DATA_KIND_COUNT];
+    struct example *data; /* the one in use */
+    double reference_ns;  /* on the timing data */
+    bool holds_inputs;    /* the `in` buffers need no restoring */
     bool is_misaligned;
-    bool is_bare; /* it has no guard bands, no poison and no copies, so that a sanitizer sees every stray access */
+    bool is_bare; /* it has no guard bands, no poison and no copies, so that a sanitizer sees every stray
+                     access */
 };
 
 struct layout layout_of(const struct buffer *buffer, uint64_t count);
@@ -50,15 +51,15 @@ const char *dataset_stage(struct gpu *gpu, const struct dataset *dataset) NEVER_
 
 uint64_t arrays_bytes(const struct workload *workload);
 uint64_t noise_bytes(const struct buffer *buffer, const struct field *field);
-uint64_t snapshot_bytes(const struct workload *workload);
+uint64_t example_bytes(const struct workload *workload);
 /* Its records live in the arena. It has nothing on the GPU yet. */
 void dataset_init(struct dataset *dataset, const struct workload *workload, struct arena *arena);
-/* These two give false, with nothing set, if memory has run out. The second takes the memory of another snapshot if it
- * must, or if `keeps_others` is false. */
+/* These two give false, with nothing set, if memory has run out. The second takes the memory of another
+ * example if it must, or if `keeps_others` is false. */
 bool dataset_allocate(struct gpu *gpu, struct dataset *dataset);
-bool dataset_allocate_snapshot(struct gpu *gpu, struct dataset *dataset, bool keeps_others);
+bool dataset_allocate_example(struct gpu *gpu, struct dataset *dataset, bool keeps_others);
 void dataset_free(struct dataset *dataset);
-/* Puts this kind in use. Its snapshot is no longer made if it had another seed. */
+/* Puts this kind in use. Its example is no longer made if it had another seed. */
 void dataset_select(struct dataset *dataset, enum data_kind kind, uint64_t seed);
 /* Moves the buffers that have `align` to addresses with no more alignment than that, or back. */
 bool dataset_misalign(struct gpu *gpu, struct dataset *dataset, bool is_misaligned);

@@ -120,7 +120,11 @@ bool gpu_load_helpers(struct gpu *gpu, const struct plan *helpers)
             require(gpu,
                     driver.cuModuleGetFunction(&gpu->helpers[i], module, helpers->images[i]->kernels->symbol),
                     action);
-    return ok && require(gpu, driver.cuFuncSetAttribute(gpu->helpers[KERNEL_POISON_SHARED], CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)gpu->target.max_shared), action);
+    return ok && require(gpu,
+                         driver.cuFuncSetAttribute(gpu->helpers[KERNEL_POISON_SHARED],
+                                                   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                                   (int)gpu->target.max_shared),
+                         action);
 }
 
 bool gpu_check(struct gpu *gpu, CUresult status, const char *action)
@@ -188,7 +192,10 @@ bool gpu_queue_helper(struct gpu *gpu, enum helper_kernel kernel, void *args, ui
 bool gpu_queue_poison_shared(struct gpu *gpu, unsigned poison)
 {
     struct poison_shared_args args = {(unsigned)gpu->target.max_shared, poison};
-    return gpu_check(gpu, driver.cuLaunchKernel(gpu->helpers[KERNEL_POISON_SHARED], 2 * (unsigned)gpu->target.sms, 1, 1, HELPER_THREADS, 1, 1, args.bytes, gpu->stream, &(void *){&args}, NULL),
+    return gpu_check(gpu,
+                     driver.cuLaunchKernel(gpu->helpers[KERNEL_POISON_SHARED], 2 * (unsigned)gpu->target.sms,
+                                           1, 1, HELPER_THREADS, 1, 1, args.bytes, gpu->stream,
+                                           &(void *){&args}, NULL),
                      "the launch of one of gputune's own kernels");
 }
 
@@ -204,15 +211,18 @@ bool gpu_queue_clear(struct gpu *gpu, CUdeviceptr address, uint64_t bytes)
 
 bool gpu_upload(struct gpu *gpu, CUdeviceptr to, const void *from, uint64_t bytes)
 {
-    return gpu_check(gpu, driver.cuMemcpyHtoDAsync(to, from, bytes, gpu->stream), "a copy") && gpu_wait(gpu, false);
+    return gpu_check(gpu, driver.cuMemcpyHtoDAsync(to, from, bytes, gpu->stream), "a copy") &&
+           gpu_wait(gpu, false);
 }
 
 bool gpu_download(struct gpu *gpu, void *to, CUdeviceptr from, uint64_t bytes)
 {
-    return gpu_check(gpu, driver.cuMemcpyDtoHAsync(to, from, bytes, gpu->stream), "a copy") && gpu_wait(gpu, false);
+    return gpu_check(gpu, driver.cuMemcpyDtoHAsync(to, from, bytes, gpu->stream), "a copy") &&
+           gpu_wait(gpu, false);
 }
 
-bool gpu_report(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items, void *report, size_t size)
+bool gpu_report(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items, void *report,
+                size_t size)
 {
     return gpu_queue_clear(gpu, gpu->reports.address, size) && gpu_queue_helper(gpu, kernel, args, items) &&
            gpu_download(gpu, report, gpu->reports.address, size);

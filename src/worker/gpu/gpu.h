@@ -20,14 +20,14 @@ struct allocation {
 /* A buffer as kernels see it. */
 struct array {
     struct allocation memory, table; /* the table holds the planes' addresses */
-    CUdeviceptr base; /* where its layout starts, which `align` moves */
+    CUdeviceptr base;                /* where its layout starts, which `align` moves */
     struct layout layout;
     uint64_t poison;
 };
 
 /* A __device__ variable that a kernel may change. */
 struct variable {
-    const char *name; /* as it is linked */
+    const char *name;             /* as it is linked */
     CUdeviceptr address, initial; /* the second holds a copy of what it was loaded with */
     size_t bytes;
 };
@@ -71,9 +71,9 @@ struct gpu {
     struct arena arena;
     struct result result;
     struct error err;
-    const char *stage; /* as in "at n=1000", for messages; may be empty */
+    const char *stage;    /* as in "at n=1000", for messages; may be empty */
     uint64_t patience_ns; /* a limit for one launch, besides the user's; zero for none */
-    bool broken;       /* the process is of no further use */
+    bool broken;          /* the process is of no further use */
     /* Called before each wait, so that the parent can time it, and can name the stage if it never ends. */
     void (*beat)(const struct gpu *gpu, bool runs_users_code);
     uint32_t subject; /* which of a race's variants is running */
@@ -97,7 +97,8 @@ uint64_t gpu_free_bytes(void);
 /* Queues one of gputune's kernels, with threads enough for `items`. */
 bool gpu_queue_helper(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items);
 /* Runs a kernel of ours that leaves a report at `gpu->reports`, and waits for it. */
-bool gpu_report(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items, void *report, size_t size);
+bool gpu_report(struct gpu *gpu, enum helper_kernel kernel, void *args, uint64_t items, void *report,
+                size_t size);
 /* Fills the shared memory of every SM with this word. */
 bool gpu_queue_poison_shared(struct gpu *gpu, unsigned poison);
 bool gpu_queue_clear(struct gpu *gpu, CUdeviceptr address, uint64_t bytes);

@@ -19,12 +19,14 @@ static void narrow(char *chunk, uint64_t bytes, enum scalar scalar, uint64_t wid
     for (uint64_t at = 0; at < bytes; at += encoding.bytes) {
         uint64_t bits = 0;
         for (unsigned part = 0; part < scalar_numbers(scalar); part++, from += wider_bytes)
-            bits |= float_encode(scalar, float_decode(wider, scalar_load(from, (unsigned)wider_bytes))) << part * encoding.bits;
+            bits |= float_encode(scalar, float_decode(wider, scalar_load(from, (unsigned)wider_bytes)))
+                    << part * encoding.bits;
         memcpy(chunk + at, &bits, encoding.bytes);
     }
 }
 
-bool inputs_upload_file(struct gpu *gpu, const struct data_file *file, enum scalar scalar, struct layout layout, CUdeviceptr base)
+bool inputs_upload_file(struct gpu *gpu, const struct data_file *file, enum scalar scalar,
+                        struct layout layout, CUdeviceptr base)
 {
     int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
@@ -36,7 +38,8 @@ bool inputs_upload_file(struct gpu *gpu, const struct data_file *file, enum scal
     for (uint64_t done = 0; ok && done < layout.planes * layout.plane_bytes;) {
         uint64_t plane = done / layout.plane_bytes, within = done % layout.plane_bytes;
         uint64_t bytes = MIN(layout.plane_bytes - within, piece);
-        ok = pread(descriptor, chunk, bytes * widening, (off_t)(file->offset + done * widening)) == (ssize_t)(bytes * widening) ||
+        ok = pread(descriptor, chunk, bytes * widening, (off_t)(file->offset + done * widening)) ==
+                 (ssize_t)(bytes * widening) ||
              error_set(&gpu->err, ERROR_INPUT, "cannot read %s: it has become shorter", file->path);
         if (ok && file->wider_bytes)
             narrow(chunk, bytes, scalar, file->wider_bytes);
@@ -49,22 +52,26 @@ bool inputs_upload_file(struct gpu *gpu, const struct data_file *file, enum scal
 }
 
 /* `name` is for the reason. */
-static bool run_untimed(struct gpu *gpu, struct dataset *dataset, const struct plan *plan, const char *name, struct texts *changed)
+static bool run_untimed(struct gpu *gpu, struct dataset *dataset, const struct plan *plan, const char *name,
+                        struct texts *changed)
 {
     struct program program;
-    bool ok = program_load(gpu, dataset, plan, &program) && program_queue_run(gpu, &program, RESTORE_BUT_INPUTS) &&
+    bool ok = program_load(gpu, dataset, plan, &program) &&
+              program_queue_run(gpu, &program, RESTORE_BUT_INPUTS) &&
               (dataset->is_bare ? gpu_wait(gpu, true) : verify_buffers(gpu, dataset, CHECK_GUARDS)) &&
               (!changed || variables_find_changed(gpu, program.variables, changed));
     if (gpu->result.outcome != OUTCOME_OK) {
-        gpu->result.reason = arena_printf(&gpu->arena, "%s failed%s%s: %s", name, gpu->stage[0] ? " " : "", gpu->stage, gpu->result.reason);
+        gpu->result.reason = arena_printf(&gpu->arena, "%s failed%s%s: %s", name, gpu->stage[0] ? " " : "",
+                                          gpu->stage, gpu->result.reason);
         gpu->stage = "";
     }
     return ok;
 }
 
-struct pattern inputs_pattern(const struct dataset *dataset, const struct buffer *buffer, const struct field *field, struct alteration alteration)
+struct pattern inputs_pattern(const struct dataset *dataset, const struct buffer *buffer,
+                              const struct field *field, struct alteration alteration)
 {
-    const struct snapshot *data = dataset->data;
+    const struct example *data = dataset->data;
     enum scalar scalar = field->type.scalar;
     if (buffer == alteration.redrawn)
         return pattern_of(dataset->workload, buffer, field, DATA_TIMING, ~data->seed);
@@ -77,11 +84,14 @@ struct pattern inputs_pattern(const struct dataset *dataset, const struct buffer
     return pattern;
 }
 
-static bool fill_fields(struct gpu *gpu, const struct dataset *dataset, size_t index, struct alteration alteration)
+static bool fill_fields(struct gpu *gpu, const struct dataset *dataset, size_t index,
+                        struct alteration alteration)
 {
     const struct buffer *buffer = &dataset->workload->buffers[index];
-    for (const struct field *field = buffer->fields; buffer->count && field < buffer->fields + buffer->field_count; field++) {
-        struct pattern pattern = buffer_is_random(buffer) ? inputs_pattern(dataset, buffer, field, alteration) : pattern_constant(field->range.bits);
+    for (const struct field *field = buffer->fields;
+         buffer->count && field < buffer->fields + buffer->field_count; field++) {
+        struct pattern pattern = buffer_is_random(buffer) ? inputs_pattern(dataset, buffer, field, alteration)
+                                                          : pattern_constant(field->range.bits);
         if (!array_queue_fill(gpu, &dataset->arrays[index], view_of(buffer, field), pattern))
             return false;
     }
@@ -103,7 +113,8 @@ static bool fill_input(struct gpu *gpu, struct dataset *dataset, size_t index, s
     case FILL_FILE:
         return inputs_upload_file(gpu, &fill->file, buffer->type.scalar, array->layout, array->base);
     case FILL_PLAN:
-        return run_untimed(gpu, dataset, &fill->plan, arena_printf(&gpu->arena, "the fill of %s", buffer->name), NULL) ||
+        return run_untimed(gpu, dataset, &fill->plan,
+                           arena_printf(&gpu->arena, "the fill of %s", buffer->name), NULL) ||
                error_hint(&gpu->err, "at some index it divides by zero, or gives no finite number");
     case FILL_COPY: /* copy_input does it, once the original is filled */
         break;
@@ -129,10 +140,12 @@ static bool blank_buffer(struct gpu *gpu, const struct dataset *dataset, size_t 
     const struct array *array = &dataset->arrays[index];
     if (!dataset->is_bare)
         return buffer->role == ROLE_SCRATCH || array_queue_poison(gpu, array);
-    return (!buffer_is_input(buffer) && buffer->symbol < 0) || gpu_queue_clear(gpu, array->memory.address, array->memory.bytes);
+    return (!buffer_is_input(buffer) && buffer->symbol < 0) ||
+           gpu_queue_clear(gpu, array->memory.address, array->memory.bytes);
 }
 
-bool inputs_make(struct gpu *gpu, struct dataset *dataset, struct alteration alteration, struct texts *changed)
+bool inputs_make(struct gpu *gpu, struct dataset *dataset, struct alteration alteration,
+                 struct texts *changed)
 {
     const struct workload *workload = dataset->workload;
     size_t count = workload->buffer_count;
@@ -146,5 +159,6 @@ bool inputs_make(struct gpu *gpu, struct dataset *dataset, struct alteration alt
     for (size_t i = 0; ok && i < count; i++)
         if (workload->buffers[i].fill.kind == FILL_COPY)
             ok = copy_input(gpu, dataset, i);
-    return ok && (!workload->setup.present || run_untimed(gpu, dataset, &workload->setup, "the setup", changed));
+    return ok &&
+           (!workload->setup.present || run_untimed(gpu, dataset, &workload->setup, "the setup", changed));
 }

@@ -22,7 +22,8 @@ struct view {
     struct encoding encoding;
 };
 
-/* Integers are drawn from [first, first + span), and floats from [low, high). A span of 1 gives any type `first`. */
+/* Integers are drawn from [first, first + span), and floats from [low, high). A span of 1 gives any type
+ * `first`. */
 struct interval {
     bits64 first, span;
     double low, high;
@@ -35,13 +36,13 @@ struct pattern {
     enum shape shape;
     bits64 seed;
     struct interval values;
-    double bottom, top;     /* the least and the greatest float that the space allows */
-    double mean, deviation; /* SHAPE_NORMAL */
-    bits64 rest;            /* SHAPE_SCALES shrinks the values towards this one, */
-    unsigned levels, depth; /* with this many lengths of run, and by at most this many halvings */
-    bits64 place_seed, chance; /* SHAPE_SPARSE gives `values` to this share of 2^64 of the places, */
+    double bottom, top;         /* the least and the greatest float that the space allows */
+    double mean, deviation;     /* SHAPE_NORMAL */
+    bits64 rest;                /* SHAPE_SCALES shrinks the values towards this one, */
+    unsigned levels, depth;     /* with this many lengths of run, and by at most this many halvings */
+    bits64 place_seed, chance;  /* SHAPE_SPARSE gives `values` to this share of 2^64 of the places, */
     struct interval background; /* and this to the others */
-    bits64 spike_place, spike; /* one more than the index in each plane that holds `spike`; or zero */
+    bits64 spike_place, spike;  /* one more than the index in each plane that holds `spike`; or zero */
     bits64 nudge_seed;
     double nudge; /* each float is moved at random, by up to this share of itself */
 };
@@ -56,13 +57,15 @@ struct fill_args {
 /* How far a number may be from the right one. tolerance.c explains it. */
 struct allowance {
     double rtol, atol;
-    double state_rtol; /* if not zero, `rtol` applies to the change of an inout number, and this to its value */
+    double
+        state_rtol; /* if not zero, `rtol` applies to the change of an inout number, and this to its value */
     bits64 ulps;
 };
 
 enum comparison { COMPARE_GUARDS, COMPARE_BITS, COMPARE_WITHIN_TOLERANCE };
 
-/* Zeroed before use. A place counts bits, and is kept inverted, so that the first is the largest, and zero means none. */
+/* Zeroed before use. A place counts bits, and is kept inverted, so that the first is the largest, and zero
+ * means none. */
 struct findings {
     bits64 mismatches, first_mismatch, first_overrun;
     bits64 checksum; /* of what was wanted, in case a wild write has reached it */
@@ -188,7 +191,8 @@ PORTABLE bits64 poison_at(bits64 poison, struct encoding encoding, bits64 bit)
 }
 
 /* How far `got` is from `want`, as a share of what is allowed, so that it passes up to 1. Never NaN. */
-PORTABLE double number_error(struct encoding encoding, struct allowance allowance, bits64 got_bits, bits64 want_bits, double start)
+PORTABLE double number_error(struct encoding encoding, struct allowance allowance, bits64 got_bits,
+                             bits64 want_bits, double start)
 {
     double got = number_value(encoding, got_bits), want = number_value(encoding, want_bits);
     if (!isfinite(want) || !isfinite(got))
@@ -200,7 +204,8 @@ PORTABLE double number_error(struct encoding encoding, struct allowance allowanc
     double by_ulps = allowance.ulps ? (double)steps / (double)allowance.ulps : ERROR_LIMIT;
     double relative = allowance.rtol * fabs(want);
     if (allowance.state_rtol > 0)
-        relative = fmin(relative, fmax(allowance.rtol * fabs(want - start), allowance.state_rtol * fabs(want)));
+        relative =
+            fmin(relative, fmax(allowance.rtol * fabs(want - start), allowance.state_rtol * fabs(want)));
     double allowed = allowance.atol + relative;
     return fmin(fmin(by_ulps, ERROR_LIMIT), allowed > 0 ? fabs(got - want) / allowed : ERROR_LIMIT);
 }

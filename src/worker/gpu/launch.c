@@ -21,9 +21,11 @@ bool program_queue_start(struct gpu *gpu, const struct program *program, enum re
 {
     struct dataset *dataset = program->dataset;
     return dataset_fit_scratch(gpu, dataset, program->plan) &&
-           (restoring == RESTORE_BUT_INPUTS || dataset_queue_inputs(gpu, dataset)) && dataset_queue_poison(gpu, dataset, ROLE_SCRATCH) &&
-(restoring == RESTORE_BUT_OUTPUTS || dataset_queue_poison(gpu, dataset, ROLE_OUT)) &&
-           queue_symbols(gpu, program) && (restoring == RESTORE_BUT_VARIABLES || variables_queue_reset(gpu, program->variables));
+           (restoring == RESTORE_BUT_INPUTS || dataset_queue_inputs(gpu, dataset)) &&
+           dataset_queue_poison(gpu, dataset, ROLE_SCRATCH) &&
+           (restoring == RESTORE_BUT_OUTPUTS || dataset_queue_poison(gpu, dataset, ROLE_OUT)) &&
+           queue_symbols(gpu, program) &&
+           (restoring == RESTORE_BUT_VARIABLES || variables_queue_reset(gpu, program->variables));
 }
 
 bool program_queue_collect(struct gpu *gpu, const struct program *program)
@@ -92,10 +94,13 @@ static CUresult queue_launch(struct gpu *gpu, CUfunction function, const struct 
                                  gpu->stream, arguments, NULL);
 }
 
-/* Not on the timing data, as it would be timed. The first word is large in every float type, and the second a NaN. */
+/* Not on the timing data, as it would be timed. The first word is large in every float type, and the second a
+ * NaN. */
 static bool queue_shared_poison(struct gpu *gpu, enum data_kind kind)
 {
-    return kind == DATA_TIMING || gpu_queue_poison_shared(gpu, data_kind_row(kind)->poison == POISON_HIGH ? 0x7B7B7B7BU : 0xFFFFFFFFU);
+    return kind == DATA_TIMING ||
+           gpu_queue_poison_shared(gpu,
+                                   data_kind_row(kind)->poison == POISON_HIGH ? 0x7B7B7B7BU : 0xFFFFFFFFU);
 }
 
 static bool queue_kernel(struct gpu *gpu, const struct dataset *dataset, const struct step *step,
@@ -132,6 +137,8 @@ bool program_queue_run(struct gpu *gpu, const struct program *program, enum rest
 {
     bool ok = program_queue_start(gpu, program, restoring);
     gpu->beat(gpu, true); /* a launch can wait for the step before it */
-    return ok && gpu_check(gpu, driver.cuEventRecord(gpu->started, gpu->stream), "an event") && program_queue_steps(gpu, program) &&
-           gpu_check(gpu, driver.cuEventRecord(gpu->ended, gpu->stream), "an event") && program_queue_collect(gpu, program);
+    return ok && gpu_check(gpu, driver.cuEventRecord(gpu->started, gpu->stream), "an event") &&
+           program_queue_steps(gpu, program) &&
+           gpu_check(gpu, driver.cuEventRecord(gpu->ended, gpu->stream), "an event") &&
+           program_queue_collect(gpu, program);
 }

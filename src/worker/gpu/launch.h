@@ -6,7 +6,8 @@
 
 enum restoring { RESTORE_ALL, RESTORE_BUT_INPUTS, RESTORE_BUT_OUTPUTS, RESTORE_BUT_VARIABLES };
 
-/* Fits the scratch buffers, restores the inputs, poisons the outputs, and sets the symbols and other variables. */
+/* Fits the scratch buffers, restores the inputs, poisons the outputs, and sets the symbols and other
+ * variables. */
 bool program_queue_start(struct gpu *gpu, const struct program *program, enum restoring restoring);
 bool program_queue_steps(struct gpu *gpu, const struct program *program);
 /* Copies the symbols back to their buffers, where they can be compared. */

@@ -66,7 +66,9 @@ static struct interval interval_between(enum scalar scalar, number one, number o
     uint64_t first = encode(scalar, fminl(one, other)), last = encode(scalar, fmaxl(one, other));
     if (!scalar_is_float(scalar) || first == last)
         return (struct interval){.first = first, .span = last - first + 1};
-    return (struct interval){.first = first, .low = float_decode(scalar, first), .high = nextafter(float_decode(scalar, last), INFINITY)};
+    return (struct interval){.first = first,
+                             .low = float_decode(scalar, first),
+                             .high = nextafter(float_decode(scalar, last), INFINITY)};
 }
 
 /* The value that is this share of the way from the rest to the extreme. */
@@ -87,7 +89,8 @@ static struct interval faint_values(struct domain domain, uint64_t count)
 /* Such an output may be the index of a maximum, and correct variants may break a tie differently. */
 static bool has_integer_output(const struct workload *workload)
 {
-    for (const struct buffer *buffer = workload->buffers; buffer < workload->buffers + workload->buffer_count; buffer++)
+    for (const struct buffer *buffer = workload->buffers; buffer < workload->buffers + workload->buffer_count;
+         buffer++)
         for (size_t i = 0; buffer_is_output(buffer) && i < buffer->field_count; i++)
             if (!scalar_is_float(buffer->fields[i].type.scalar))
                 return true;
@@ -118,20 +121,23 @@ static void add_spike(struct pattern *pattern, struct domain domain, uint64_t pl
 }
 
 /* `count` is the numbers in one plane. */
-static void shape_pattern(struct pattern *pattern, const struct workload *workload, struct domain domain, enum data_kind kind, uint64_t count)
+static void shape_pattern(struct pattern *pattern, const struct workload *workload, struct domain domain,
+                          enum data_kind kind, uint64_t count)
 {
     enum scalar scalar = domain.scalar;
     switch (kind) {
     case DATA_NEGATIVE:
         if (domain.bottom < 0 && domain.top >= 0)
-            pattern->values = interval_between(scalar, domain.bottom, scalar_is_float(scalar) ? domain.bottom / 16 : -1);
+            pattern->values =
+                interval_between(scalar, domain.bottom, scalar_is_float(scalar) ? domain.bottom / 16 : -1);
         break;
     case DATA_SCALES:
         make_scales(pattern, domain, count);
         break;
     case DATA_SPARSE:
         make_sparse(pattern, pow((double)count, -0.25),
-                    has_integer_output(workload) ? faint_values(domain, count) : interval_between(scalar, domain.rest, domain.rest));
+                    has_integer_output(workload) ? faint_values(domain, count)
+                                                 : interval_between(scalar, domain.rest, domain.rest));
         break;
     case DATA_LARGEST_FIRST:
     case DATA_LARGEST_LAST:
@@ -152,7 +158,8 @@ static void shape_pattern(struct pattern *pattern, const struct workload *worklo
     }
 }
 
-struct pattern pattern_of(const struct workload *workload, const struct buffer *buffer, const struct field *field, enum data_kind kind, uint64_t seed)
+struct pattern pattern_of(const struct workload *workload, const struct buffer *buffer,
+                          const struct field *field, enum data_kind kind, uint64_t seed)
 {
     const struct range *range = &field->range;
     const struct domain domain = domain_of(field, kind);
@@ -162,7 +169,8 @@ struct pattern pattern_of(const struct workload *workload, const struct buffer *
         key = key_join(key, key_of_text(field->name));
     struct pattern pattern = {.seed = key.low, .bottom = (double)domain.bottom, .top = (double)domain.top};
     if (!data_kind_row(kind)->varies) {
-        uint64_t first = scalar_is_float(domain.scalar) ? float_encode(domain.scalar, range->low) : range->bits;
+        uint64_t first =
+            scalar_is_float(domain.scalar) ? float_encode(domain.scalar, range->low) : range->bits;
         pattern.values = (struct interval){first, range->span, range->low, range->high};
         pattern.shape = range->deviation > 0 ? SHAPE_NORMAL : SHAPE_UNIFORM;
         pattern.mean = range->mean;
@@ -223,7 +231,8 @@ uint64_t poison_of(const struct workload *workload, size_t index, enum data_kind
     struct encoding widest = scalar_encoding(buffer->fields[0].type.scalar);
     for (size_t i = 1; i < buffer->field_count; i++) {
         struct encoding encoding = scalar_encoding(buffer->fields[i].type.scalar);
-        if (encoding.format != FORMAT_INTEGER && (widest.format == FORMAT_INTEGER || encoding.bits > widest.bits))
+        if (encoding.format != FORMAT_INTEGER &&
+            (widest.format == FORMAT_INTEGER || encoding.bits > widest.bits))
             widest = encoding;
     }
     uint64_t salt = (index + seed % 113 * 37) % 113;

@@ -1,4 +1,5 @@
-/* What the fill kernel is given to make each kind of data, and the poison that goes with it. No GPU is needed. */
+/* What the fill kernel is given to make each kind of data, and the poison that goes with it. No GPU is
+ * needed. */
 #ifndef WORKER_GPU_PATTERN_H
 #define WORKER_GPU_PATTERN_H
 
@@ -8,7 +9,8 @@
 struct view view_of(const struct buffer *buffer, const struct field *field);
 
 /* Every number that it gives is within the field's range. The buffer must be random. */
-struct pattern pattern_of(const struct workload *workload, const struct buffer *buffer, const struct field *field, enum data_kind kind, uint64_t seed);
+struct pattern pattern_of(const struct workload *workload, const struct buffer *buffer,
+                          const struct field *field, enum data_kind kind, uint64_t seed);
 struct pattern pattern_constant(uint64_t bits);
 
 /* Repeated to fill the word. */

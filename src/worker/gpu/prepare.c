@@ -10,7 +10,8 @@ static bool blame_inputs(struct gpu *gpu, const struct dataset *dataset)
     if (gpu->err.kind || dataset->data->kind != DATA_TIMING)
         return false;
     const struct error hinted = gpu->err;
-    error_write(&gpu->err, gpu->result.outcome == OUTCOME_SKIPPED ? ERROR_MACHINE : ERROR_INPUT, "%s", gpu->result.reason);
+    error_write(&gpu->err, gpu->result.outcome == OUTCOME_SKIPPED ? ERROR_MACHINE : ERROR_INPUT, "%s",
+                gpu->result.reason);
     return error_hint(&gpu->err, "%s", hinted.hint);
 }
 
@@ -24,7 +25,11 @@ static bool make_pristine(struct gpu *gpu, struct dataset *dataset, struct texts
         ok = !pristine || gpu_queue_copy(gpu, pristine, array->base, layout_bytes(array->layout));
     }
     for (size_t i = 0; i < changed.count; i++)
-        texts_add_once(warnings, &gpu->arena, arena_printf(&gpu->arena, "the setup changes the __device__ variable %s, and no other kernel will see that: list it under `symbols`", changed.items[i]));
+        texts_add_once(warnings, &gpu->arena,
+                       arena_printf(&gpu->arena,
+                                    "the setup changes the __device__ variable %s, and no other kernel will "
+                                    "see that: list it under `symbols`",
+                                    changed.items[i]));
     dataset->holds_inputs = ok;
     return (ok && verify_note_checksums(gpu, dataset, COPY_PRISTINE)) || blame_inputs(gpu, dataset);
 }
@@ -39,7 +44,9 @@ static bool keep_expected(struct gpu *gpu, const struct dataset *dataset, size_t
     if (ok && buffer->expect.path)
         ok = inputs_upload_file(gpu, &buffer->expect, buffer->type.scalar, array->layout, array->base);
     else if (ok && buffer->expect_like)
-        ok = gpu_queue_copy(gpu, array_plane(array, 0), dataset->data->kept[buffer->expect_like - 1].pristine + GUARD_BYTES, array->layout.plane_bytes);
+        ok = gpu_queue_copy(gpu, array_plane(array, 0),
+                            dataset->data->kept[buffer->expect_like - 1].pristine + GUARD_BYTES,
+                            array->layout.plane_bytes);
     return ok && gpu_queue_copy(gpu, expected, array->base, layout_bytes(array->layout));
 }
 
@@ -48,8 +55,9 @@ static bool make_expected(struct gpu *gpu, struct dataset *dataset)
     const struct workload *workload = dataset->workload;
     struct program program;
     double time_ns = 0;
-    bool ok = !workload->reference.present || (program_load(gpu, dataset, &workload->reference, &program) &&
-                                               verify_program(gpu, &program, RESTORE_ALL, CHECK_INPUTS, &time_ns));
+    bool ok =
+        !workload->reference.present || (program_load(gpu, dataset, &workload->reference, &program) &&
+                                         verify_program(gpu, &program, RESTORE_ALL, CHECK_INPUTS, &time_ns));
     if (dataset->data->kind == DATA_TIMING)
         dataset->reference_ns = time_ns;
     for (size_t i = 0; ok && i < workload->buffer_count; i++)
@@ -57,10 +65,11 @@ static bool make_expected(struct gpu *gpu, struct dataset *dataset)
     return ok && verify_note_checksums(gpu, dataset, COPY_EXPECTED);
 }
 
-bool snapshot_make(struct gpu *gpu, struct dataset *dataset, struct texts *warnings)
+bool example_make(struct gpu *gpu, struct dataset *dataset, struct texts *warnings)
 {
-    struct snapshot *data = dataset->data;
+    struct example *data = dataset->data;
     data->is_calibrated = false;
-    data->is_made = make_pristine(gpu, dataset, warnings) && make_expected(gpu, dataset) && survey_snapshot(gpu, dataset, warnings);
+    data->is_made = make_pristine(gpu, dataset, warnings) && make_expected(gpu, dataset) &&
+                    survey_example(gpu, dataset, warnings);
     return data->is_made;
 }

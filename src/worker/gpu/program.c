@@ -28,7 +28,10 @@ static bool load_module(struct gpu *gpu, const struct image *image, struct modul
     CUmodule module = NULL;
     if (!gpu_check(gpu, driver.cuModuleLoadData(&module, image->code), "loading the code"))
         return false;
-    *slot = (struct module_slot){.code_key = image->code_key, .module = module, .first_request = gpu->request, .last_request = gpu->request};
+    *slot = (struct module_slot){.code_key = image->code_key,
+                                 .module = module,
+                                 .first_request = gpu->request,
+                                 .last_request = gpu->request};
     *loaded = slot;
     if (variables_keep(gpu, slot, image))
         return true;
@@ -118,10 +121,11 @@ static bool bind_variables(struct gpu *gpu, const struct image *image, struct pr
     return bind_symbols(gpu, image, slot->module, program);
 }
 
-bool program_load(struct gpu *gpu, struct dataset *dataset, const struct plan *plan,
-                  struct program *program)
+bool program_load(struct gpu *gpu, struct dataset *dataset, const struct plan *plan, struct program *program)
 {
-    *program = (struct program){.plan = plan, .dataset = dataset, .functions = arena_new(&gpu->arena, plan->step_count, sizeof(void *))};
+    *program = (struct program){.plan = plan,
+                                .dataset = dataset,
+                                .functions = arena_new(&gpu->arena, plan->step_count, sizeof(void *))};
     for (size_t i = 0; i < plan->step_count; i++)
         if (!plan->steps[i].is_memset && !load_function(gpu, plan, &plan->steps[i], &program->functions[i]))
             return false;

@@ -23,8 +23,7 @@ struct program {
     bool has_new_code; /* this request loaded it, so its first launch may be slow */
 };
 
-bool program_load(struct gpu *gpu, struct dataset *dataset, const struct plan *plan,
-                  struct program *program);
+bool program_load(struct gpu *gpu, struct dataset *dataset, const struct plan *plan, struct program *program);
 /* Unloads all but the modules used most recently. */
 void modules_trim(struct gpu *gpu);
 void program_note_resources(struct gpu *gpu, const struct program *program);

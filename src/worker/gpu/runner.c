@@ -12,7 +12,8 @@
 #include <pthread.h>
 
 enum { CEILING_ROUNDS = 512, CEILING_INTERVAL = 8 };
-/* On data that has no meaning for it the reference may never end, and that should not take the whole --timeout. */
+/* On data that has no meaning for it the reference may never end, and that should not take the whole
+ * --timeout. */
 static const double PATIENCE_NS = 3e9, PATIENCE_FACTOR = 100;
 
 struct runner {
@@ -62,14 +63,15 @@ static bool allocate(struct runner *runner, const struct load_request *request)
     for (runner->count = 0; runner->count < request->count; runner->count++) {
         const struct workload *workload = &request->workloads[runner->count];
         dataset_init(&runner->datasets[runner->count], workload, &runner->arena);
-        needed += arrays_bytes(workload) + snapshot_bytes(workload);
-        for_each_kind += snapshot_bytes(workload);
+        needed += arrays_bytes(workload) + example_bytes(workload);
+        for_each_kind += example_bytes(workload);
     }
     /* Half is left for the variants' scratch and local memory. */
     runner->keeps_all_kinds = needed + DATA_KIND_COUNT * for_each_kind <= available / 2;
     bool ok = needed <= available && timing_reserve(gpu);
     for (size_t i = 0; ok && i < runner->count; i++)
-        ok = dataset_allocate(gpu, &runner->datasets[i]) && dataset_allocate_snapshot(gpu, &runner->datasets[i], true);
+        ok = dataset_allocate(gpu, &runner->datasets[i]) &&
+             dataset_allocate_example(gpu, &runner->datasets[i], true);
     if (ok)
         return true;
     error_write(&gpu->err, ERROR_MACHINE, "out of GPU memory: %s is needed, and %s is free on %s",
@@ -92,21 +94,24 @@ static bool use_data(struct runner *runner, struct data_request request, struct 
         gpu->stage = dataset_stage(gpu, dataset);
         limit_patience(gpu, dataset);
         /* It has the timing data's memory to fall back on. */
-        if (!dataset->data->is_made && !(dataset_allocate_snapshot(gpu, dataset, runner->keeps_all_kinds) && snapshot_make(gpu, dataset, warnings)))
+        if (!dataset->data->is_made && !(dataset_allocate_example(gpu, dataset, runner->keeps_all_kinds) &&
+                                         example_make(gpu, dataset, warnings)))
             return false;
-        if (request.calibrated && !snapshot_calibrate(gpu, dataset))
+        if (request.calibrated && !example_calibrate(gpu, dataset))
             return false;
     }
     return true;
 }
 
-bool runner_load(struct runner *runner, const struct load_request *request, struct arena *arena, struct load_reply *reply)
+bool runner_load(struct runner *runner, const struct load_request *request, struct arena *arena,
+                 struct load_reply *reply)
 {
     unload(runner);
     runner->arena = *arena;
     *arena = (struct arena){0};
     runner->gpu->warm_l2 = request->warm_l2;
-    bool ok = allocate(runner, request) && use_data(runner, (struct data_request){DATA_TIMING, request->seed, true}, &reply->warnings);
+    bool ok = allocate(runner, request) &&
+              use_data(runner, (struct data_request){DATA_TIMING, request->seed, true}, &reply->warnings);
     reply->keeps_all_kinds = runner->keeps_all_kinds;
     return ok;
 }
@@ -153,7 +158,8 @@ static bool add_racers_sample(struct gpu *gpu, const struct subject *subject, st
         return add_sample(gpu, subject, series);
     subject->program->dataset->holds_inputs = false;
     gpu->stage = "in a timed launch";
-    bool ok = trial_checked_sample(gpu, subject->program, ARENA_PUSH(&gpu->arena, series->samples_ns, series->count));
+    bool ok = trial_checked_sample(gpu, subject->program,
+                                   ARENA_PUSH(&gpu->arena, series->samples_ns, series->count));
     gpu->stage = ok ? "" : gpu->stage;
     return ok;
 }

@@ -22,8 +22,7 @@ bool timing_reserve(struct gpu *gpu)
 {
     uint64_t bytes = timing_bytes(gpu);
     return gpu->sweep.bytes >= bytes ||
-           (gpu_reserve(gpu, &gpu->sweep, bytes) &&
-            gpu_queue_clear(gpu, gpu->sweep.address, bytes));
+           (gpu_reserve(gpu, &gpu->sweep, bytes) && gpu_queue_clear(gpu, gpu->sweep.address, bytes));
 }
 
 /* It copies noise: zeros can be faster. */
@@ -68,7 +67,9 @@ static bool queue_work(struct gpu *gpu, const struct subject *subject)
 
 static bool queue_restore(struct gpu *gpu, const struct subject *subject)
 {
-    return subject->kind != SUBJECT_PROGRAM || program_queue_start(gpu, subject->program, subject->is_checked ? RESTORE_ALL : RESTORE_BUT_OUTPUTS);
+    return subject->kind != SUBJECT_PROGRAM ||
+           program_queue_start(gpu, subject->program,
+                               subject->is_checked ? RESTORE_ALL : RESTORE_BUT_OUTPUTS);
 }
 
 bool timing_queue_conditions(struct gpu *gpu, const struct subject *subject)

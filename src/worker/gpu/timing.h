@@ -11,7 +11,7 @@ enum subject_kind { SUBJECT_PROGRAM, SUBJECT_COPY, SUBJECT_REREAD, SUBJECT_ARITH
 struct subject {
     enum subject_kind kind;
     const struct program *program;
-    bool is_checked; /* the program's outputs are poisoned first */
+    bool is_checked;             /* the program's outputs are poisoned first */
     uint64_t bytes;              /* to copy or reread, within what timing_reserve_copy gave */
     unsigned passes;             /* of rereading */
     struct arithmetic_args work; /* with no rounds, an empty kernel */

@@ -2,16 +2,16 @@
  * A number passes if |got - want| <= atol + rtol * |want|, or if it is within `ulps` steps. Correct variants
  * round differently, and the defaults allow for that:
  *
- * - rtol is the output type's own, widened to the rounding of the coarsest input type, and to that of a long sum,
- *   which grows as the root of its length.
+ * - rtol is the output type's own, widened to the rounding of the coarsest input type, and to that of a long
+ * sum, which grows as the root of its length.
  * - atol is a share of the outputs' typical size, so that one which happens to be near zero can pass.
  * - Where terms cancel, the error scales with the terms and not with what is left of them. calibration.c
  *   measures that where the inputs are random. Elsewhere it is estimated from the inputs' size.
- * - For an inout buffer, both apply to the change where that is smaller than the value, with a few steps of the
- *   value besides.
+ * - For an inout buffer, both apply to the change where that is smaller than the value, with a few steps of
+ * the value besides.
  *
- * Tolerances that the user gives were chosen for the timing data. They hold there as given. On the other kinds they
- * are widened for what those do to a sum, unless they ask for exact values.
+ * Tolerances that the user gives were chosen for the timing data. They hold there as given. On the other
+ * kinds they are widened for what those do to a sum, unless they ask for exact values.
  */
 #include "worker/gpu/tolerance.h"
 
@@ -26,7 +26,7 @@ struct shares {
 static struct shares shares_of(enum scalar scalar)
 {
     static const struct shares rows[] = {
-        [FORMAT_HALF] = {2e-3, 4e-3},   [FORMAT_BFLOAT] = {1.6e-2, 3.2e-2}, [FORMAT_SINGLE] = {1e-5, 5e-5},
+        [FORMAT_HALF] = {2e-3, 4e-3},     [FORMAT_BFLOAT] = {1.6e-2, 3.2e-2}, [FORMAT_SINGLE] = {1e-5, 5e-5},
         [FORMAT_DOUBLE] = {1e-12, 5e-12}, [FORMAT_E4M3] = {0, 8e-3},          [FORMAT_E5M2] = {0, 8e-3},
         [FORMAT_E2M1] = {0, 8e-3},
     };
@@ -56,7 +56,8 @@ static double sum_length(const struct output_facts *output, const struct input_f
 
 double output_scale(const struct output_facts *output)
 {
-    return output->typical_change > 0 ? fmin(output->typical_change, output->values.typical) : output->values.typical;
+    return output->typical_change > 0 ? fmin(output->typical_change, output->values.typical)
+                                      : output->values.typical;
 }
 
 static double estimate_cancellation(const struct output_facts *output, const struct input_facts *input)
@@ -66,7 +67,8 @@ static double estimate_cancellation(const struct output_facts *output, const str
     double cancelled = input->floats.typical * fmin(4 * sum_epsilon(output->scalar) * terms, 0.5);
     bool only_noise = (values->both_signs || values->largest == 0) && values->largest < cancelled;
     bool is_measured = output->can_be_nudged && input->floats_are_random;
-    return !is_measured && input->floats.both_signs && (values->count < FEW_OUTPUTS || only_noise) ? cancelled : 0;
+    return !is_measured && input->floats.both_signs && (values->count < FEW_OUTPUTS || only_noise) ? cancelled
+                                                                                                   : 0;
 }
 
 static struct allowance default_allowance(const struct output_facts *output, const struct input_facts *input)
@@ -85,7 +87,8 @@ static struct allowance default_allowance(const struct output_facts *output, con
     double state_steps = fmin(fmax(8, 2 * sqrt(inputs_per_output(output, input))), 32);
     return (struct allowance){
         .rtol = rtol,
-        .atol = fmax(fmax(spread * output_scale(output), estimate_cancellation(output, input)), shares.rtol > 0 ? 2 * float_decode(output->scalar, 1) : 0),
+        .atol = fmax(fmax(spread * output_scale(output), estimate_cancellation(output, input)),
+                     shares.rtol > 0 ? 2 * float_decode(output->scalar, 1) : 0),
         .state_rtol = output->typical_change > 0 ? state_steps * epsilon : 0,
         .ulps = scalar_encoding(output->scalar).bits <= 8,
     };
@@ -99,7 +102,8 @@ static double given_share(const struct output_facts *output)
     return fmax(given->rtol, 0) + of_atol;
 }
 
-static void widen_for_kind(struct allowance *allowance, const struct output_facts *output, const struct input_facts *input)
+static void widen_for_kind(struct allowance *allowance, const struct output_facts *output,
+                           const struct input_facts *input)
 {
     const struct data_kind_row *kind = data_kind_row(input->kind);
     double length = sum_length(output, input), epsilon = sum_epsilon(output->scalar);
@@ -108,8 +112,10 @@ static void widen_for_kind(struct allowance *allowance, const struct output_fact
         allowance->rtol = fmax(allowance->rtol, fmin(pow(2 * epsilon * length, 2), LARGEST_DRIFT));
     /* Fast exp, log and sine are accurate to a share of 1, however small their result is. */
     if (kind->is_faint) {
-        double share = fmax(shares_of(epsilon < 0x1p-23 ? SCALAR_FLOAT64 : SCALAR_FLOAT32).spread, fmin(scalar_row(output->scalar)->epsilon, LARGEST_NUDGE));
-        allowance->atol = fmax(allowance->atol, share * fmin(output->timing_scale, 1) / inputs_per_output(output, input));
+        double share = fmax(shares_of(epsilon < 0x1p-23 ? SCALAR_FLOAT64 : SCALAR_FLOAT32).spread,
+                            fmin(scalar_row(output->scalar)->epsilon, LARGEST_NUDGE));
+        allowance->atol =
+            fmax(allowance->atol, share * fmin(output->timing_scale, 1) / inputs_per_output(output, input));
     }
     if (output->values.both_signs)
         allowance->atol = fmax(allowance->atol, 2 * fmax(output->given.rtol, 0) * output_scale(output));
@@ -135,7 +141,8 @@ static double nudge_for(const struct output_facts *output, const struct input_fa
 struct field_tolerance tolerance_of(const struct output_facts *output, const struct input_facts *input)
 {
     const struct tolerance given = output->given;
-    struct field_tolerance tolerance = {.allowance.ulps = (bits64)MAX(given.ulps, 0), .most_inexact = UINT64_MAX};
+    struct field_tolerance tolerance = {.allowance.ulps = (bits64)MAX(given.ulps, 0),
+                                        .most_inexact = UINT64_MAX};
     struct allowance *allowance = &tolerance.allowance;
     if (!scalar_is_float(output->scalar) || asks_for_exact_values(given))
         return tolerance;

@@ -35,7 +35,7 @@ struct output_facts {
 
 struct field_tolerance {
     struct allowance allowance;
-    double nudge;         /* by what share to move the inputs, to measure its noise; zero if none is allowed for */
+    double nudge; /* by what share to move the inputs, to measure its noise; zero if none is allowed for */
     uint64_t most_inexact; /* how many numbers may pass without being the same */
 };
 

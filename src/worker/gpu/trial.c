@@ -28,13 +28,18 @@ static bool verify_misaligned(struct gpu *gpu, const struct program *program)
     const struct workload *workload = program->dataset->workload;
     struct texts moved = {0};
     double time_ns = 0;
-    for (const struct buffer *buffer = workload->buffers; buffer < workload->buffers + workload->buffer_count; buffer++)
+    for (const struct buffer *buffer = workload->buffers; buffer < workload->buffers + workload->buffer_count;
+         buffer++)
         if (buffer->align && buffer->align < BUFFER_ALIGNMENT)
-            texts_add(&moved, &gpu->arena, arena_printf(&gpu->arena, "%s aligned to only %u byte%s", buffer->name, buffer->align, plural(buffer->align)));
+            texts_add(&moved, &gpu->arena,
+                      arena_printf(&gpu->arena, "%s aligned to only %u byte%s", buffer->name, buffer->align,
+                                   plural(buffer->align)));
     if (!moved.count)
         return true;
-    gpu->stage = arena_printf(&gpu->arena, "%s%swith %s", gpu->stage, gpu->stage[0] ? ", " : "", texts_join(&moved, &gpu->arena, " and "));
-    bool ok = dataset_misalign(gpu, program->dataset, true) && verify_program(gpu, program, RESTORE_ALL, CHECK_EVERYTHING, &time_ns);
+    gpu->stage = arena_printf(&gpu->arena, "%s%swith %s", gpu->stage, gpu->stage[0] ? ", " : "",
+                              texts_join(&moved, &gpu->arena, " and "));
+    bool ok = dataset_misalign(gpu, program->dataset, true) &&
+              verify_program(gpu, program, RESTORE_ALL, CHECK_EVERYTHING, &time_ns);
     return !gpu->broken && dataset_misalign(gpu, program->dataset, false) && ok;
 }
 
@@ -47,13 +52,15 @@ static bool verify_further(struct gpu *gpu, const struct program *program, struc
 static bool verify_relaunch(struct gpu *gpu, const struct program *program)
 {
     double time_ns = 0;
-    return program_queue_run(gpu, program, RESTORE_ALL) && verify_program(gpu, program, RESTORE_BUT_VARIABLES, CHECK_EVERYTHING, &time_ns);
+    return program_queue_run(gpu, program, RESTORE_ALL) &&
+           verify_program(gpu, program, RESTORE_BUT_VARIABLES, CHECK_EVERYTHING, &time_ns);
 }
 
 bool trial_checked_sample(struct gpu *gpu, const struct program *program, double *time_ns)
 {
     const struct subject subject = {.kind = SUBJECT_PROGRAM, .program = program, .is_checked = true};
-    return timing_sample(gpu, &subject, time_ns) && program_queue_collect(gpu, program) && verify_buffers(gpu, program->dataset, CHECK_EVERYTHING);
+    return timing_sample(gpu, &subject, time_ns) && program_queue_collect(gpu, program) &&
+           verify_buffers(gpu, program->dataset, CHECK_EVERYTHING);
 }
 
 struct samples {
@@ -62,7 +69,8 @@ struct samples {
 };
 
 /* Code that has run before goes straight to a timed launch, which spares a launch and a comparison. */
-static bool take_first_sample(struct gpu *gpu, const struct program *program, double best_ns, struct samples *samples)
+static bool take_first_sample(struct gpu *gpu, const struct program *program, double best_ns,
+                              struct samples *samples)
 {
     samples->count = 1;
     if (program->has_new_code) {
@@ -77,7 +85,8 @@ static bool take_first_sample(struct gpu *gpu, const struct program *program, do
     return ok;
 }
 
-static bool take_other_samples(struct gpu *gpu, const struct program *program, double best_ns, struct samples *samples)
+static bool take_other_samples(struct gpu *gpu, const struct program *program, double best_ns,
+                               struct samples *samples)
 {
     const struct subject subject = {.kind = SUBJECT_PROGRAM, .program = program};
     gpu->stage = "";
@@ -91,7 +100,8 @@ static bool take_other_samples(struct gpu *gpu, const struct program *program, d
     return true;
 }
 
-static bool verify_other_sizes(struct gpu *gpu, struct dataset *datasets, const struct trial_request *request, struct texts *changed)
+static bool verify_other_sizes(struct gpu *gpu, struct dataset *datasets, const struct trial_request *request,
+                               struct texts *changed)
 {
     uint64_t until_ns = clock_ns() + request->repeat_time_ns / 4;
     for (size_t i = 1; i < request->variant.plan_count; i++) {
@@ -100,14 +110,16 @@ static bool verify_other_sizes(struct gpu *gpu, struct dataset *datasets, const 
         gpu->stage = dataset_stage(gpu, &datasets[i]);
         if (!plan->present || !datasets[i].data->is_usable)
             continue;
-        if (!program_load(gpu, &datasets[i], plan, &program) || !verify_repeatedly(gpu, &program, MIN(request->repeats, SMALL_SIZE_REPEAT_LIMIT), until_ns) ||
+        if (!program_load(gpu, &datasets[i], plan, &program) ||
+            !verify_repeatedly(gpu, &program, MIN(request->repeats, SMALL_SIZE_REPEAT_LIMIT), until_ns) ||
             !verify_further(gpu, &program, changed))
             return false;
     }
     return true;
 }
 
-bool trial_run(struct gpu *gpu, struct dataset *datasets, const struct trial_request *request, struct texts *changed)
+bool trial_run(struct gpu *gpu, struct dataset *datasets, const struct trial_request *request,
+               struct texts *changed)
 {
     struct program tuned;
     struct samples samples = {0};
@@ -116,8 +128,10 @@ bool trial_run(struct gpu *gpu, struct dataset *datasets, const struct trial_req
     if (request->relaunched)
         return verify_relaunch(gpu, &tuned);
     program_note_resources(gpu, &tuned);
-    bool ok = request->timed ? take_first_sample(gpu, &tuned, request->best_ns, &samples)
-                             : verify_repeatedly(gpu, &tuned, request->repeats, clock_ns() + request->repeat_time_ns);
-    return ok && verify_further(gpu, &tuned, changed) && verify_other_sizes(gpu, datasets, request, changed) &&
+    bool ok = request->timed
+                  ? take_first_sample(gpu, &tuned, request->best_ns, &samples)
+                  : verify_repeatedly(gpu, &tuned, request->repeats, clock_ns() + request->repeat_time_ns);
+    return ok && verify_further(gpu, &tuned, changed) &&
+           verify_other_sizes(gpu, datasets, request, changed) &&
            (!request->timed || take_other_samples(gpu, &tuned, request->best_ns, &samples));
 }

@@ -21,7 +21,8 @@ struct tally {
     double error;
 };
 
-/* Integers come first: they are exact, so sorting by them pairs the right elements where floats are nearly tied. */
+/* Integers come first: they are exact, so sorting by them pairs the right elements where floats are nearly
+ * tied. */
 static struct columns columns_of(const struct buffer *buffer, const struct kept *kept, struct arena *arena)
 {
     struct columns columns = {0};
@@ -29,8 +30,11 @@ static struct columns columns_of(const struct buffer *buffer, const struct kept 
         for (size_t i = 0; i < buffer->field_count; i++) {
             const struct field *field = &buffer->fields[i];
             unsigned bits = scalar_encoding(field->type.scalar).bits;
-            for (uint32_t bit = 0; scalar_is_float(field->type.scalar) == floats && bit < 8 * type_bytes(field->type); bit += bits)
-                *ARENA_PUSH(arena, columns.items, columns.count) = (struct column){field->type.scalar, 8 * field->offset + bit, kept->fields[i].tolerance.allowance};
+            for (uint32_t bit = 0;
+                 scalar_is_float(field->type.scalar) == floats && bit < 8 * type_bytes(field->type);
+                 bit += bits)
+                *ARENA_PUSH(arena, columns.items, columns.count) = (struct column){
+                    field->type.scalar, 8 * field->offset + bit, kept->fields[i].tolerance.allowance};
         }
     }
     return columns;
@@ -47,7 +51,8 @@ static int order_elements(const void *one, const void *other, void *context)
     const struct columns *columns = context;
     for (const struct column *column = columns->items; column < columns->items + columns->count; column++) {
         struct encoding encoding = scalar_encoding(column->scalar);
-        bits64 a = number_rank(encoding, column_bits(column, one)), b = number_rank(encoding, column_bits(column, other));
+        bits64 a = number_rank(encoding, column_bits(column, one)),
+               b = number_rank(encoding, column_bits(column, other));
         if (a != b)
             return a < b ? -1 : 1;
     }
@@ -58,7 +63,8 @@ static double element_error(const struct columns *columns, const char *got, cons
 {
     double error = 0;
     for (const struct column *column = columns->items; column < columns->items + columns->count; column++)
-        error = fmax(error, number_error(scalar_encoding(column->scalar), column->allowance, column_bits(column, got), column_bits(column, want), 0));
+        error = fmax(error, number_error(scalar_encoding(column->scalar), column->allowance,
+                                         column_bits(column, got), column_bits(column, want), 0));
     return error;
 }
 
@@ -67,18 +73,25 @@ static const char *element_text(const struct columns *columns, const char *eleme
     enum { SHOWN = 4 };
     struct texts numbers = {0};
     for (size_t i = 0; i < MIN(columns->count, SHOWN); i++)
-        texts_add(&numbers, arena, arena_text(arena, scalar_format(columns->items[i].scalar, column_bits(&columns->items[i], element)).text));
-    return arena_printf(arena, columns->count > 1 ? "an element with %s" : "%s", texts_join(&numbers, arena, ", "));
+        texts_add(
+            &numbers, arena,
+            arena_text(
+                arena,
+                scalar_format(columns->items[i].scalar, column_bits(&columns->items[i], element)).text));
+    return arena_printf(arena, columns->count > 1 ? "an element with %s" : "%s",
+                        texts_join(&numbers, arena, ", "));
 }
 
 static bool is_unwritten(const struct columns *columns, const char *element, uint64_t poison)
 {
     const struct column *first = columns->items;
-    return poison && column_bits(first, element) == poison_at(poison, scalar_encoding(first->scalar), first->bit);
+    return poison &&
+           column_bits(first, element) == poison_at(poison, scalar_encoding(first->scalar), first->bit);
 }
 
 /* Walks both in order. Of two elements that do not match, the lesser has no match at all. */
-static void match_sorted(struct gpu *gpu, struct columns *columns, const struct array *array, uint64_t size, const char *got, const char *want, struct tally *tally)
+static void match_sorted(struct gpu *gpu, struct columns *columns, const struct array *array, uint64_t size,
+                         const char *got, const char *want, struct tally *tally)
 {
     const char *got_end = got + array->layout.plane_bytes, *want_end = want + array->layout.plane_bytes;
     while (got < got_end || want < want_end) {
@@ -93,7 +106,9 @@ static void match_sorted(struct gpu *gpu, struct columns *columns, const struct 
         }
         tally->missing += !is_extra;
         if (!tally->first && !is_unwritten(columns, lone, array->poison))
-            tally->first = arena_printf(&gpu->arena, is_extra ? "has %s, which the reference lacks" : "lacks %s", element_text(columns, lone, &gpu->arena));
+            tally->first =
+                arena_printf(&gpu->arena, is_extra ? "has %s, which the reference lacks" : "lacks %s",
+                             element_text(columns, lone, &gpu->arena));
     }
 }
 
@@ -105,10 +120,12 @@ static bool match_on_host(struct gpu *gpu, const struct dataset *dataset, size_t
     struct columns columns = columns_of(buffer, kept, &gpu->arena);
     uint64_t bytes = array->layout.plane_bytes, size = type_bytes(buffer->type);
     char *got = malloc(2 * bytes);
-    bool ok = got || error_set(&gpu->err, ERROR_MACHINE, "out of memory: sorting %s needs %s", buffer->name, format_bytes(2 * bytes).text);
+    bool ok = got || error_set(&gpu->err, ERROR_MACHINE, "out of memory: sorting %s needs %s", buffer->name,
+                               format_bytes(2 * bytes).text);
     for (uint64_t plane = 0; ok && plane < array->layout.planes; plane++) {
         char *want = got + bytes;
-        ok = gpu_download(gpu, got, array_plane(array, plane), bytes) && gpu_download(gpu, want, kept->expected + GUARD_BYTES + plane * array->layout.stride, bytes);
+        ok = gpu_download(gpu, got, array_plane(array, plane), bytes) &&
+             gpu_download(gpu, want, kept->expected + GUARD_BYTES + plane * array->layout.stride, bytes);
         if (!ok)
             break;
         qsort_r(got, buffer->count, size, order_elements, &columns);
@@ -119,10 +136,13 @@ static bool match_on_host(struct gpu *gpu, const struct dataset *dataset, size_t
     return ok;
 }
 
-static bool digest_of(struct gpu *gpu, const struct buffer *buffer, const struct array *array, CUdeviceptr base, struct digest *digest)
+static bool digest_of(struct gpu *gpu, const struct buffer *buffer, const struct array *array,
+                      CUdeviceptr base, struct digest *digest)
 {
     unsigned size = type_bytes(buffer->type);
-    struct digest_args args = {base, gpu->reports.address, array->layout, array->poison, size, (size | array->base) % 4 ? 1U : 4U, false};
+    struct digest_args args = {
+        base, gpu->reports.address, array->layout, array->poison, size, (size | array->base) % 4 ? 1U : 4U,
+        false};
     return gpu_report(gpu, KERNEL_DIGEST, &args, buffer->count, digest, sizeof *digest);
 }
 
@@ -132,15 +152,22 @@ bool unordered_judge(struct gpu *gpu, const struct dataset *dataset, size_t inde
     const struct array *array = &dataset->arrays[index];
     struct digest got, want;
     struct tally tally = {0};
-    if (!digest_of(gpu, buffer, array, array->base, &got) || !digest_of(gpu, buffer, array, dataset->data->kept[index].expected, &want) ||
+    if (!digest_of(gpu, buffer, array, array->base, &got) ||
+        !digest_of(gpu, buffer, array, dataset->data->kept[index].expected, &want) ||
         (got.hash != want.hash && !match_on_host(gpu, dataset, index, &tally)))
         return false;
     result_raise_error(&gpu->result, tally.missing ? ERROR_LIMIT : tally.error);
     if (tally.missing > buffer->max_mismatches)
-        return result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG, "%s %s (in any order, %" PRIu64 " of %llu elements have no match)", buffer->name,
-                           tally.first ? tally.first : "differs", tally.missing, buffer->count * array->layout.planes);
+        return result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG,
+                           "%s %s (in any order, %" PRIu64 " of %llu elements have no match)", buffer->name,
+                           tally.first ? tally.first : "differs", tally.missing,
+                           buffer->count * array->layout.planes);
     /* Only this poison is unlikely to be some element's right value. */
-    bool knows_extent = data_kind_row(dataset->data->kind)->poison == POISON_NAN && type_bytes(buffer->type) >= 4;
+    bool knows_extent =
+        data_kind_row(dataset->data->kind)->poison == POISON_NAN && type_bytes(buffer->type) >= 4;
     return tally.missing || !knows_extent || got.extent == want.extent ||
-           result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG, "%s has the right elements, but in its first %llu places; the reference uses the first %llu", buffer->name, got.extent, want.extent);
+           result_fail(
+               &gpu->result, &gpu->arena, OUTCOME_WRONG,
+               "%s has the right elements, but in its first %llu places; the reference uses the first %llu",
+               buffer->name, got.extent, want.extent);
 }

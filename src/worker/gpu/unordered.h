@@ -1,6 +1,6 @@
 /*
- * `compare: unordered`: each plane must hold the right elements, in any order. If they are the very same, a hash on
- * the GPU shows it. Otherwise both sides are sorted on the host, and matched within the tolerance.
+ * `compare: unordered`: each plane must hold the right elements, in any order. If they are the very same, a
+ * hash on the GPU shows it. Otherwise both sides are sorted on the host, and matched within the tolerance.
  */
 #ifndef WORKER_GPU_UNORDERED_H
 #define WORKER_GPU_UNORDERED_H

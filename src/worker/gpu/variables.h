@@ -1,4 +1,5 @@
-/* The __device__ variables that a space file does not list. They would carry state from one launch to the next. */
+/* The __device__ variables that a space file does not list. They would carry state from one launch to the
+ * next. */
 #ifndef WORKER_GPU_VARIABLES_H
 #define WORKER_GPU_VARIABLES_H
 

@@ -65,7 +65,8 @@ static bool check_copies(struct gpu *gpu, const struct dataset *dataset, enum ch
         uint64_t noted = want == kept->pristine ? kept->pristine_checksum : kept->expected_checksum;
         gpu->broken |= want && gpu->mailbox->findings[i].checksum != noted;
     }
-    return !gpu->broken || result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG, "wrote far outside its buffers");
+    return !gpu->broken ||
+           result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG, "wrote far outside its buffers");
 }
 
 static bool judge_in_place(struct gpu *gpu, const struct dataset *dataset, size_t index)
@@ -75,10 +76,13 @@ static bool judge_in_place(struct gpu *gpu, const struct dataset *dataset, size_
     result_raise_error(&gpu->result, float_decode(SCALAR_FLOAT64, findings->error));
     if (findings->mismatches > buffer->max_mismatches)
         return report_mismatch(gpu, dataset, index, findings);
-    if (!findings->inexact || buffer->field_count > 1 || findings->inexact <= dataset->data->kept[index].fields->tolerance.most_inexact)
+    if (!findings->inexact || buffer->field_count > 1 ||
+        findings->inexact <= dataset->data->kept[index].fields->tolerance.most_inexact)
         return true;
     return result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG,
-                       "%llu values of %s are a step from the expected ones, which is too many for rounding; `ulps: 1` would allow it", findings->inexact, buffer->name);
+                       "%llu values of %s are a step from the expected ones, which is too many for rounding; "
+                       "`ulps: 1` would allow it",
+                       findings->inexact, buffer->name);
 }
 
 static bool judge_buffer(struct gpu *gpu, const struct dataset *dataset, size_t index, enum check_level level)
@@ -117,7 +121,8 @@ bool verify_buffers(struct gpu *gpu, struct dataset *dataset, enum check_level l
     return ok;
 }
 
-bool verify_program(struct gpu *gpu, const struct program *program, enum restoring restoring, enum check_level level, double *time_ns)
+bool verify_program(struct gpu *gpu, const struct program *program, enum restoring restoring,
+                    enum check_level level, double *time_ns)
 {
     float milliseconds = 0;
     bool ok = program_queue_run(gpu, program, restoring) && verify_buffers(gpu, program->dataset, level) &&
@@ -131,8 +136,8 @@ bool verify_quietly(struct gpu *gpu, const struct dataset *dataset, size_t index
     size_t count = dataset->workload->buffer_count;
     const struct result before = gpu->result;
     gpu->result = (struct result){0};
-    bool passed = clear_findings(gpu, count) && queue_buffer(gpu, dataset, index, CHECK_EVERYTHING) && fetch_findings(gpu, count, true) &&
-                  judge_buffer(gpu, dataset, index, CHECK_EVERYTHING);
+    bool passed = clear_findings(gpu, count) && queue_buffer(gpu, dataset, index, CHECK_EVERYTHING) &&
+                  fetch_findings(gpu, count, true) && judge_buffer(gpu, dataset, index, CHECK_EVERYTHING);
     if (!passed && gpu->result.outcome != OUTCOME_WRONG)
         return false;
     *error = passed ? fmin(gpu->result.metrics[METRIC_ERROR], 1) : ERROR_LIMIT;
