@@ -25,7 +25,7 @@ struct checker {
     kind_set catching;
     struct map passed; /* from an execution key to the kinds that it has passed */
     size_t measured;
-    struct texts variables;
+    struct texts variables, warnings;
     enum { RELAUNCH_UNTRIED, RELAUNCH_REPEATS, RELAUNCH_DIFFERS } reference_relaunch;
 };
 
@@ -57,7 +57,8 @@ const struct checker_setup *checker_setup(const struct checker *checker)
 static bool use_timing_data(struct checker *checker, struct result *failure, struct error *err)
 {
     const struct data_request request = {DATA_TIMING, checker->timing_seed, true};
-    return session_use_data(checker->setup.session, request, checker->setup.arena, failure, err);
+    return session_use_data(checker->setup.session, request, checker->setup.arena, failure,
+                            &(struct texts){0}, err);
 }
 
 bool checker_load(struct checker *checker, uint64_t seed, struct result *failure, struct texts *warnings,
@@ -113,8 +114,10 @@ bool checker_use_kind(struct checker *checker, enum data_kind kind, bool *is_usa
         return checker_use_timing_data(checker, err);
     if (!*is_usable)
         return true;
-    if (!session_use_data(setup->session, request, setup->arena, &failure, err))
+    struct texts warnings = {0};
+    if (!session_use_data(setup->session, request, setup->arena, &failure, &warnings, err))
         return false;
+    texts_merge(&checker->warnings, setup->arena, &warnings);
     checker->kinds[kind].is_used = *is_usable = failure.outcome == OUTCOME_OK;
     if (!*is_usable)
         drop(checker, kind, arena_printf(setup->arena, "the reference failed there (%s)", failure.reason));
@@ -132,6 +135,7 @@ static bool try_reference(struct checker *checker, struct trial_request request,
                           struct error *err)
 {
     struct plan plans[1 + ALSO_AT_LIMIT];
+    request.stays_aligned = true;
     request.variant = (struct variant){plans, checker->setup.instance->size_count};
     for (size_t size = 0; size < request.variant.plan_count; size++)
         plans[size] = checker->setup.workloads[size].reference;
@@ -395,6 +399,7 @@ void checker_report(const struct checker *checker, struct texts *checked_on, str
         if (checker->kinds[kind].why_dropped)
             texts_add_once(warnings, arena, dropped_warning(checker, kind));
     }
+    texts_merge(warnings, arena, &checker->warnings);
     for (size_t i = 0; i < checker->variables.count; i++)
         texts_add_once(warnings, arena, variable_warning(arena, checker->variables.items[i]));
 }

@@ -210,9 +210,9 @@ bool session_load(struct session *session, struct workload *workloads, size_t co
 }
 
 bool session_use_data(struct session *session, struct data_request request, struct arena *arena,
-                      struct result *failure, struct error *err)
+                      struct result *failure, struct texts *warnings, struct error *err)
 {
-    return worker_use_data(session->worker, request, arena, failure, err);
+    return worker_use_data(session->worker, request, arena, failure, warnings, err);
 }
 
 bool session_examine(struct session *session, struct doubt *doubts, size_t count, struct arena *arena,

@@ -2,6 +2,8 @@
 
 #include "space/arguments.h"
 
+#include <float.h>
+
 enum { ELEMENT_BYTES_LIMIT = 1 << 16 };
 /* Normal values stay within this many standard deviations of their mean. */
 static const double NORMAL_REACH = 4;
@@ -88,16 +90,30 @@ static bool build_integer_range(struct making *making, const struct buffer_spec 
     return require_range(making, from, scalar, lowest <= low && low < high && high <= lowest + span);
 }
 
-static bool build_normal_range(struct making *making, const struct buffer_spec *from, struct range *range)
+static bool build_normal_range(struct making *making, const struct buffer_spec *from, struct field *field)
 {
+    struct range *range = &field->range;
+    enum scalar scalar = field->type.scalar;
     range->deviation = 1;
     if (!optional_real(making, from->mean, &range->mean) ||
         !optional_real(making, from->deviation, &range->deviation))
         return false;
-    range->low = range->mean - NORMAL_REACH * range->deviation;
-    range->high = range->mean + NORMAL_REACH * range->deviation;
-    return range->deviation > 0 ||
-           error_set(making->err, ERROR_INPUT, "%s: std must be above zero", from->deviation->place);
+    if (!(range->deviation > 0))
+        return error_set(making->err, ERROR_INPUT, "%s: std must be above zero", from->deviation->place);
+    double largest = scalar_bytes(scalar) > 2
+                         ? FLT_MAX
+                         : float_decode(scalar, narrow_float_of(scalar_encoding(scalar).format).largest);
+    double least = range->mean - NORMAL_REACH * range->deviation,
+           greatest = range->mean + NORMAL_REACH * range->deviation;
+    range->low = fmax(least, -largest);
+    range->high = fmin(greatest, largest);
+    if (!optional_real(making, from->min, &range->low) || !optional_real(making, from->max, &range->high))
+        return false;
+    return fmax(range->low, least) < fmin(range->high, greatest) ||
+           error_set(
+               making->err, ERROR_INPUT,
+               "%s: with this mean and std, hardly any value of %s is within its min, its max and its type",
+               from->place, from->name);
 }
 
 static bool build_float_range(struct making *making, const struct buffer_spec *from, struct field *field)
@@ -107,17 +123,17 @@ static bool build_float_range(struct making *making, const struct buffer_spec *f
     /* A 4-bit float has only two values in [0, 1), so it takes all that it has, up to 6. */
     *range = scalar == SCALAR_FLOAT4X2 ? (struct range){.low = from->max ? 0 : -6, .high = 7}
                                        : (struct range){.high = 1};
-    if ((from->is_normal && !build_normal_range(making, from, range)) ||
-        !optional_real(making, from->min, &range->low) || !optional_real(making, from->max, &range->high))
-        return false;
+    bool ok = from->is_normal ? build_normal_range(making, from, field)
+                              : optional_real(making, from->min, &range->low) &&
+                                    optional_real(making, from->max, &range->high);
     bool has_domain = from->min || from->max || from->is_normal || range->low < 0;
     range->lowest = has_domain ? range->low : -range->high;
     uint64_t bits = 0;
     struct error ignored;
     const struct value largest = value_real(fmax(fabs(range->low), fabs(range->high)));
-    return require_range(making, from, scalar,
-                         range->low < range->high && isfinite(range->high - range->low) &&
-                             scalar_encode(scalar, largest, &bits, &ignored));
+    return ok && require_range(making, from, scalar,
+                               range->low < range->high && isfinite(range->high - range->low) &&
+                                   scalar_encode(scalar, largest, &bits, &ignored));
 }
 
 static bool build_range(struct making *making, const struct buffer_spec *from, struct field *field)

@@ -179,7 +179,8 @@ static bool warn_of_agreement(const struct checker_setup *setup, struct rejected
             "the rejected variants agree with each other and not with the baseline, so it may be the "
             "baseline that is wrong, or the less accurate. A `verify: reference` would settle it");
     reference_free(first);
-    return ok;
+    /* A wrong variant may fail as a reference at any time, and that must not cost the run its winner. */
+    return ok || err->kind != ERROR_INTERRUPTED;
 }
 
 bool warn_of_rejections(struct reference *reference, struct run *run, struct error *err)

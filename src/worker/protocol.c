@@ -56,6 +56,7 @@ void wire_trial_request(struct wire *wire, struct trial_request *request)
     WIRE(wire, request->repeats);
     WIRE(wire, request->repeat_time_ns);
     WIRE(wire, request->relaunched);
+    WIRE(wire, request->stays_aligned);
     WIRE(wire, request->timed);
     WIRE(wire, request->best_ns);
 }

@@ -9,7 +9,7 @@ enum message_kind {
     REQUEST_OPEN,    /* a device's index; the reply holds its target, and the context is made after it */
     REQUEST_HELPERS, /* the helpers' plan */
     REQUEST_LOAD,
-    REQUEST_DATA,
+    REQUEST_DATA,   /* the reply holds warnings */
     REQUEST_DOUBTS, /* one for each buffer; the reply holds them too */
     REQUEST_BARE,
     REQUEST_TRIAL, /* the reply holds the names of the variables that it changes */

@@ -45,6 +45,7 @@ struct trial_request {
     uint64_t repeat_time_ns; /* no repeat starts after this long */
     bool relaunched; /* only a second launch is checked, with the __device__ variables as the first left them
                       */
+    bool stays_aligned; /* `align` is ignored, as it is when a reference runs */
     bool timed;
     double best_ns; /* so far, or infinity */
 };

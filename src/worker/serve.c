@@ -73,10 +73,12 @@ static bool serve_load(struct server *server, struct wire *in, struct wire *out)
 
 static bool serve_data(struct server *server, struct wire *in, struct wire *out)
 {
-    (void)out;
     struct data_request request = {0};
+    struct texts warnings = {0};
     wire_data_request(in, &request);
-    return runner_use_data(server->runner, request);
+    bool ok = runner_use_data(server->runner, request, &warnings);
+    wire_texts(out, &warnings);
+    return ok;
 }
 
 static bool serve_doubts(struct server *server, struct wire *in, struct wire *out)

@@ -233,7 +233,7 @@ static bool attempt(struct worker *worker, enum message_kind kind, struct wire *
 }
 
 bool worker_use_data(struct worker *worker, struct data_request request, struct arena *arena,
-                     struct result *result, struct error *err)
+                     struct result *result, struct texts *warnings, struct error *err)
 {
     *result = (struct result){0};
     if (!revive(worker, err))
@@ -244,9 +244,12 @@ bool worker_use_data(struct worker *worker, struct data_request request, struct 
         return true;
     struct wire out = {0};
     wire_data_request(&out, &request);
-    bool ok = attempt(worker, REQUEST_DATA, &out, &(struct exchange){.arena = arena}, result, err);
+    struct exchange exchange = {.arena = arena};
+    bool ok = attempt(worker, REQUEST_DATA, &out, &exchange, result, err);
     worker->in_use = request;
     worker->has_data = ok && result->outcome == OUTCOME_OK;
+    if (worker->has_data)
+        wire_texts(&exchange.rest, warnings);
     return ok;
 }
 

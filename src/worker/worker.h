@@ -39,7 +39,7 @@ bool worker_load(struct worker *worker, const struct load_request *request, stru
 /* Call it before each of the next three, as a new process starts with what was loaded. It is free if nothing
  * changes. A reference that fails on this data does so in `result`. */
 bool worker_use_data(struct worker *worker, struct data_request request, struct arena *arena,
-                     struct result *result, struct error *err);
+                     struct result *result, struct texts *warnings, struct error *err);
 
 /* Updates one doubt for each buffer. */
 bool worker_examine(struct worker *worker, struct doubt *doubts, size_t count, struct arena *arena,

@@ -90,6 +90,28 @@ class Kinds(Scripted):
         self.assert_all_ok(self.tune(self.space_of(self.GOOD, x=", align: 4", y=", align: 4")), 1)
         self.assertIn("#define K_ALIGN_y 4\n", self.gputune("export", "k.yaml").stdout)
 
+    def test_a_reference_that_needs_more_alignment_still_judges(self):
+        run = self.tune(self.space_of(self.NEEDS_ALIGNMENT, self.GOOD, self.DROPS_SIGNS, x=", align: 4"))
+        self.assertEqual((run["best"]["parameters"], run["checked_on"]), ({"HOW": self.GOOD}, ["timing", *VARIED]))
+
+    def test_an_unchecked_launch_gets_no_other_variant_blamed(self):
+        space = self.scripted("{A: range(40)}", f"(A == 20) * {self.SPOILS_INPUT_LATER}", "100 + A / 100")
+        self.assertEqual(outcomes("A", self.tune(space, "--strategy", "exhaustive"))[21], "ok")
+
+    def test_kept_kinds_make_room_for_scratch(self):
+        more = "buffers: [{name: spare, type: uint8, count: SIZE, role: scratch}]"
+        space = self.scripted("{SIZE: [1, 7000000]}", time="10 + (SIZE == 1)", more=more)
+        self.assert_all_ok(self.tune(space, env={"STANDIN_MEMORY": str(9 << 20)}), 2)
+
+    def test_a_few_narrow_floats_do_not_loosen_a_wide_output(self):
+        more = "buffers: [{name: scales, type: bfloat16, count: 8}]"
+        self.assertIn("rtol 1e-05", self.reason(self.SLIGHTLY_OFF, more=more))
+
+    def test_unordered_elements_with_nearly_equal_floats(self):
+        space = self.space_of(self.GOOD, self.ROUNDS_OTHERWISE, y=", compare: unordered")
+        self.write(space, self.read(space).replace("float32, count: n, role", "float2, count: n / 2, role"))
+        self.assert_all_ok(self.tune(space, "--set", "n=20000"), 2)
+
     def test_the_error_is_a_share_of_the_tolerance(self):
         space = self.space_of(self.GOOD, self.SLIGHTLY_OFF, y=", rtol: 0.002, atol: 0")
         self.assertAlmostEqual(by("HOW", self.tune(space))[self.SLIGHTLY_OFF]["error"], 0.5, delta=0.01)
@@ -135,6 +157,9 @@ class BlindSpots(Scripted):
         for matching in ("unordered", "sum"):
             run = self.tune(self.space_of(self.SHUFFLES, self.GOOD, self.DROPS_SIGNS, y=f", compare: {matching}"))
             self.assertEqual(outcomes("HOW", run), {self.SHUFFLES: "ok", self.GOOD: "ok", self.DROPS_SIGNS: "wrong"})
+
+    def test_a_race_does_not_pass_for_rounding(self):
+        self.assertIn("the baseline differs from itself", self.warnings(self.WOBBLES, self.SLIGHTLY_OFF, status=1))
 
     def test_rejected_variants_that_agree(self):
         agreement = "the rejected variants agree with each other"
@@ -215,6 +240,7 @@ class Keys(Scripted):
             (", align: 2", ""): "a power of two from 4 to 256",
             (", std: 2", ""): "need `fill: normal`",
             (", fill: normal, std: 0", ""): "std must be above zero",
+            (", fill: normal, min: 5, max: 6", ""): "with this mean and std",
             (", compare: sum", ""): "`compare` is for outputs",
             ("", ", compare: unorderd"): "did you mean unordered",
             ("", ", compare: sum, ulps: 1"): "only rtol and atol",

@@ -118,6 +118,9 @@ enum behaviour {
     SHUFFLES,
     NEEDS_ALIGNMENT,
     WRONG_WHEN_TIMED,
+    WOBBLES,
+    SPOILS_INPUT_LATER,
+    ROUNDS_OTHERWISE,
     BEHAVIOUR_COUNT
 };
 
@@ -149,6 +152,10 @@ static float scripted_value(int behaviour, const float *x, int i, int n, long la
         return x[i] * 1.000001F;
     case SHUFFLES:
         return 2 * x[(i + launch) % n] + 1;
+    case WOBBLES:
+        return (2 * x[i] + 1) * (1 + 0.04F * (float)fraction_of(random_at((bits64)launch, (bits64)i)));
+    case ROUNDS_OTHERWISE:
+        return (2 * x[i] + 1) * (1 + 4e-6F * (float)fraction_of(random_at(0, (bits64)i)));
     case WRONG_WHEN_TIMED:
         return 2 * x[i] + (machine.gated ? 2.F : 1.F);
     default:
@@ -196,7 +203,7 @@ static double run_scripted(const struct call *call)
         y[behaviour == OVERRUNS ? n : -3] = 1;
     if (behaviour == GIVES_NAN || (behaviour == RARELY_WRONG && launch % 100 == 0))
         y[n - 1] = NAN;
-    if (behaviour == SPOILS_INPUT)
+    if (behaviour == SPOILS_INPUT || (behaviour == SPOILS_INPUT_LATER && launch == 2))
         x[7] += 1;
     if (behaviour == RIGHT_ON_FIRST_DATA && !is_first_data(x))
         y[0] += 1;

@@ -56,7 +56,8 @@ static bool read_matching(const struct node *map, enum matching *matching, struc
     return spelling_suggest(&spelling, err);
 }
 
-/* Refuses keys that the buffer's role would ignore. `node` is the buffer's, or one of its fields'. */
+/* Refuses keys that the buffer's role or comparison would ignore. `node` is the buffer's, or one of its
+ * fields'. */
 static bool check_role(const struct node *node, const struct buffer_spec *buffer, struct error *err)
 {
     static const char *const data_keys[] = {"fill", "file", "same_as", "min", "max"};
@@ -75,6 +76,9 @@ static bool check_role(const struct node *node, const struct buffer_spec *buffer
         if (node_find(node, output_keys[i]) && buffer->role != ROLE_OUT && buffer->role != ROLE_INOUT)
             return node_fail(node_find(node, output_keys[i]), err, "`%s` is for outputs, and %s has role %s",
                              output_keys[i], buffer->name, role_name(buffer->role));
+    if (buffer->matching == MATCH_SUM && (node_find(node, "ulps") || node_find(node, "max_mismatches")))
+        return node_fail(node, err,
+                         "with `compare: sum`, only rtol and atol say how far the total may differ");
     return true;
 }
 
@@ -86,9 +90,7 @@ static bool check_combination(const struct node *node, const struct buffer_spec 
                          buffer->name);
     if ((buffer->mean || buffer->deviation) && !buffer->is_normal)
         return node_fail(node, err, "`mean` and `std` need `fill: normal`");
-    if (buffer->matching == MATCH_SUM && (buffer->ulps || buffer->max_mismatches))
-        return node_fail(node, err,
-                         "with `compare: sum`, only rtol and atol say how far the total may differ");
+
     if (!buffer->count && !buffer->file && !buffer->same_as && !buffer->expect)
         return node_fail(node, err,
                          "%s needs `value` if it is a scalar, or `count` or `file` if it is a buffer",
@@ -121,6 +123,9 @@ static bool read_field(struct spec *spec, const struct node *node, const struct 
         return false;
     if ((field->min || field->max) && (buffer->fill || buffer->file || buffer->same_as))
         return node_fail(node, err, "%s is not random, so its fields take no min or max", buffer->name);
+    for (const struct buffer_spec *earlier = buffer->element; earlier < field; earlier++)
+        if (text_equal(earlier->name, field->name))
+            return node_fail(node, err, "the name %s is already used at %s", field->name, earlier->place);
     return check_role(node, buffer, err);
 }
 

@@ -2,14 +2,13 @@
 
 #include "base/clock.h"
 #include "worker/gpu/inputs.h"
-#include "worker/gpu/launch.h"
-#include "worker/gpu/mismatch.h"
 #include "worker/gpu/pattern.h"
+#include "worker/gpu/verify.h"
 
 /* A response is random, so it is small by chance now and then. The largest of several rarely is. */
 enum { ROUNDS = 4 };
 static const uint64_t TIME_LIMIT_NS = SECOND_NS;
-static const double MARGIN = 4;
+static const double MARGIN = 4, STEADY_MARGIN = 0.25;
 static const double JUMP = 0.1, MOST_JUMPS = 0.01;
 
 static double nudge_needed(const struct dataset *dataset)
@@ -53,7 +52,7 @@ static bool add_noise(struct gpu *gpu, const struct dataset *dataset, size_t ind
         .layout = dataset->arrays[index].layout,
         .view = view_of(buffer, &buffer->fields[field]),
         .epsilon = scalar_row(buffer->fields[field].type.scalar)->epsilon,
-        .margin = MARGIN,
+
     };
     if (buffer_is_random(buffer)) {
         args.start = kept->pristine;
@@ -78,6 +77,24 @@ static bool run_round(struct gpu *gpu, const struct program *reference, struct a
     return ok;
 }
 
+/*
+ * A race moves the outputs with or without a nudge, and must not pass for rounding. Atomics that only change
+ * the order of a sum move them far less than a nudge does.
+ */
+static bool is_steady(struct gpu *gpu, const struct program *reference, bool *steady)
+{
+    const struct dataset *dataset = reference->dataset;
+    bool ok = program_queue_run(gpu, reference, RESTORE_ALL);
+    dataset->data->noise_margin = STEADY_MARGIN;
+    *steady = true;
+    for (size_t i = 0; ok && *steady && i < dataset->workload->buffer_count; i++) {
+        double error = 0;
+        ok = !buffer_is_output(&dataset->workload->buffers[i]) || verify_quietly(gpu, dataset, i, &error);
+        *steady = error <= 1;
+    }
+    return ok;
+}
+
 bool example_calibrate(struct gpu *gpu, struct dataset *dataset)
 {
     struct alteration alteration = {.nudge = nudge_needed(dataset)};
@@ -90,6 +107,8 @@ bool example_calibrate(struct gpu *gpu, struct dataset *dataset)
          alteration.round++)
         if (!run_round(gpu, &reference, alteration))
             return false;
-    dataset->data->is_calibrated = true;
-    return true;
+    bool steady = false, ok = is_steady(gpu, &reference, &steady);
+    dataset->data->noise_margin = ok && steady ? MARGIN : 0;
+    dataset->data->is_calibrated = ok;
+    return ok;
 }

@@ -30,7 +30,7 @@ PORTABLE double error_at(const struct compare_args *args, bits64 bit, bits64 got
     if (args->comparison == COMPARE_BITS || one_is_unwritten)
         return ERROR_LIMIT;
     if (args->noise)
-        allowance.atol = fmax(allowance.atol, ((const double *)args->noise)[tile_of(args->view, bit / 8)]);
+        allowance.atol = fmax(allowance.atol, args->noise_margin * ((const double *)args->noise)[tile_of(args->view, bit / 8)]);
     double start = args->start ? number_value(encoding, number_load(args->start, encoding, bit)) : 0;
     return number_error(encoding, allowance, got, want, start);
 }
@@ -115,7 +115,7 @@ KERNEL gputune_noise(struct noise_args args)
 #pragma unroll 1
         for (bits64 i = FIRST_INDEX; i < scalars; i += INDEX_STRIDE) {
             bits64 offset = view_offset(args.view, args.layout, plane, i);
-            double noise = args.margin * response_at(&args, 8 * offset, plane * args.layout.plane_bytes + i);
+            double noise = response_at(&args, 8 * offset, plane * args.layout.plane_bytes + i);
             if (noise > 0 && isfinite(noise))
                 raise_to((bits64 *)args.noise + tile_of(args.view, offset), bits_of(noise));
         }

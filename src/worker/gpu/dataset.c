@@ -200,7 +200,22 @@ bool dataset_misalign(struct gpu *gpu, struct dataset *dataset, bool is_misalign
     return dataset_allocate(gpu, dataset);
 }
 
-bool dataset_fit_scratch(struct gpu *gpu, const struct dataset *dataset, const struct plan *plan)
+/* They are made again when they are next needed. Says whether there were any. */
+static bool release_idle_examples(struct dataset *dataset)
+{
+    bool released = false;
+    for (struct example *example = dataset->examples; example < dataset->examples + DATA_KIND_COUNT;
+         example++) {
+        if (example == dataset->data || !example->memory.bytes)
+            continue;
+        gpu_release(&example->memory);
+        example->is_made = false;
+        released = true;
+    }
+    return released;
+}
+
+bool dataset_fit_scratch(struct gpu *gpu, struct dataset *dataset, const struct plan *plan)
 {
     for (size_t i = 0; i < dataset->workload->buffer_count; i++) {
         const struct buffer *buffer = &dataset->workload->buffers[i];
@@ -209,7 +224,9 @@ bool dataset_fit_scratch(struct gpu *gpu, const struct dataset *dataset, const s
         uint64_t count = i < plan->buffer_count ? plan->scratch_counts[i] : 0;
         double bytes = (double)count * type_bytes(buffer->type) * MAX(buffer->planes, 1);
         gpu->scratch[i].poison = poison_of(dataset->workload, i, dataset->data->kind, dataset->data->seed);
-        if (bytes <= (double)gpu->target.memory_bytes && array_place(gpu, dataset, i, count))
+        if (bytes <= (double)gpu->target.memory_bytes &&
+            (array_place(gpu, dataset, i, count) ||
+             (release_idle_examples(dataset) && array_place(gpu, dataset, i, count))))
             continue;
         if (gpu->result.outcome != OUTCOME_OK) /* a copy failed, and that is the reason to give */
             return false;

@@ -25,7 +25,8 @@ struct example {
     enum data_kind kind;
     uint64_t seed;
     bool is_made, is_calibrated;
-    bool is_usable; /* the reference has a meaning for it */
+    double noise_margin; /* zero unless calibration has measured its noise */
+    bool is_usable;      /* the reference has a meaning for it */
     struct allocation memory;
     struct kept *kept; /* by buffer */
     struct input_facts inputs;
@@ -64,7 +65,7 @@ void dataset_select(struct dataset *dataset, enum data_kind kind, uint64_t seed)
 /* Moves the buffers that have `align` to addresses with no more alignment than that, or back. */
 bool dataset_misalign(struct gpu *gpu, struct dataset *dataset, bool is_misaligned);
 /* Sizes the scratch buffers for this plan. If they do not fit, the result is a skip. */
-bool dataset_fit_scratch(struct gpu *gpu, const struct dataset *dataset, const struct plan *plan);
+bool dataset_fit_scratch(struct gpu *gpu, struct dataset *dataset, const struct plan *plan);
 
 bool array_queue_poison(struct gpu *gpu, const struct array *array);
 bool array_queue_fill(struct gpu *gpu, const struct array *array, struct view view, struct pattern pattern);

@@ -76,8 +76,9 @@ struct pattern inputs_pattern(const struct dataset *dataset, const struct buffer
     if (buffer == alteration.redrawn)
         return pattern_of(dataset->workload, buffer, field, DATA_TIMING, ~data->seed);
     struct pattern pattern = pattern_of(dataset->workload, buffer, field, data->kind, data->seed);
-    /* A step of a narrower float is far more than any rounding of the arithmetic on it. */
-    if (alteration.nudge > 0 && scalar_is_float(scalar) && scalar_bytes(scalar) > 1) {
+    /* A step of an 8-bit float, or of one narrower than the main inputs, is far more than any rounding. */
+    bool is_fine_enough = scalar_bytes(scalar) > 1 && scalar_row(scalar)->epsilon <= data->inputs.epsilon;
+    if (alteration.nudge > 0 && scalar_is_float(scalar) && is_fine_enough) {
         pattern.nudge = fmax(alteration.nudge, scalar_row(scalar)->epsilon);
         pattern.nudge_seed = key_join(key_of_number(pattern.seed), key_of_number(alteration.round)).low;
     }

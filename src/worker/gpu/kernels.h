@@ -75,8 +75,9 @@ struct findings {
 
 struct compare_args {
     bits64 got, want, findings;
-    bits64 start; /* what an inout buffer held before */
-    bits64 noise; /* for each tile, a double that may raise atol; or zero */
+    bits64 start;        /* what an inout buffer held before */
+    bits64 noise;        /* for each tile, a double; or zero */
+    double noise_margin; /* atol is at least this many times the noise */
     struct layout layout;
     struct view view;
     bits64 poison; /* repeated to fill the word */
@@ -91,7 +92,7 @@ struct noise_args {
     struct layout layout;
     struct view view;
     struct pattern pattern;
-    double epsilon, margin;
+    double epsilon;
 };
 
 /* Of numbers that are finite and not zero. */

@@ -25,7 +25,8 @@ struct compare_args comparison_of(struct gpu *gpu, const struct dataset *dataset
         const struct kept_field *own = &kept->fields[field];
         args.want = kept->expected;
         args.start = kept->pristine;
-        args.noise = dataset->data->is_calibrated && own->tolerance.nudge > 0 ? own->noise : 0;
+        args.noise_margin = dataset->data->noise_margin;
+        args.noise = args.noise_margin > 0 && own->tolerance.nudge > 0 ? own->noise : 0;
         args.allowance = own->tolerance.allowance;
         args.comparison = COMPARE_WITHIN_TOLERANCE;
     }
@@ -145,7 +146,7 @@ bool report_mismatch(struct gpu *gpu, const struct dataset *dataset, size_t inde
         (encoding.bytes > 2 || isnan(number_value(encoding, poison))))
         return result_fail(&gpu->result, arena, OUTCOME_WRONG,
                            "%s is %s, and the reference leaves it unwritten (%s)", element, got.text, extent);
-    args.allowance.atol = fmax(args.allowance.atol, noise);
+    args.allowance.atol = fmax(args.allowance.atol, args.noise_margin * noise);
     return result_fail(&gpu->result, arena, OUTCOME_WRONG, "%s is %s; expected %s (%s%s)", element, got.text,
                        want.text, extent, allowance_text(arena, args.allowance));
 }

@@ -77,15 +77,6 @@ static number at_share(struct domain domain, number share)
     return domain.rest + share * (domain.extreme - domain.rest);
 }
 
-/* So small that all of them together are nothing beside the extreme, and yet neither zero nor tied. */
-static struct interval faint_values(struct domain domain, uint64_t count)
-{
-    number share = fmaxl(0x1p-20L / (number)count, 0x1p-40L);
-    if (!scalar_is_float(domain.scalar))
-        share = 0;
-    return interval_between(domain.scalar, at_share(domain, share / 2), at_share(domain, share));
-}
-
 /* Such an output may be the index of a maximum, and correct variants may break a tie differently. */
 static bool has_integer_output(const struct workload *workload)
 {
@@ -95,6 +86,20 @@ static bool has_integer_output(const struct workload *workload)
             if (!scalar_is_float(buffer->fields[i].type.scalar))
                 return true;
     return false;
+}
+
+/* So small that all of them together are nothing beside the extreme; but not tied, where that could matter.
+ */
+static struct interval faint_values(const struct workload *workload, struct domain domain, uint64_t count)
+{
+    if (!scalar_is_float(domain.scalar))
+        return interval_between(domain.scalar, domain.rest, domain.rest);
+    number share = fmaxl(0x1p-20L / (number)count, 0x1p-40L);
+    bool would_be_tied =
+        domain.rest != 0 || scalar_encoding(domain.scalar).bits < 16 || domain.scalar == SCALAR_FLOAT16;
+    if (would_be_tied && has_integer_output(workload))
+        return interval_between(domain.scalar, domain.rest, at_share(domain, 0.5L));
+    return interval_between(domain.scalar, at_share(domain, share / 2), at_share(domain, share));
 }
 
 static void make_sparse(struct pattern *pattern, double share, struct interval background)
@@ -136,16 +141,16 @@ static void shape_pattern(struct pattern *pattern, const struct workload *worklo
         break;
     case DATA_SPARSE:
         make_sparse(pattern, pow((double)count, -0.25),
-                    has_integer_output(workload) ? faint_values(domain, count)
+                    has_integer_output(workload) ? faint_values(workload, domain, count)
                                                  : interval_between(scalar, domain.rest, domain.rest));
         break;
     case DATA_LARGEST_FIRST:
     case DATA_LARGEST_LAST:
-        pattern->values = faint_values(domain, count);
+        pattern->values = faint_values(workload, domain, count);
         add_spike(pattern, domain, kind == DATA_LARGEST_FIRST ? 0 : count - 1, domain.extreme);
         break;
     case DATA_LARGEST_ELSEWHERE:
-        make_sparse(pattern, FEW_LARGE_VALUES / (double)count, faint_values(domain, count));
+        make_sparse(pattern, FEW_LARGE_VALUES / (double)count, faint_values(workload, domain, count));
         add_spike(pattern, domain, pattern->place_seed % count, domain.extreme);
         break;
     case DATA_SMALLEST_FIRST:

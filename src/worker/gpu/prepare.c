@@ -69,6 +69,7 @@ bool example_make(struct gpu *gpu, struct dataset *dataset, struct texts *warnin
 {
     struct example *data = dataset->data;
     data->is_calibrated = false;
+    data->noise_margin = 0;
     data->is_made = make_pristine(gpu, dataset, warnings) && make_expected(gpu, dataset) &&
                     survey_example(gpu, dataset, warnings);
     return data->is_made;

@@ -130,9 +130,9 @@ static bool distrust_inputs_unless(struct runner *runner, bool ok)
     return ok;
 }
 
-bool runner_use_data(struct runner *runner, struct data_request request)
+bool runner_use_data(struct runner *runner, struct data_request request, struct texts *warnings)
 {
-    return distrust_inputs_unless(runner, use_data(runner, request, &(struct texts){0}));
+    return distrust_inputs_unless(runner, use_data(runner, request, warnings));
 }
 
 bool runner_examine(struct runner *runner, struct doubt *doubts)

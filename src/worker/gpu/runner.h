@@ -16,7 +16,7 @@ struct runner *runner_new(struct gpu *gpu) NEVER_NULL;
 /* Takes the arena that the request lives in. */
 bool runner_load(struct runner *runner, const struct load_request *request, struct arena *arena,
                  struct load_reply *reply);
-bool runner_use_data(struct runner *runner, struct data_request request);
+bool runner_use_data(struct runner *runner, struct data_request request, struct texts *warnings);
 bool runner_examine(struct runner *runner, struct doubt *doubts);
 bool runner_trial(struct runner *runner, const struct trial_request *request, struct texts *changed);
 bool runner_race(struct runner *runner, const struct race_request *request, struct race_reply *reply);

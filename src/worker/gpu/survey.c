@@ -33,6 +33,27 @@ static bool looks_like_indexes(const struct buffer *buffer, const struct field *
            field->range.span - 1 < number_mask(scalar_encoding(field->type.scalar));
 }
 
+static uint64_t varied_floats(const struct buffer *buffer, const struct field *field)
+{
+    return scalar_is_float(field->type.scalar) && buffer->fill.kind != FILL_CONSTANT
+               ? field_numbers(buffer, field)
+               : 0;
+}
+
+/* A kernel may compute in the type of these, and not in that of a few narrow scales or weights beside them.
+ */
+static bool is_main_input(const struct workload *workload, const struct buffer *buffer,
+                          const struct field *field)
+{
+    enum { MAIN_SHARE = 16 };
+    uint64_t longest = 1;
+    for (const struct buffer *other = workload->buffers; other < workload->buffers + workload->buffer_count;
+         other++)
+        for (size_t i = 0; other->role == ROLE_IN && i < other->field_count; i++)
+            longest = MAX(longest, varied_floats(other, &other->fields[i]));
+    return MAIN_SHARE * varied_floats(buffer, field) >= longest;
+}
+
 static bool survey_input(struct gpu *gpu, struct dataset *dataset, size_t index, const struct field *field)
 {
     const struct buffer *buffer = &dataset->workload->buffers[index];
@@ -45,7 +66,8 @@ static bool survey_input(struct gpu *gpu, struct dataset *dataset, size_t index,
         facts->indexes = fmax(facts->indexes, (double)numbers);
     if (!scalar_is_float(field->type.scalar))
         return true;
-    facts->epsilon = fmax(facts->epsilon, scalar_row(field->type.scalar)->epsilon);
+    if (is_main_input(dataset->workload, buffer, field))
+        facts->epsilon = fmax(facts->epsilon, scalar_row(field->type.scalar)->epsilon);
     if (numbers <= facts->floats.count)
         return true;
     if (!survey_view(gpu, &dataset->arrays[index], view_of(buffer, field),
@@ -131,16 +153,23 @@ static bool survey_output(struct gpu *gpu, struct dataset *dataset, size_t index
     return true;
 }
 
-static bool judge_other_kind(struct gpu *gpu, struct dataset *dataset)
+/* The timing data may give some NaNs or infinities too, as a mask does. */
+static bool judge_other_kind(struct gpu *gpu, struct dataset *dataset, struct texts *warnings)
 {
     const struct workload *workload = dataset->workload;
     for (size_t i = 0; i < workload->buffer_count; i++) {
-        if (!dataset->data->kept[i].not_finite || dataset->examples[DATA_TIMING].kept[i].not_finite)
+        uint64_t usual = dataset->examples[DATA_TIMING].kept[i].not_finite;
+        if (dataset->data->kept[i].not_finite <= usual + usual / 8)
             continue;
         dataset->data->is_usable = false;
         if (!workload->label[0])
             return result_fail(&gpu->result, &gpu->arena, OUTCOME_WRONG, "it gives NaN or infinity in %s",
                                workload->buffers[i].name);
+        texts_add(warnings, &gpu->arena,
+                  arena_printf(
+                      &gpu->arena,
+                      "nothing was checked on %s data at %s: the reference gives NaN or infinity in %s there",
+                      data_kind_row(dataset->data->kind)->name, workload->label, workload->buffers[i].name));
     }
     return true;
 }
@@ -164,7 +193,7 @@ bool survey_example(struct gpu *gpu, struct dataset *dataset, struct texts *warn
             ok = survey_output(gpu, dataset, i, k, &outputs);
     }
     if (!ok || data->kind != DATA_TIMING)
-        return ok && judge_other_kind(gpu, dataset);
+        return ok && judge_other_kind(gpu, dataset, warnings);
     if (workload->label[0])
         return true;
     texts_merge(warnings, &gpu->arena, &outputs.warnings);

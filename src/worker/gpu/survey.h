@@ -12,7 +12,7 @@ bool survey_view(struct gpu *gpu, const struct array *array, struct view view, C
 
 /*
  * Needs the pristine and expected copies. The reference is wrong if no output has a value to check, or if it
- * gives NaN or infinity at the tuned size where the timing data gives none.
+ * gives NaN or infinity at the tuned size that the timing data does not.
  */
 bool survey_example(struct gpu *gpu, struct dataset *dataset, struct texts *warnings);
 

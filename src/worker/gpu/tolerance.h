@@ -18,7 +18,7 @@ struct input_facts {
     enum data_kind kind;
     struct magnitudes floats; /* of the longest float input */
     bool floats_are_random;
-    double epsilon;               /* of the coarsest float input; zero if there is none */
+    double epsilon;               /* of the coarsest of the long float inputs; zero if there is none */
     double longest, next_longest; /* counts of numbers, of any type */
     double indexes;               /* the count of the longest random integer input that has a range */
 };

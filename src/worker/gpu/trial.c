@@ -44,9 +44,11 @@ static bool verify_misaligned(struct gpu *gpu, const struct program *program)
 }
 
 /* What follows a check that has passed. */
-static bool verify_further(struct gpu *gpu, const struct program *program, struct texts *changed)
+static bool verify_further(struct gpu *gpu, const struct program *program,
+                           const struct trial_request *request, struct texts *changed)
 {
-    return variables_find_changed(gpu, program->variables, changed) && verify_misaligned(gpu, program);
+    return variables_find_changed(gpu, program->variables, changed) &&
+           (request->stays_aligned || verify_misaligned(gpu, program));
 }
 
 static bool verify_relaunch(struct gpu *gpu, const struct program *program)
@@ -93,6 +95,8 @@ static bool take_other_samples(struct gpu *gpu, const struct program *program, d
     while (!sampling_is_enough(samples->times_ns, samples->count, best_ns))
         if (!timing_sample(gpu, &subject, &samples->times_ns[samples->count++]))
             return false;
+    /* Those launches were not checked, and the next variant must not bear their blame. */
+    program->dataset->holds_inputs &= samples->count == 1;
     /* Of two samples the larger may be noise, and the smaller cannot be. */
     struct estimate estimate = estimate_median(samples->times_ns, samples->count);
     result_set_time(&gpu->result, samples->count == 2 ? estimate.low : estimate.median);
@@ -112,7 +116,7 @@ static bool verify_other_sizes(struct gpu *gpu, struct dataset *datasets, const 
             continue;
         if (!program_load(gpu, &datasets[i], plan, &program) ||
             !verify_repeatedly(gpu, &program, MIN(request->repeats, SMALL_SIZE_REPEAT_LIMIT), until_ns) ||
-            !verify_further(gpu, &program, changed))
+            !verify_further(gpu, &program, request, changed))
             return false;
     }
     return true;
@@ -131,7 +135,7 @@ bool trial_run(struct gpu *gpu, struct dataset *datasets, const struct trial_req
     bool ok = request->timed
                   ? take_first_sample(gpu, &tuned, request->best_ns, &samples)
                   : verify_repeatedly(gpu, &tuned, request->repeats, clock_ns() + request->repeat_time_ns);
-    return ok && verify_further(gpu, &tuned, changed) &&
+    return ok && verify_further(gpu, &tuned, request, changed) &&
            verify_other_sizes(gpu, datasets, request, changed) &&
            (!request->timed || take_other_samples(gpu, &tuned, request->best_ns, &samples));
 }

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+/* For one buffer. Many nearly equal elements would otherwise take quadratic time. */
+enum { LOOK_AHEAD_LIMIT = 30000000 };
+
 /* One number of an element. */
 struct column {
     enum scalar scalar;
@@ -16,7 +19,7 @@ struct columns {
 };
 
 struct tally {
-    uint64_t missing;
+    uint64_t missing, looked_ahead;
     const char *first; /* as in "lacks 17" */
     double error;
 };
@@ -89,12 +92,36 @@ static bool is_unwritten(const struct columns *columns, const char *element, uin
            column_bits(first, element) == poison_at(poison, scalar_encoding(first->scalar), first->bit);
 }
 
+/* Rounding may have sorted nearly equal elements differently, so the match may be a little further on. */
+static void bring_match_forward(const struct columns *columns, uint64_t size, char *got, const char *got_end,
+                                const char *want, struct tally *tally)
+{
+    struct columns leading = {columns->items, 1};
+    while (leading.count < columns->count && !scalar_is_float(columns->items[leading.count - 1].scalar))
+        leading.count++;
+    for (char *at = got; at < got_end && tally->looked_ahead < LOOK_AHEAD_LIMIT; at += size) {
+        tally->looked_ahead += at != got;
+        if (element_error(columns, at, want) <= 1) {
+            for (uint64_t i = 0; at != got && i < size; i++) {
+                char byte = got[i];
+                got[i] = at[i];
+                at[i] = byte;
+            }
+            return;
+        }
+        if (element_error(&leading, at, want) > 1)
+            return;
+    }
+}
+
 /* Walks both in order. Of two elements that do not match, the lesser has no match at all. */
 static void match_sorted(struct gpu *gpu, struct columns *columns, const struct array *array, uint64_t size,
-                         const char *got, const char *want, struct tally *tally)
+                         char *got, const char *want, struct tally *tally)
 {
     const char *got_end = got + array->layout.plane_bytes, *want_end = want + array->layout.plane_bytes;
     while (got < got_end || want < want_end) {
+        if (want < want_end)
+            bring_match_forward(columns, size, got, got_end, want, tally);
         double error = got < got_end && want < want_end ? element_error(columns, got, want) : ERROR_LIMIT;
         bool is_extra = want == want_end || (got < got_end && order_elements(got, want, columns) < 0);
         const char *lone = is_extra ? got : want;
