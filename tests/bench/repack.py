@@ -37,9 +37,7 @@ def main():
     share = first["fraction_of_limit"]
     report("winner, as a share of a device copy", f"{share:.1%}", "98%", share >= 0.98)
     timed = sum(variant["outcome"] == "ok" for variant in first["variants"])
-    report(
-        f"{timed} variants from an empty cache", f"{first_s:.2f} s", "10 s", first_s < 10 and timed == first["valid"]
-    )
+    report(f"{timed} variants from an empty cache", f"{first_s:.2f} s", "6 s", first_s < 6 and timed == first["valid"])
     report(
         f"rerun, with {again['compiled']} compiled",
         f"{again_s:.2f} s",

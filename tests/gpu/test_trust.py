@@ -67,6 +67,41 @@ class Trust(GpuCase):
     def test_a_sum_that_cancels_to_nothing(self):
         self.sums("fill: (1 - i % 2 * 2) * (0.3 + i // 2 % 7 / 9)")
 
+    def test_rows_summed_serially_or_by_a_warp(self):
+        source = """
+            __device__ float sum(const float *x, int n, float shift, int power) {
+                float total = 0;
+                for (int i = WARP ? threadIdx.x : 0; i < n; i += WARP ? 32 : 1)
+                    total += power == 0 ? expf(x[i] - shift) : power == 1 ? x[i] : (x[i] - shift) * (x[i] - shift);
+                for (int distance = 16; WARP && distance; distance /= 2) total += __shfl_xor_sync(~0u, total, distance);
+                return total;
+            }
+            __global__ void k(float *softmax, float *normal, const float *all, int n) {
+                const float *x = all + blockIdx.x * n;
+                float scale = 1 / sum(x, n, 1, 0), mean = sum(x, n, 0, 1) / n, deviation = sqrtf(sum(x, n, mean, 2) / n + 1e-5f);
+                for (int i = threadIdx.x; i < n; i += 32) {
+                    softmax[blockIdx.x * n + i] = expf(x[i] - 1) * scale;
+                    normal[blockIdx.x * n + i] = (x[i] - mean) / deviation;
+                }
+            }"""
+        for domain in ("", ", min: 0.1"):
+            space = self.space(
+                f"""
+                kernel: k
+                problem: {{rows: 1024, n: 4096}}
+                parameters: {{WARP: [0, 1]}}
+                launch: {{block: 32, grid: rows}}
+                arguments:
+                  - {{name: softmax, type: float32, count: rows * n, role: out}}
+                  - {{name: normal, type: float32, count: rows * n, role: out}}
+                  - {{name: x, type: float32, count: rows * n{domain}}}
+                  - {{name: n, type: int32, value: n}}
+                verify: {{also_at: [{{rows: 3, n: 4001}}]}}
+                """,
+                source,
+            )
+            self.assert_all_ok(self.tune(space), 2)
+
     def test_a_rare_fault_does_not_win(self):
         space = self.space(
             """

@@ -86,6 +86,22 @@ static void narrow_inputs_widen_a_wide_output(void **state)
                         0));
 }
 
+static void a_serial_sum_of_equal_terms_passes_on_sparse_data(void **state)
+{
+    (void)state;
+    enum { TERMS = 100000 };
+    float serial = 0;
+    for (int i = 0; i < TERMS; i++)
+        serial += 0.1F;
+    const struct output_facts output = {SCALAR_FLOAT32, NOT_GIVEN, .values = {1, 1e4, 1e4, false}};
+    assert_true(passes(SCALAR_FLOAT32,
+                       allowance_of(output, inputs(DATA_SPARSE, SCALAR_FLOAT32, TERMS, false)), serial, 1e4,
+                       0));
+    assert_false(passes(SCALAR_FLOAT32,
+                        allowance_of(output, inputs(DATA_TIMING, SCALAR_FLOAT32, TERMS, false)), serial, 1e4,
+                        0));
+}
+
 static void given_tolerances_hold_on_the_timing_data_and_exact_ones_everywhere(void **state)
 {
     (void)state;
@@ -109,6 +125,7 @@ int main(void)
         cmocka_unit_test(cancellation_is_estimated_where_it_cannot_be_measured),
         cmocka_unit_test(a_small_step_is_judged_by_its_own_size),
         cmocka_unit_test(narrow_inputs_widen_a_wide_output),
+        cmocka_unit_test(a_serial_sum_of_equal_terms_passes_on_sparse_data),
         cmocka_unit_test(given_tolerances_hold_on_the_timing_data_and_exact_ones_everywhere),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

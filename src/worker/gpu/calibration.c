@@ -22,7 +22,8 @@ static double nudge_needed(const struct dataset *dataset)
 
 /*
  * A nudge that crosses a threshold can change everything after it, as in a compaction. That is no rounding,
- * and allowing for it would let any output pass.
+ * and allowing for it would let any output pass. Outputs that are all rounding on this kind, as a norm's are
+ * on a constant row, move as far, so a jump must be large beside the timing data's outputs too.
  */
 static bool has_jumped(struct gpu *gpu, const struct dataset *dataset, size_t index, size_t field,
                        bool *jumped)
@@ -30,9 +31,9 @@ static bool has_jumped(struct gpu *gpu, const struct dataset *dataset, size_t in
     const struct output_facts *facts = &dataset->data->kept[index].facts[field];
     struct compare_args args = comparison_of(gpu, dataset, index, field, CHECK_EVERYTHING);
     struct findings findings;
+    double size = fmax(facts->values.typical, facts->timing_scale);
     args.noise = 0;
-    args.allowance = (struct allowance){JUMP, fmax(args.allowance.atol, JUMP * facts->values.typical), 0,
-                                        args.allowance.ulps};
+    args.allowance = (struct allowance){JUMP, fmax(args.allowance.atol, JUMP * size), 0, args.allowance.ulps};
     args.findings = gpu->reports.address;
     if (!gpu_report(gpu, KERNEL_COMPARE, &args, layout_bytes(args.layout) / 16, &findings, sizeof findings))
         return false;

@@ -15,7 +15,7 @@
  */
 #include "worker/gpu/tolerance.h"
 
-enum { FEW_OUTPUTS = 64, NUDGE_STEPS = 64 };
+enum { FEW_OUTPUTS = 64, NUDGE_STEPS = 64, LONG_ROW = 65536 };
 static const double LARGEST_NUDGE = 0x1p-7, LARGEST_DRIFT = 0.25;
 
 /* The default rtol, and the default atol as a share of the typical size. */
@@ -102,6 +102,17 @@ static double given_share(const struct output_facts *output)
     return fmax(given->rtol, 0) + of_atol;
 }
 
+/*
+ * Faint data gives a sum many equal terms, such as exp(0) or `min`, and a serial sum rounds them all the same
+ * way. The buffers' sizes do not show the rows of a softmax or a norm, so long ones are assumed.
+ */
+static double drift_of_equal_terms(const struct output_facts *output, const struct input_facts *input)
+{
+    double terms = fmax(sum_length(output, input), fmin(input->longest, LONG_ROW));
+    double drift = sum_epsilon(output->scalar) * terms / 4;
+    return data_kind_row(input->kind)->is_faint ? fmin(drift, LARGEST_DRIFT) : 0;
+}
+
 static void widen_for_kind(struct allowance *allowance, const struct output_facts *output,
                            const struct input_facts *input)
 {
@@ -110,6 +121,7 @@ static void widen_for_kind(struct allowance *allowance, const struct output_fact
     /* Once a serial sum's last place nears its terms' size, it rounds most of them the same way. */
     if (kind->sums_drift || length == input->indexes)
         allowance->rtol = fmax(allowance->rtol, fmin(pow(2 * epsilon * length, 2), LARGEST_DRIFT));
+    allowance->rtol = fmax(allowance->rtol, drift_of_equal_terms(output, input));
     /* Fast exp, log and sine are accurate to a share of 1, however small their result is. */
     if (kind->is_faint) {
         double share = fmax(shares_of(epsilon < 0x1p-23 ? SCALAR_FLOAT64 : SCALAR_FLOAT32).spread,
@@ -135,7 +147,8 @@ static double nudge_for(const struct output_facts *output, const struct input_fa
     if (!output->can_be_nudged || scalar_numbers(output->scalar) > 1 || (has_own_atol && !varies))
         return 0;
     double of_sum = sum_epsilon(output->scalar) * fmax(NUDGE_STEPS, 2 * sqrt(sum_length(output, input)));
-    return fmin(fmax(of_sum, varies ? given_share(output) / 2 : 0), LARGEST_NUDGE);
+    double of_kind = varies ? fmax(given_share(output), drift_of_equal_terms(output, input)) / 2 : 0;
+    return fmin(fmax(of_sum, of_kind), LARGEST_NUDGE);
 }
 
 struct field_tolerance tolerance_of(const struct output_facts *output, const struct input_facts *input)

@@ -5,6 +5,7 @@
 
 /* For one buffer. Many nearly equal elements would otherwise take quadratic time. */
 enum { LOOK_AHEAD_LIMIT = 30000000 };
+static const double NARROW_SHARE = 1.0 / 64;
 
 /* One number of an element. */
 struct column {
@@ -139,12 +140,18 @@ static void match_sorted(struct gpu *gpu, struct columns *columns, const struct 
     }
 }
 
-static bool match_on_host(struct gpu *gpu, const struct dataset *dataset, size_t index, struct tally *tally)
+/* Elements match within this share of their tolerances. */
+static bool match_within(struct gpu *gpu, const struct dataset *dataset, size_t index, double share,
+                         struct tally *tally)
 {
     const struct buffer *buffer = &dataset->workload->buffers[index];
     const struct array *array = &dataset->arrays[index];
     const struct kept *kept = &dataset->data->kept[index];
     struct columns columns = columns_of(buffer, kept, &gpu->arena);
+    for (size_t i = 0; i < columns.count; i++) {
+        columns.items[i].allowance.rtol *= share;
+        columns.items[i].allowance.atol *= share;
+    }
     uint64_t bytes = array->layout.plane_bytes, size = type_bytes(buffer->type);
     char *got = malloc(2 * bytes);
     bool ok = got || error_set(&gpu->err, ERROR_MACHINE, "out of memory: sorting %s needs %s", buffer->name,
@@ -160,7 +167,24 @@ static bool match_on_host(struct gpu *gpu, const struct dataset *dataset, size_t
         match_sorted(gpu, &columns, array, size, got, want, tally);
     }
     free(got);
+    tally->error *= share;
     return ok;
+}
+
+/* Within a wide tolerance, an element may take the only match that another has. A narrow one keeps them
+ * apart. */
+static bool match_on_host(struct gpu *gpu, const struct dataset *dataset, size_t index, struct tally *tally)
+{
+    struct tally narrow = {0};
+    if (!match_within(gpu, dataset, index, 1, tally))
+        return false;
+    if (!tally->missing || tally->error == 0)
+        return true;
+    if (!match_within(gpu, dataset, index, NARROW_SHARE, &narrow))
+        return false;
+    if (narrow.missing < tally->missing)
+        *tally = narrow;
+    return true;
 }
 
 static bool digest_of(struct gpu *gpu, const struct buffer *buffer, const struct array *array,
