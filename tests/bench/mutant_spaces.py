@@ -49,7 +49,7 @@ BUILT_INS = [
     Subject(
         "repack",
         "integer",
-        "bytes=8MiB",
+        "bytes=8388600",  # a tail that nearly fills a tile
         "BLOCK=256 UNROLL=2 GROUPS=4 WIDTH=16 METHOD=permute STAGING=padded LOAD=plain",
     ),
     Subject(

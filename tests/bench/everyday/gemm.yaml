@@ -14,4 +14,4 @@ arguments:
   - {name: n, type: int32, value: n}
   - {name: k, type: int32, value: k}
 verify:
-  also_at: [{m: 37, n: 45, k: 83}]
+  also_at: [{m: 37, n: 45, k: 83}, {m: 5, n: 3, k: 7}]

@@ -11,4 +11,4 @@ arguments:
   - {name: x, type: real, count: rows * columns}
   - {name: columns, type: int32, value: columns}
 verify:
-  also_at: [{rows: 3, columns: 601}]
+  also_at: [{rows: 3, columns: 601}, {rows: 2, columns: 513}]
