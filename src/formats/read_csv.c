@@ -101,6 +101,36 @@ static struct heading heading_for(const char *name)
     return (struct heading){.kind = is_size ? COLUMN_SIZE : COLUMN_PARAMETER};
 }
 
+/* The last column of this name, or the count of columns if there is none. */
+static size_t last_named(const struct sheet *sheet, const char *name)
+{
+    for (size_t i = sheet->count; i-- > 0;)
+        if (!strcasecmp(cell(sheet, i), name))
+            return i;
+    return sheet->count;
+}
+
+/* A parameter may have one of the names that an export gives its own columns. There the GPU comes first, and
+ * the others come last, with `registers` only ever beside `reason`. */
+static void find_namesakes(struct sheet *sheet)
+{
+    bool has_gpu = false, has_reason = last_named(sheet, "reason") < sheet->count;
+    bool has_outcome = last_named(sheet, "outcome") < sheet->count;
+    for (size_t i = 0; i < sheet->count; i++) {
+        struct heading *column = &sheet->columns[i];
+        bool is_namesake = false;
+        if (column->kind == COLUMN_GPU)
+            is_namesake = has_gpu;
+        else if (column->kind == COLUMN_STATUS || column->kind == COLUMN_IGNORED)
+            is_namesake = last_named(sheet, column->name) != i ||
+                          (text_equal(column->name, "registers") && !has_reason) ||
+                          (text_equal(column->name, "status") && has_outcome && has_reason);
+        has_gpu |= column->kind == COLUMN_GPU;
+        if (is_namesake)
+            column->kind = COLUMN_PARAMETER;
+    }
+}
+
 /* Returns how many columns hold times. */
 static size_t read_headings(struct sheet *sheet)
 {
@@ -110,6 +140,7 @@ static size_t read_headings(struct sheet *sheet)
         sheet->columns[i] = heading_for(cell(sheet, i));
         times += sheet->columns[i].kind == COLUMN_TIME;
     }
+    find_namesakes(sheet);
     if (sheet->columns[0].kind == COLUMN_BLANK) /* pandas numbers its rows there */
         sheet->columns[0].kind = COLUMN_IGNORED;
     sheet->column_count = sheet->count;

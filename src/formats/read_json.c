@@ -29,6 +29,7 @@ struct reader {
     struct recording *recording;
     double unit_ns, stated_unit_ns; /* from the metadata, and from a measurement */
     bool is_cache, ran_out;
+    const char *early_cache; /* where one starts that came before its parameters' names; or null */
     struct error *err;
 };
 
@@ -161,7 +162,8 @@ static bool read_result(struct reader *reader)
     json_t *result = take_value(reader);
     if (!result)
         return false;
-    bool ok = reader->is_cache ? read_cache_entry(reader, result) : read_t4_result(reader, result);
+    bool ok = reader->early_cache ||
+              (reader->is_cache ? read_cache_entry(reader, result) : read_t4_result(reader, result));
     json_decref(result);
     return ok;
 }
@@ -237,7 +239,7 @@ static bool read_member(struct reader *reader, const char *key)
     if (reader->recording->count && (holds_results || lists_names))
         return error_set(reader->err, ERROR_INPUT, "`%s` comes after the results", key);
     if (is_cache && !reader->recording->names.count)
-        return error_set(reader->err, ERROR_INPUT, "`tune_params_keys` must come before `cache`");
+        reader->early_cache = reader->at;
     reader->is_cache |= is_cache;
     if (holds_results)
         return read_results(reader);
@@ -272,6 +274,18 @@ static bool read_members(struct reader *reader)
     return expect(reader, '}');
 }
 
+/* A tool that sorts keys puts `cache` first. It has been skipped, and is read now. */
+static bool read_early_cache(struct reader *reader)
+{
+    if (!reader->early_cache)
+        return true;
+    if (!reader->recording->names.count)
+        return error_set(reader->err, ERROR_INPUT, "a cache needs `tune_params_keys`");
+    reader->at = reader->early_cache;
+    reader->early_cache = NULL;
+    return read_results(reader);
+}
+
 bool recording_parse_json(const char *text, struct arena *arena, struct recording *recording,
                           struct error *err)
 {
@@ -281,8 +295,8 @@ bool recording_parse_json(const char *text, struct arena *arena, struct recordin
                             .recording = recording,
                             .unit_ns = 1e6,
                             .err = err};
-    bool ok = read_members(&reader);
-    recording->interrupted = !ok && reader.is_cache && reader.ran_out;
+    bool ok = read_members(&reader) && read_early_cache(&reader);
+    recording->interrupted = !ok && reader.is_cache && reader.ran_out && !reader.early_cache;
     for (size_t i = 0; i < recording->count; i++)
         recording->rows[i].time_ns *= reader.stated_unit_ns > 0 ? reader.stated_unit_ns : reader.unit_ns;
     return ok || recording->interrupted || recording_locate(text, reader.at, err);
