@@ -50,6 +50,31 @@ static const char *place_of(struct reader *reader, yaml_mark_t mark)
     return arena_printf(reader->arena, "%s:%zu:%zu", reader->name, mark.line + 1, mark.column + 1);
 }
 
+/* libyaml names a fault only in words. */
+static const char *syntax_hint(const yaml_parser_t *parser)
+{
+    static const struct {
+        const char *sign, *hint;
+    } hints[] = {
+        {"quoted scalar",
+         "a quote is not closed; or a backslash stands between double quotes, and needs single ones"},
+        {"flow",
+         "close each { and [; and inside them, put an expression in quotes if it has brackets or a colon"},
+        {"mapping values are not allowed",
+         "put a value in quotes if it holds a colon; or line this key up with the others"},
+        {"simple key", "a key needs a colon and a space after it"},
+        {"block",
+         "line this up with its neighbours; or put the whole expression in quotes, if it starts with [ or '"},
+        {"alias", "put an expression in quotes if it starts with *"},
+        {"tag", "expressions are Python's: write `not` for !"},
+    };
+    for (size_t i = 0; i < COUNT_OF(hints); i++)
+        if ((parser->context && strstr(parser->context, hints[i].sign)) ||
+            (parser->problem && strstr(parser->problem, hints[i].sign)))
+            return hints[i].hint;
+    return "";
+}
+
 static bool explain_syntax(struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -66,10 +91,7 @@ static bool explain_syntax(struct reader *reader)
     else
         error_write(reader->err, ERROR_INPUT, "%s: %s", place,
                     parser->problem ? parser->problem : "bad YAML");
-    return error_hint(reader->err,
-                      encoding ? "save the file as UTF-8 text"
-                               : "check the indentation; and put an expression in quotes if it starts "
-                                 "with [, ', * or !, or holds a colon, or brackets inside { } or [ ]");
+    return error_hint(reader->err, "%s", encoding ? "save the file as UTF-8 text" : syntax_hint(parser));
 }
 
 static bool advance(struct reader *reader)
