@@ -5,19 +5,39 @@
 
 enum { SHARD_LIMIT = 4096 };
 
-/* mpirun comes first, as it may itself run under Slurm. A batch script has a SLURM_PROCID, and no step. */
+/* Slurm comes last, as the others may run under it. A batch script has a SLURM_PROCID, and no step. */
 static const struct launcher {
-    const char *rank, *size, *local_rank;
+    const char *rank, *size;
 } launchers[] = {
-    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"},
-    {"PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"},
-    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"},
+    {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+    {"MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE"},
+    {"PMI_RANK", "PMI_SIZE"},
+    {"PALS_RANKID", "PMI_SIZE"},
+    {"FLUX_TASK_RANK", "FLUX_JOB_SIZE"},
+    {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
 };
+
+/* Several launchers set PMI_RANK, and each has its own name for this. */
+static const char *const local_ranks[] = {"OMPI_COMM_WORLD_LOCAL_RANK",
+                                          "MV2_COMM_WORLD_LOCAL_RANK",
+                                          "MPI_LOCALRANKID",
+                                          "PALS_LOCAL_RANKID",
+                                          "PMI_LOCAL_RANK",
+                                          "FLUX_TASK_LOCAL_ID",
+                                          "SLURM_LOCALID"};
 
 static uint64_t number_in(const char *variable, uint64_t fallback)
 {
     const char *text = getenv(variable);
     return text && isdigit((unsigned char)*text) ? MIN(strtoull(text, NULL, 10), UINT32_MAX) : fallback;
+}
+
+static uint64_t local_rank(void)
+{
+    for (size_t i = 0; i < COUNT_OF(local_ranks); i++)
+        if (getenv(local_ranks[i]))
+            return number_in(local_ranks[i], 0);
+    return 0;
 }
 
 /* Each task of a job array may start several processes. */
@@ -40,9 +60,8 @@ static bool ask_launcher(struct placement *placement, struct error *err)
 {
     for (size_t i = 0; i < COUNT_OF(launchers) && !placement->shard.count; i++)
         if (getenv(launchers[i].rank) && getenv(launchers[i].size))
-            *placement =
-                (struct placement){{number_in(launchers[i].rank, 0), number_in(launchers[i].size, 0)},
-                                   number_in(launchers[i].local_rank, number_in("SLURM_LOCALID", 0))};
+            *placement = (struct placement){
+                {number_in(launchers[i].rank, 0), number_in(launchers[i].size, 0)}, local_rank()};
     if (!add_job_array(&placement->shard, err))
         return false;
     if (placement->shard.index < placement->shard.count)
@@ -61,6 +80,17 @@ static bool read_fraction(const char *text, struct shard *shard, struct error *e
         return error_set(err, ERROR_INPUT, "--shard %s: expected auto, or a share such as 2/8", text);
     *shard = (struct shard){number ? number - 1 : count - 1, count};
     return true;
+}
+
+const char *placement_warning(uint32_t cores, long online, struct arena *arena)
+{
+    enum { FEW_CORES = 2, SPARE_CORES = 8 };
+    if (cores > FEW_CORES || online < SPARE_CORES)
+        return NULL;
+    return arena_printf(arena,
+                        "this rank may use %u of the machine's %ld cores, so compiling will be slow. Give it "
+                        "more: --cpus-per-task for srun, or --bind-to none for mpirun",
+                        cores, online);
 }
 
 bool placement_read(const char *text, struct placement *placement, struct error *err)

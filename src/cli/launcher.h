@@ -11,5 +11,7 @@ struct placement {
 
 /* `text` is `auto`, or as in "2/8". */
 bool placement_read(const char *text, struct placement *placement, struct error *err);
+/* Launchers often bind a rank to one core. Null unless it has far fewer `cores` than are `online`. */
+const char *placement_warning(uint32_t cores, long online, struct arena *arena);
 
 #endif
