@@ -20,7 +20,7 @@ struct context {
 };
 
 /* Sets the cache to $XDG_CACHE_HOME/gputune, capped at GPUTUNE_CACHE_MIB. */
-void context_use_default_cache(struct context *context, struct arena *arena);
+bool context_use_default_cache(struct context *context, struct arena *arena, struct error *err);
 /* Where `make install` puts a file that the helper needs: in lib/gputune, beside the helper's own folder. */
 char *context_installed_path(const struct context *context, const char *name, struct arena *arena) NEVER_NULL;
 

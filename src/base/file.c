@@ -11,6 +11,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 bool file_read(const char *path, size_t limit, struct buf *out, struct error *err)
@@ -133,6 +134,34 @@ void file_unmap(struct mapping *mapping)
     mapping->size = 0;
 }
 
+bool folder_is_networked(const char *path)
+{
+    static const uint32_t types[] = {
+        0x6969,     /* NFS */
+        0x517B,     /* SMB */
+        0xFF534D42, /* CIFS */
+        0xFE534D42, /* SMB2 */
+        0x0BD00BD0, /* Lustre */
+        0x47504653, /* GPFS */
+        0x19830326, /* BeeGFS */
+        0x00C36400, /* Ceph */
+        0xAAD7AAEA, /* PanFS */
+        0x18031977, /* WekaFS */
+        0x01161970, /* GFS2 */
+        0x7461636F, /* OCFS2 */
+        0x5346414F, /* OpenAFS */
+        0x6B414653, /* kAFS */
+        0x01021997, /* 9P, which WSL has for Windows' drives */
+        0x65735546, /* FUSE, such as sshfs, GlusterFS and virtiofs */
+    };
+    struct statfs facts = {0};
+    statfs(path, &facts);
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        if ((uint32_t)facts.f_type == types[i])
+            return true;
+    return false;
+}
+
 bool folder_make(const char *path, struct error *err)
 {
     if (mkdir(path, 0777) == 0 || errno == EEXIST)
@@ -213,6 +242,12 @@ char *path_absolute(struct arena *arena, const char *path)
 {
     char resolved[PATH_MAX];
     return arena_text(arena, realpath(path, resolved) ? resolved : path);
+}
+
+bool path_is_same(const char *first, const char *second)
+{
+    struct stat a, b;
+    return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 char *path_relative(struct arena *arena, const char *folder, const char *path)

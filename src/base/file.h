@@ -24,6 +24,8 @@ struct mapping {
 bool file_map(const char *path, struct mapping *mapping, struct error *err);
 void file_unmap(struct mapping *mapping);
 
+/* Whether other machines may reach its file system too. */
+bool folder_is_networked(const char *path);
 bool folder_make(const char *path, struct error *err);
 void folder_remove(const char *path);
 
@@ -35,6 +37,8 @@ char *path_stem(struct arena *arena, const char *path) NEVER_NULL;
 bool path_has_extension(const char *path, const char *extension);
 /* Follows links. A path that does not exist comes back unchanged. */
 char *path_absolute(struct arena *arena, const char *path) NEVER_NULL;
+/* Whether both exist, and are one file. */
+bool path_is_same(const char *first, const char *second);
 /* The way from an existing folder to an existing file. */
 char *path_relative(struct arena *arena, const char *folder, const char *path) NEVER_NULL;
 

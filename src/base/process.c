@@ -112,6 +112,8 @@ struct short_text child_stop(struct child *child)
     int status = wait_for(child->pid);
     close(child->channel);
     child->pid = 0;
+    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    child->was_killed = number == SIGKILL || number == SIGTERM || number == SIGINT;
     if (WIFSIGNALED(status))
         snprintf(ending.text, sizeof ending.text, "signal %d", WTERMSIG(status));
     else
@@ -193,11 +195,19 @@ static void drain(int descriptor, struct buf *output)
 bool program_run(const struct texts *arguments, const struct texts *environment, struct buf *output,
                  int *status, struct error *err)
 {
+    return program_run_in(NULL, arguments, environment, output, status, err);
+}
+
+bool program_run_in(const char *folder, const struct texts *arguments, const struct texts *environment,
+                    struct buf *output, int *status, struct error *err)
+{
     int ends[2] = {-1, -1};
     if (output && pipe2(ends, O_CLOEXEC) != 0)
         return error_errno(err, "cannot run %s", arguments->items[0]);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
+    if (folder)
+        posix_spawn_file_actions_addchdir_np(&actions, folder);
     if (output) {
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
         posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);

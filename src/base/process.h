@@ -13,6 +13,7 @@ enum { PARENT_CHANNEL = 0 };
 struct child {
     pid_t pid;
     int channel;
+    bool was_killed; /* after child_stop: a signal ended it that no fault of its own raises */
 };
 
 /* Runs the helper as `gputune ROLE`, with `environment` ("NAME=value", may be null) overriding ours. */
@@ -40,6 +41,9 @@ bool channel_receive(int channel, uint32_t *kind, struct buf *payload);
  */
 bool program_run(const struct texts *arguments, const struct texts *environment, struct buf *output,
                  int *status, struct error *err);
+/* The same, with this as its working folder. */
+bool program_run_in(const char *folder, const struct texts *arguments, const struct texts *environment,
+                    struct buf *output, int *status, struct error *err);
 /* Null if it is not on PATH. */
 const char *program_find(struct arena *arena, const char *name);
 

@@ -1,6 +1,7 @@
 #include "base/scratch.h"
 
 #include "base/file.h"
+#include "base/key.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -15,11 +16,19 @@
 /* An owner makes this file once it holds the folder's lock. */
 #define OWNED_MARK ".owned"
 
-static void remove_abandoned(const char *parent, struct arena *arena)
+/* Another machine's locks may not show here, so its folders must be told from ours. */
+static const char *own_prefix(struct arena *arena)
+{
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    return arena_printf(arena, PREFIX "%.8s-", key_format(key_of_text(host)).text);
+}
+
+static void remove_abandoned(const char *parent, const char *prefix, struct arena *arena)
 {
     DIR *folder = opendir(parent);
     for (const struct dirent *item; folder && (item = readdir(folder));) {
-        if (!text_starts(item->d_name, PREFIX))
+        if (!text_starts(item->d_name, prefix))
             continue;
         struct stat status;
         int lock = openat(dirfd(folder), item->d_name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
@@ -36,8 +45,9 @@ static void remove_abandoned(const char *parent, struct arena *arena)
 
 bool scratch_open_in(struct scratch *scratch, const char *parent, struct arena *arena, struct error *err)
 {
-    remove_abandoned(parent, arena);
-    char *path = path_join(arena, parent, PREFIX "XXXXXX");
+    const char *prefix = own_prefix(arena);
+    remove_abandoned(parent, prefix, arena);
+    char *path = path_join(arena, parent, arena_printf(arena, "%sXXXXXX", prefix));
     if (!mkdtemp(path))
         return error_errno(err, "cannot make a temporary folder in %s", parent);
     *scratch = (struct scratch){path, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
@@ -52,7 +62,7 @@ bool scratch_open(struct scratch *scratch, struct arena *arena, struct error *er
     if (scratch_open_in(scratch, path_absolute(arena, variable && *variable ? variable : "/tmp"), arena, err))
         return true;
     err->kind = ERROR_MACHINE;
-    return error_hint(err, "set TMPDIR to a folder that can be written");
+    return error_hint(err, "set TMPDIR to a folder that can be written, and has room");
 }
 
 bool scratch_keep(struct scratch *scratch, const char *path, struct error *err)

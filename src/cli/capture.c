@@ -105,8 +105,10 @@ static bool conclude(struct invocation *invocation, const struct capture_report 
                     report->rerun.reason);
         return error_hint(
             invocation->err,
-            "edit the space file to match the program's build: its -D values, options and include folders. "
-            "If the kernel's result varies from run to run, set rtol and atol");
+            "edit the space file to match the program's build: its -D values, options and include folders%s",
+            report->rerun.outcome == OUTCOME_WRONG
+                ? ". If the kernel's result varies from run to run, set rtol and atol"
+                : "");
     }
     return !report->profile.exit_status || report->was_stopped ||
            error_set(invocation->err, ERROR_ANSWER, "%s exited with %d",

@@ -43,7 +43,7 @@ static bool run(struct invocation *invocation, void *parsed)
     json_t *probes = store && entries_for_showing(&entries, store,
                                                   &(struct selection){invocation_operand(invocation), NULL,
                                                                       options->sets, L2_BOTH},
-                                                  invocation->err)
+                                                  TRIALS_ALL, invocation->err)
                          ? store_load_snapshots(store, SNAPSHOT_PROBE, invocation->err)
                          : NULL;
     struct comparisons comparisons =

@@ -96,14 +96,16 @@ static bool run(struct invocation *invocation, void *parsed)
     size_t count = 0;
     if (!worker_list_devices(&invocation->context, arena, &targets, &count, invocation->err))
         return false;
-    bool can_compile =
-        toolchain_choose(&invocation->context, &toolchain, targets, false, arena, invocation->err);
+    bool can_compile = toolchain_choose(&invocation->context, &toolchain, targets, arena, invocation->err);
     const char *version = can_compile ? arena_printf(arena, "%d.%d", toolchain.major, toolchain.minor) : NULL;
     if (!options->json)
         print_devices(invocation, targets, count);
     if (!options->json && can_compile)
         style_paragraph(&invocation->style, &invocation->out, "", "NVRTC ",
                         arena_printf(arena, "%s, at %s", version, toolchain.nvrtc));
+    const char *mismatch = can_compile ? toolchain_driver_mismatch(&toolchain, targets, arena) : NULL;
+    if (mismatch && invocation_flush(invocation))
+        invocation_note("warning: ", mismatch);
     json_t *devices = devices_json(targets, count);
     bool ok = can_compile && (!options->probe || probe_devices(invocation, options, targets, count, devices));
     if (options->json) {

@@ -7,9 +7,9 @@ static bool check_not_an_input(struct invocation *invocation, struct store *stor
                                const struct entries *entries, const char *path)
 {
     struct arena *arena = &invocation->arena;
-    const char *origin = entries->runs->row.origin, *db = store_path(store),
+    const char *origin = store_locate(store, entries->runs->row.origin, arena), *db = store_path(store),
                *target = path_absolute(arena, path);
-    const char *folder = origin ? path_folder(arena, path_join(arena, path_folder(arena, db), origin)) : NULL;
+    const char *folder = origin ? path_folder(arena, origin) : NULL;
     bool is_input = text_equal(target, path_absolute(arena, db));
     for (size_t i = 0; folder && entries->spec && i < entries->spec->bundle.file_count; i++)
         is_input |= text_equal(

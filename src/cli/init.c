@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "cli/command.h"
+#include "measure/source_survey.h"
 #include "report/records.h"
 #include "space/draft/draft.h"
 
@@ -78,9 +79,8 @@ static bool copy_builtin(struct invocation *invocation, const struct init_option
     return ok;
 }
 
-static const struct kernel_outline *choose_kernel(struct invocation *invocation,
-                                                  const struct init_options *options,
-                                                  const struct outline *outline, const char *path)
+static struct kernel_outline *choose_kernel(struct invocation *invocation, const struct init_options *options,
+                                            const struct outline *outline, const char *path)
 {
     const char *wanted = options->kernel;
     struct texts names = {0};
@@ -105,7 +105,8 @@ static const struct kernel_outline *choose_kernel(struct invocation *invocation,
         error_write(invocation->err, ERROR_INPUT, "%s has no kernel %s; its kernels are %s", path, wanted,
                     listed);
     else
-        error_write(invocation->err, ERROR_INPUT, "%s defines no __global__ function", path);
+        error_write(invocation->err, ERROR_INPUT,
+                    "%s defines no __global__ function, unless in an #if branch that is skipped", path);
     return NULL;
 }
 
@@ -114,13 +115,15 @@ static bool draft_space(struct invocation *invocation, const struct init_options
     struct arena *arena = &invocation->arena;
     struct bundle bundle = {.arena = arena, .origin = ORIGIN_DISK, .folder = "."};
     struct bundle_file source;
-    if (!bundle_read(&bundle, path, &source, invocation->err))
+    if (!bundle_read(&bundle, path, &source, invocation->err) ||
+        !bundle_check_text(&bundle, source, invocation->err))
         return false;
     if (source.size > DRAFT_SOURCE_LIMIT)
         return error_set(invocation->err, ERROR_INPUT, "%s is larger than init's limit of %s", path,
                          format_bytes(DRAFT_SOURCE_LIMIT).text);
-    struct outline outline = outline_read(source.text, arena);
-    const struct kernel_outline *kernel = choose_kernel(invocation, options, &outline, path);
+    struct source_survey survey = {&invocation->context, arena, .path = path, .text = source.text};
+    survey_outline(&survey);
+    struct kernel_outline *kernel = choose_kernel(invocation, options, &survey.outline, path);
     const char *output = options->output;
     if (!output)
         output = path_join(arena, path_folder(arena, path),
@@ -130,8 +133,12 @@ static bool draft_space(struct invocation *invocation, const struct init_options
         return false;
     if (text_equal(path_absolute(arena, output), path_absolute(arena, path)))
         return error_set(invocation->err, ERROR_INPUT, "the draft would overwrite %s itself", path);
+    survey_types(&survey, kernel, draft_instance(kernel, arena));
+    if (!survey.knows_branches)
+        invocation_note("warning: ",
+                        "no compiler could say which #if branches are compiled, so all were read");
     struct buf text = {0};
-    draft_write(&outline, kernel, path_relative(arena, path_folder(arena, output), path),
+    draft_write(&survey.outline, kernel, path_relative(arena, path_folder(arena, output), path),
                 to_terminal ? &invocation->out : &text);
     return to_terminal ||
            write_files(invocation, options, &(struct new_file){output, buf_finish(&text, arena)}, 1);

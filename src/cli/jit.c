@@ -138,6 +138,11 @@ static bool check_gate(struct invocation *invocation, const struct binary_report
         return error_set(invocation->err, ERROR_ANSWER, "%s was built with -G", report->path);
     if (gate.on_jit && worst == FATE_JIT)
         return error_set(invocation->err, ERROR_ANSWER, "%s needs JIT compilation", report->path);
+    if (gate.on_jit && worst == FATE_UNKNOWN)
+        return error_set(invocation->err, ERROR_ANSWER, "%s may need JIT compilation: the file cannot tell",
+                         report->path);
+    if (gate.on_debug && report->unread_entries)
+        return error_set(invocation->err, ERROR_ANSWER, "%s has code that gputune cannot read", report->path);
     return true;
 }
 
@@ -234,7 +239,7 @@ static bool watch_command(struct invocation *invocation, const struct jit_option
     if (observation.exit_status)
         return error_set(invocation->err, ERROR_ANSWER, "%s exited with %d",
                          invocation->arguments.command.items[0], observation.exit_status);
-    if (gate.on_jit && observation.compiles + observation.cache_hits)
+    if (gate.on_jit && observation.compiles + observation.cache_hits + observation.nvrtc_compiles)
         return error_set(invocation->err, ERROR_ANSWER, "the run needed JIT compilation");
     return !gate.on_debug || !debug ||
            error_set(invocation->err, ERROR_ANSWER, "the run loaded code built with -G");

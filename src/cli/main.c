@@ -48,7 +48,8 @@ static bool run_command(struct invocation *invocation, const struct command *com
         return true;
     }
     if (!parsed || !check_operands(command, arguments, invocation->err))
-        return error_hint(invocation->err, "see gputune %s --help", command->name);
+        return !invocation->err->hint[0] &&
+               error_hint(invocation->err, "see gputune %s --help", command->name);
     return command->run(invocation, options);
 }
 
@@ -78,11 +79,11 @@ static bool dispatch(struct invocation *invocation, char **words)
 
 /* The helper is this very binary. Started by its link in /proc, it stays so even if the file is replaced
  * meanwhile. */
-static void set_up_context(struct context *context, struct arena *arena)
+static bool set_up_context(struct context *context, struct arena *arena, struct error *err)
 {
     context->helper_path = "/proc/self/exe";
     context->helper_folder = path_folder(arena, path_absolute(arena, context->helper_path));
-    context_use_default_cache(context, arena);
+    return context_use_default_cache(context, arena, err);
 }
 
 static int exit_status(const struct context *context, const struct error *err)
@@ -107,8 +108,8 @@ int main(int count, char **arguments)
     }
     struct error err = {0}, output_err = {0};
     struct invocation invocation = {.commands = commands, .style = style_for(STDOUT_FILENO), .err = &err};
-    set_up_context(&invocation.context, &invocation.arena);
-    bool ok = dispatch(&invocation, arguments + 1);
+    bool ok =
+        set_up_context(&invocation.context, &invocation.arena, &err) && dispatch(&invocation, arguments + 1);
     invocation.err = ok ? &err : &output_err;
     ok = invocation_flush(&invocation) && ok;
     arena_free(&invocation.arena);

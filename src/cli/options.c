@@ -56,9 +56,15 @@ static const struct flag flags[] = {
                             "only results that were timed in this mode; otherwise, whichever was tuned last",
                         .add_choices = add_l2_modes},
     [FLAG_FRESH] = {"fresh", &switch_parser, .help = "ignore stored results"},
+    [FLAG_REPLACE] = {"replace", &switch_parser,
+                      .help = "export this run's winner, even if an earlier run found a faster variant"},
     [FLAG_SANITIZE] = {"sanitize", &switch_parser,
                        .help = "run the leaders under compute-sanitizer's memcheck, racecheck and initcheck"},
     [FLAG_HEADER] = {"header", &text_parser, .argument = "FILE", .help = "export the header after tuning"},
+    [FLAG_WITH_NVCC] =
+        {"with-nvcc", &switch_parser,
+         .help =
+             "also time the winner and the baseline as nvcc builds them, as --header does if it finds nvcc"},
     [FLAG_TOP] = {"top", &count_parser, .argument = "N", .fallback = "10",
                   .help = "how many rows the table shows"},
     [FLAG_DB] = {"db", &text_parser, .argument = "FILE", .find_fallback = default_store,

@@ -46,8 +46,8 @@ static bool run(struct invocation *invocation, void *parsed)
     struct store *store = store_open(options->db, STORE_READ, invocation->err);
     struct entries entries = {0};
     struct buf page = {0};
-    bool ok = store && entries_for_showing(&entries, store, &selection, invocation->err) &&
-              page_write(entries.runs, entries.run_count, store, &page, invocation->err) &&
+    bool ok = store && entries_for_showing(&entries, store, &selection, TRIALS_RANKS, invocation->err) &&
+              page_write(entries.runs, entries.run_count, &entries.catalog, &page, invocation->err) &&
               deliver(invocation, options, &page, options->output ? options->output : "report.html");
     buf_free(&page);
     entries_free(&entries);

@@ -53,10 +53,11 @@ static bool dump_winner(struct invocation *invocation, const struct show_options
     size_t count = 0;
     bool is_only = entries->run_count == 1;
     const char *name = text_to_name(arena, is_only ? run->task.space : full_name(entries, &run->task, arena));
-    bool ok = store_load_winner(store, run, arena, &images, &count, invocation->err) &&
-              (count || !is_only ||
-               error_set(invocation->err, ERROR_ANSWER, "nothing to dump: the run has no winner")) &&
-              folder_make(options->dump, invocation->err);
+    bool ok =
+        store_load_winner(store, run, arena, &images, &count, invocation->err) &&
+        (count || !is_only ||
+         error_set(invocation->err, ERROR_ANSWER, "nothing to dump: the store has no code of a winner")) &&
+        folder_make(options->dump, invocation->err);
     for (size_t i = 0; ok && i < count; i++) {
         const char *stem = count == 1 ? name : arena_printf(arena, "%s_%zu", name, i + 1);
         bool has_cubin = text_starts(images[i].code, "\177ELF");
@@ -90,7 +91,8 @@ static bool run(struct invocation *invocation, void *parsed)
     if (options->sets.count && !selection.space)
         return error_set(invocation->err, ERROR_INPUT, "--set needs a SPACE");
     struct store *store = store_open(options->db, STORE_READ, invocation->err);
-    bool ok = store && entries_for_showing(&entries, store, &selection, invocation->err);
+    enum trial_set set = selection.space || options->json ? TRIALS_ALL : TRIALS_RANKS;
+    bool ok = store && entries_for_showing(&entries, store, &selection, set, invocation->err);
     if (ok)
         print_runs(invocation, options, &entries, selection.space);
     for (size_t i = 0; ok && options->dump && i < entries.run_count; i++)
@@ -104,7 +106,7 @@ const struct command command_show = {
     .name = "show",
     .operands = "[SPACE]",
     .summary = "show stored results",
-    .details = "Shows the latest run of a space for each GPU, size and L2 mode; with no space, one line for "
+    .details = "Shows the run that counts for each GPU, size and L2 mode; with no space, one line for "
                "each. It "
                "needs no GPU.\n\n"
                "gputune show repack --top 30\ngputune show repack --dump winner",

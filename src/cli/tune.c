@@ -1,17 +1,21 @@
 #include "base/file.h"
+#include "base/resources.h"
 #include "cli/command.h"
 #include "cli/exporting.h"
 #include "cli/launcher.h"
 #include "cli/signals.h"
+#include "compile/nvcc.h"
 #include "report/progress.h"
 #include "report/records.h"
 #include "report/summary.h"
 #include "space/instance.h"
+#include "space/units.h"
 #include "store/ranking.h"
 #include "worker/worker.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <unistd.h>
 
 struct tune_options {
     struct tune_settings settings;
@@ -36,10 +40,12 @@ static const struct option_row rows[] = {
     {FLAG_JOBS, MEMBER(settings.session.jobs)},
     {FLAG_L2, MEMBER(settings.session.warm_l2)},
     {FLAG_FRESH, MEMBER(settings.fresh)},
+    {FLAG_REPLACE, MEMBER(settings.replaces)},
     {FLAG_SANITIZE, MEMBER(settings.sanitize)},
     {FLAG_SHARD, MEMBER(shard)},
     {FLAG_HEADER, MEMBER(header)},
     {FLAG_EMBED, MEMBER(embed)},
+    {FLAG_WITH_NVCC, MEMBER(settings.with_nvcc)},
     {FLAG_TOP, MEMBER(top)},
     {FLAG_DB, MEMBER(db)},
     {FLAG_JSON, MEMBER(json)},
@@ -55,6 +61,7 @@ struct tune_command {
     const char *db_stem;
     struct meter meter;
     struct runs runs;
+    struct map places; /* of each task among the runs */
 };
 
 /* The limit that a T1 file sets, as a count or as a fraction of the space; zero if it sets none. */
@@ -148,8 +155,27 @@ static bool take_place(struct tune_command *tune)
     if (options->shard && !placement_read(options->shard, &placement, err))
         return false;
     options->settings.shard = placement.shard;
+    bool is_launched =
+        options->shard && text_equal(options->shard, "auto") && !options->settings.session.jobs;
+    const char *warning = placement_warning(resources_available().cores, sysconf(_SC_NPROCESSORS_ONLN),
+                                            &tune->invocation->arena);
+    if (is_launched && warning && !placement.shard.index)
+        invocation_note("warning: ", warning);
     choose_store(tune);
     return choose_devices(tune->invocation, &options->devices, placement.local_rank);
+}
+
+/* An embedded header brings its own machine code, so nvcc has no say in it. */
+static bool decide_on_nvcc(struct tune_command *tune, const struct spec *spec)
+{
+    struct tune_options *options = tune->options;
+    bool has_nvcc = nvcc_find(&tune->invocation->arena) != NULL;
+    if (options->settings.with_nvcc && !has_nvcc)
+        return error_set(tune->invocation->err, ERROR_MACHINE,
+                         "--with-nvcc needs nvcc, which is neither in CUDA_HOME nor on PATH");
+    options->settings.with_nvcc |= options->header && !options->embed && has_nvcc;
+    options->settings.with_nvcc &= spec_uses_nvrtc(spec);
+    return true;
 }
 
 static bool open_slot(struct tune_command *tune, size_t index)
@@ -170,7 +196,10 @@ static bool open_slots(struct tune_command *tune)
     struct tune_options *options = tune->options;
     struct spec *spec = invocation_spec(invocation, &options->sets, false);
     tune->slots[0].spec = spec;
-    if (!spec || !apply_wishes(invocation, spec, &options->settings.search) || !take_place(tune))
+    if (spec && spec->wishes.device && !arguments_have(&invocation->arguments, "device"))
+        options->devices.items[0] = spec->wishes.device;
+    if (!spec || !apply_wishes(invocation, spec, &options->settings.search) || !take_place(tune) ||
+        !decide_on_nvcc(tune, spec))
         return false;
     if (options->header && !file_check_writable(options->header, invocation->err))
         return false;
@@ -185,7 +214,12 @@ static bool take_run(void *listener, const struct run *run, struct error *err)
 {
     struct tune_command *tune = listener;
     struct invocation *invocation = tune->invocation;
-    *ARENA_PUSH(&invocation->arena, tune->runs.items, tune->runs.count) = *run;
+    size_t place = tune->runs.count;
+    if (!map_find(&tune->places, task_key(&run->task), &place)) {
+        map_put(&tune->places, task_key(&run->task), place);
+        (void)ARENA_PUSH(&invocation->arena, tune->runs.items, tune->runs.count);
+    }
+    tune->runs.items[place] = *run;
     meter_clear(&tune->meter);
     if (tune->options->json) {
         invocation_warn(&run->warnings);
@@ -258,6 +292,7 @@ static bool run(struct invocation *invocation, void *options)
 {
     struct tune_command tune = {.invocation = invocation, .options = options};
     bool ok = open_slots(&tune) && tune_all(&tune) && conclude(&tune);
+    map_free(&tune.places);
     for (size_t i = 0; i < GPU_LIMIT; i++) {
         store_close(tune.slots[i].store);
         spec_free(tune.slots[i].spec);

@@ -19,10 +19,11 @@ struct compiling {
 bool compile_with_nvrtc(struct compiling *compiling, struct error *err);
 bool compile_with_nvcc(struct compiling *compiling, struct error *err);
 bool compile_ptx(struct compiling *compiling, struct error *err);
+/* Links the image's relocatable cubin, with the device runtime if it launches kernels. */
+bool link_relocatable(struct compiling *compiling, struct error *err);
 
 /* As in "-arch=sm_90a", or "-arch=compute_90" with `virtual`. */
 const char *compiling_arch_option(const struct compiling *compiling, bool virtual) NEVER_NULL;
-void compiling_add_user_folders(const struct compiling *compiling, struct texts *options);
 bool kernel_name_is_mangled(const char *name);
 
 #endif

@@ -3,12 +3,39 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "compile/diagnostics.h"
+#include "cuda/demangle.h"
 #include "source/ptx.h"
+#include "source/signature.h"
 
 #include <string.h>
 #include <sys/resource.h>
 
 enum { LOG_LIMIT = 16384, COMPILER_NICENESS = 10 };
+
+/* `4u` and `4ul` become `4`, as people write a template's arguments. */
+static const char *without_suffixes(const char *name, struct arena *arena)
+{
+    struct buf out = {0};
+    while (*name) {
+        size_t digits = strspn(name, "0123456789"), length = digits ? digits : MAX(text_name_length(name), 1);
+        buf_add(&out, name, length);
+        name += length + (digits ? strspn(name + digits, "ulUL") : 0);
+    }
+    return buf_finish(&out, arena);
+}
+
+/* Null if the code has no such variable. */
+static const char *find_symbol(struct arena *arena, const char *ptx, const char *name)
+{
+    if (!strchr(name, '<'))
+        return ptx_find_variable(arena, ptx, name);
+    struct texts linked = ptx_variable_symbols(arena, ptx);
+    for (size_t i = 0; i < linked.count; i++)
+        if (signature_matches(without_suffixes(demangle(arena, linked.items[i]), arena),
+                              without_suffixes(name, arena)))
+            return linked.items[i];
+    return NULL;
+}
 
 static void describe(struct compiling *compiling)
 {
@@ -22,7 +49,7 @@ static void describe(struct compiling *compiling)
     image->code_key = key_of(image->code, image->code_size);
     image->variables = ptx_device_variables(arena, image->ptx);
     for (size_t i = 0; i < unit->symbols.count; i++)
-        texts_add(&image->symbols, arena, ptx_find_variable(arena, image->ptx, unit->symbols.items[i]));
+        texts_add(&image->symbols, arena, find_symbol(arena, image->ptx, unit->symbols.items[i]));
     for (size_t i = 0; i < unit->kernels.count && image->built; i++) {
         struct kernel *kernel = ARENA_PUSH(arena, image->kernels, image->kernel_count);
         image->built = ptx_read_kernel(arena, image->ptx, compiling->symbols.items[i], kernel);

@@ -6,7 +6,7 @@
 
 enum { STATIC_SHARED_LIMIT = 48 << 10, REASON_LIMIT = 400 };
 
-enum cause { CAUSE_MISSING_HEADER, CAUSE_HOST_CODE, CAUSE_KERNEL_NAME, CAUSE_OPTION };
+enum cause { CAUSE_MISSING_HEADER, CAUSE_HOST_CODE, CAUSE_LAUNCH, CAUSE_KERNEL_NAME, CAUSE_OPTION };
 
 /* Compilers have one status for every failure, so only their words tell these apart. */
 static const struct sign {
@@ -18,6 +18,7 @@ static const struct sign {
     {"without execution space annotations", CAUSE_HOST_CODE},
     {"without memory space annotations", CAUSE_HOST_CODE},
     {"not allowed in JIT mode", CAUSE_HOST_CODE},
+    {"kernel launch from __device__", CAUSE_LAUNCH},
     {"__nv_name_map", CAUSE_KERNEL_NAME},
     {"unrecognized option", CAUSE_OPTION},
     {"Unknown option", CAUSE_OPTION},
@@ -63,6 +64,11 @@ static const char *hint_for(const struct compiling *compiling, enum cause cause)
         return missing_header_hint(compiling);
     case CAUSE_HOST_CODE:
         return host_code_hint;
+    case CAUSE_LAUNCH:
+        return arena_printf(
+            compiling->arena,
+            "for a child launch, add -rdc=true to `options`.\nIf the launch is in host code: %s",
+            host_code_hint);
     case CAUSE_KERNEL_NAME:
         return "write `kernel` as in the source, with its namespace and template arguments; "
                "for an overloaded kernel, give its mangled name";

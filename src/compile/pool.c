@@ -26,7 +26,7 @@ struct job {
     struct key key;
     enum job_state state;
     size_t holders;
-    bool internal, cacheable;
+    bool internal;
     struct arena arena;
     struct unit unit;
     struct image *image;
@@ -39,6 +39,7 @@ struct compiler_slot {
     struct pool *pool;
     pthread_t thread;
     struct child child;
+    struct short_text last_ending;
     struct arena arena;
     struct scratch scratch;
 };
@@ -59,7 +60,7 @@ struct pool {
     struct jobs queue, idle;
     size_t backlog, held, running, idle_bytes;
     uint64_t compiled, busy_ns, finished;
-    bool closing;
+    bool closing, distrusts_cache;
     size_t quietening;    /* threads that are in pool_quieten */
     struct error failure; /* its kind is zero while there is none */
 };
@@ -147,7 +148,7 @@ static void decode_image(struct job *job, const struct buf *bytes)
 /* A compiler that dies or takes too long costs one variant, and says nothing certain about its source. */
 static void blame_compiler(struct compiler_slot *slot, struct job *job, enum ending ending)
 {
-    struct short_text how = child_stop(&slot->child);
+    struct short_text how = slot->child.pid ? child_stop(&slot->child) : slot->last_ending;
     job->image = arena_new(&job->arena, 1, sizeof *job->image);
     job->image->log = job->image->ptx = "";
     job->image->reason = ending == ENDED_LATE
@@ -182,19 +183,31 @@ static bool start_compiler(struct compiler_slot *slot, const struct source *sour
                                           &(struct texts){keep_memory, 1}, err);
 }
 
+/* A compiler that is killed from outside, as by the OOM killer, gets a second try. */
+static enum ending exchange_until_answered(struct compiler_slot *slot, struct job *job, struct buf *reply,
+                                           struct error *err)
+{
+    enum ending ending = exchange(slot, job, reply, err);
+    if (ending == ENDED_LOST)
+        slot->last_ending = child_stop(&slot->child);
+    if (ending != ENDED_LOST || !slot->child.was_killed)
+        return ending;
+    return start_compiler(slot, job->unit.source, err) ? exchange(slot, job, reply, err) : ENDED_UNWANTED;
+}
+
 /* Runs without the lock. Leaves the job with no image if it was unwanted, or on an error. */
 static bool compile(struct compiler_slot *slot, struct job *job, struct error *err)
 {
     if (!start_compiler(slot, job->unit.source, err))
         return false;
     struct buf reply = {0};
-    enum ending ending = exchange(slot, job, &reply, err);
+    enum ending ending = exchange_until_answered(slot, job, &reply, err);
     if (ending == ENDED_WITH_IMAGE) {
         decode_image(job, &reply);
         /* nvcc can fail for want of disk or a host compiler, and a header may be installed later. */
         bool lasting = job->image->built ||
                        (!job->image->source_at_fault && job->unit.source->compiler != COMPILER_NVCC);
-        if (job->cacheable && lasting)
+        if (lasting)
             cache_save(&slot->pool->cache, job->key, &reply);
     } else if (ending == ENDED_WITH_ERROR) {
         struct wire wire = wire_reader(reply.data, reply.size, &job->arena);
@@ -252,7 +265,7 @@ static void *serve_queue(void *argument)
         pthread_mutex_unlock(&pool->lock);
         struct error err = {0};
         struct buf cached = {0};
-        bool hit = job->cacheable && cache_load(&pool->cache, job->key, &cached);
+        bool hit = (job->internal || !pool->distrusts_cache) && cache_load(&pool->cache, job->key, &cached);
         if (hit)
             decode_image(job, &cached);
         buf_free(&cached);
@@ -289,6 +302,11 @@ void pool_free(struct pool *pool)
 void pool_bypass_cache(struct pool *pool)
 {
     pool->cache.folder = NULL;
+}
+
+void pool_distrust_cache(struct pool *pool)
+{
+    pool->distrusts_cache = true;
 }
 
 uint32_t pool_size(const struct pool *pool)
@@ -357,13 +375,12 @@ static struct job *job_for(struct pool *pool, struct key key)
 
 struct job *pool_submit(struct pool *pool, const struct unit *unit)
 {
-    struct key key = unit_key(unit, pool->toolchain.key);
+    struct key key = unit_key(unit, unit->source->internal ? pool->toolchain.nvrtc_key : pool->toolchain.key);
     pthread_mutex_lock(&pool->lock);
     struct job *job = job_for(pool, key);
     if (job->state == JOB_ABSENT) {
         job->unit = unit_copy(unit, &job->arena);
         job->internal = unit->source->internal;
-        job->cacheable = !unit->source->computed_include;
         enqueue(pool, job);
         if (pool->started < MIN(pool->size, pool->backlog))
             start_slot(pool);

@@ -13,6 +13,8 @@ struct pool *pool_new(const struct context *context, const struct toolchain *too
 void pool_free(struct pool *pool);
 /* Before any work: makes it compile everything anew. */
 void pool_bypass_cache(struct pool *pool);
+/* Before any work: makes it compile the user's code anew, and replace what the cache has of it. */
+void pool_distrust_cache(struct pool *pool);
 uint32_t pool_size(const struct pool *pool);
 
 struct pool_counts {

@@ -1,14 +1,12 @@
 #include "compile/toolchain.h"
 
 #include "base/file.h"
-#include "base/process.h"
+#include "core/arch.h"
 #include "cuda/cupti.h"
 #include "cuda/library.h"
 #include "cuda/locate.h"
 #include "cuda/nvrtc.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 enum { FIRST_VERSION_WITH_SHORTCUTS = 1209 };
@@ -88,31 +86,8 @@ static bool choose_nvrtc(const struct context *context, struct toolchain *toolch
     return best > FIT_GPU_TOO_OLD || (best == FIT_GPU_TOO_OLD && refuse_old_gpu(toolchain, target, err));
 }
 
-static bool add_nvcc(struct toolchain *toolchain, struct arena *arena, struct error *err)
-{
-    const char *home = getenv("CUDA_HOME"), *at_home = home ? path_join(arena, home, "bin/nvcc") : "";
-    toolchain->nvcc = file_is_regular(at_home) ? at_home : program_find(arena, "nvcc");
-    if (toolchain->nvcc)
-        toolchain->nvcc = path_join(arena, path_absolute(arena, "."), toolchain->nvcc);
-    if (!toolchain->nvcc) {
-        error_write(err, ERROR_MACHINE, "the space asks for nvcc, which is neither in CUDA_HOME nor on PATH");
-        return error_hint(
-            err, "install the CUDA toolkit; or put the host code inside #ifndef __CUDACC_RTC__ and drop "
-                 "`compiler: nvcc`");
-    }
-    struct buf output = {0};
-    int status = 0;
-    bool ok = program_run(&(struct texts){(const char *[]){toolchain->nvcc, "--version"}, 2}, NULL, &output,
-                          &status, err);
-    const char *version = buf_finish(&output, arena), *release = strstr(version, "release ");
-    toolchain->key = key_join(toolchain->key, key_of_text(version));
-    release = release ? release + strlen("release ") : "";
-    toolchain->description = arena_printf(arena, "nvcc %.*s", (int)strspn(release, "0123456789."), release);
-    return ok;
-}
-
 bool toolchain_choose(const struct context *context, struct toolchain *toolchain, const struct target *target,
-                      bool needs_nvcc, struct arena *arena, struct error *err)
+                      struct arena *arena, struct error *err)
 {
     if (!choose_nvrtc(context, toolchain, target, arena, err))
         return false;
@@ -131,7 +106,23 @@ bool toolchain_choose(const struct context *context, struct toolchain *toolchain
                                           "newer NVRTC may give faster code",
                                           toolchain->description, toolchain->nvrtc, (int)target->arch,
                                           toolchain->fallback_arch);
-    return !needs_nvcc || add_nvcc(toolchain, arena, err);
+    toolchain->nvrtc_key = toolchain->key;
+    return true;
+}
+
+const char *toolchain_driver_mismatch(const struct toolchain *toolchain, const struct target *target,
+                                      struct arena *arena)
+{
+    int64_t version = 1000 * toolchain->major + 10 * toolchain->minor, driver = target->cuda_version;
+    if (!driver || newest_ptx_version(version) <= newest_ptx_version(driver))
+        return NULL;
+    bool runs_cubins = toolchain->major <= driver / 1000;
+    return arena_printf(
+        arena,
+        "NVRTC %d.%d is newer than the driver, which runs CUDA %d.%d at most, so the driver cannot "
+        "%s. Upgrade the driver, or point GPUTUNE_NVRTC at an older NVRTC",
+        toolchain->major, toolchain->minor, (int)driver / 1000, (int)driver % 1000 / 10,
+        runs_cubins ? "compile its PTX, though it runs its cubins" : "run its code");
 }
 
 void wire_toolchain(struct wire *wire, struct toolchain *toolchain)
@@ -159,6 +150,6 @@ const char *toolchain_find_cupti(const struct context *context, int64_t cuda_ver
     }
     error_write_prefix(err, "no CUPTI: ");
     error_write_hint(err, "it comes with the CUDA toolkit, and is cuda-cupti on conda-forge; GPUTUNE_CUPTI "
-                          "may name libcupti.so. Watching a program needs it; gputune jit FILE does not");
+                          "may name libcupti.so");
     return NULL;
 }

@@ -1,89 +1,113 @@
+/* The code must be what the user's own nvcc makes, so nothing is added that device code could see. */
 #include "base/file.h"
-#include "base/process.h"
 #include "compile/backend.h"
+#include "compile/nvcc.h"
+#include "cuda/demangle.h"
 #include "source/ptx.h"
-
-#include <unistd.h>
+#include "source/signature.h"
 
 enum { OUTPUT_LIMIT = 256 << 20 };
 
 #define ADDRESS_PREFIX "gputune_kernel_"
 
-/* Taking a kernel's address instantiates it, and the PTX then shows its linked name. */
-static bool write_source(const struct unit *unit, struct error *err)
+/* Taking a kernel's address instantiates it. In host code that does what a launch does. In device code it
+ * shows the linked name in the PTX, and may change the machine code. */
+static bool write_source(const struct compiling *compiling, const char *space, struct error *err)
 {
+    const struct unit *unit = compiling->unit;
     struct buf text = {0};
     unit_render(unit, &text);
     buf_puts(&text, "\n#line 1 \"__nv_name_map\"\nextern \"C\" {");
     for (size_t i = 0; i < unit->kernels.count; i++)
         if (!kernel_name_is_mangled(unit->kernels.items[i]))
-            buf_printf(&text, "__device__ void *" ADDRESS_PREFIX "%zu = (void *)%s;\n", i,
+            buf_printf(&text, "%s void *" ADDRESS_PREFIX "%zu = (void *)%s;\n", space, i,
                        unit->kernels.items[i]);
     buf_puts(&text, "}\n");
-    bool ok = file_replace_unsynced("kernel.cu", text.data, text.size, err);
+    bool ok = file_replace_unsynced(path_join(compiling->arena, compiling->folder, "kernel.cu"), text.data,
+                                    text.size, err);
     buf_free(&text);
     return ok;
 }
 
-struct stage {
-    const char *goal, *input, *output;
-};
-
-static bool run_stage(struct compiling *compiling, struct texts options, struct stage stage,
-                      struct buf *product, struct error *err)
-{
-    struct arena *arena = compiling->arena;
-    const char *arch = compiling_arch_option(compiling, compiling->unit->ptx_only);
-    const char *const fixed[] = {
-        compiling->toolchain->nvcc, stage.goal, stage.input, "-o", stage.output, arch, "-Xptxas=-v"};
-    struct texts arguments = {0}, environment = {(const char *[]){"TMPDIR=."}, 1};
-    for (size_t i = 0; i < COUNT_OF(fixed); i++)
-        texts_add(&arguments, arena, fixed[i]);
-    for (size_t i = 0; i < options.count; i++)
-        texts_add(&arguments, arena, options.items[i]);
-    struct buf log = {0};
-    int status = 0;
-    buf_puts(&log, compiling->image->log);
-    bool ran = program_run(&arguments, &environment, &log, &status, err);
-    compiling->image->log = buf_finish(&log, arena);
-    compiling->image->built = ran && status == 0;
-    return ran && (status != 0 || file_read(stage.output, OUTPUT_LIMIT, product, err));
-}
-
-static bool run_stages(struct compiling *compiling, struct texts options, struct error *err)
+/* Does nothing once the image has failed. */
+static bool run(struct compiling *compiling, const char *words, struct error *err)
 {
     struct image *image = compiling->image;
-    struct buf ptx = {0}, cubin = {0};
-    bool ok = write_source(compiling->unit, err) &&
-              run_stage(compiling, options, (struct stage){"-ptx", "kernel.cu", "kernel.ptx"}, &ptx, err);
-    if (ok && image->built && !compiling->unit->ptx_only)
-        ok = run_stage(compiling, options, (struct stage){"-cubin", "kernel.ptx", "kernel.cubin"}, &cubin,
-                       err);
-    image->code_size = cubin.size;
-    image->code = buf_finish(&cubin, compiling->arena);
-    image->ptx = buf_finish(&ptx, compiling->arena);
+    struct buf log = {0};
+    buf_puts(&log, image->log);
+    bool ran =
+        !image->built || nvcc_run(compiling->toolchain, compiling->folder, words,
+                                  nvcc_options(compiling->unit, compiling->arena), &log, &image->built, err);
+    image->log = buf_finish(&log, compiling->arena);
+    return ran;
+}
+
+static bool read_output(const struct compiling *compiling, const char *name, const char **bytes, size_t *size,
+                        struct error *err)
+{
+    struct buf content = {0};
+    bool ok = !compiling->image->built ||
+              file_read(path_join(compiling->arena, compiling->folder, name), OUTPUT_LIMIT, &content, err);
+    *size = content.size;
+    *bytes = buf_finish(&content, compiling->arena);
     return ok;
+}
+
+static bool build(struct compiling *compiling, struct error *err)
+{
+    struct image *image = compiling->image;
+    bool ptx_only = compiling->unit->ptx_only, links = !ptx_only && unit_needs_linking(compiling->unit);
+    image->built = true;
+    return write_source(compiling, "", err) &&
+           run(compiling,
+               ptx_only ? "-ptx kernel.cu -o kernel.ptx"
+                        : "-cubin --keep -Xptxas=-v kernel.cu -o kernel.cubin",
+               err) &&
+           read_output(compiling, "kernel.ptx", &image->ptx, &(size_t){0}, err) &&
+           (!links || run(compiling, "-dlink -cubin kernel.cubin -o linked.cubin -lcudadevrt", err)) &&
+           (ptx_only || read_output(compiling, links ? "linked.cubin" : "kernel.cubin", &image->code,
+                                    &image->code_size, err));
+}
+
+/* The one kernel that has this name, or else this name without its namespaces and template arguments. Null if
+ * there is no such kernel, or several. */
+static const char *only_match(const struct texts *symbols, const char *wanted, struct arena *arena)
+{
+    const char *const names[] = {wanted, signature_read(wanted, arena).bare};
+    for (size_t form = 0; form < COUNT_OF(names); form++) {
+        struct texts matches = {0};
+        for (size_t i = 0; i < symbols->count; i++)
+            if (signature_matches(demangle(arena, symbols->items[i]), names[form]))
+                texts_add_once(&matches, arena, symbols->items[i]);
+        if (matches.count == 1)
+            return matches.items[0];
+    }
+    return NULL;
+}
+
+/* A second compilation, whose code is thrown away. */
+static bool ask_for_names(struct compiling *compiling, const char **ptx, struct error *err)
+{
+    return write_source(compiling, "__device__", err) && run(compiling, "-ptx kernel.cu -o names.ptx", err) &&
+           read_output(compiling, "names.ptx", ptx, &(size_t){0}, err);
 }
 
 bool compile_with_nvcc(struct compiling *compiling, struct error *err)
 {
-    const struct unit *unit = compiling->unit;
+    const struct texts *kernels = &compiling->unit->kernels;
     struct arena *arena = compiling->arena;
-    struct texts options = {0};
-    compiling_add_user_folders(compiling, &options);
-    for (size_t i = 0; i < unit->options.count; i++)
-        texts_add(&options, arena, unit->options.items[i]);
-    /* nvcc passes paths through a shell and writes them into the code, so it gets only fixed ones. */
-    const char *start = path_absolute(arena, ".");
-    if (chdir(compiling->folder) != 0)
-        return error_errno(err, "cannot enter %s", compiling->folder);
-    bool ok = run_stages(compiling, options, err);
-    if (chdir(start) != 0)
-        return error_errno(err, "cannot enter %s", start);
-    for (size_t i = 0; ok && i < unit->kernels.count; i++) {
-        const char *linked =
-            ptx_initializer(arena, compiling->image->ptx, arena_printf(arena, ADDRESS_PREFIX "%zu", i));
-        texts_add(&compiling->symbols, arena, linked ? linked : unit->kernels.items[i]);
+    if (!build(compiling, err))
+        return false;
+    struct texts symbols = ptx_kernel_symbols(arena, compiling->image->ptx);
+    const char *names = NULL;
+    for (size_t i = 0; compiling->image->built && i < kernels->count; i++) {
+        const char *wanted = kernels->items[i];
+        const char *linked = kernel_name_is_mangled(wanted) ? wanted : only_match(&symbols, wanted, arena);
+        if (!linked && !names && !ask_for_names(compiling, &names, err))
+            return false;
+        if (!linked)
+            linked = ptx_initializer(arena, names, arena_printf(arena, ADDRESS_PREFIX "%zu", i));
+        texts_add(&compiling->symbols, arena, linked ? linked : wanted);
     }
-    return ok;
+    return true;
 }

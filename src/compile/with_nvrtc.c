@@ -3,15 +3,26 @@
 #include "compile/backend.h"
 #include "compile/shortcuts.h"
 #include "cuda/nvrtc.h"
+#include "source/library_headers.h"
 
 #include <string.h>
 
 enum { FIRST_VERSION_WITH_CACHE = 1209 };
 
 #define PROLOGUE_HEADER "gputune_prologue.h"
+/* NVRTC looks for headers in the program's folder, which for a bare name is the working folder. */
+#define PROGRAM_NAME "<gputune>/kernel.cu"
 
 static struct nvrtc nvrtc;
 static struct shortcuts shortcuts;
+
+static void add_folders(const struct texts *folders, bool of_toolkits, struct texts *options,
+                        struct arena *arena)
+{
+    for (size_t i = 0; i < folders->count; i++)
+        if (file_exists(path_join(arena, folders->items[i], TOOLKIT_SIGN)) == of_toolkits)
+            texts_add(options, arena, arena_printf(arena, "-I%s", folders->items[i]));
+}
 
 static struct texts options_for(const struct compiling *compiling)
 {
@@ -25,9 +36,12 @@ static struct texts options_for(const struct compiling *compiling)
     /* NVRTC's own cache would start the driver in every compiler, and hide ptxas's report. */
     if (100 * toolchain->major + toolchain->minor >= FIRST_VERSION_WITH_CACHE)
         texts_add(&options, arena, "--no-cache");
-    compiling_add_user_folders(compiling, &options);
+    if (unit->source->defaults_to_device && !texts_contain(&unit->options, DEFAULT_TO_DEVICE_OPTION))
+        texts_add(&options, arena, DEFAULT_TO_DEVICE_OPTION);
+    add_folders(&unit->source->searched, false, &options, arena);
     for (size_t i = 0; i < toolchain->header_folders.count; i++)
         texts_add(&options, arena, arena_printf(arena, "-I%s", toolchain->header_folders.items[i]));
+    add_folders(&unit->source->searched, true, &options, arena); /* after those that suit this NVRTC */
     for (size_t i = 0; i < unit->options.count; i++)
         texts_add(&options, arena, unit->options.items[i]);
     return options;
@@ -84,7 +98,7 @@ static nvrtcResult create_program(const struct compiling *compiling, bool precom
     } else {
         unit_render(compiling->unit, &text);
     }
-    nvrtcResult status = nvrtc.nvrtcCreateProgram(program, buf_text(&text), "kernel.cu", (int)contents.count,
+    nvrtcResult status = nvrtc.nvrtcCreateProgram(program, buf_text(&text), PROGRAM_NAME, (int)contents.count,
                                                   contents.items, names.items);
     buf_free(&text);
     const struct texts *kernels = &compiling->unit->kernels;
@@ -127,5 +141,6 @@ bool compile_with_nvrtc(struct compiling *compiling, struct error *err)
     if (status == NVRTC_ERROR_OUT_OF_MEMORY || status == NVRTC_ERROR_BUILTIN_OPERATION_FAILURE)
         return error_set(err, ERROR_MACHINE, "NVRTC failed: %s: %s", nvrtc.nvrtcGetErrorString(status),
                          compiling->image->log);
-    return true;
+    bool links = compiling->image->built && !compiling->unit->ptx_only && unit_needs_linking(compiling->unit);
+    return !links || link_relocatable(compiling, err);
 }

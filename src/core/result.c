@@ -28,6 +28,7 @@ const char *metric_name(enum metric metric)
         [METRIC_TIME_LIMIT_NS] = "time_limit_ns",
         [METRIC_ERROR] = "error",
         [METRIC_DATA_KINDS] = "data_kinds",
+        [METRIC_DISQUALIFIED] = "disqualified",
     };
     return names[metric];
 }
@@ -54,6 +55,7 @@ void result_add_check(struct result *result, const struct result *check)
         return;
     result->outcome = check->outcome;
     result->reason = check->reason;
+    result->disturbed = check->disturbed;
     result->metrics[METRIC_TIME_NS] = 0;
 }
 

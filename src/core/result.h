@@ -25,6 +25,7 @@ enum metric {
     METRIC_TIME_LIMIT_NS, /* of a variant that timed out: the limit that it passed */
     METRIC_ERROR,         /* its outputs' largest error, as a share of the tolerance */
     METRIC_DATA_KINDS,    /* how many kinds of data it was checked on; zero if the error is unknown */
+    METRIC_DISQUALIFIED,  /* one if it passed here, and has its failure from another run */
     METRIC_COUNT,
 };
 const char *metric_name(enum metric metric) NEVER_NULL;
@@ -35,7 +36,7 @@ struct result {
     const char *reason;           /* null when ok */
     double cost;                  /* what the search minimises; only an ok result has one */
     double metrics[METRIC_COUNT]; /* zero where not measured */
-    bool disturbed;               /* the GPU was seen throttled or shared during a race that timed it */
+    bool disturbed; /* something else affected it, such as another process, so it is never reused */
     uint32_t samples;
     uint32_t registers, static_shared_bytes, local_bytes;
     double occupancy;     /* from 0 to 1 */

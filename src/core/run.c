@@ -10,3 +10,8 @@ bool run_has_weak_check(const struct run *run)
 {
     return !run->provenance.is_foreign && !run->method.checked_on.count;
 }
+
+const char *run_space_text(const struct run *run, struct arena *arena)
+{
+    return run->row.file ? arena_printf(arena, "%s (%s)", run->task.space, run->row.file) : run->task.space;
+}

@@ -13,6 +13,8 @@ struct method {
     const char *reference;   /* what the outputs were checked against */
     struct texts checked_on; /* the kinds of data, and sanitizer tools, that the leaders passed */
     uint64_t conditions;     /* equal for runs that can use each other's results */
+    struct texts inputs;     /* fingerprints of the data files and headers that the store does not keep */
+    uint64_t inputs_key;     /* of those, and of the compiler's environment; zero if there are none */
 };
 
 /* What there was to search. */
@@ -20,6 +22,8 @@ struct coverage {
     uint64_t total;    /* points before constraints */
     uint64_t valid;    /* points in the space; zero if there were too many to count */
     const char *shard; /* as in "2/8", if it searched only a share and had no final round; or empty */
+    bool is_complete;  /* it tried every variant of the space file */
+    bool replaces;     /* the user asked that it count, even if an earlier run found a faster variant */
 };
 
 /* Where a run's wall time went, as the process that steers it saw it. */
@@ -40,6 +44,11 @@ struct ceilings {
     double flops_per_ns;
 };
 
+/* The winner and the baseline as nvcc builds them, raced with each other. Zero where not measured. */
+struct nvcc_times {
+    double winner_ns, baseline_ns;
+};
+
 struct provenance {
     uint64_t identity;         /* the same in every store that it is imported into */
     const char *started;       /* ISO 8601, UTC */
@@ -54,6 +63,11 @@ struct run_row {
     const char *origin;   /* the space file, from the store's folder; null for a built-in */
     struct key signature; /* equal for runs that tried the same variants under the same conditions */
     size_t saved_count;   /* of its trials */
+
+    /* A catalog finds these. */
+    const char *file;     /* its space file, where that shares its name with another; otherwise null */
+    bool is_outranked;    /* another run of its task has a better winner, and counts in its place */
+    bool has_lost_winner; /* the variant that won is disqualified, so the stored code is not the winner's */
 };
 
 struct run {
@@ -63,12 +77,16 @@ struct run {
     struct trials trials;
     bool finished;
     struct ceilings ceilings;
+    struct nvcc_times with_nvcc;
     struct effort effort;
     struct texts warnings;
     const char *advice; /* for the first failure that came with some; or empty */
     struct provenance provenance;
     struct run_row row;
 };
+
+/* Its space's name, and its file too where another has that name. */
+const char *run_space_text(const struct run *run, struct arena *arena) NEVER_NULL;
 
 /* Whether gputune made it before it checked on several kinds of data, so that its winner may be wrong. */
 bool run_has_weak_check(const struct run *run);

@@ -10,6 +10,17 @@ double trial_time_ns(const struct trial *trial)
     return trial->final.samples ? trial->final.median : trial->result.metrics[METRIC_TIME_NS];
 }
 
+void trial_keep(struct trial *trial, size_t parameter_count, struct arena *arena)
+{
+    struct value *values = arena_copy(arena, trial->values, parameter_count * sizeof *values);
+    for (size_t i = 0; i < parameter_count; i++)
+        if (values[i].kind == VALUE_WORD)
+            values[i].word = arena_text(arena, values[i].word);
+    trial->values = values;
+    if (trial->result.reason)
+        trial->result.reason = arena_text(arena, trial->result.reason);
+}
+
 void trials_add(struct trials *trials, struct arena *arena, const struct trial *trial)
 {
     *ARENA_PUSH(arena, trials->items, trials->count) = *trial;
@@ -21,4 +32,12 @@ size_t trials_count_passed(const struct trials *trials)
     for (size_t i = 0; i < trials->count; i++)
         passed += trials->items[i].result.outcome == OUTCOME_OK;
     return passed;
+}
+
+size_t trials_count_disturbed(const struct trials *trials)
+{
+    size_t disturbed = 0;
+    for (size_t i = 0; i < trials->count; i++)
+        disturbed += trials->items[i].result.disturbed;
+    return disturbed;
 }

@@ -31,7 +31,10 @@ double trial_cost(const struct trial *trial);
 /* The time to show for it: the final round's where there is one. */
 double trial_time_ns(const struct trial *trial);
 
+/* Gives the trial copies of its values and reason. */
+void trial_keep(struct trial *trial, size_t parameter_count, struct arena *arena);
 void trials_add(struct trials *trials, struct arena *arena, const struct trial *trial);
 size_t trials_count_passed(const struct trials *trials);
+size_t trials_count_disturbed(const struct trials *trials);
 
 #endif

@@ -22,6 +22,11 @@ const char *compiler_name(enum compiler compiler)
     abort();
 }
 
+struct key source_digest(const struct source *source)
+{
+    return key_join(key_of_text(source->body), key_of_text(compiler_name(source->compiler)));
+}
+
 static void define_macros(const struct unit *unit, struct buf *out)
 {
     for (size_t i = 0; i < unit->macro_count; i++)
@@ -51,6 +56,27 @@ void unit_render(const struct unit *unit, struct buf *out)
 {
     buf_add(out, unit->source->body, unit->source->prologue_size);
     unit_render_rest(unit, out);
+}
+
+bool unit_needs_linking(const struct unit *unit)
+{
+    static const char *const relocating[] = {"-rdc=true", "--relocatable-device-code=true", "-dc",
+                                             "--device-c"};
+    for (size_t i = 0; i < COUNT_OF(relocating); i++)
+        if (texts_contain(&unit->options, relocating[i]))
+            return true;
+    return false;
+}
+
+bool option_suits_nvcc(const char *option)
+{
+    static const char *const only_nvrtc[] = {DEFAULT_TO_DEVICE_OPTION,
+                                             "--device-as-default-execution-space",
+                                             "-device-int128",
+                                             "--device-int128",
+                                             "-minimal",
+                                             "--minimal"};
+    return !texts_contain(&(struct texts){(const char **)only_nvrtc, COUNT_OF(only_nvrtc)}, option);
 }
 
 static void wire_unit_settings(struct wire *wire, struct unit *unit)
@@ -96,6 +122,8 @@ void wire_unit(struct wire *wire, struct unit *unit)
     WIRE(wire, source->prologue_size);
     WIRE(wire, source->compiler);
     wire_texts(wire, &source->folders);
+    wire_texts(wire, &source->searched);
+    WIRE(wire, source->defaults_to_device);
     WIRE(wire, source->computed_include);
     WIRE(wire, source->self_contained);
     WIRE(wire, source->digest);

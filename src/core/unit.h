@@ -19,12 +19,20 @@ struct source {
     const char *body;
     size_t prologue_size; /* the leading toolkit includes, which no macro can affect */
     enum compiler compiler;
-    struct texts folders;  /* where the user's headers were looked for */
-    bool computed_include; /* it includes a file named by a macro, which the body lacks */
-    bool self_contained;   /* it names nothing of the toolkit's headers or the runtime */
-    bool internal;         /* gputune wrote it */
+    struct texts folders;    /* where the user's headers were looked for */
+    struct texts searched;   /* those of them that the compiler needs too, as absolute paths */
+    struct texts outside;    /* the headers that it may include and the body lacks, as it names them */
+    bool defaults_to_device; /* its headers declare functions with no __host__ or __device__ */
+    bool computed_include;   /* it includes a file named by a macro, which the body lacks */
+    bool self_contained;     /* it names nothing of the toolkit's headers or the runtime */
+    bool internal;           /* gputune wrote it */
     struct key digest;
 };
+
+/* Of its body and its compiler. The toolchain's key covers the headers outside it. */
+struct key source_digest(const struct source *source);
+
+#define DEFAULT_TO_DEVICE_OPTION "-default-device"
 
 /* The C headers that one embedded file replaces under NVRTC. Ends with null. */
 extern const char *const c_library_headers[];
@@ -50,6 +58,10 @@ struct unit {
 void unit_render(const struct unit *unit, struct buf *out);
 /* The same in two parts: the prologue, then the rest. */
 void unit_render_rest(const struct unit *unit, struct buf *out);
+/* Whether it is relocatable code, which must be linked before it can be loaded. */
+bool unit_needs_linking(const struct unit *unit);
+/* False for the options that only NVRTC takes, and that nvcc does not need. */
+bool option_suits_nvcc(const char *option);
 /* The image key. `toolchain` is the key of the compilers' versions. */
 struct key unit_key(const struct unit *unit, struct key toolchain);
 /* It shares the source. */

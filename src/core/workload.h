@@ -16,7 +16,8 @@ enum matching { MATCH_IN_PLACE, MATCH_UNORDERED, MATCH_SUM };
 
 struct data_file {
     const char *path; /* null for none */
-    uint64_t offset;
+    const char *name; /* as the space file has it */
+    uint64_t offset, bytes;
     struct key digest;
     uint64_t wider_bytes; /* 4 or 8 if it holds wider floats than its buffer does; otherwise zero */
 };

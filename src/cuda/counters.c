@@ -1,7 +1,10 @@
 #include "cuda/counters.h"
 
+#include "base/text.h"
 #include "cuda/counters_abi.h"
 #include "cuda/library.h"
+
+#include <math.h>
 
 enum { PASS_LIMIT = 32 };
 
@@ -42,6 +45,7 @@ struct profiling {
     struct counting counting;
     struct arena *arena;
     void *host, *profiler;
+    struct texts metrics; /* those that the chip has */
     struct image_call config, data;
     struct error *err;
 };
@@ -73,11 +77,18 @@ static bool configure_host(struct profiling *profiling)
     if (!CALL(ProfilerHostInitialize, host, host))
         return false;
     profiling->host = host.host;
-    struct metrics_call metrics = {
-        .host = host.host, .names = profiling->counting.metrics, .count = profiling->counting.metric_count};
+    /* One at a time, since a chip with no memory of its own has no dram__ counters. */
+    for (size_t i = 0; i < profiling->counting.metric_count; i++) {
+        struct metrics_call metric = {
+            .host = host.host, .names = &profiling->counting.metrics[i], .count = 1};
+        if (CALL(ProfilerHostConfigAddMetrics, metric, count))
+            texts_add(&profiling->metrics, profiling->arena, *metric.names);
+    }
+    if (!profiling->metrics.count)
+        return false;
+    *profiling->err = (struct error){0};
     struct size_call size = {.object = host.host};
-    if (!CALL(ProfilerHostConfigAddMetrics, metrics, count) ||
-        !CALL(ProfilerHostGetConfigImageSize, size, size))
+    if (!CALL(ProfilerHostGetConfigImageSize, size, size))
         return false;
     profiling->config = (struct image_call){
         .object = host.host, .size = size.size, .image = arena_new(profiling->arena, size.size, 1)};
@@ -91,8 +102,8 @@ static bool configure_device(struct profiling *profiling)
         return false;
     profiling->profiler = enable.profiler;
     struct data_size_call size = {.profiler = enable.profiler,
-                                  .names = profiling->counting.metrics,
-                                  .count = profiling->counting.metric_count,
+                                  .names = profiling->metrics.items,
+                                  .count = profiling->metrics.count,
                                   .ranges = 1,
                                   .nodes = 1};
     if (!CALL(RangeProfilerGetCounterDataSize, size, size))
@@ -134,11 +145,17 @@ static bool evaluate(struct profiling *profiling, double *values)
     struct evaluate_call evaluation = {.host = profiling->host,
                                        .data = profiling->data.image,
                                        .data_size = profiling->data.size,
-                                       .names = profiling->counting.metrics,
-                                       .count = profiling->counting.metric_count};
-    evaluation.values = values;
-    return CALL(RangeProfilerDecodeData, decode, size) &&
-           CALL(ProfilerHostEvaluateToGpuValues, evaluation, values);
+                                       .names = profiling->metrics.items,
+                                       .count = profiling->metrics.count};
+    evaluation.values = arena_new(profiling->arena, profiling->metrics.count, sizeof *values);
+    if (!CALL(RangeProfilerDecodeData, decode, size) ||
+        !CALL(ProfilerHostEvaluateToGpuValues, evaluation, values))
+        return false;
+    for (size_t i = 0; i < profiling->counting.metric_count; i++) {
+        size_t place = texts_find(&profiling->metrics, profiling->counting.metrics[i]);
+        values[i] = place < profiling->metrics.count ? evaluation.values[place] : NAN;
+    }
+    return true;
 }
 
 static void release(struct profiling *profiling)

@@ -20,7 +20,8 @@ struct counting {
     size_t metric_count;
 };
 
-/* Gives a value for each metric. If the work itself fails, the error is left alone. */
+/* Gives a value for each metric, or NaN if the chip lacks it. If the work itself fails, the error is left
+ * alone. */
 bool counters_read(struct counting counting, struct counted_work work, struct arena *arena, double *values,
                    struct error *err);
 

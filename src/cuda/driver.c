@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "cuda/library.h"
+#include "cuda/nvml.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -29,9 +30,17 @@ static bool no_gpu(CUresult status, struct error *err)
         error_write(err, ERROR_MACHINE, "the NVIDIA driver did not start: %s",
                     driver_explain(&arena, status));
     arena_free(&arena);
-    if (visible)
+    if (visible && (status == CUDA_ERROR_NO_DEVICE || status == CUDA_ERROR_INVALID_DEVICE))
         return error_hint(err, "CUDA_VISIBLE_DEVICES is set to \"%s\", which may hide it", visible);
-    return error_hint(err, "see what nvidia-smi says; a container needs --gpus, and a Slurm job --gres=gpu");
+    if (status == CUDA_ERROR_NO_DEVICE)
+        return error_hint(err,
+                          "see what nvidia-smi says; a container needs --gpus, and a Slurm job --gres=gpu");
+    if (status == CUDA_ERROR_STUB_LIBRARY)
+        return error_hint(err, "take the toolkit's stubs folder out of LD_LIBRARY_PATH");
+    if (status == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH)
+        return error_hint(
+            err, "its library and its kernel module differ, as after an upgrade: restart the machine");
+    return false;
 }
 
 bool driver_start(struct error *err)
@@ -61,5 +70,6 @@ const char *driver_release(struct arena *arena)
 {
     const char *name = path_name(library_path(arena, (const void *)driver.cuInit));
     const char *release = text_starts(name, "libcuda.so.") ? name + strlen("libcuda.so.") : "";
-    return strchr(release, '.') ? release : "";
+    /* Under WSL the file is libcuda.so.1.1 in every release. */
+    return strspn(release, "0123456789") > 2 ? release : nvml_driver_release(arena);
 }

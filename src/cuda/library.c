@@ -24,6 +24,15 @@ void *library_open(const char *path, const struct symbol_row *rows, size_t count
     return handle;
 }
 
+void library_find_optional(void *handle, const struct symbol_row *rows, size_t count, void *functions)
+{
+    for (size_t i = 0; i < count; i++) {
+        void *function = dlsym(handle, rows[i].name);
+        if (function)
+            memcpy((char *)functions + rows[i].offset, &function, sizeof function);
+    }
+}
+
 const char *library_path(struct arena *arena, const void *function)
 {
     Dl_info info;

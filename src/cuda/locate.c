@@ -10,8 +10,11 @@ static const char *const toolkit_folders[] = {"lib64", "lib", "targets/*/lib", "
 static const char *const pip_folders[] = {"lib/python3*/*-packages/nvidia/cu13/lib",
                                           "lib/python3*/*-packages/nvidia/cuda_*/lib"};
 /* From the library's folder: a toolkit, conda, pip's NVRTC 12, and a distribution's package. */
-static const char *const header_folders[] = {"../include", "../targets/*/include",
-                                             "../../cuda_runtime/include", "../../cuda_cccl/include",
+static const char *const header_folders[] = {"../include",
+                                             "../targets/*/include",
+                                             "../../cuda_runtime/include",
+                                             "../../cuda_cccl/include",
+                                             "../../cuda_nvcc/include",
                                              "../../include"};
 
 static const char *escape_pattern(struct arena *arena, const char *path)
@@ -106,10 +109,21 @@ struct texts nvrtc_header_folders(struct arena *arena, const char *library)
     for (size_t i = 0; i < places.count; i++) {
         const char *folder = places.items[i], *cccl = path_join(arena, folder, "cccl");
         bool has_runtime = file_exists(path_join(arena, folder, "cuda_fp16.h"));
-        if (has_runtime || file_exists(path_join(arena, folder, "cub")))
+        if (has_runtime || file_exists(path_join(arena, folder, "cub")) ||
+            file_exists(path_join(arena, folder, "crt")))
             texts_add(&folders, arena, folder);
         if (has_runtime && file_exists(cccl))
             texts_add(&folders, arena, cccl);
     }
     return folders;
+}
+
+const char *device_runtime_path(struct arena *arena, const char *library)
+{
+    static const char *const folders[] = {".", "../../cuda_runtime/lib", "../targets/*/lib"};
+    struct texts found = {0};
+    const char *root = escape_pattern(arena, path_folder(arena, library));
+    for (size_t i = 0; i < COUNT_OF(folders); i++)
+        add_matches(&found, arena, arena_printf(arena, "%s/%s/libcudadevrt.a", root, folders[i]));
+    return found.count ? found.items[0] : path_join(arena, path_folder(arena, library), "libcudadevrt.a");
 }

@@ -2,12 +2,13 @@
 
 #include "cuda/library.h"
 
-enum { PROCESS_LIMIT = 256, PROCESS_RECORD_WORDS = 4 };
+enum { PROCESS_LIMIT = 256, PROCESS_RECORD_WORDS = 4, POWER_CAP = 0x4 };
 
 /* Declared here because NVML comes with the driver, and toolkits may lack its header. */
 static struct nvml {
     int (*init)(void);
     int (*find)(const char *uuid, void **device);
+    int (*driver_version)(char *version, unsigned size);
     int (*throttle_reasons)(void *device, unsigned long long *reasons);
     int (*compute_processes)(void *device, unsigned *count, void *records);
 } nvml;
@@ -15,7 +16,14 @@ static struct nvml {
 static const struct symbol_row rows[] = {
     {"nvmlInit_v2", offsetof(struct nvml, init)},
     {"nvmlDeviceGetHandleByUUID", offsetof(struct nvml, find)},
+};
+
+/* Any of these may be absent. Of two names for one call, the newer is last. */
+static const struct symbol_row optional_rows[] = {
+    {"nvmlSystemGetDriverVersion", offsetof(struct nvml, driver_version)},
     {"nvmlDeviceGetCurrentClocksThrottleReasons", offsetof(struct nvml, throttle_reasons)},
+    {"nvmlDeviceGetCurrentClocksEventReasons", offsetof(struct nvml, throttle_reasons)},
+    {"nvmlDeviceGetComputeRunningProcesses_v2", offsetof(struct nvml, compute_processes)},
     {"nvmlDeviceGetComputeRunningProcesses_v3", offsetof(struct nvml, compute_processes)},
 };
 
@@ -26,16 +34,28 @@ static const struct {
     {0x20 | 0x40, "its temperature"},
     {0x80, "the power brake"},
     {0x8, "a hardware slowdown"},
-    {0x4, "its power cap"},
+    {POWER_CAP, "its power cap"},
 };
+
+static bool start(void)
+{
+    void *library = library_open("libnvidia-ml.so.1", rows, COUNT_OF(rows), &nvml, &(struct error){0});
+    if (library)
+        library_find_optional(library, optional_rows, COUNT_OF(optional_rows), &nvml);
+    return library && nvml.init() == 0;
+}
+
+const char *nvml_driver_release(struct arena *arena)
+{
+    char release[80] = "";
+    bool is_known = start() && nvml.driver_version && nvml.driver_version(release, sizeof release - 1) == 0;
+    return is_known ? arena_text(arena, release) : "";
+}
 
 void *nvml_find_device(const char *uuid)
 {
-    struct error ignored;
     void *device = NULL;
-    bool found = library_open("libnvidia-ml.so.1", rows, COUNT_OF(rows), &nvml, &ignored) &&
-                 nvml.init() == 0 && nvml.find(uuid, &device) == 0;
-    return found ? device : NULL;
+    return start() && nvml.find(uuid, &device) == 0 ? device : NULL;
 }
 
 struct nvml_state nvml_read(void *device)
@@ -43,10 +63,13 @@ struct nvml_state nvml_read(void *device)
     struct nvml_state state = {0};
     unsigned long long reasons = 0, records[PROCESS_LIMIT][PROCESS_RECORD_WORDS];
     unsigned count = PROCESS_LIMIT;
-    if (device && nvml.compute_processes(device, &count, records) == 0)
+    if (device && nvml.compute_processes && nvml.compute_processes(device, &count, records) == 0)
         state.processes = count;
-    if (device && nvml.throttle_reasons(device, &reasons) == 0)
-        for (size_t i = 0; i < COUNT_OF(throttles) && !state.throttle; i++)
-            state.throttle = reasons & throttles[i].bits ? throttles[i].reason : NULL;
+    if (!device || !nvml.throttle_reasons || nvml.throttle_reasons(device, &reasons) != 0)
+        return state;
+    for (size_t i = 0; i < COUNT_OF(throttles) && !state.throttle; i++) {
+        state.throttle = reasons & throttles[i].bits ? throttles[i].reason : NULL;
+        state.is_power_capped = state.throttle && throttles[i].bits == POWER_CAP;
+    }
     return state;
 }

@@ -76,6 +76,6 @@ bool jit_link_open(struct jit_link *link, const char *nvrtc_path, int major, str
     arena_free(&arena);
     if (ok)
         return true;
-    error_write_prefix(err, "a .ptx source needs nvJitLink: ");
+    error_write_prefix(err, "a .ptx source, or relocatable code, needs nvJitLink: ");
     return error_hint(err, "it comes with the CUDA toolkit, and is libnvjitlink on conda-forge");
 }

@@ -50,7 +50,7 @@ struct jit_link {
     int (*info_log_size)(void *link, size_t *size);
     int (*info_log)(void *link, char *log);
 };
-enum { JIT_LINK_INPUT_PTX = 2 };
+enum { JIT_LINK_INPUT_CUBIN = 1, JIT_LINK_INPUT_PTX = 2, JIT_LINK_INPUT_LIBRARY = 6 };
 
 /* Opens the one that came with this NVRTC. */
 bool jit_link_open(struct jit_link *link, const char *nvrtc_path, int major, struct error *err);

@@ -161,10 +161,10 @@ static void note_times(struct explainer *explainer, size_t index, const struct r
     else
         evidence->fast_math_ns = other_ns;
     evidence->copy_bytes_per_ns = reply->copy.count ? reply->copy_bytes / series_median(reply->copy) : 0;
-    evidence->throttle = reply->throttle;
-    evidence->other_processes = reply->other_processes;
+    evidence->throttle = reply->disturbance.throttle;
+    evidence->other_processes = MAX(reply->disturbance.other_processes, reply->disturbance.is_time_sliced);
     result_set_time(&variant->trial.result, evidence->time_ns);
-    variant->trial.result.disturbed = reply->throttle || reply->other_processes;
+    variant->trial.result.disturbed = disturbance_is_seen(&reply->disturbance);
 }
 
 static bool time_all(struct explainer *explainer, struct error *err)
@@ -215,7 +215,7 @@ bool explain_measure(const struct context *context, const struct spec *spec, str
 {
     struct explainer explainer = {.context = context, .explanation = explanation, .arena = arena};
     *explanation = (struct explanation){0};
-    explainer.session = session_open(context, &settings->session, spec->compiler == COMPILER_NVCC, err);
+    explainer.session = session_open(context, &settings->session, spec, err);
     bool ok = explainer.session &&
               shortlist_open(&explainer.shortlist, explainer.session, spec, arena, err) &&
               prepare(&explainer, store, settings, err) && time_all(&explainer, err) &&

@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <math.h>
 
 static const double FULL_OCCUPANCY = 0.9, NEAR_CEILING = 0.7;
 
@@ -124,7 +125,9 @@ static json_t *variant_json(const struct trials *stored, const struct explained 
     json_t *json = records_variant(stored, &variant->trial),
            *counters = variant->evidence.counters ? json_object() : json_null();
     for (size_t i = 0; variant->evidence.counters && i < COUNTER_COUNT; i++)
-        json_object_set_new(counters, counter_names[i], json_real(variant->evidence.counters[i]));
+        json_object_set_new(counters, counter_names[i],
+                            isnan(variant->evidence.counters[i]) ? json_null()
+                                                                 : json_real(variant->evidence.counters[i]));
     json_object_update_new(json, json_pack("{s:s, s:o, s:o, s:o, s:o}", "role", variant->role,
                                            "fraction_of_copy", positive_or_null(variant->memory_fraction),
                                            "fraction_of_peak", positive_or_null(variant->arithmetic_fraction),
@@ -139,10 +142,12 @@ json_t *explanation_json(const struct explanation *explanation)
     json_t *variants = json_array();
     for (size_t i = 0; i < explanation->variant_count; i++)
         json_array_append_new(variants, variant_json(stored, &explanation->variants[i]));
+    struct arena arena = {0};
+    json_t *effects = effects_json(effects_of(stored, &arena), &stored->parameter_names);
+    arena_free(&arena);
     return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o?}", "space", json_text(task->space), "device",
                      records_device(&task->target), "problem",
                      values_to_json(&task->problem_names, task->problem), "findings",
-                     findings_json(explanation->variants), "variants", variants, "effects",
-                     effects_json(stored), "no_counters",
-                     explanation->no_counters ? json_text(explanation->no_counters) : NULL);
+                     findings_json(explanation->variants), "variants", variants, "effects", effects,
+                     "no_counters", explanation->no_counters ? json_text(explanation->no_counters) : NULL);
 }

@@ -1,24 +1,12 @@
 #include "export/entries.h"
 
-#include "base/file.h"
-#include "export/changes.h"
+#include "export/named_runs.h"
 #include "source/ptx.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static const struct run_filter finished_runs = {.finished = true};
-
-/* A space file may name itself, and may be absent where only the store was copied. */
-static const char *space_name(struct arena *arena, const char *space)
-{
-    if (builtin_path(space) ||
-        !(strchr(space, '/') || path_has_extension(space, ".yaml") || path_has_extension(space, ".yml") ||
-          path_has_extension(space, ".json") || file_is_regular(space)))
-        return space;
-    const char *name = spec_peek_name(arena, space);
-    return name ? name : path_stem(arena, space);
-}
 
 static bool open_stored_spec(struct entries *entries, struct store *store, const struct run *run,
                              struct error *err)
@@ -129,7 +117,7 @@ static bool names_whole_gpu(struct runs stored, const char *gpu)
 /* Keeps the runs that count and that the user asked for, in the order of display, and loads their trials. */
 static bool keep_selected(struct entries *entries, struct store *store, struct runs stored,
                           const struct selection *selection, const struct run_filter *filter,
-                          struct error *err)
+                          enum trial_set set, struct error *err)
 {
     struct texts filtered = {0};
     if (!read_filters(entries, selection, &filtered, err))
@@ -148,18 +136,17 @@ static bool keep_selected(struct entries *entries, struct store *store, struct r
         return nothing_stored(store, selection, true, err);
     qsort(entries->runs, entries->run_count, sizeof *entries->runs, compare_runs);
     for (size_t i = 0; i < entries->run_count; i++)
-        if (!store_load_trials(store, &entries->runs[i], &entries->arena, err))
+        if (!catalog_load(&entries->catalog, &entries->runs[i], set, &entries->arena, err))
             return false;
     return true;
 }
 
-static bool list_runs(struct store *store, const struct selection *selection, struct arena *arena,
+static bool list_runs(struct entries *entries, struct store *store, const struct selection *selection,
                       struct runs *stored, struct error *err)
 {
-    const char *name = selection->space ? space_name(arena, selection->space) : NULL;
-    if (!store_list_runs(store, name, arena, stored, err))
-        return false;
-    return stored->count || nothing_stored(store, selection, false, err);
+    entries->changes = (struct changes){store, selection->space, .arena = &entries->arena};
+    return named_runs_find(&entries->catalog, &entries->changes, stored, err) &&
+           (stored->count || nothing_stored(store, selection, false, err));
 }
 
 static const struct run *latest_own_run(struct runs stored)
@@ -170,12 +157,9 @@ static const struct run *latest_own_run(struct runs stored)
     return NULL;
 }
 
-bool entries_for_showing(struct entries *entries, struct store *store, const struct selection *selection,
-                         struct error *err)
+static bool keep_for_showing(struct entries *entries, struct store *store, struct runs stored,
+                             const struct selection *selection, enum trial_set set, struct error *err)
 {
-    struct runs stored;
-    if (!list_runs(store, selection, &entries->arena, &stored, err))
-        return false;
     /* --set names problem entries, which only a stored space file can explain. */
     if (selection->sets.count) {
         const struct run *own = latest_own_run(stored);
@@ -185,57 +169,89 @@ bool entries_for_showing(struct entries *entries, struct store *store, const str
         if (!open_stored_spec(entries, store, own, err))
             return false;
     }
-    return keep_selected(entries, store, stored, selection, &(struct run_filter){.l2 = selection->l2}, err);
+    return keep_selected(entries, store, stored, selection, &(struct run_filter){.l2 = selection->l2}, set,
+                         err);
 }
 
-/* The latest finished run whose files have not changed since. */
-static const struct run *find_current(struct store *store, struct runs stored,
-                                      const struct selection *selection, struct arena *arena,
-                                      struct error *err)
+bool entries_for_showing(struct entries *entries, struct store *store, const struct selection *selection,
+                         enum trial_set set, struct error *err)
+{
+    struct runs stored;
+    return list_runs(entries, store, selection, &stored, err) &&
+           keep_for_showing(entries, store, stored, selection, set, err);
+}
+
+static const char *changes_text(const struct texts *changed, struct arena *arena)
+{
+    return arena_printf(arena, "%s %s changed since it was tuned", texts_join(changed, arena, ", "),
+                        changed->count == 1 ? "has" : "have");
+}
+
+/* The finished runs whose files and data have not changed since. */
+static bool find_current(struct entries *entries, struct store *store, struct runs stored,
+                         const struct selection *selection, struct runs *current, struct error *err)
 {
     struct texts first_changes = {0};
-    int64_t compared = 0;
-    for (size_t i = 0; i < stored.count; i++) {
-        const struct run *run = &stored.items[i];
+    *current = (struct runs){arena_new(&entries->arena, stored.count, sizeof(struct run)), 0};
+    for (const struct run *run = stored.items; run < stored.items + stored.count; run++) {
         struct texts changed = {0};
-        if (!select_admits(&finished_runs, run) || run->row.space_id == compared)
+        if (!select_admits(&finished_runs, run))
             continue;
-        compared = run->row.space_id;
-        if (!changes_find(store, run, selection->space, arena, &changed, err))
-            return NULL;
+        if (!changes_find(&entries->changes, run, &changed, err))
+            return false;
         if (!changed.count)
-            return run;
+            current->items[current->count++] = *run;
         if (!first_changes.count)
             first_changes = changed;
     }
-    if (!first_changes.count) {
-        nothing_stored(store, selection, false, err);
-        return NULL;
-    }
-    error_write(err, ERROR_ANSWER, "the stored results for %s are stale: %s %s changed since it was tuned",
-                selection->space, texts_join(&first_changes, arena, ", "),
-                first_changes.count == 1 ? "has" : "have");
-    error_write_hint(err, "tune it again; only what the change affects is measured");
-    return NULL;
+    if (current->count)
+        return true;
+    if (!first_changes.count)
+        return nothing_stored(store, selection, false, err);
+    error_write(err, ERROR_ANSWER, "the stored results for %s are stale: %s", selection->space,
+                changes_text(&first_changes, &entries->arena));
+    return error_hint(err, "tune it again; only what the change affects is measured");
 }
 
 /* Names the GPUs and problems that were only ever tuned with other files. */
-static void note_stale(struct entries *entries, struct runs stored)
+static bool note_stale(struct entries *entries, struct runs stored, struct error *err)
 {
     struct arena *arena = &entries->arena;
     struct map named = {0};
+    bool ok = true;
     for (size_t i = 0; i < entries->run_count; i++)
         map_add(&named, task_problem_key(&entries->runs[i].task));
-    for (size_t i = 0; i < stored.count; i++) {
-        const struct run *run = &stored.items[i];
+    for (const struct run *run = stored.items; ok && run < stored.items + stored.count; run++) {
+        struct texts changed = {0};
+        ok = !select_admits(&finished_runs, run) || changes_find(&entries->changes, run, &changed, err);
         bool has_other_files = run->row.space_id != entries->runs->row.space_id;
-        if (has_other_files && select_admits(&finished_runs, run) &&
+        if ((has_other_files || changed.count) && select_admits(&finished_runs, run) &&
             map_add(&named, task_problem_key(&run->task)))
             texts_add(&entries->notes, arena,
-                      arena_printf(arena, "left out %s %s: it was tuned with other sources",
-                                   run->task.target.name, task_problem_text(&run->task, arena)));
+                      arena_printf(arena, "left out %s %s: %s", run->task.target.name,
+                                   task_problem_text(&run->task, arena),
+                                   has_other_files ? "it was tuned with other sources"
+                                                   : changes_text(&changed, arena)));
     }
     map_free(&named);
+    return ok;
+}
+
+static void note_doubts(struct entries *entries, const struct entry *entry)
+{
+    const struct run *run = entry->run;
+    const char *const doubts[] = {
+        run_has_weak_check(run) ? WEAK_CHECK_NOTE : NULL,
+        run->row.has_lost_winner ? run->warnings.items[run->warnings.count - 1] : NULL,
+        entry->ranking.best->result.disturbed
+            ? "the GPU was disturbed while this winner was timed; tune again when it is quiet"
+            : NULL,
+    };
+    for (size_t i = 0; i < COUNT_OF(doubts); i++)
+        if (doubts[i])
+            texts_add(&entries->notes, &entries->arena,
+                      arena_printf(&entries->arena, "%s %s: %s", run->task.target.name,
+                                   task_problem_text(&run->task, &entries->arena), doubts[i]));
 }
 
 static bool add_entry(struct entries *entries, struct store *store, const struct run *run, struct error *err)
@@ -255,12 +271,11 @@ static bool add_entry(struct entries *entries, struct store *store, const struct
         return error_set(err, ERROR_INPUT, "the store is damaged: a run does not fit its space file");
     if (!store_load_winner(store, run, arena, &entry.images, &entry.image_count, err))
         return false;
+    /* With no code to read, all that is known is the alignment that it was checked at. */
+    entry.widest_access = entry.image_count ? 0 : BUFFER_ALIGNMENT;
     for (size_t i = 0; i < entry.image_count; i++)
         entry.widest_access = MAX(entry.widest_access, ptx_widest_access(entry.images[i].ptx));
-    if (run_has_weak_check(run))
-        texts_add(&entries->notes, arena,
-                  arena_printf(arena, "%s %s: %s", run->task.target.name,
-                               task_problem_text(&run->task, arena), WEAK_CHECK_NOTE));
+    note_doubts(entries, &entry);
     entry.bindings = (struct bindings){entry.ranking.best->values, run->task.problem, &run->task.target, 0};
     entry.target_name = entry.gpu_name;
     for (size_t i = 0; i < run->task.problem_names.count; i++)
@@ -274,28 +289,29 @@ static bool add_entry(struct entries *entries, struct store *store, const struct
 bool entries_for_export(struct entries *entries, struct store *store, const struct selection *selection,
                         bool of_winners, struct error *err)
 {
-    struct runs stored;
-    if (!list_runs(store, selection, &entries->arena, &stored, err))
+    struct runs stored, current;
+    if (!list_runs(entries, store, selection, &stored, err) ||
+        !named_runs_require_one_file(stored, &entries->arena, err))
         return false;
     if (!latest_own_run(stored)) {
         if (!of_winners)
-            return entries_for_showing(entries, store, selection, err);
+            return keep_for_showing(entries, store, stored, selection, TRIALS_ALL, err);
         return error_set(err, ERROR_ANSWER,
                          "another tuner measured %s, so there are no sources or checked winners "
                          "to export; --format json, csv and t4 work",
                          selection->space);
     }
-    const struct run *current = find_current(store, stored, selection, &entries->arena, err);
-    if (!current || !open_stored_spec(entries, store, current, err))
+    if (!find_current(entries, store, stored, selection, &current, err) ||
+        !open_stored_spec(entries, store, current.items, err))
         return false;
-    const struct run_filter filter = {.finished = true,
-                                      .space_id = current->row.space_id,
+    const struct run_filter filter = {.space_id = current.items->row.space_id,
                                       .l2 = selection->l2 == L2_BOTH ? L2_LATEST : selection->l2};
-    if (!keep_selected(entries, store, stored, selection, &filter, err))
+    if (!keep_selected(entries, store, current, selection, &filter, of_winners ? TRIALS_LEADERS : TRIALS_ALL,
+                       err))
         return false;
     entries->spec->name = entries->runs->task.space;
-    if (!selection->gpu && !selection->sets.count)
-        note_stale(entries, stored);
+    if (!selection->gpu && !selection->sets.count && !note_stale(entries, stored, err))
+        return false;
     for (size_t i = 0; i < entries->run_count; i++)
         if (!add_entry(entries, store, &entries->runs[i], err))
             return false;
@@ -305,19 +321,28 @@ bool entries_for_export(struct entries *entries, struct store *store, const stru
 bool entries_require_one_run(struct entries *entries, const char *why, struct error *err)
 {
     struct texts choices = {0};
-    for (const struct run *run = entries->runs; run < entries->runs + entries->run_count; run++)
+    bool has_other_gpu = false, has_other_size = false;
+    const char *first_size = task_problem_text(&entries->runs->task, &entries->arena);
+    for (const struct run *run = entries->runs; run < entries->runs + entries->run_count; run++) {
+        const char *size = task_problem_text(&run->task, &entries->arena);
         texts_add(&choices, &entries->arena,
-                  arena_printf(&entries->arena, "%s %s", run->task.target.name,
-                               task_problem_text(&run->task, &entries->arena)));
+                  arena_printf(&entries->arena, "%s %s", run->task.target.name, size));
+        has_other_gpu |= !text_equal(run->task.target.name, entries->runs->task.target.name);
+        has_other_size |= !text_equal(size, first_size);
+    }
     if (choices.count == 1)
         return true;
     error_write(err, ERROR_INPUT, "%s, and the store has %zu: %s", why, choices.count,
                 texts_join(&choices, &entries->arena, "; "));
-    return error_hint(err, "choose one with --set NAME=VALUE and --gpu NAME");
+    if (!has_other_size)
+        return error_hint(err, "choose one with --gpu NAME");
+    return error_hint(err, "choose one with --set NAME=VALUE%s", has_other_gpu ? " and --gpu NAME" : "");
 }
 
 void entries_free(struct entries *entries)
 {
+    catalog_close(&entries->catalog);
+    changes_free(&entries->changes);
     spec_free(entries->spec);
     arena_free(&entries->arena);
 }

@@ -3,10 +3,10 @@
 #ifndef EXPORT_ENTRIES_H
 #define EXPORT_ENTRIES_H
 
+#include "export/changes.h"
 #include "space/spec.h"
+#include "store/catalog.h"
 #include "store/ranking.h"
-#include "store/select.h"
-#include "store/store.h"
 
 struct selection {
     const char *space; /* as the user typed it: a name or a path; null for all */
@@ -29,6 +29,8 @@ struct entry {
 /* Zero-initialise it. */
 struct entries {
     struct arena arena;
+    struct catalog catalog;
+    struct changes changes;
     struct spec *spec; /* as it was tuned */
     struct run *runs;
     size_t run_count;
@@ -39,7 +41,7 @@ struct entries {
 
 /* The run that counts for each task, finished or not. Fills only the runs. */
 bool entries_for_showing(struct entries *entries, struct store *store, const struct selection *selection,
-                         struct error *err);
+                         enum trial_set set, struct error *err);
 /* One finished run for each GPU and problem, of the files as they are now. Fails if these have changed. Runs
  * with no winner give no entry. Unless `of_winners`, another tuner's runs will do where there are no others,
  * and leave the spec null. */

@@ -98,6 +98,8 @@ bool header_write(struct entries *entries, bool embed, struct buf *out, struct e
         if (!build_entry(&header, &entries->items[i], &printer, &header.entries[i], err))
             return false;
     note_short_names(entries, &header.entries->winner);
+    if (!embed)
+        winner_note_unroll_macros(entries, &header.entries->winner);
 
     write_opening(&header, &printer);
     header_put(&header, "\n#ifndef __CUDACC_RTC__\n");

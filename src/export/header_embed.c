@@ -93,8 +93,15 @@ static void note_steps_by_size(struct header *header, struct texts *notes)
 bool header_write_embedded(struct header *header, struct texts *notes, struct error *err)
 {
     size_t limit = 1;
-    for (size_t i = 0; i < header->count; i++)
-        limit = MAX(limit, header->entries[i].winner.entry->image_count);
+    for (size_t i = 0; i < header->count; i++) {
+        const struct entry *entry = header->entries[i].winner.entry;
+        limit = MAX(limit, entry->image_count);
+        if (entry->run->row.has_lost_winner) {
+            error_write(err, ERROR_ANSWER, "the stored code for %s %s is that of a disqualified variant",
+                        entry->run->task.target.name, task_problem_text(&entry->run->task, header->arena));
+            return error_hint(err, "tune that size again");
+        }
+    }
     note_steps_by_size(header, notes);
     header_printf(header,
                   "\n#ifndef __CUDACC_RTC__\n"

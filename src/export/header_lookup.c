@@ -2,25 +2,32 @@
 
 #include <ctype.h>
 
-static const char distance_functions[] = "/* How far apart two architectures are. The same major version is "
-                                         "nearer; on a tie, the older one is. */\n"
-                                         "@_HOST_ int $_arch_gap_(int arch, int tuned)\n"
-                                         "{\n"
-                                         "    return (arch / 10 != tuned / 10) * 1000 + "
-                                         "(arch >= tuned ? 2 * (arch - tuned) : 2 * (tuned - arch) + 1);\n"
-                                         "}\n\n"
-                                         "@_HOST_ int $_equal_(const char *a, const char *b)\n"
-                                         "{\n"
-                                         "    for (; a && *a && *a == *b; a++)\n"
-                                         "        b++;\n"
-                                         "    return a && *a == *b;\n"
-                                         "}\n\n"
-                                         "@_HOST_ double $_ratio_(double a, double b)\n"
-                                         "{\n"
-                                         "    a = a < 0 ? 1 - a : 1 + a;\n"
-                                         "    b = b < 0 ? 1 - b : 1 + b;\n"
-                                         "    return a > b ? a / b : b / a;\n"
-                                         "}\n\n";
+static const char distance_functions[] =
+    "/* How far apart two architectures are. The same major version is "
+    "nearer; on a tie, the older one is. */\n"
+    "@_HOST_ int $_arch_gap_(int arch, int tuned)\n"
+    "{\n"
+    "    return (arch / 10 != tuned / 10) * 1000 + "
+    "(arch >= tuned ? 2 * (arch - tuned) : 2 * (tuned - arch) + 1);\n"
+    "}\n\n"
+    "/* CUDA 13 renamed sm_101 to sm_110. */\n"
+    "@_HOST_ int $_suits_(const struct $_config *config, int arch)\n"
+    "{\n"
+    "    arch = arch == 101 ? 110 : arch;\n"
+    "    return !config->arch_specific || (config->first_arch <= arch && arch <= config->last_arch);\n"
+    "}\n\n"
+    "@_HOST_ int $_equal_(const char *a, const char *b)\n"
+    "{\n"
+    "    for (; a && *a && *a == *b; a++)\n"
+    "        b++;\n"
+    "    return a && *a == *b;\n"
+    "}\n\n"
+    "@_HOST_ double $_ratio_(double a, double b)\n"
+    "{\n"
+    "    a = a < 0 ? 1 - a : 1 + a;\n"
+    "    b = b < 0 ? 1 - b : 1 + b;\n"
+    "    return a > b ? a / b : b / a;\n"
+    "}\n\n";
 
 static void open_function(struct header *header, const char *type, const char *step, const char *name)
 {
@@ -138,7 +145,7 @@ static void write_config_for(struct header *header)
         if (header->sizes[i])
             header_printf(header, " * $_ratio_((double)%s, (double)config->problem_%s)", header->sizes[i],
                           header->spec->scope.problem.items[i]);
-    header_put(header, ";\n        if ((!config->arch_specific || arch == config->arch)");
+    header_put(header, ";\n        if ($_suits_(config, arch)");
     write_equalities(header, header->matched);
     header_printf(header,
                   " && $_config_is_valid(config%s) &&\n"

@@ -181,6 +181,16 @@ static void write_selection(struct header *header)
         "#error \"@_TARGET is unknown or ambiguous: this header lists the names after @_ENTRY_\"\n#endif\n");
 }
 
+static void write_arch_check(struct header *header, const struct winner *winner)
+{
+    struct arch_range range = winner_arch_range(winner);
+    const char *arch = "(__CUDA_ARCH__ == 1010 ? 1100 : __CUDA_ARCH__)"; /* sm_101 is sm_110 */
+    buf_printf(header->out,
+               "#if defined(__CUDA_ARCH__) && (%s < %d0 || \\\n    %s > %d0)\n"
+               "#error \"this entry is for sm_%d%c alone\"\n#endif\n",
+               arch, range.first, arch, range.last, winner->arch.number, winner->arch.suffix);
+}
+
 void header_write_macros(struct header *header)
 {
     write_selection(header);
@@ -190,11 +200,8 @@ void header_write_macros(struct header *header)
         const struct target *target = &winner->entry->run->task.target;
         buf_printf(header->out, "\n#%s %s_CHOSEN_ == %zu /* %s */\n", i ? "elif" : "if", header->upper, i + 1,
                    winner->entry->target_name);
-        if (winner->arch_suffix)
-            buf_printf(header->out,
-                       "#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ != %" PRId64
-                       "0\n#error \"this entry is for sm_%" PRId64 "%c alone\"\n#endif\n",
-                       target->arch, target->arch, winner->arch_suffix);
+        if (winner->arch.suffix)
+            write_arch_check(header, winner);
         header_printf(header, "#ifndef @_DEVICE_SMS\n#define @_DEVICE_SMS %" PRId64 "\n#endif\n",
                       target->sms);
         write_definitions(header, definitions_of(header, &header->entries[i]), NULL);

@@ -34,7 +34,9 @@ static void write_structs(struct header *header)
         if (spec->steps.items[i].kernel)
             buf_printf(header->out, "    const char *%skernel;\n",
                        header_step_prefix(header, spec->steps.items[i].name));
-    buf_puts(header->out, "    const char *const *options;\n    int option_count;\n};\n\n");
+    buf_puts(header->out,
+             "    const char *const *options;\n    int option_count;\n"
+             "    int first_arch, last_arch; /* that its code can be built for; zero for any */\n};\n\n");
 }
 
 static void write_string(struct header *header, const char *text)
@@ -66,10 +68,11 @@ static struct texts nvrtc_options(struct header *header, const struct winner *wi
         unit++;
     for (size_t i = 0; i < unit->options.count; i++)
         texts_add(&options, arena, unit->options.items[i]);
-    if (winner->arch_suffix)
+    if (unit->source && unit->source->defaults_to_device)
+        texts_add_once(&options, arena, DEFAULT_TO_DEVICE_OPTION);
+    if (winner->arch.suffix)
         texts_add(&options, arena,
-                  arena_printf(arena, "-arch=sm_%" PRId64 "%c", winner->entry->run->task.target.arch,
-                               winner->arch_suffix));
+                  arena_printf(arena, "-arch=sm_%d%c", winner->arch.number, winner->arch.suffix));
     return options;
 }
 
@@ -90,7 +93,7 @@ static void write_row(struct header *header, size_t index)
     buf_printf(header->out, "        {%zu, ", index);
     write_string(header, task->target.name);
     buf_printf(header->out, "%" PRId64 ", %d, %" PRId64 ", %.3f, ", task->target.arch,
-               winner->arch_suffix != 0, task->target.sms, trial_time_ns(entry->ranking.best) / 1e3);
+               winner->arch.suffix != 0, task->target.sms, trial_time_ns(entry->ranking.best) / 1e3);
     for (size_t i = 0; i < task->problem_names.count; i++)
         write_value(header, task->problem[i], header_problem_kind(header, i));
     for (size_t i = 0; i < entry->run->trials.parameter_names.count; i++)
@@ -98,7 +101,9 @@ static void write_row(struct header *header, size_t index)
     for (size_t i = 0; i < header->spec->steps.count; i++)
         if (winner->kernels[i])
             write_string(header, winner->kernels[i]);
-    buf_printf(header->out, "options_%zu, %zu},\n", index, nvrtc_options(header, winner).count);
+    struct arch_range range = winner_arch_range(winner);
+    buf_printf(header->out, "options_%zu, %zu, %d, %d},\n", index, nvrtc_options(header, winner).count,
+               range.first, range.last);
 }
 
 void header_write_table(struct header *header)

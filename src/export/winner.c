@@ -49,6 +49,7 @@ bool winner_build(const struct spec *spec, const struct entry *entry, struct are
                   struct winner *winner, struct error *err)
 {
     *winner = (struct winner){.entry = entry,
+                              .arch.number = (int32_t)entry->run->task.target.arch,
                               .units = arena_new(arena, spec->steps.count, sizeof *winner->units),
                               .kernels = arena_new(arena, spec->steps.count, sizeof(void *))};
     for (size_t i = 0; i < spec->steps.count; i++) {
@@ -61,10 +62,37 @@ bool winner_build(const struct spec *spec, const struct entry *entry, struct are
         winner->kernels[i] = step_kernel_name(spec, step, &entry->bindings, arena, err);
         if (!winner->kernels[i])
             return false;
-        winner->arch_suffix = (char)MAX(winner->arch_suffix, unit->arch_suffix);
+        if (unit->arch_suffix && winner->arch.suffix != 'a')
+            winner->arch = (struct arch){unit->arch, unit->arch_suffix};
         add_shared_macros(spec, unit, arena, winner);
     }
     return true;
+}
+
+struct arch_range winner_arch_range(const struct winner *winner)
+{
+    int32_t first = arch_present_number(winner->arch.number);
+    if (winner->arch.suffix == 'f')
+        return (struct arch_range){first, first / 10 * 10 + 9};
+    return winner->arch.suffix ? (struct arch_range){first, first} : (struct arch_range){0};
+}
+
+void winner_note_unroll_macros(struct entries *entries, const struct winner *winner)
+{
+    struct arena *arena = &entries->arena;
+    for (size_t step = 0; step < entries->spec->steps.count; step++) {
+        const struct unit *unit = &winner->units[step];
+        for (const struct macro *macro = unit->macros; macro && macro < unit->macros + unit->macro_count;
+             macro++)
+            if (texts_contain(&entries->spec->steps.items[step].source->unrolled, macro->name))
+                texts_add_once(
+                    &entries->notes, arena,
+                    arena_printf(arena,
+                                 "nvcc rejects a macro in `#pragma unroll`, so %s=%s does not reach "
+                                 "that line: build from `--format source`, or unroll by a constexpr "
+                                 "int that is set to the macro",
+                                 macro->name, macro->text));
+    }
 }
 
 void write_comment_line(struct buf *out, const char *text)

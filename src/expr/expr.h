@@ -18,7 +18,8 @@ struct scope {
     struct arena *arena;
     struct texts parameters, problem;
     bool has_device, has_index;
-    uint64_t *cost; /* spent so far */
+    uint64_t *cost;         /* spent so far */
+    struct texts *warnings; /* may be null */
 };
 
 struct uses {

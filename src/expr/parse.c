@@ -364,6 +364,31 @@ static const struct expr *parse_expression(struct parser *parser)
     return expr;
 }
 
+static bool is_decimal(const struct token *token)
+{
+    return token->kind == TOKEN_LITERAL && !token->text[strspn(token->text, "0123456789")];
+}
+
+/* As in 2^20, 2^k or 1024^2. */
+static bool looks_like_power(const struct token *base)
+{
+    if (!is_decimal(base) || !token_is(base + 1, "^"))
+        return false;
+    return is_decimal(base + 2) || text_equal(base->text, "2") || text_equal(base->text, "10");
+}
+
+static void warn_of_xor_as_power(const struct scope *scope, const struct token *tokens, const char *text,
+                                 const char *place)
+{
+    for (const struct token *at = tokens; scope->warnings && at->kind != TOKEN_END; at++) {
+        if (looks_like_power(at))
+            texts_add_once(scope->warnings, scope->arena,
+                           arena_printf(scope->arena,
+                                        "%s: in `%.200s`, ^ is exclusive or; write ** for a power", place,
+                                        text));
+    }
+}
+
 const struct expr *expr_parse(const struct scope *scope, const char *text, const char *place,
                               struct error *err)
 {
@@ -372,6 +397,8 @@ const struct expr *expr_parse(const struct scope *scope, const char *text, const
         error_write(err, ERROR_INPUT, "it is longer than the limit of %d characters", EXPR_TEXT_LIMIT);
     else
         parser.next = tokens_read(text, &parser.scratch, scope->arena, err);
+    if (parser.next)
+        warn_of_xor_as_power(scope, parser.next, text, place);
     struct expr *expr = parser.next ? (struct expr *)parse_tuple(&parser, NULL) : NULL;
     arena_free(&parser.scratch);
     if (!expr) {

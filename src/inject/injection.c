@@ -7,6 +7,7 @@
 #include "inject/protocol.h"
 
 #include <dirent.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LOG_LIMIT = 256 << 20 };
@@ -54,8 +55,11 @@ static bool gather(const char *folder, struct log_reader reader, struct arena *a
     if (!failure.kind)
         return ok;
     *err = failure;
-    return error_hint(err, "CUPTI must suit the driver, and cannot share a process with another profiler; "
-                           "GPUTUNE_CUPTI names one to use");
+    if (strstr(err->message, "MULTIPLE_SUBSCRIBERS"))
+        return error_hint(err,
+                          "CUPTI cannot share a process with another profiler: run the program without it");
+    return error_hint(err,
+                      "CUPTI must be of the driver's CUDA version or older; GPUTUNE_CUPTI names one to use");
 }
 
 bool injection_run(struct injection *injection, struct log_reader reader, struct arena *arena,
@@ -69,6 +73,11 @@ bool injection_run(struct injection *injection, struct log_reader reader, struct
     texts_add(environment, arena, arena_printf(arena, "CUDA_INJECTION64_PATH=%s", library));
     texts_add(environment, arena, arena_printf(arena, INJECTION_FOLDER "=%s", folder.path));
     texts_add(environment, arena, arena_printf(arena, INJECTION_CUPTI "=%s", injection->cupti));
+    const char *auditors = getenv("LD_AUDIT");
+    if (injection->times_nvrtc && !strchr(library, ':'))
+        texts_add(
+            environment, arena,
+            arena_printf(arena, "LD_AUDIT=%s%s%s", library, auditors ? ":" : "", auditors ? auditors : ""));
     if (injection->cold)
         texts_add(environment, arena, arena_printf(arena, "CUDA_CACHE_PATH=%s/cache", folder.path));
     uint64_t start = clock_ns();

@@ -16,6 +16,7 @@ struct injection {
     const struct texts *command; /* its arguments and streams pass through */
     const char *cupti;
     struct texts environment;
+    bool times_nvrtc;
     bool cold; /* the program gets an empty JIT cache of its own */
 
     int exit_status;

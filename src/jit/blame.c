@@ -3,6 +3,8 @@
 #include "base/file.h"
 #include "jit/fix.h"
 
+#include <string.h>
+
 static bool belongs_to_driver(const char *path)
 {
     const char *name = path_name(path);
@@ -10,25 +12,34 @@ static bool belongs_to_driver(const char *path)
            text_starts(name, "libnvidia-");
 }
 
-/* A library holds many kernels that a run never uses, so it is blamed only if the run compiled something. */
+static bool has_jit_work(const struct observation *observation)
+{
+    return observation->compiles || observation->cache_hits;
+}
+
+/* A program loads many libraries that it never uses. One that cannot run matters only if the program fails.
+ */
 static bool is_to_blame(const struct binary_report *report, const struct observation *observation)
 {
+    bool is_program = !report->is_library && !strstr(path_name(report->path), ".so");
     enum fate fate = binary_fate(report);
-    if (fate == FATE_JIT)
-        return !report->is_library || observation->compiles || observation->cache_hits;
-    return fate == FATE_CANNOT_RUN;
+    if (fate == FATE_CANNOT_RUN)
+        return is_program || observation->exit_status;
+    return report->ran_through_jit || (is_program && fate == FATE_JIT);
 }
 
 static struct finding missing_cubin(const struct binary_report *report, struct arena *arena)
 {
-    bool can_run = binary_fate(report) == FATE_JIT;
+    bool can_run = binary_fate(report) != FATE_CANNOT_RUN;
     struct finding finding = {
         .id = can_run ? "would_jit" : "cannot_run",
         .evidence = arena_printf(arena, "%s has code with no cubin for this GPU, which %s", report->path,
                                  can_run ? "is compiled when used" : "cannot run"),
         .advice = "if its kernels are the ones compiled, take a release made for this GPU",
     };
-    if (!report->is_library)
+    if (binary_fate(report) == FATE_UNKNOWN)
+        finding.advice = "it holds that PTX as text: give the driver a cubin or a fat binary in its place";
+    else if (!report->is_library)
         finding.advice = arena_printf(arena, "nvcc %s", fix_for(report, 1, arena).gencode);
     return finding;
 }
@@ -43,6 +54,10 @@ static struct finding debug_build(const char *path, struct arena *arena)
 bool blame_files(struct observation *observation, struct audience audience, struct arena *arena)
 {
     bool any_debug = false;
+    struct map kernels = {0};
+    for (size_t i = 0; i < observation->kernels.count; i++)
+        map_add(&kernels, key_of_text(observation->kernels.items[i]));
+    audience.kernels = has_jit_work(observation) ? &kernels : NULL;
     for (size_t i = 0; i < observation->files.count; i++) {
         const char *path = observation->files.items[i];
         struct binary_report report;
@@ -54,5 +69,6 @@ bool blame_files(struct observation *observation, struct audience audience, stru
         if (is_to_blame(&report, observation))
             observation_add(observation, arena, missing_cubin(&report, arena));
     }
+    map_free(&kernels);
     return any_debug;
 }

@@ -128,6 +128,12 @@ void cache_health_check(const struct process_record *process, struct arena *aren
     };
     if (is_on(process->force_jit))
         observation_add(observation, arena, forced);
+    if (is_on(process->force_any_jit))
+        observation_add(
+            observation, arena,
+            (struct finding){forced.id,
+                             "CUDA_FORCE_JIT is set, so the driver ignores every cubin and compiles the PTX",
+                             "unset CUDA_FORCE_JIT"});
     if (is_on(process->disable))
         observation_add(observation, arena, disabled);
     else if (process->path)

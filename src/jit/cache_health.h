@@ -6,7 +6,7 @@
 
 /* One process's environment, with null for what is unset, and its JIT work. */
 struct process_record {
-    const char *disable, *path, *max_size, *force_jit, *home;
+    const char *disable, *path, *max_size, *force_jit, *force_any_jit, *home;
 
     uint64_t compiles, stores;
     bool finished;

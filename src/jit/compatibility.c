@@ -2,6 +2,7 @@
 
 #include "base/key.h"
 #include "jit/elf.h"
+#include "source/ptx.h"
 
 #include <stdlib.h>
 
@@ -16,37 +17,27 @@ struct judging {
     uint64_t containers;
 };
 
-bool code_suits(const struct code *code, int32_t arch)
+static bool code_suits(const struct code *code, int32_t arch, int64_t cuda_version)
 {
-    if (code->arch.suffix == 'a')
-        return code->arch.number == arch;
-    bool needs_same_major = code->kind == CODE_CUBIN || code->arch.suffix == 'f';
-    if (needs_same_major && code->arch.number / 10 != arch / 10)
-        return false;
-    return code->arch.number <= arch;
+    return code->kind == CODE_CUBIN ? arch_cubin_runs_on(code->arch, arch, cuda_version)
+                                    : arch_ptx_runs_on(code->arch, arch);
 }
 
 const struct code *container_ptx_for(const struct container *container, int32_t arch)
 {
     const struct code *nearest = NULL;
     for (const struct code *code = container->code; code < container->code + container->count; code++)
-        if (code->kind == CODE_PTX && code_suits(code, arch) &&
+        if (code->kind == CODE_PTX && arch_ptx_runs_on(code->arch, arch) &&
             (!nearest || code->arch.number > nearest->arch.number))
             nearest = code;
     return nearest;
 }
 
-/* CUDA 11.x reads PTX up to 7.x, and so on; but 12.6 brought no new version, so later 12s are one behind. */
-static int32_t newest_ptx(int64_t cuda_version)
-{
-    int32_t major = (int32_t)(cuda_version / 1000), minor = (int32_t)(cuda_version % 1000 / 10);
-    return 10 * (major - 4) + minor - (major == 12 && minor >= 6);
-}
-
-static bool holds_suitable(const struct container *container, enum code_kind kind, int32_t arch)
+static bool holds_suitable(const struct container *container, enum code_kind kind, int32_t arch,
+                           int64_t cuda_version)
 {
     for (size_t i = 0; i < container->count; i++)
-        if (container->code[i].kind == kind && code_suits(&container->code[i], arch))
+        if (container->code[i].kind == kind && code_suits(&container->code[i], arch, cuda_version))
             return true;
     return false;
 }
@@ -54,15 +45,18 @@ static bool holds_suitable(const struct container *container, enum code_kind kin
 static enum fate judge_container(const struct container *container, int64_t cuda_version,
                                  struct judgement *judgement)
 {
-    if (holds_suitable(container, CODE_CUBIN, judgement->arch))
+    if (container->unread || container->linkage == LINKAGE_LOOSE)
+        return FATE_UNKNOWN;
+    if (holds_suitable(container, CODE_CUBIN, judgement->arch, cuda_version))
         return FATE_NATIVE;
     const struct code *ptx = container_ptx_for(container, judgement->arch);
-    if (ptx && cuda_version && ptx->ptx_version > newest_ptx(cuda_version)) {
+    if (ptx && cuda_version && ptx->ptx_version > newest_ptx_version(cuda_version)) {
         judgement->ptx_too_new++;
         judgement->ptx_version = MAX(judgement->ptx_version, ptx->ptx_version);
         return FATE_CANNOT_RUN;
     }
-    return ptx || holds_suitable(container, CODE_LTO_IR, judgement->arch) ? FATE_JIT : FATE_CANNOT_RUN;
+    return ptx || holds_suitable(container, CODE_LTO_IR, judgement->arch, cuda_version) ? FATE_JIT
+                                                                                        : FATE_CANNOT_RUN;
 }
 
 static bool has_code_or_variables(const struct elf *cubin)
@@ -74,8 +68,10 @@ static bool has_code_or_variables(const struct elf *cubin)
 /* nvcc links a cubin with no code into every program. It has no PTX, and does no harm. */
 static bool is_stub(const struct container *container)
 {
+    if (container->unread)
+        return false;
     for (size_t i = 0; i < container->count; i++)
-        if (container->code[i].kind != CODE_CUBIN || container->code[i].full_size > STUB_BYTES_LIMIT)
+        if (container->code[i].kind != CODE_CUBIN || container->code[i].size > STUB_BYTES_LIMIT)
             return false;
     struct buf cubin = {0};
     struct error ignored;
@@ -101,6 +97,21 @@ static void count_code(struct judging *judging, const struct code *code)
     report->debug |= code->debug;
 }
 
+static bool holds_kernel_that_ran(const struct judging *judging, const struct code *code)
+{
+    struct buf ptx = {0};
+    struct arena arena = {0};
+    struct texts symbols = {0};
+    if (code && code_unpack(code, &ptx, &(struct error){0}))
+        symbols = ptx_kernel_symbols(&arena, buf_text(&ptx));
+    bool holds = false;
+    for (size_t i = 0; i < symbols.count; i++)
+        holds |= map_find(judging->audience.kernels, key_of_text(symbols.items[i]), NULL);
+    arena_free(&arena);
+    buf_free(&ptx);
+    return holds;
+}
+
 static void visit(void *context, const struct container *container)
 {
     struct judging *judging = context;
@@ -108,13 +119,20 @@ static void visit(void *context, const struct container *container)
         count_code(judging, &container->code[i]);
     if (is_stub(container))
         return;
-    judging->containers++;
+    struct binary_report *report = judging->report;
+    report->unread_entries += container->unread;
+    judging->containers += container->linkage != LINKAGE_LOOSE;
     for (size_t i = 0; i < judging->audience.count; i++) {
         struct judgement *judgement = &judging->report->judgements[i];
         enum fate fate = judge_container(container, judging->audience.cuda_version, judgement);
+        bool may_jit = fate == FATE_JIT || container->linkage == LINKAGE_LOOSE;
+        if (may_jit && judging->audience.kernels && !report->ran_through_jit)
+            report->ran_through_jit =
+                holds_kernel_that_ran(judging, container_ptx_for(container, judgement->arch));
         /* If the linked cubin does not run on this GPU, the driver links the parts again. */
-        if (container->linkage == LINKAGE_LINKED && fate == FATE_CANNOT_RUN && judging->parts[i] == FATE_JIT)
-            fate = FATE_JIT;
+        if (container->linkage == LINKAGE_LINKED && fate == FATE_CANNOT_RUN &&
+            (judging->parts[i] == FATE_JIT || judging->parts[i] == FATE_UNKNOWN))
+            fate = judging->parts[i];
         if (container->linkage == LINKAGE_PART)
             judging->parts[i] = MAX(judging->parts[i], fate);
         else
@@ -140,6 +158,8 @@ static enum fate file_fate(const uint64_t containers[FATE_COUNT], bool is_librar
         return FATE_CANNOT_RUN;
     if (containers[FATE_JIT])
         return FATE_JIT;
+    if (containers[FATE_UNKNOWN])
+        return FATE_UNKNOWN;
     if (containers[FATE_NATIVE])
         return FATE_NATIVE;
     return containers[FATE_CANNOT_RUN] ? FATE_CANNOT_RUN : FATE_NO_GPU_CODE;

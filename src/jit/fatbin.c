@@ -23,8 +23,8 @@ static bool starts_with(struct mapping range, const void *bytes, size_t size)
 static void visit_lone(struct code code, struct mapping file, struct visitor visitor)
 {
     code.payload = file;
-    code.full_size = file.size;
-    visitor.visit(visitor.context, &(struct container){&code, 1, LINKAGE_WHOLE});
+    code.full_size = code.size = file.size;
+    visitor.visit(visitor.context, &(struct container){&code, 1, LINKAGE_WHOLE, 0});
 }
 
 /* From ABI version 8, the architecture is in the second byte of the ELF flags. */

@@ -16,16 +16,23 @@ struct code {
     bool debug;
     enum compression compression;
     struct mapping payload;
-    uint64_t full_size;
+    uint64_t full_size;    /* of the payload, decompressed */
+    uint64_t offset, size; /* of its part of that, which other entries may share */
 };
 
 /* In a program built with -rdc, the linked container is made from the relocatable ones. */
-enum linkage { LINKAGE_WHOLE, LINKAGE_PART, LINKAGE_LINKED };
+enum linkage {
+    LINKAGE_WHOLE,
+    LINKAGE_PART,
+    LINKAGE_LINKED,
+    LINKAGE_LOOSE, /* PTX as text among a program's data, which it may or may not give to the driver */
+};
 
 struct container {
     const struct code *code;
     size_t count;
     enum linkage linkage;
+    size_t unread; /* entries of a kind that gputune does not know */
 };
 
 /* The container is valid only during the call. A file's parts come before what was linked from them. */
@@ -37,9 +44,10 @@ struct visitor {
 bool starts_with_container(struct mapping range);
 /* Visits each container in a range that holds nothing else but zeros. Fails if any is damaged. */
 bool containers_read(struct mapping range, enum linkage linkage, struct visitor visitor, struct error *err);
-/* Visits each valid container among other data, where the magic number may also appear by chance. */
+/* Visits each valid container among other data, where the magic number may also appear by chance; and each
+ * PTX text between them. */
 void containers_search(struct mapping range, struct visitor visitor);
-/* Appends the payload, decompressed. */
+/* Appends the code, decompressed. */
 bool code_unpack(const struct code *code, struct buf *out, struct error *err);
 
 #endif

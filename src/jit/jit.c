@@ -12,7 +12,7 @@ struct short_text code_name(enum code_kind kind, struct arch arch)
 
 const char *fate_name(enum fate fate)
 {
-    static const char *const names[FATE_COUNT] = {"no_gpu_code", "native", "jit", "cannot_run"};
+    static const char *const names[FATE_COUNT] = {"no_gpu_code", "native", "unknown", "jit", "cannot_run"};
     return names[fate];
 }
 

@@ -3,13 +3,9 @@
 #define JIT_JIT_H
 
 #include "base/text.h"
+#include "core/arch.h"
 #include "core/finding.h"
 #include "core/target.h"
-
-struct arch {
-    int32_t number; /* 90 */
-    char suffix;    /* 'a' for that GPU alone, 'f' for its family, or zero */
-};
 
 enum code_kind { CODE_CUBIN, CODE_PTX, CODE_LTO_IR };
 
@@ -22,7 +18,7 @@ struct code_count {
 struct short_text code_name(enum code_kind kind, struct arch arch);
 
 /* Worst last. */
-enum fate { FATE_NO_GPU_CODE, FATE_NATIVE, FATE_JIT, FATE_CANNOT_RUN, FATE_COUNT };
+enum fate { FATE_NO_GPU_CODE, FATE_NATIVE, FATE_UNKNOWN, FATE_JIT, FATE_CANNOT_RUN, FATE_COUNT };
 const char *fate_name(enum fate fate) NEVER_NULL;
 
 /* One file on one architecture. A container is the code of one translation unit, for all its targets. */
@@ -38,8 +34,10 @@ struct binary_report {
     const char *path;
     struct code_count *code; /* by kind, then target */
     size_t code_count;
+    uint64_t unread_entries; /* of a kind that gputune does not know */
     bool debug;
-    bool is_library; /* it holds separate kernels for many GPUs, and picks among them */
+    bool ran_through_jit; /* one of the audience's kernels is in PTX that needs JIT compilation */
+    bool is_library;      /* it holds separate kernels for many GPUs, and picks among them */
     struct judgement *judgements;
     size_t judgement_count;
     /* From --measure. */
@@ -71,10 +69,12 @@ struct route_report {
 struct observation {
     uint64_t compiles, cache_hits, cache_stores;
     uint64_t compile_ns, cache_ns, wall_ns;
-    uint64_t processes; /* that used CUDA */
+    uint64_t nvrtc_compiles, nvrtc_ns; /* that the program asked for itself */
+    uint64_t processes;                /* that used CUDA */
     int exit_status;
     bool cold;
-    struct texts files; /* that those processes had loaded */
+    struct texts files;   /* that those processes had loaded */
+    struct texts kernels; /* that they ran, by their linked names */
     struct finding *findings;
     size_t finding_count;
 };

@@ -15,7 +15,8 @@ static void print_line(const struct style *style, struct buf *out, const char *c
 static const char *share_text(const struct judgement *judgement, struct arena *arena)
 {
     const uint64_t *containers = judgement->containers;
-    uint64_t total = containers[FATE_NATIVE] + containers[FATE_JIT] + containers[FATE_CANNOT_RUN];
+    uint64_t total = containers[FATE_NATIVE] + containers[FATE_UNKNOWN] + containers[FATE_JIT] +
+                     containers[FATE_CANNOT_RUN];
     uint64_t affected = containers[judgement->fate];
     if (affected >= total)
         return "";
@@ -35,12 +36,24 @@ static const char *library_note(const struct binary_report *report, const struct
         unusable);
 }
 
+static const char *unknown_text(const struct binary_report *report, const char *share, struct arena *arena)
+{
+    const char *cause =
+        report->unread_entries
+            ? arena_printf(arena, "gputune cannot read %" PRIu64 " of its fat binary entries%s",
+                           report->unread_entries, share)
+            : "it holds PTX as plain text, which is compiled if the program loads it";
+    return arena_printf(arena, "unknown: %s. gputune jit -- PROGRAM shows what a run does", cause);
+}
+
 static const char *verdict_text(const struct binary_report *report, const struct judgement *judgement,
                                 struct arena *arena)
 {
     const char *share = share_text(judgement, arena), *others = library_note(report, judgement, arena);
     if (judgement->fate == FATE_NATIVE)
         return arena_printf(arena, "native: it has machine code for this GPU%s%s", share, others);
+    if (judgement->fate == FATE_UNKNOWN)
+        return unknown_text(report, share, arena);
     if (judgement->fate == FATE_JIT)
         return arena_printf(
             arena, "JIT: it has no machine code for this GPU%s, so that code is compiled when first used%s",
@@ -88,7 +101,7 @@ static const char *cost_text(const struct binary_report *report, struct arena *a
 static void print_verdicts(const struct binary_report *report, const struct style *style, struct arena *arena,
                            struct buf *out)
 {
-    const char *const colours[FATE_COUNT] = {"", style->good, style->caution, style->bad};
+    const char *const colours[FATE_COUNT] = {"", style->good, style->caution, style->caution, style->bad};
     for (size_t i = 0; i < report->judgement_count; i++) {
         const struct judgement *judgement = &report->judgements[i];
         print_line(style, out, colours[judgement->fate], arena_printf(arena, "sm_%d", judgement->arch),
@@ -145,7 +158,8 @@ static void add_count(json_t *counts, const char *name, uint64_t count)
 static json_t *add_containers(json_t *counts, const struct judgement *judgement)
 {
     for (enum fate fate = FATE_NATIVE; fate < FATE_COUNT; fate++)
-        add_count(counts, fate_name(fate), judgement->containers[fate]);
+        if (fate != FATE_UNKNOWN || judgement->containers[fate])
+            add_count(counts, fate_name(fate), judgement->containers[fate]);
     return counts;
 }
 

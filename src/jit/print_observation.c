@@ -9,6 +9,10 @@ static double jit_ns(const struct observation *observation)
 
 static const char *verdict_text(const struct observation *observation, struct arena *arena)
 {
+    if (observation->nvrtc_ns > observation->compile_ns)
+        return arena_printf(arena, "JIT: the program spent %s compiling source with NVRTC, %.0f%% of the run",
+                            format_duration((double)observation->nvrtc_ns).text,
+                            100 * (double)observation->nvrtc_ns / (double)observation->wall_ns);
     if (!observation->processes)
         return "no process started CUDA";
     if (observation->compiles)
@@ -24,7 +28,7 @@ static const char *verdict_text(const struct observation *observation, struct ar
 void observation_print(const struct observation *observation, const struct style *style, struct buf *out)
 {
     struct arena arena = {0};
-    bool native = !observation->compiles && !observation->cache_hits;
+    bool native = !observation->compiles && !observation->cache_hits && !observation->nvrtc_compiles;
     style_paragraph(style, out, native ? style->good : style->caution, "Verdict   ",
                     verdict_text(observation, &arena));
     style_paragraph(
@@ -57,10 +61,11 @@ json_t *observation_json(const struct observation *observation)
                               json_pack("{s:s, s:o, s:o}", "id", finding->id, "evidence",
                                         json_text(finding->evidence), "advice", json_text(finding->advice)));
     }
-    return json_pack("{s:f, s:I, s:I, s:I, s:f, s:f, s:i, s:o}", "jit_us", jit_ns(observation) / 1e3,
-                     "compiles", (json_int_t)observation->compiles, "cache_hits",
+    return json_pack("{s:f, s:I, s:I, s:I, s:f, s:f, s:i, s:I, s:f, s:o}", "jit_us",
+                     jit_ns(observation) / 1e3, "compiles", (json_int_t)observation->compiles, "cache_hits",
                      (json_int_t)observation->cache_hits, "processes", (json_int_t)observation->processes,
                      "wall_s", 1e-9 * (double)observation->wall_ns, "fraction_of_run",
                      jit_ns(observation) / (double)observation->wall_ns, "exit_status",
-                     observation->exit_status, "findings", findings);
+                     observation->exit_status, "nvrtc_compiles", (json_int_t)observation->nvrtc_compiles,
+                     "nvrtc_us", (double)observation->nvrtc_ns / 1e3, "findings", findings);
 }

@@ -9,6 +9,7 @@
 #include "base/scratch.h"
 #include "jit/private_cache.h"
 #include "measure/shortlist.h"
+#include "source/ptx.h"
 #include "store/ranking.h"
 
 #include <string.h>
@@ -117,6 +118,27 @@ static void add_ptx_build(struct route_timer *timer)
     timer->builds[ROUTE_PTX_COLD] = ptx;
 }
 
+/* The driver would refuse it, and that would look like the kernel's fault. */
+static void drop_ptx_that_is_too_new(struct route_timer *timer, enum route_index index)
+{
+    const struct target *target = session_target(timer->session);
+    const struct candidate *build = timer->builds[index];
+    struct ptx_head head;
+    if (!build || build->trial.result.outcome != OUTCOME_OK || !build->variant.plans[0].unit_count ||
+        !ptx_read_head(build->variant.plans[0].images[0]->ptx, &head) ||
+        head.version <= newest_ptx_version(target->cuda_version))
+        return;
+    bool is_from_source = has_ptx_source(&build->variant.plans[0]);
+    timer->report->routes[index].failure = arena_printf(
+        timer->arena, "%s PTX %d.%d, which is newer than the driver: that runs CUDA %d.%d at most",
+        is_from_source
+            ? "the source is"
+            : arena_printf(timer->arena, "%s writes", session_toolchain(timer->session)->description),
+        head.version / 10, head.version % 10, (int)target->cuda_version / 1000,
+        (int)target->cuda_version % 1000 / 10);
+    timer->builds[index] = NULL;
+}
+
 static bool compile_builds(struct route_timer *timer, const struct value *values, struct error *err)
 {
     if (!shortlist_set_reference(&timer->shortlist, values, timer->settings->seed, err))
@@ -131,6 +153,8 @@ static bool compile_builds(struct route_timer *timer, const struct value *values
     if (cubin->trial.result.outcome == OUTCOME_COMPILE_FAILED)
         return error_set(err, ERROR_INPUT, "the variant does not compile: %s", cubin->trial.result.reason);
     add_ptx_build(timer);
+    drop_ptx_that_is_too_new(timer, ROUTE_PTX_COLD);
+    drop_ptx_that_is_too_new(timer, ROUTE_OLD_PTX);
     return true;
 }
 
@@ -251,8 +275,7 @@ static bool time_loads(struct route_timer *timer, struct error *err)
 static bool open_shortlist(struct route_timer *timer, const struct spec *spec, struct error *err)
 {
     timer->session = session_new(timer->context, &timer->settings->session);
-    if (start_worker(timer, "steady", err) &&
-        session_open_compilers(timer->session, spec->compiler == COMPILER_NVCC, NULL, 0, err))
+    if (start_worker(timer, "steady", err) && session_open_compilers(timer->session, spec, NULL, 0, err))
         return shortlist_open(&timer->shortlist, timer->session, spec, timer->arena, err);
     session_close(timer->session);
     return false;

@@ -4,6 +4,7 @@
 #include "inject/injection.h"
 #include "jit/cache_health.h"
 
+#include <inttypes.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,16 +17,28 @@ static const struct {
     {"CUDA_CACHE_PATH", offsetof(struct process_record, path)},
     {"CUDA_CACHE_MAXSIZE", offsetof(struct process_record, max_size)},
     {"CUDA_FORCE_PTX_JIT", offsetof(struct process_record, force_jit)},
+    {"CUDA_FORCE_JIT", offsetof(struct process_record, force_any_jit)},
     {"HOME", offsetof(struct process_record, home)},
-
 };
 
 struct gathering {
     struct arena *arena;
     struct observation *observation;
-    struct map files;
+    struct map files, kernels;
+    bool has_started_cuda;         /* the process being read */
     struct process_record process; /* the one being read */
 };
+
+/* The linked name is the record's eleventh word. */
+static void take_kernel(struct gathering *gathering, const char *record)
+{
+    for (int word = 0; word < 10 && strchr(record, ' '); word++)
+        record = strchr(record, ' ') + 1;
+    size_t length = strcspn(record, " ");
+    if (map_add(&gathering->kernels, key_of(record, length)))
+        texts_add(&gathering->observation->kernels, gathering->arena,
+                  arena_copy(gathering->arena, record, length));
+}
 
 static void take_record(void *context, const char *key, const char *value)
 {
@@ -37,6 +50,13 @@ static void take_record(void *context, const char *key, const char *value)
             *(const char **)((char *)process + text_records[i].offset) = arena_text(gathering->arena, value);
     if (text_equal(key, "file") && map_add(&gathering->files, key_of_text(value)))
         texts_add(&observation->files, gathering->arena, arena_text(gathering->arena, value));
+    if (text_equal(key, "ran"))
+        take_kernel(gathering, value);
+    if (text_equal(key, "nvrtc")) {
+        observation->nvrtc_compiles++;
+        observation->nvrtc_ns += strtoull(value, NULL, 10);
+    }
+    gathering->has_started_cuda |= text_equal(key, "started");
     bool compile = text_equal(key, "compile"), load = text_equal(key, "load"),
          store = text_equal(key, "store");
     process->compiles += compile;
@@ -53,6 +73,9 @@ static void end_process(void *context)
     struct observation *observation = gathering->observation;
     struct process_record process = gathering->process;
     gathering->process = (struct process_record){0};
+    if (!gathering->has_started_cuda) /* it only compiled */
+        return;
+    gathering->has_started_cuda = false;
     observation->processes++;
     observation->compiles += process.compiles;
     observation->cache_stores += process.stores;
@@ -66,16 +89,31 @@ static void end_process(void *context)
                                          "let it exit normally for exact counts"});
 }
 
+static struct finding nvrtc_finding(const struct observation *observation, struct arena *arena)
+{
+    return (struct finding){
+        "nvrtc",
+        arena_printf(arena, "the program compiled source with NVRTC %" PRIu64 " time%s, which took %s",
+                     observation->nvrtc_compiles, plural(observation->nvrtc_compiles),
+                     format_duration((double)observation->nvrtc_ns).text),
+        "keep the cubins between runs, or build those kernels ahead of time; a framework may have a setting "
+        "for its own kernel cache"};
+}
+
 bool watch_program(const struct context *context, const struct texts *command, const char *cupti, bool cold,
                    struct arena *arena, struct observation *observation, struct error *err)
 {
     struct gathering gathering = {.arena = arena, .observation = observation};
-    struct injection injection = {.context = context, .command = command, .cupti = cupti, .cold = cold};
+    struct injection injection = {
+        .context = context, .command = command, .cupti = cupti, .cold = cold, .times_nvrtc = true};
     *observation = (struct observation){.cold = cold};
     bool ok =
         injection_run(&injection, (struct log_reader){take_record, end_process, &gathering}, arena, err);
     observation->exit_status = injection.exit_status;
     observation->wall_ns = injection.wall_ns;
+    if (observation->nvrtc_compiles)
+        observation_add(observation, arena, nvrtc_finding(observation, arena));
     map_free(&gathering.files);
+    map_free(&gathering.kernels);
     return ok;
 }

@@ -26,7 +26,7 @@ bool baseline_measure(const struct context *context, const struct session_settin
                       struct texts *warnings, struct error *err)
 {
     struct shortlist shortlist = {0};
-    struct session *session = session_open(context, settings, spec->compiler == COMPILER_NVCC, err);
+    struct session *session = session_open(context, settings, spec, err);
     bool ok = session && shortlist_open(&shortlist, session, spec, arena, err) &&
               check_baseline(&shortlist, arena, result, err);
     *warnings = shortlist.warnings;

@@ -1,5 +1,6 @@
 #include "measure/session.h"
 
+#include "measure/compilers.h"
 #include "worker/helpers.h"
 
 #include <stdlib.h>
@@ -58,10 +59,19 @@ static bool have_same_compilers(const struct session *a, const struct session *b
            a->toolchain.fallback_arch == b->toolchain.fallback_arch;
 }
 
-bool session_open_compilers(struct session *session, bool needs_nvcc, struct session *const *peers,
+struct pool *session_new_pool(const struct session *session, const struct toolchain *toolchain)
+{
+    struct pool *pool = pool_new(session->context, toolchain, (uint32_t)session->settings.jobs,
+                                 session->settings.compile_timeout_ns);
+    if (session->settings.distrusts_cache && toolchain->may_miss_changes)
+        pool_distrust_cache(pool);
+    return pool;
+}
+
+bool session_open_compilers(struct session *session, const struct spec *spec, struct session *const *peers,
                             size_t peer_count, struct error *err)
 {
-    if (!toolchain_choose(session->context, &session->toolchain, &session->target, needs_nvcc,
+    if (!compilers_choose(session->context, spec, &session->target, false, &session->toolchain,
                           &session->arena, err))
         return false;
     for (size_t i = 0; i < peer_count; i++)
@@ -69,8 +79,7 @@ bool session_open_compilers(struct session *session, bool needs_nvcc, struct ses
             session->pool = peers[i]->pool;
     session->owns_pool = !session->pool;
     if (session->owns_pool)
-        session->pool = pool_new(session->context, &session->toolchain, (uint32_t)session->settings.jobs,
-                                 session->settings.compile_timeout_ns);
+        session->pool = session_new_pool(session, &session->toolchain);
     /* These compile while the worker makes its context. */
     if (session->worker) {
         session->helpers = helpers_plan(session->target.arch, &session->arena);
@@ -80,11 +89,11 @@ bool session_open_compilers(struct session *session, bool needs_nvcc, struct ses
 }
 
 struct session *session_open(const struct context *context, const struct session_settings *settings,
-                             bool needs_nvcc, struct error *err)
+                             const struct spec *spec, struct error *err)
 {
     struct session *session = session_new(context, settings);
     if (session_open_gpu(session, (struct texts){0}, err) &&
-        session_open_compilers(session, needs_nvcc, NULL, 0, err))
+        session_open_compilers(session, spec, NULL, 0, err))
         return session;
     session_close(session);
     return NULL;
@@ -172,17 +181,14 @@ bool session_wait_for(struct session *session, struct compilation *compilation, 
     return true;
 }
 
-static void hint_at_old_driver(const struct session *session, struct error *err)
+static void hint_at_old_driver(struct session *session, struct error *err)
 {
     const struct toolchain *toolchain = &session->toolchain;
-    int driver_major = (int)session->target.cuda_version / 1000;
-    int driver_minor = (int)session->target.cuda_version % 1000 / 10;
-    if (toolchain->major > driver_major)
-        error_write_hint(
-            err,
-            "the NVRTC in use is %d.%d, and the driver runs CUDA %d.%d at most. Upgrade the driver, or point "
-            "GPUTUNE_NVRTC at an NVRTC %d",
-            toolchain->major, toolchain->minor, driver_major, driver_minor, driver_major);
+    const char *mismatch = toolchain_driver_mismatch(toolchain, &session->target, &session->arena);
+    bool cubins_should_load =
+        !toolchain->fallback_arch && toolchain->major <= session->target.cuda_version / 1000;
+    if (mismatch && !cubins_should_load && err->kind == ERROR_MACHINE)
+        error_write_hint(err, "%s", mismatch);
 }
 
 bool session_load_helpers(struct session *session, struct error *err)
@@ -248,6 +254,12 @@ bool session_race(struct session *session, const struct race_request *request, s
                   struct race_reply *reply, struct race_failure *failure, struct error *err)
 {
     return worker_race(session->worker, request, arena, reply, failure, err);
+}
+
+bool session_watch(struct session *session, const struct plan *known, struct arena *arena,
+                   struct watch_reply *reply, struct result *result, struct error *err)
+{
+    return worker_watch(session->worker, known, arena, reply, result, err);
 }
 
 bool session_time_loading(struct session *session, const struct plan *plan, struct arena *arena,

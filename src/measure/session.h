@@ -23,13 +23,15 @@ struct session_settings {
     uint64_t timeout_ns; /* of one launch */
     uint64_t compile_timeout_ns;
     bool warm_l2;
+    bool
+        distrusts_cache; /* code is compiled anew unless its key is certain to cover all that it depends on */
 };
 
 struct session;
 
-/* With its GPU and its compilers open. */
+/* With its GPU open, and the compilers for this spec, which may be null. */
 struct session *session_open(const struct context *context, const struct session_settings *settings,
-                             bool needs_nvcc, struct error *err);
+                             const struct spec *spec, struct error *err);
 /* Free its candidates and references before this, and their instance after it. */
 void session_close(struct session *session);
 
@@ -42,8 +44,10 @@ bool session_open_gpu(struct session *session, struct texts environment, struct 
 /* In place of opening a GPU: the session then compiles for this one, and can launch nothing. */
 void session_assume_gpu(struct session *session, const struct target *target);
 /* Shares the pool of one of `peers`, if that has the same compilers. */
-bool session_open_compilers(struct session *session, bool needs_nvcc, struct session *const *peers,
+bool session_open_compilers(struct session *session, const struct spec *spec, struct session *const *peers,
                             size_t peer_count, struct error *err);
+/* A pool with the session's settings. */
+struct pool *session_new_pool(const struct session *session, const struct toolchain *toolchain) NEVER_NULL;
 void session_close_gpu(struct session *session);
 /* Sessions that may share a pool must be closed together. Any may be null. */
 void sessions_close(struct session *const *sessions, size_t count);
@@ -75,6 +79,8 @@ bool session_check(struct session *session, const struct trial_request *request,
                    struct result *result, struct texts *changed, struct error *err);
 bool session_race(struct session *session, const struct race_request *request, struct arena *arena,
                   struct race_reply *reply, struct race_failure *failure, struct error *err);
+bool session_watch(struct session *session, const struct plan *known, struct arena *arena,
+                   struct watch_reply *reply, struct result *result, struct error *err);
 bool session_time_loading(struct session *session, const struct plan *plan, struct arena *arena,
                           struct load_times *times, struct result *result, struct error *err);
 bool session_probe(struct session *session, bool whole, struct probe *probe, struct error *err);

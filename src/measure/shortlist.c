@@ -1,7 +1,7 @@
 #include "measure/shortlist.h"
 
 #include "measure/blind_spots.h"
-#include "store/select.h"
+#include "store/catalog.h"
 
 #include <math.h>
 
@@ -23,21 +23,21 @@ bool shortlist_find_stored(struct shortlist *shortlist, struct store *store, str
     const struct spec *spec = shortlist->instance->spec;
     const struct task task = session_task(shortlist->session, shortlist->instance);
     struct run_filter filter = {.finished = true};
-    struct runs stored;
+    struct catalog catalog = {0};
     *trials = (struct trials){.parameter_names = spec->scope.parameters};
     if (!store_find_space(store, &spec->bundle, &filter.space_id, err))
         return false;
     if (!filter.space_id)
         return true;
-    if (!store_list_runs(store, spec->name, shortlist->arena, &stored, err))
-        return false;
-    struct run *run = select_nearest(select_runs(stored, &filter, shortlist->arena), &task);
-    if (!run || run->trials.parameter_names.count != spec->scope.parameters.count)
-        return true;
-    if (!store_load_trials(store, run, shortlist->arena, err))
-        return false;
-    *trials = run->trials;
-    return true;
+    bool ok = catalog_open(&catalog, store, spec->name, NULL, shortlist->arena, err);
+    struct run *run =
+        ok ? select_nearest(select_runs(catalog.stored, &filter, shortlist->arena), &task) : NULL;
+    if (run && run->trials.parameter_names.count == spec->scope.parameters.count) {
+        ok = catalog_load(&catalog, run, TRIALS_ALL, shortlist->arena, err);
+        *trials = run->trials;
+    }
+    catalog_close(&catalog);
+    return ok;
 }
 
 bool shortlist_set_reference(struct shortlist *shortlist, const struct value *variant, uint64_t seed,

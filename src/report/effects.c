@@ -5,11 +5,55 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Variants that differ in only one parameter. */
-struct family {
-    double fastest, slowest;
-    size_t members;
+struct parameter_tally {
+    struct effect effect;
+    struct map places;    /* from a value to its level */
+    uint32_t *by_variant; /* their levels */
 };
+
+struct effect_tally {
+    struct arena *arena;
+    struct parameter_tally *parameters;
+    size_t parameter_count;
+    double *times_ns; /* by variant that passed */
+    size_t variant_count;
+};
+
+struct effect_tally *effect_tally_new(size_t parameter_count, struct arena *arena)
+{
+    struct effect_tally *tally = memory_new(1, sizeof *tally);
+    *tally = (struct effect_tally){arena, arena_new(arena, parameter_count, sizeof *tally->parameters),
+                                   .parameter_count = parameter_count};
+    return tally;
+}
+
+static uint32_t level_of(struct parameter_tally *parameter, struct value value, struct arena *arena)
+{
+    struct effect *effect = &parameter->effect;
+    size_t place = effect->level_count;
+    if (!effect->levels || !map_find(&parameter->places, value_key(value), &place)) {
+        map_put(&parameter->places, value_key(value), place);
+        if (value.kind == VALUE_WORD)
+            value.word = arena_text(arena, value.word);
+        *ARENA_PUSH(arena, effect->levels, effect->level_count) = (struct level){value, INFINITY};
+    }
+    return (uint32_t)place;
+}
+
+void effect_tally_add(struct effect_tally *tally, const struct trial *trial)
+{
+    if (trial->result.outcome != OUTCOME_OK || trial_time_ns(trial) <= 0)
+        return;
+    for (size_t i = 0; i < tally->parameter_count; i++) {
+        struct parameter_tally *parameter = &tally->parameters[i];
+        uint32_t place = level_of(parameter, trial->values[i], tally->arena);
+        struct level *level = &parameter->effect.levels[place];
+        level->best_ns = fmin(level->best_ns, trial_time_ns(trial));
+        parameter->by_variant = memory_grow(parameter->by_variant, tally->variant_count, sizeof place);
+        parameter->by_variant[tally->variant_count] = place;
+    }
+    *HEAP_PUSH(tally->times_ns, tally->variant_count) = trial_time_ns(trial);
+}
 
 static int compare_levels(const void *left, const void *right)
 {
@@ -17,52 +61,36 @@ static int compare_levels(const void *left, const void *right)
     return (a->best_ns > b->best_ns) - (a->best_ns < b->best_ns);
 }
 
-static void find_levels(const struct trials *trials, struct effect *effect, struct arena *arena)
+/* A family's variants differ in only this parameter. Its number is a hash that a double holds exactly. */
+static double family_of(const struct effect_tally *tally, size_t variant, size_t parameter)
 {
-    struct map places = {0};
-    for (size_t i = 0; i < trials->count; i++) {
-        const struct trial *trial = &trials->items[i];
-        struct value value = trial->values[effect->parameter];
-        size_t place = effect->level_count;
-        if (trial->result.outcome != OUTCOME_OK)
-            continue;
-        if (!effect->levels || !map_find(&places, value_key(value), &place)) {
-            map_put(&places, value_key(value), place);
-            *ARENA_PUSH(arena, effect->levels, effect->level_count) = (struct level){value, INFINITY};
-        }
-        effect->levels[place].best_ns = fmin(effect->levels[place].best_ns, trial_time_ns(trial));
-    }
-    map_free(&places);
+    struct key others = {0};
+    for (size_t i = 0; i < tally->parameter_count; i++)
+        if (i != parameter)
+            others = key_join(others, key_of_number(tally->parameters[i].by_variant[variant]));
+    return (double)(others.low >> 11);
 }
 
 /* The median, over the families for this parameter, of the slowest time divided by the fastest. */
-static double typical_ratio(const struct trials *trials, size_t parameter)
+static double typical_ratio(const struct effect_tally *tally, size_t parameter)
 {
-    struct family *families = memory_new(trials->count, sizeof *families);
-    double *ratios = memory_new(trials->count, sizeof *ratios);
-    struct map places = {0};
-    for (const struct trial *trial = trials->items; trial < trials->items + trials->count; trial++) {
-        struct key others = key_join(
-            values_key(trial->values, parameter),
-            values_key(trial->values + parameter + 1, trials->parameter_names.count - parameter - 1));
-        size_t place = places.count;
-        if (trial->result.outcome != OUTCOME_OK || trial_time_ns(trial) <= 0)
-            continue;
-        if (!map_find(&places, others, &place))
-            map_put(&places, others, place);
-        struct family *family = &families[place];
-        double time_ns = trial_time_ns(trial);
-        family->fastest = family->members ? fmin(family->fastest, time_ns) : time_ns;
-        family->slowest = fmax(family->slowest, time_ns);
-        family->members++;
+    size_t count = tally->variant_count, ratio_count = 0;
+    struct scored *by_family = memory_new(count, sizeof *by_family);
+    double *ratios = memory_new(count, sizeof *ratios);
+    for (size_t i = 0; i < count; i++)
+        by_family[i] = (struct scored){family_of(tally, i, parameter), i};
+    scored_sort(by_family, count);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        double fastest = INFINITY, slowest = 0;
+        for (; end < count && by_family[end].score == by_family[first].score; end++) {
+            fastest = fmin(fastest, tally->times_ns[by_family[end].index]);
+            slowest = fmax(slowest, tally->times_ns[by_family[end].index]);
+        }
+        if (end - first > 1)
+            ratios[ratio_count++] = slowest / fastest;
     }
-    size_t count = 0;
-    for (size_t i = 0; i < places.count; i++)
-        if (families[i].members > 1)
-            ratios[count++] = families[i].slowest / families[i].fastest;
-    double ratio = count ? estimate_median(ratios, count).median : 0;
-    map_free(&places);
-    free(families);
+    double ratio = ratio_count ? estimate_median(ratios, ratio_count).median : 0;
+    free(by_family);
     free(ratios);
     return ratio;
 }
@@ -79,28 +107,39 @@ static int compare_effects(const void *left, const void *right)
     return (a->parameter > b->parameter) - (a->parameter < b->parameter);
 }
 
-struct effects effects_of(const struct trials *trials, struct arena *arena)
+struct effects effect_tally_finish(struct effect_tally *tally)
 {
-    struct effects effects = {.items =
-                                  arena_new(arena, trials->parameter_names.count, sizeof *effects.items)};
-    for (size_t i = 0; i < trials->parameter_names.count; i++) {
-        struct effect effect = {.parameter = i};
-        find_levels(trials, &effect, arena);
+    struct effects effects = {arena_new(tally->arena, tally->parameter_count, sizeof *effects.items), 0};
+    for (size_t i = 0; i < tally->parameter_count; i++) {
+        struct effect effect = tally->parameters[i].effect;
         if (effect.level_count < 2)
             continue;
         qsort(effect.levels, effect.level_count, sizeof *effect.levels, compare_levels);
-        effect.alone = typical_ratio(trials, i);
+        effect.parameter = i;
+        effect.alone = typical_ratio(tally, i);
         effect.at_best = effect.levels[effect.level_count - 1].best_ns / effect.levels->best_ns;
         effects.items[effects.count++] = effect;
     }
     qsort(effects.items, effects.count, sizeof *effects.items, compare_effects);
+    for (size_t i = 0; i < tally->parameter_count; i++) {
+        map_free(&tally->parameters[i].places);
+        free(tally->parameters[i].by_variant);
+    }
+    free(tally->times_ns);
+    free(tally);
     return effects;
 }
 
-json_t *effects_json(const struct trials *trials)
+struct effects effects_of(const struct trials *trials, struct arena *arena)
 {
-    struct arena arena = {0};
-    struct effects effects = effects_of(trials, &arena);
+    struct effect_tally *tally = effect_tally_new(trials->parameter_names.count, arena);
+    for (size_t i = 0; i < trials->count; i++)
+        effect_tally_add(tally, &trials->items[i]);
+    return effect_tally_finish(tally);
+}
+
+json_t *effects_json(struct effects effects, const struct texts *parameter_names)
+{
     json_t *json = json_array();
     for (const struct effect *effect = effects.items; effect < effects.items + effects.count; effect++) {
         json_t *levels = json_array();
@@ -109,10 +148,9 @@ json_t *effects_json(const struct trials *trials)
                                   json_pack("{s:o, s:o}", "value", value_to_json(effect->levels[i].value),
                                             "best_us", positive_or_null(effect->levels[i].best_ns / 1e3)));
         json_array_append_new(json, json_pack("{s:o, s:o, s:o, s:o}", "parameter",
-                                              json_text(trials->parameter_names.items[effect->parameter]),
-                                              "alone", positive_or_null(effect->alone), "at_best",
+                                              json_text(parameter_names->items[effect->parameter]), "alone",
+                                              positive_or_null(effect->alone), "at_best",
                                               positive_or_null(effect->at_best), "values", levels));
     }
-    arena_free(&arena);
     return json;
 }

@@ -24,6 +24,14 @@ struct effects {
 };
 
 struct effects effects_of(const struct trials *trials, struct arena *arena);
-json_t *effects_json(const struct trials *trials);
+json_t *effects_json(struct effects effects, const struct texts *parameter_names);
+
+/* The same for trials that come one at a time. It keeps a few bytes of each. */
+struct effect_tally;
+/* The effects live in the arena. */
+struct effect_tally *effect_tally_new(size_t parameter_count, struct arena *arena) NEVER_NULL;
+void effect_tally_add(struct effect_tally *tally, const struct trial *trial);
+/* Frees the tally. */
+struct effects effect_tally_finish(struct effect_tally *tally);
 
 #endif

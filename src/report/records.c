@@ -85,6 +85,15 @@ static json_t *phases(const struct run *run)
     return seconds;
 }
 
+static json_t *nvcc_json(struct nvcc_times times)
+{
+    if (times.winner_ns <= 0)
+        return json_null();
+    return json_pack("{s:f, s:o, s:o}", "best_us", times.winner_ns / 1e3, "baseline_us",
+                     positive_or_null(times.baseline_ns / 1e3), "speedup",
+                     positive_or_null(times.baseline_ns / times.winner_ns));
+}
+
 json_t *records_run_summary(const struct run *run)
 {
     struct arena arena = {0};
@@ -97,11 +106,13 @@ json_t *records_run_summary(const struct run *run)
         json_t *value;
     } fields[] = {
         {"space", json_text(run->task.space)},
+        {"space_file", run->row.file ? json_text(run->row.file) : json_null()},
         {"device", records_device(&run->task.target)},
         {"problem", values_to_json(&run->task.problem_names, run->task.problem)},
         {"best", records_variant(&run->trials, ranking.best)},
         {"baseline", records_variant(&run->trials, ranking.baseline)},
         {"speedup", positive_or_null(ranking.speedup)},
+        {"with_nvcc", nvcc_json(run->with_nvcc)},
         {"ties", ties},
         {"fraction_of_limit", positive_or_null(ranking.best ? fraction_of_limit(run, ranking.best) : 0)},
         {"copy_gb_per_s", positive_or_null(run->ceilings.bytes_per_ns)},

@@ -36,9 +36,9 @@ static void print_title(struct summary *summary, const char *conditions)
     const char *problem = task_problem_text(&run->task, arena);
     const char *device = device_text(run, arena);
     buf_puts(summary->out, summary->style->bold);
-    style_paragraph(
-        summary->style, summary->out, "", "",
-        arena_printf(arena, "%s %s%s%s", run->task.space, device, problem[0] ? ", " : "", problem));
+    style_paragraph(summary->style, summary->out, "", "",
+                    arena_printf(arena, "%s %s%s%s", run_space_text(run, arena), device,
+                                 problem[0] ? ", " : "", problem));
     buf_printf(summary->out, "%s%s", summary->style->plain, summary->style->dim);
     style_paragraph(summary->style, summary->out, "", "", conditions);
     buf_puts(summary->out, summary->style->plain);
@@ -168,6 +168,20 @@ static void print_limits(struct summary *summary)
     print_line(summary, "Limits", texts_join(&parts, &summary->arena, "; "));
 }
 
+static void print_nvcc_times(struct summary *summary)
+{
+    struct nvcc_times times = summary->run->with_nvcc;
+    if (times.baseline_ns > 0)
+        print_line(summary, "With nvcc",
+                   arena_printf(&summary->arena, "%.2fx over the baseline (%s to %s)",
+                                times.baseline_ns / times.winner_ns, format_duration(times.baseline_ns).text,
+                                format_duration(times.winner_ns).text));
+    else if (times.winner_ns > 0)
+        print_line(
+            summary, "With nvcc",
+            arena_printf(&summary->arena, "the winner takes %s", format_duration(times.winner_ns).text));
+}
+
 static void print_verdict(struct summary *summary)
 {
     const struct ranking *ranking = &summary->ranking;
@@ -178,6 +192,7 @@ static void print_verdict(struct summary *summary)
     if (summary->run->provenance.is_foreign)
         return;
     print_line(summary, "Speed-up", speedup_text(summary));
+    print_nvcc_times(summary);
     if (ranking->tie_count)
         print_line(summary, "Ties",
                    arena_printf(arena, "%zu other variant%s tied with the winner", ranking->tie_count,

@@ -26,7 +26,8 @@ static void add_row(struct table *table, const struct run *run)
 {
     struct ranking ranking = ranking_of(&run->trials, &table->arena);
     const char *l2 = records_l2(run);
-    table_cell(table, "%s%s", run->task.space, run_has_weak_check(run) ? " (weaker check)" : "");
+    table_cell(table, "%s%s", run_space_text(run, &table->arena),
+               run_has_weak_check(run) ? " (weaker check)" : "");
     table_cell(table, "%s%s", run->task.target.name, run->provenance.imported_from[0] ? " (imported)" : "");
     table_cell(table, "%s", task_problem_text(&run->task, &table->arena));
     table_cell(table, "%s", l2 ? l2 : "-");

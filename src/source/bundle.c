@@ -75,6 +75,15 @@ bool bundle_read(struct bundle *bundle, const char *path, struct bundle_file *fi
     return ok;
 }
 
+bool bundle_check_text(const struct bundle *bundle, struct bundle_file file, struct error *err)
+{
+    if (strlen(file.text) == file.size)
+        return true;
+    error_write(err, ERROR_INPUT, "%s holds zero bytes, as UTF-16 text or a binary file does",
+                bundle_locate(bundle, file.path));
+    return error_hint(err, "if it is text, save it as UTF-8");
+}
+
 struct key bundle_key(const struct bundle *bundle)
 {
     struct key key = {0};

@@ -26,6 +26,8 @@ struct bundle {
 
 bool bundle_has(const struct bundle *bundle, const char *path);
 bool bundle_read(struct bundle *bundle, const char *path, struct bundle_file *file, struct error *err);
+/* Refuses a source that no compiler can read, such as one in UTF-16. */
+bool bundle_check_text(const struct bundle *bundle, struct bundle_file file, struct error *err);
 /* The path as the user would type it. */
 const char *bundle_locate(const struct bundle *bundle, const char *path) NEVER_NULL;
 struct key bundle_key(const struct bundle *bundle);

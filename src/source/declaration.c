@@ -2,11 +2,32 @@
  */
 #include "source/declaration.h"
 
+#include "source/signature.h"
+
+#include <stdlib.h>
+#include <string.h>
+
 enum { DECLARATOR_LIMIT = 4096 };
 
 static const char *const qualifiers[] = {"const",    "volatile",          "__restrict__", "__restrict",
                                          "restrict", "__grid_constant__", "struct",       "static",
                                          "extern",   "__device__",        "__constant__", "register"};
+
+/* As cursor_find, and past the commas among a template's arguments. */
+static struct cursor find_outside_angles(struct cursor at, struct cursor end, const char *stops)
+{
+    struct cursor stop = cursor_min(end, cursor_find(at, stops));
+    for (int open = 0; cursor_before(at, end); at.index++) {
+        if (!cursor_before(at, stop) && (open <= 0 || !cursor_is(stop, ",")))
+            break;
+        if (!cursor_before(at, stop))
+            stop = cursor_min(end, cursor_find(cursor_step(at, 1), stops));
+        open += (cursor_is(at, "<") && cursor_is_name(cursor_step(at, -1)) &&
+                 !cursor_is(cursor_step(at, 1), "<")) -
+                cursor_is(at, ">");
+    }
+    return stop;
+}
 
 static bool is_qualifier(struct cursor at)
 {
@@ -64,7 +85,7 @@ static struct declaration read_declarator(const struct outline *outline, struct 
 {
     struct declaration declared = {.name = "", .type = inherited ? inherited : ""};
     struct cursor limit = cursor_min(end, cursor_step(first, DECLARATOR_LIMIT));
-    struct cursor stop = cursor_min(limit, cursor_find(first, "=[,;"));
+    struct cursor stop = find_outside_angles(first, limit, "=[,;");
     struct cursor last = cursor_step(stop, -1);
     while (!cursor_before(last, first) && is_qualifier(last))
         last.index--;
@@ -86,7 +107,7 @@ static struct declarations read_list(const struct outline *outline, struct curso
     struct declarations list = {0};
     const char *inherited = NULL;
     while (cursor_before(at, end) && list.count < OUTLINE_ITEM_LIMIT) {
-        struct cursor stop = cursor_min(end, cursor_find(at, ",;"));
+        struct cursor stop = find_outside_angles(at, end, ",;");
         struct declaration declared = read_declarator(outline, at, stop, inherited, arena);
         bool is_void = !declared.pointers && text_equal(declared.type, "void");
         if (declared.type[0] && !is_void)
@@ -113,4 +134,35 @@ struct declarations declaration_read_variables(const struct outline *outline, st
                                                struct cursor end, struct arena *arena)
 {
     return read_list(outline, first, end, true, arena);
+}
+
+void declaration_confirm(struct declaration *declared, const char *demangled, struct arena *arena)
+{
+    char *type = arena_text(arena, demangled);
+    const char *dimensions = strchr(type, '[');
+    char *end = strrchr(type, '>') ? strrchr(type, '>') : type;
+    unsigned long length = 1;
+    for (const char *at = dimensions; at; at = strchr(at + 1, '['))
+        length *= strtoul(at + 1, NULL, 10);
+    declared->pointers = 0;
+    for (const char *at = end; *at; at++)
+        declared->pointers += *at == '*';
+    end[strcspn(end, "*[(")] = '\0';
+    declared->is_const = strstr(end, " const") != NULL;
+    for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
+        if (strstr(end, arena_printf(arena, " %s", qualifiers[i])))
+            *strstr(end, arena_printf(arena, " %s", qualifiers[i])) = '\0';
+    declared->type = text_trim(arena, type, strlen(type));
+    declared->length = dimensions && !declared->pointers ? arena_printf(arena, "%lu", length) : NULL;
+    declared->is_confirmed = true;
+
+    /* By value, a standard array is laid out as a plain one. */
+    struct signature instance = signature_read(declared->type, arena);
+    if (declared->pointers || !strstr(instance.plain, "std::") || !text_equal(instance.bare, "array") ||
+        instance.template_arguments.count != 2)
+        return;
+    declaration_confirm(declared,
+                        arena_printf(arena, "%s [%lu]", instance.template_arguments.items[0],
+                                     length * strtoul(instance.template_arguments.items[1], NULL, 10)),
+                        arena);
 }

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "base/file.h"
 #include "source/cursor.h"
+#include "source/library_headers.h"
 
 #include <string.h>
 
@@ -30,6 +31,8 @@ struct flattener {
     unsigned depth;
     bool past_prologue;
     size_t scanned;
+    struct map named, unrolled; /* what `out` lists */
+    struct texts strings;       /* in #defines, any of which a computed #include may name */
     struct error *err;
 };
 
@@ -52,6 +55,8 @@ enum directive {
     DIRECTIVE_OTHER,
     DIRECTIVE_INCLUDE,
     DIRECTIVE_PRAGMA_ONCE,
+    DIRECTIVE_PRAGMA_UNROLL,
+    DIRECTIVE_DEFINE,
     DIRECTIVE_IF,
     DIRECTIVE_ELSE,
     DIRECTIVE_ENDIF
@@ -64,6 +69,10 @@ static enum directive classify(struct cursor word)
         return DIRECTIVE_INCLUDE;
     if (cursor_is(word, "pragma") && cursor_is(cursor_next_on_line(word), "once"))
         return DIRECTIVE_PRAGMA_ONCE;
+    if (cursor_is(word, "pragma") && cursor_is(cursor_next_on_line(word), "unroll"))
+        return DIRECTIVE_PRAGMA_UNROLL;
+    if (cursor_is(word, "define"))
+        return DIRECTIVE_DEFINE;
     if (cursor_is(word, "if") || cursor_is(word, "ifdef") || cursor_is(word, "ifndef"))
         return DIRECTIVE_IF;
     if (cursor_is(word, "else") || text_starts(cursor_token(word)->start, "elif"))
@@ -127,20 +136,41 @@ static void restore_line(struct flattener *flattener, struct open_file *file)
     write_line_marker(&flattener->out->rest, file, file->line_end.line + 1);
 }
 
+static bool is_library_header(struct flattener *flattener, const char *folder, const char *name)
+{
+    return header_is_cutlass(name) ||
+           (header_is_toolkits(name) &&
+            bundle_has(flattener->bundle, path_join(&flattener->scratch, folder, TOOLKIT_SIGN)));
+}
+
+/* Null unless it is one of the user's own headers. The others are left to the compiler. */
 static const char *resolve(struct flattener *flattener, const char *includer, const char *name, bool quoted)
 {
+    struct arena *arena = flattener->bundle->arena;
     const char *path = path_join(&flattener->scratch, path_folder(&flattener->scratch, includer), name);
-    if (quoted && bundle_has(flattener->bundle, path))
+    if ((quoted || name[0] == '/') && bundle_has(flattener->bundle, path))
         return path;
     for (size_t i = 0; i < flattener->folders->count; i++) {
-        path = path_join(&flattener->scratch, flattener->folders->items[i], name);
-        /* A toolkit's folder may be listed, and its headers are still not the user's. */
-        const char *toolkit_sign =
-            path_join(&flattener->scratch, flattener->folders->items[i], "cuda_runtime.h");
-        if (bundle_has(flattener->bundle, path) && !bundle_has(flattener->bundle, toolkit_sign))
+        const char *folder = flattener->folders->items[i];
+        path = path_join(&flattener->scratch, folder, name);
+        if (!bundle_has(flattener->bundle, path))
+            continue;
+        if (!is_library_header(flattener, folder, name))
             return path;
+        flattener->out->needs_folders = true;
+        break;
     }
+    if (map_add(&flattener->named, key_of_text(name)))
+        texts_add(&flattener->out->outside, arena, arena_text(arena, name));
     return NULL;
+}
+
+/* `operand` is the text from the opening quote or angle bracket on. Null if it is no literal name. */
+static const char *header_name(struct flattener *flattener, const char *operand)
+{
+    bool is_literal = *operand == '"' || *operand == '<';
+    size_t length = is_literal ? strcspn(operand + 1, "\">\n" MARK_HIDE MARK_SHOW MARK_VALUE) : 0;
+    return length ? arena_copy(&flattener->scratch, operand + 1, length) : NULL;
 }
 
 static void write_toolkit_include(struct flattener *flattener, const struct open_file *file, const char *name,
@@ -172,13 +202,11 @@ static void drop_directive(struct flattener *flattener, struct open_file *file, 
 static bool write_include(struct flattener *flattener, struct open_file *file, struct token hash,
                           const char *operand)
 {
-    bool is_literal = *operand == '"' || *operand == '<';
-    size_t length = is_literal ? strcspn(operand + 1, "\">\n" MARK_HIDE MARK_SHOW MARK_VALUE) : 0;
-    if (!length) {
+    const char *name = header_name(flattener, operand);
+    if (!name) {
         flattener->out->computed_include = flattener->past_prologue = true;
         return true;
     }
-    const char *name = arena_copy(&flattener->scratch, operand + 1, length);
     const char *path = resolve(flattener, file->header->path, name, *operand == '"');
     drop_directive(flattener, file, hash);
     if (!path)
@@ -220,6 +248,87 @@ static bool close_branch(struct flattener *flattener, struct open_file *file)
     return true;
 }
 
+/* The compiler sees one file, in some other folder, so it could not tell whether the user has this header.
+ * The answer takes as many lines as the question. */
+static bool answer_has_include(struct flattener *flattener, struct open_file *file, const char *word)
+{
+    const char *operand = word + strlen("__has_include");
+    operand += strspn(operand, " \t(");
+    const char *name = header_name(flattener, operand);
+    const char *after = name ? operand + 1 + strlen(name) : NULL;
+    if (!after || !*after || after[1 + strspn(after + 1, " \t")] != ')') {
+        flattener->out->computed_include |= text_name_length(operand) > 0 && operand[-1] == '(';
+        return true;
+    }
+    const char *path = resolve(flattener, file->header->path, name, *operand == '"');
+    copy_until(flattener, file, word);
+    buf_printf(&flattener->out->rest, path ? "1" : "__has_include(<%s>)", name);
+    file->copied = strchr(after, ')') + 1;
+    /* A stored copy of the files must give the same answer. */
+    return !path || bundle_read(flattener->bundle, path, &(struct bundle_file){0}, flattener->err);
+}
+
+/* nvcc expands no macro in `#pragma unroll`, though NVRTC does. _Pragma gets round that. */
+static void write_unroll(struct flattener *flattener, struct open_file *file, struct token hash,
+                         const char *count)
+{
+    drop_directive(flattener, file, hash);
+    buf_printf(&flattener->out->rest,
+               "#ifdef __CUDACC_RTC__\n#pragma unroll %s\n#else\n"
+               "#define GPUTUNE_PRAGMA(...) _Pragma(#__VA_ARGS__)\n"
+               "#define GPUTUNE_UNROLL(...) GPUTUNE_PRAGMA(unroll __VA_ARGS__)\n"
+               "GPUTUNE_UNROLL(%s)\n#endif",
+               count, count);
+    restore_line(flattener, file);
+}
+
+static void note_unroll(struct flattener *flattener, struct open_file *file, struct token hash,
+                        struct cursor count)
+{
+    struct arena *arena = flattener->bundle->arena;
+    struct cursor end = cursor_step(cursor_last_on_line(count), 1);
+    bool has_name = false;
+    for (struct cursor at = count; cursor_has_token(at); at = cursor_next_on_line(at)) {
+        if (cursor_is_name(at) &&
+            map_add(&flattener->unrolled, key_of(cursor_token(at)->start, cursor_token(at)->length)))
+            texts_add(&flattener->out->unrolled, arena, cursor_text(at, arena));
+        has_name |= cursor_is_name(at);
+    }
+    if (!has_name)
+        return;
+    const struct token *first = cursor_token(count), *last = cursor_token(cursor_step(end, -1));
+    const char *text =
+        arena_copy(&flattener->scratch, first->start, (size_t)(last->start + last->length - first->start));
+    if (!strpbrk(text, MARK_HIDE MARK_SHOW MARK_VALUE))
+        write_unroll(flattener, file, hash, text);
+}
+
+/* For the few directives whose every token matters. */
+static bool read_whole_line(struct flattener *flattener, struct open_file *file, struct token hash,
+                            enum directive directive)
+{
+    size_t length = (size_t)(file->line_end.start - hash.start);
+    bool has_string = directive == DIRECTIVE_DEFINE && memchr(hash.start, '"', length);
+    if (directive != DIRECTIVE_PRAGMA_UNROLL && !has_string &&
+        !memmem(hash.start, length, "__has_include", 13))
+        return true;
+    struct arena arena = {0};
+    const char *line = arena_copy(&arena, hash.start, length);
+    const struct token_list tokens = token_list_read(line, &arena);
+    bool ok = true;
+    if (directive == DIRECTIVE_PRAGMA_UNROLL)
+        note_unroll(flattener, file, hash, cursor_step(cursor_start(&tokens), 3));
+    for (struct cursor at = cursor_start(&tokens); ok && cursor_has_token(at); at.index++) {
+        const char *original = hash.start + (cursor_token(at)->start - line);
+        if (cursor_is(at, "__has_include") && original >= file->copied)
+            ok = answer_has_include(flattener, file, original);
+        if (has_string && *original == '"' && header_name(flattener, original))
+            texts_add(&flattener->strings, &flattener->scratch, header_name(flattener, original));
+    }
+    arena_free(&arena);
+    return ok;
+}
+
 static bool write_directive(struct flattener *flattener, struct open_file *file, struct token_stream *stream,
                             struct cursor at)
 {
@@ -237,6 +346,8 @@ static bool write_directive(struct flattener *flattener, struct open_file *file,
         return true;
     }
     flattener->past_prologue = true;
+    if (!read_whole_line(flattener, file, hash, directive))
+        return false;
     if (directive == DIRECTIVE_IF)
         open_branch(flattener, file);
     if (directive == DIRECTIVE_ENDIF)
@@ -273,11 +384,8 @@ static bool check_limits(struct flattener *flattener, struct bundle_file file)
 {
     const char *name = bundle_locate(flattener->bundle, file.path);
     flattener->scanned += file.size;
-    if (strlen(file.text) != file.size) {
-        error_write(flattener->err, ERROR_INPUT, "%s holds zero bytes, as UTF-16 text or a binary file does",
-                    name);
-        return error_hint(flattener->err, "save it as UTF-8");
-    }
+    if (!bundle_check_text(flattener->bundle, file, flattener->err))
+        return false;
     if (flattener->depth > INCLUDE_DEPTH_LIMIT)
         return error_set(flattener->err, ERROR_INPUT, "%s: includes nest deeper than the limit of %d", name,
                          INCLUDE_DEPTH_LIMIT);
@@ -331,6 +439,10 @@ bool flatten(struct bundle *bundle, const char *path, const struct texts *folder
         .bundle = bundle, .folders = folders, .out = out, .branch = &whole, .err = err};
     flattener.headers = arena_new(&flattener.scratch, FILE_COUNT_LIMIT + 1, sizeof *flattener.headers);
     bool ok = write_file(&flattener, path);
+    for (size_t i = 0; out->computed_include && i < flattener.strings.count; i++)
+        texts_add(&out->outside, bundle->arena, arena_text(bundle->arena, flattener.strings.items[i]));
+    map_free(&flattener.named);
+    map_free(&flattener.unrolled);
     arena_free(&flattener.scratch);
     return ok;
 }

@@ -12,7 +12,10 @@ enum { INCLUDE_DEPTH_LIMIT = 200 };
 
 struct flattened {
     struct buf prologue, rest;
-    struct texts paths; /* of the files written in, the first included */
+    struct texts paths;    /* of the files written in, the first included */
+    struct texts outside;  /* the names that it may include, and that are not written in */
+    bool needs_folders;    /* some of those are in the folders */
+    struct texts unrolled; /* the names in each `#pragma unroll` */
     bool computed_include, includes_toolkit;
 };
 

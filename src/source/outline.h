@@ -10,8 +10,9 @@ struct declaration {
     const char *length; /* of an array, or null */
     unsigned pointers;
     bool is_const;
-    enum role role;   /* of a kernel's pointer, from how the body uses it */
-    bool accumulates; /* it is the target of atomicAdd */
+    bool is_confirmed; /* the compiler gave its type, and not the text */
+    enum role role;    /* of a kernel's pointer, from how the body uses it */
+    bool accumulates;  /* it is the target of atomicAdd */
 };
 
 struct declarations {
@@ -45,6 +46,9 @@ struct outline {
 };
 
 struct outline outline_read(const char *text, struct arena *arena);
+
+/* Takes the type from the compiler's spelling of it, as in "float const*" or "std::array<int, 4ul>". */
+void declaration_confirm(struct declaration *declared, const char *demangled, struct arena *arena);
 
 /* Null unless the source defines a struct of this name. Namespaces are ignored. */
 const struct declarations *outline_fields(const struct outline *outline, const char *type);

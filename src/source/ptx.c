@@ -194,6 +194,29 @@ struct texts ptx_blank_constants(struct arena *arena, const char *ptx)
     return names;
 }
 
+struct texts ptx_variable_symbols(struct arena *arena, const char *ptx)
+{
+    static const char *const spaces[] = {".const", ".global"};
+    struct texts names = {0};
+    for (size_t i = 0; i < COUNT_OF(spaces); i++) {
+        const char *cursor = ptx;
+        for (struct variable variable; (variable = next_variable(&cursor, spaces[i])).name.length;)
+            texts_add(&names, arena, arena_copy(arena, variable.name.start, variable.name.length));
+    }
+    return names;
+}
+
+bool ptx_calls_device_runtime(const char *ptx)
+{
+    bool is_external = false;
+    for (struct word word; (word = next_word(&ptx)).length;) {
+        is_external = word_is(word, ".extern") || (is_external && !word_is(word, ";"));
+        if (is_external && (text_starts(word.start, "cuda") || text_starts(word.start, "__cuda")))
+            return true;
+    }
+    return false;
+}
+
 static bool is_compilers_own(const char *name)
 {
     return name[0] == '$' || text_starts(name, "__cudart_") || text_starts(name, "__unnamed_") ||

@@ -19,6 +19,10 @@ bool ptx_read_kernel(struct arena *arena, const char *ptx, const char *symbol, s
 struct texts ptx_kernel_symbols(struct arena *arena, const char *ptx);
 /* The linked name of a __constant__ or __device__ variable, by its name in source; null if it is absent. */
 const char *ptx_find_variable(struct arena *arena, const char *ptx, const char *name);
+/* The linked names of all its __constant__ and __device__ variables. */
+struct texts ptx_variable_symbols(struct arena *arena, const char *ptx);
+/* As a child launch does. */
+bool ptx_calls_device_runtime(const char *ptx);
 /* The linked names of the __constant__ variables that have no initializer. */
 struct texts ptx_blank_constants(struct arena *arena, const char *ptx);
 /* The linked names of the __device__ variables that the code refers to, less the compiler's own. */

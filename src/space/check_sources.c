@@ -76,12 +76,6 @@ bool check_sources(struct spec *spec, struct error *err)
         for (size_t index = 0; index < spec->scope.parameters.count; index++)
             if (is_word_parameter(spec, index))
                 warn_of_unknown_words(spec, source, index);
-        if (source->source.computed_include)
-            texts_add(
-                &spec->warnings, &spec->arena,
-                arena_printf(&spec->arena,
-                             "%s has an #include whose file name is a macro, so nothing is cached or reused",
-                             source->source.name));
     }
     return true;
 }

@@ -1,13 +1,16 @@
 #include "space/compiler_options.h"
 
+#include "core/arch.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 static const char *const arch_options[] = {"-arch=", "--gpu-architecture=", "-gencode=", "--generate-code="};
 /* These take a value, and people write it after a space as they do for nvcc. */
-static const char *const spaced_options[] = {"-Xptxas",        "-Xcompiler", "-maxrregcount",
-                                             "--maxrregcount", "-arch",      "-gencode",
-                                             "-std",           "--std",      "--ptxas-options"};
+static const char *const spaced_options[] = {
+    "-Xptxas",  "-Xcompiler", "-maxrregcount", "--maxrregcount",     "-arch",
+    "-gencode", "-std",       "--std",         "--ptxas-options",    "-I",
+    "-isystem", "-ccbin",     "-rdc",          "--gpu-architecture", "--generate-code"};
 
 static const struct refused_option {
     const char *prefix, *reason;
@@ -19,6 +22,14 @@ static const struct refused_option {
     {"-include", "write an #include in the source, so that a change to the header is seen"},
     {"--pre-include", "write an #include in the source, so that a change to the header is seen"},
 };
+
+bool option_names_arch(const char *flag)
+{
+    for (size_t i = 0; i < COUNT_OF(arch_options); i++)
+        if (text_starts(flag, arch_options[i]))
+            return true;
+    return false;
+}
 
 /* The architecture is the device's. An option may only ask for its specific features, as sm_90a does. */
 static bool take_arch(struct unit *unit, const char *flag, const char *place, struct error *err)
@@ -33,7 +44,8 @@ static bool take_arch(struct unit *unit, const char *flag, const char *place, st
         return error_hint(
             err, "remove it. Only an architecture-specific target, such as -arch=sm_90a, can be asked for");
     }
-    unit->arch = (int32_t)arch;
+    if (!arch_is_same(unit->arch, (int32_t)arch)) /* the compiler may know only the GPU's present name */
+        unit->arch = (int32_t)arch;
     unit->arch_suffix = *suffix;
     return true;
 }
@@ -54,16 +66,20 @@ static bool add_option(struct unit *unit, const char *flag, const char *place, s
         if (text_starts(flag, refused_options[i].prefix))
             return error_set(err, ERROR_INPUT, "%s: %s cannot be used: %s", place, flag,
                              refused_options[i].reason);
-    for (size_t i = 0; i < COUNT_OF(arch_options); i++)
-        if (text_starts(flag, arch_options[i]))
-            return take_arch(unit, flag, place, err);
+    if (text_starts(flag, "-isystem") && !text_starts(flag, "-isystem=/"))
+        return error_set(err, ERROR_INPUT,
+                         "%s: %s cannot be used: give -isystem an absolute path, or list the folder under "
+                         "`include`",
+                         place, flag);
+    if (option_names_arch(flag))
+        return take_arch(unit, flag, place, err);
     texts_add(&unit->options, arena, flag);
     return true;
 }
 
-bool unit_add_options(struct unit *unit, const char *line, const char *place, struct arena *arena,
-                      struct error *err)
+struct texts options_split(const char *line, struct arena *arena)
 {
+    struct texts options = {0};
     char *rest = NULL;
     for (const char *word = strtok_r(arena_text(arena, line), " \t", &rest); word;
          word = strtok_r(NULL, " \t", &rest)) {
@@ -72,8 +88,17 @@ bool unit_add_options(struct unit *unit, const char *line, const char *place, st
             if (value)
                 word = arena_printf(arena, "%s=%s", word, value);
         }
-        if (!add_option(unit, word, place, arena, err))
-            return false;
+        texts_add(&options, arena, word);
     }
+    return options;
+}
+
+bool unit_add_options(struct unit *unit, const char *line, const char *place, struct arena *arena,
+                      struct error *err)
+{
+    struct texts options = options_split(line, arena);
+    for (size_t i = 0; i < options.count; i++)
+        if (!add_option(unit, options.items[i], place, arena, err))
+            return false;
     return true;
 }

@@ -6,6 +6,10 @@
 
 enum { FIRST_SPECIFIC_ARCH = 90 }; /* the first with a target such as sm_90a */
 
+/* `-arch sm_90a` becomes one option, -arch=sm_90a. */
+struct texts options_split(const char *line, struct arena *arena);
+/* As -arch=sm_80 does. */
+bool option_names_arch(const char *flag);
 /* `line` holds any number of options, separated by spaces. */
 bool unit_add_options(struct unit *unit, const char *line, const char *place, struct arena *arena,
                       struct error *err);

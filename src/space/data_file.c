@@ -1,10 +1,11 @@
 #include "space/data_file.h"
 
 #include "base/file.h"
+#include "base/fingerprint.h"
 #include "space/npy.h"
 
 #include <inttypes.h>
-#include <sys/mman.h>
+#include <string.h>
 
 static bool can_narrow(const struct buffer *buffer, enum scalar stored)
 {
@@ -67,16 +68,17 @@ static bool adopt_count(struct making *making, const struct data_file *file, uin
                      buffer->count);
 }
 
-/* A piece at a time, so that a large file does not stay in this process's memory. */
-static struct key digest_of(struct mapping mapping, uint64_t offset, uint64_t bytes)
+static bool starts_with(struct mapping mapping, const char *magic)
 {
-    static const uint64_t piece = 16 << 20;
-    struct key digest = {0};
-    for (uint64_t done = 0; done < bytes; done += piece) {
-        digest = key_join(digest, key_of(mapping.bytes + offset + done, MIN(piece, bytes - done)));
-        madvise((void *)(mapping.bytes + done), MIN(piece, mapping.size - done), MADV_DONTNEED);
-    }
-    return digest;
+    return mapping.size >= strlen(magic) && memcmp(mapping.bytes, magic, strlen(magic)) == 0;
+}
+
+/* What numpy.savez and torch.save write. Raw data may start with any four bytes, so the end must agree. */
+static bool is_zip_archive(struct mapping mapping)
+{
+    enum { END_RECORD_BYTES = 22 };
+    return starts_with(mapping, "PK\3\4") && mapping.size > END_RECORD_BYTES &&
+           memcmp(mapping.bytes + mapping.size - END_RECORD_BYTES, "PK\5\6", 4) == 0;
 }
 
 static bool describe_data(struct making *making, struct mapping mapping, bool may_be_wider,
@@ -84,12 +86,16 @@ static bool describe_data(struct making *making, struct mapping mapping, bool ma
 {
     uint64_t bytes = mapping.size;
     struct npy npy;
-    if (path_has_extension(file->path, ".npy")) {
+    if (path_has_extension(file->path, ".npy") || starts_with(mapping, "\x93NUMPY")) {
         if (!npy_parse(mapping.bytes, mapping.size, &npy, making->err) ||
             !adopt_npy_type(making, &npy, may_be_wider, file))
             return false;
         file->offset = npy.data_offset;
         bytes = npy.scalar_count * scalar_bytes(npy.scalar);
+    } else if (is_zip_archive(mapping)) {
+        return error_set(making->err, ERROR_INPUT,
+                         "it is a zip archive, as from numpy.savez or torch.save; a data file is .npy or raw "
+                         "binary elements, so convert it with numpy.save");
     } else if (path_has_extension(file->path, ".npz") || path_has_extension(file->path, ".csv") ||
                path_has_extension(file->path, ".txt")) {
         return error_set(making->err, ERROR_INPUT,
@@ -103,14 +109,15 @@ static bool describe_data(struct making *making, struct mapping mapping, bool ma
     if (!adopt_count(making, file, bytes))
         return false;
     const struct buffer *buffer = making->buffer;
-    file->digest =
-        digest_of(mapping, file->offset, buffer->count * MAX(buffer->planes, 1) * stored_bytes(buffer, file));
+    file->bytes = buffer->count * MAX(buffer->planes, 1) * stored_bytes(buffer, file);
+    file->digest = file_digest(mapping, file->offset, file->bytes);
     return true;
 }
 
 static bool open_file(struct making *making, const char *path, bool may_be_wider, struct data_file *file)
 {
     const char *folder = making->spec->bundle.folder;
+    file->name = path;
     file->path =
         path[0] == '/' || text_equal(folder, ".") ? path : arena_printf(making->arena, "%s/%s", folder, path);
     struct mapping mapping;

@@ -6,12 +6,32 @@
 
 #include <stdlib.h>
 
-static struct space *space_of(const struct spec *spec, const struct axis *axes, const struct value *problem,
+struct constraints {
+    const struct expr **items;
+    size_t count;
+};
+
+static struct constraints all_constraints(const struct spec *spec)
+{
+    return (struct constraints){spec->constraints, spec->constraint_count};
+}
+
+/* Those that are the same for every problem and GPU. */
+static struct constraints fixed_constraints(const struct spec *spec, struct arena *arena)
+{
+    struct constraints fixed = {arena_new(arena, spec->constraint_count, sizeof(void *)), 0};
+    for (size_t i = 0; i < spec->constraint_count; i++)
+        if (!spec->constraints[i]->uses.problem && !spec->constraints[i]->uses.device)
+            fixed.items[fixed.count++] = spec->constraints[i];
+    return fixed;
+}
+
+static struct space *space_of(const struct spec *spec, const struct axis *axes,
+                              struct constraints constraints, const struct value *problem,
                               const struct target *target, struct error *err)
 {
     const struct bindings bindings = {.problem = problem, .device = target};
-    return space_new(&spec->scope.parameters, axes, spec->constraints, spec->constraint_count, &bindings,
-                     err);
+    return space_new(&spec->scope.parameters, axes, constraints.items, constraints.count, &bindings, err);
 }
 
 struct space *spec_space(const struct spec *spec, const struct value *problem, const struct target *target,
@@ -20,12 +40,30 @@ struct space *spec_space(const struct spec *spec, const struct value *problem, c
     struct axis axes[NAME_LIMIT] = {{0}};
     for (size_t i = 0; i < spec->scope.parameters.count; i++)
         axes[i] = spec->parameters[i].chosen;
-    return space_of(spec, axes, problem, target, err);
+    return space_of(spec, axes, all_constraints(spec), problem, target, err);
 }
 
+/* Null if all hold. One that cannot be evaluated does not. */
+static const struct expr *first_broken(const struct instance *instance, struct constraints constraints,
+                                       const struct value *values)
+{
+    const struct bindings bindings = {values, instance->problems[0], instance->target, 0};
+    for (size_t i = 0; i < constraints.count; i++) {
+        bool holds = false;
+        if (!expr_truth(constraints.items[i], &bindings, &holds, &(struct error){0}) || !holds)
+            return constraints.items[i];
+    }
+    return NULL;
+}
+
+struct baseline {
+    const struct value *values;
+    const struct expr *broken; /* null if it is valid */
+};
+
 /* The first valid values that agree with those the file gives. If there are none, the first of each axis. */
-static bool find_baseline(struct instance *instance, bool as_written, const struct value **values,
-                          const struct expr **broken, struct error *err)
+static bool find_baseline(struct instance *instance, bool as_written, struct constraints constraints,
+                          struct baseline *baseline, struct error *err)
 {
     const struct spec *spec = instance->spec;
     struct axis axes[NAME_LIMIT] = {{0}};
@@ -38,49 +76,70 @@ static bool find_baseline(struct instance *instance, bool as_written, const stru
             axes[i] = (struct axis){parameter->baseline, 1};
         first[i] = axes[i].values[0];
     }
-    *values = first;
-    struct error unreached;
-    const struct bindings bindings = {first, instance->problems[0], instance->target, 0};
-    if (spec_broken_constraint(spec, &bindings, broken, &unreached) && !*broken)
+    *baseline = (struct baseline){first, first_broken(instance, constraints, first)};
+    if (!baseline->broken)
         return true;
-    struct space *space = space_of(spec, axes, instance->problems[0], instance->target, err);
+    struct space *space = space_of(spec, axes, constraints, instance->problems[0], instance->target, err);
     uint64_t point = 0;
-    if (space && space_first(space, &point)) {
-        *values = space_values(space, point, &instance->arena);
-        *broken = NULL;
-    } else if (!*broken) {
-        *broken = spec->constraints[0];
-    }
+    if (space && space_first(space, &point))
+        *baseline = (struct baseline){space_values(space, point, &instance->arena), NULL};
     bool ok = space != NULL;
     space_free(space);
     return ok;
 }
 
+static const char *settings_text(struct instance *instance, const struct value *values)
+{
+    return values_format(&instance->arena, &instance->spec->scope.parameters, values, " ");
+}
+
+static bool refuse_empty_space(struct instance *instance, struct baseline first, struct error *err)
+{
+    error_write(err, ERROR_INPUT,
+                instance->space->counted ? "%s: no point meets all the constraints"
+                                         : "%s: gave up looking for a point that meets all the constraints",
+                first.broken->place);
+    return error_hint(err, "the first, %s, breaks `%.200s`", settings_text(instance, first.values),
+                      first.broken->text);
+}
+
+/* The baseline that the user has in mind is the one that no problem or GPU has ruled out. */
+static bool review_baseline(struct instance *instance, struct error *err)
+{
+    const struct spec *spec = instance->spec;
+    struct baseline meant;
+    if (!find_baseline(instance, false, fixed_constraints(spec, &instance->arena), &meant, err))
+        return false;
+    /* Where only --set has ruled the given baseline out, the first valid point replaces it. */
+    if (meant.broken)
+        return instance->written_baseline_valid || !spec->baseline_place ||
+               error_set(err, ERROR_INPUT, "%s: the baseline, %s, breaks the constraint `%.200s`",
+                         spec->baseline_place, settings_text(instance, meant.values), meant.broken->text);
+    const struct expr *broken = first_broken(instance, all_constraints(spec), meant.values);
+    if (broken)
+        instance->baseline_warning = arena_printf(
+            &instance->arena,
+            "the baseline, %s, is not valid here, as it breaks `%.200s`. The speed-up is over %s in its "
+            "place",
+            settings_text(instance, meant.values), broken->text,
+            settings_text(instance, space_values(instance->space, instance->baseline, &instance->arena)));
+    return true;
+}
+
 static bool choose_baselines(struct instance *instance, struct error *err)
 {
     const struct spec *spec = instance->spec;
-    const struct value *values = NULL;
-    const struct expr *broken = NULL, *written_broken = NULL;
-    if (!find_baseline(instance, false, &values, &broken, err) ||
-        !find_baseline(instance, !spec->set_moves_reference, &instance->written_baseline, &written_broken,
-                       err))
+    struct baseline chosen, written;
+    if (!find_baseline(instance, false, all_constraints(spec), &chosen, err) ||
+        !find_baseline(instance, !spec->set_moves_reference, all_constraints(spec), &written, err))
         return false;
-    instance->written_baseline_valid = !written_broken;
-    if (!broken)
-        return space_point_of(instance->space, values, &instance->baseline);
-    const char *settings = values_format(&instance->arena, &spec->scope.parameters, values, " ");
-    if (!space_first(instance->space, &instance->baseline)) {
-        error_write(err, ERROR_INPUT,
-                    instance->space->counted
-                        ? "%s: no point meets all the constraints"
-                        : "%s: gave up looking for a point that meets all the constraints",
-                    broken->place);
-        return error_hint(err, "the first, %s, breaks `%.200s`", settings, broken->text);
-    }
-    /* Where only --set has ruled the given baseline out, the first valid point replaces it. */
-    return !written_broken || !spec->baseline_place ||
-           error_set(err, ERROR_INPUT, "%s: the baseline, %s, breaks the constraint `%.200s`",
-                     spec->baseline_place, settings, broken->text);
+    instance->written_baseline = written.values;
+    instance->written_baseline_valid = !written.broken;
+    if (!chosen.broken)
+        space_point_of(instance->space, chosen.values, &instance->baseline);
+    else if (!space_first(instance->space, &instance->baseline))
+        return refuse_empty_space(instance, chosen, err);
+    return review_baseline(instance, err);
 }
 
 static void add_size(struct instance *instance, const struct size_spec *size)

@@ -10,6 +10,7 @@ struct instance {
     const struct target *target;
     struct space *space;
     uint64_t baseline;
+    const char *baseline_warning; /* if this problem or GPU rules the usual baseline out; otherwise null */
     /* The baseline of the file as written, which --set does not move. References are built with it. */
     const struct value *written_baseline;
     bool written_baseline_valid;

@@ -1,6 +1,8 @@
 /* What can be known of a plan without launching it. */
 #include "space/plan_checks.h"
 
+#include "core/arch.h"
+
 #include <inttypes.h>
 
 enum { WARP_THREADS = 32, REGISTER_GRANULE = 8, WARP_GRANULE = 4, FIRST_CLUSTER_ARCH = 90 };
@@ -58,7 +60,8 @@ bool plan_fits_device(const struct plan *plan, const struct target *target, stru
         if (!plan->steps[i].is_memset && !launch_fits(&plan->steps[i].launch, target, arena, result))
             return false;
     for (const struct unit *unit = plan->units; unit && unit < plan->units + plan->unit_count; unit++)
-        if (unit->arch_suffix && unit->arch != target->arch)
+        if (unit->arch_suffix &&
+            !arch_ptx_runs_on((struct arch){unit->arch, unit->arch_suffix}, (int32_t)target->arch))
             return result_fail(result, arena, OUTCOME_SKIPPED,
                                "it is for sm_%d%c, and the device is sm_%" PRId64, unit->arch,
                                unit->arch_suffix, target->arch);

@@ -1,12 +1,12 @@
 #include "space/source.h"
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "source/cursor.h"
 #include "source/flatten.h"
+#include "source/library_headers.h"
+#include "source/ptx.h"
 
 #include <string.h>
-#include <unistd.h>
 
 enum { NAME_COUNT_LIMIT = 500000, NOTED_USE_LIMIT = 20000 };
 
@@ -116,6 +116,25 @@ static bool scan_file(struct scan *scan, const char *text, struct error *err)
     return true;
 }
 
+/* With a host program in sight, the option would only hide the plain message that NVRTC has for one. */
+static bool needs_device_default(const struct source_spec *source, const struct texts *outside)
+{
+    bool needs = false;
+    for (size_t i = 0; i < outside->count; i++)
+        needs |= text_equal(outside->items[i], "cuda.h") || header_is_cutlass(outside->items[i]);
+    return needs && (!has_name(&source->names, "main") || has_name(&source->names, "__CUDACC_RTC__"));
+}
+
+/* Only a computed #include needs the source's own folder. */
+static void choose_searched(struct source *source, const struct flattened *flat, const struct bundle *bundle)
+{
+    const struct texts *folders = &source->folders;
+    if (!flat->computed_include && !flat->needs_folders)
+        return;
+    for (size_t i = flat->computed_include ? 0 : 1; i < folders->count; i++)
+        texts_add(&source->searched, bundle->arena, path_absolute(bundle->arena, folders->items[i]));
+}
+
 static void assemble(struct source_spec *source, struct flattened *flat, struct arena *arena)
 {
     bool relies_on_nvcc = false;
@@ -127,6 +146,9 @@ static void assemble(struct source_spec *source, struct flattened *flat, struct 
     source->source.prologue_size = flat->prologue.size;
     source->source.body = arena_printf(arena, "%s%s", buf_text(&flat->prologue), buf_text(&flat->rest));
     source->source.computed_include = flat->computed_include;
+    source->source.outside = flat->outside;
+    source->source.defaults_to_device = needs_device_default(source, &flat->outside);
+    source->unrolled = flat->unrolled;
     source->source.self_contained =
         !flat->computed_include && !flat->includes_toolkit && !source->names_runtime;
 }
@@ -142,8 +164,10 @@ static bool read_cuda(struct source_spec *source, struct bundle *bundle, const s
             .source = source, .arena = bundle->arena, .file = bundle_locate(bundle, flat.paths.items[i])};
         ok = bundle_read(bundle, flat.paths.items[i], &file, err) && scan_file(&scan, file.text, err);
     }
-    if (ok)
+    if (ok) {
         assemble(source, &flat, bundle->arena);
+        choose_searched(&source->source, &flat, bundle);
+    }
     buf_free(&flat.prologue);
     buf_free(&flat.rest);
     return ok;
@@ -153,10 +177,13 @@ static bool read_ptx(struct source_spec *source, struct bundle *bundle, const st
                      struct error *err)
 {
     struct bundle_file file;
-    if (!bundle_read(bundle, source->path, &file, err) ||
+    struct ptx_head head;
+    if (!bundle_read(bundle, source->path, &file, err) || !bundle_check_text(bundle, file, err) ||
         !template_parse(scope, file.text, source->source.name, true, &source->ptx, err))
         return false;
     source->source.body = source->ptx.body;
+    if (ptx_read_head(file.text, &head))
+        source->ptx_target = (struct arch){head.arch, head.suffix};
     for (size_t i = 0; i < COUNT_OF(specific_instructions); i++)
         source->needs_specific_arch |= strstr(file.text, specific_instructions[i]) != NULL;
     return true;
@@ -170,17 +197,14 @@ bool source_read(struct source_spec *source, struct bundle *bundle, const char *
     source->path = path;
     plain->name = bundle_locate(bundle, path);
     plain->compiler = path_has_extension(path, ".ptx") ? COMPILER_PTX : compiler;
-    bool ok = plain->compiler == COMPILER_PTX ? read_ptx(source, bundle, scope, err)
-                                              : read_cuda(source, bundle, folders, err);
-    if (!ok)
-        return false;
     texts_add(&plain->folders, bundle->arena, path_folder(bundle->arena, plain->name));
     for (size_t i = 0; i < folders->count; i++)
         texts_add(&plain->folders, bundle->arena, bundle_locate(bundle, folders->items[i]));
-    plain->digest = key_join(key_of_text(plain->body), key_of_text(compiler_name(plain->compiler)));
-    if (plain->computed_include) /* what it reaches is unknown, so nothing stored may match it */
-        plain->digest = key_join(key_of_number(clock_ns()), key_of_number((uint64_t)getpid()));
-    return true;
+    bool ok = plain->compiler == COMPILER_PTX ? read_ptx(source, bundle, scope, err)
+                                              : read_cuda(source, bundle, folders, err);
+    if (ok)
+        plain->digest = source_digest(plain);
+    return ok;
 }
 
 bool source_may_read(const struct source_spec *source, const char *name)

@@ -2,6 +2,7 @@
 #ifndef SPACE_SOURCE_H
 #define SPACE_SOURCE_H
 
+#include "core/arch.h"
 #include "core/unit.h"
 #include "expr/template.h"
 #include "source/bundle.h"
@@ -15,6 +16,8 @@ struct source_spec {
     struct source source;
     const char *path;
     struct text_template ptx;     /* for a .ptx source */
+    struct arch ptx_target;       /* likewise; zero if it states none */
+    struct texts unrolled;        /* the names in each `#pragma unroll` */
     struct map names;             /* every identifier */
     struct map template_names;    /* those declared as template parameters */
     struct texts word_tests;      /* those like LAYOUT_IS_padded */

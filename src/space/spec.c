@@ -13,7 +13,8 @@ static struct spec *spec_new(void)
 {
     struct spec *spec = memory_new(1, sizeof *spec);
     spec->bundle.arena = &spec->arena;
-    spec->scope = (struct scope){.arena = &spec->arena, .has_device = true, .cost = &spec->cost};
+    spec->scope = (struct scope){
+        .arena = &spec->arena, .has_device = true, .cost = &spec->cost, .warnings = &spec->warnings};
     return spec;
 }
 
@@ -160,6 +161,14 @@ bool spec_set(struct spec *spec, const char *assignment, struct error *err)
         find_axis(spec, text_trim(&spec->arena, assignment, (size_t)(equals - assignment)), place, err);
     struct node values = split_values(&spec->arena, equals + 1, place);
     return axis && read_axis(spec, &values, axis, err) && check_problem_count(spec, err);
+}
+
+bool spec_is_narrowed(const struct spec *spec)
+{
+    for (size_t i = 0; i < spec->scope.parameters.count; i++)
+        if (spec->parameters[i].chosen.values != spec->parameters[i].listed.values)
+            return true;
+    return false;
 }
 
 size_t spec_problem_count(const struct spec *spec)

@@ -105,6 +105,7 @@ struct size_spec {
 struct search_wishes {
     double seconds, evaluations, fraction;
     const char *strategy;
+    int device;
 };
 
 struct spec {
@@ -163,6 +164,8 @@ const char *builtin_summary(struct arena *arena, const char *name) NEVER_NULL;
 
 /* Applies `NAME=VALUE[,VALUE...]` to a problem entry or a parameter. */
 bool spec_set(struct spec *spec, const char *assignment, struct error *err);
+/* Whether --set has given some parameter other values than the file does. */
+bool spec_is_narrowed(const struct spec *spec);
 /* Every combination of the problem entries' values is one problem. */
 size_t spec_problem_count(const struct spec *spec);
 const struct value *spec_problem(const struct spec *spec, size_t index, struct arena *arena) NEVER_NULL;

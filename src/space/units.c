@@ -192,6 +192,10 @@ bool step_unit(const struct spec *spec, const struct step_spec *step, const stru
     };
     if (step->source->needs_specific_arch && unit->arch >= FIRST_SPECIFIC_ARCH)
         unit->arch_suffix = 'a';
+    if (step->source->ptx_target.suffix) {
+        unit->arch = step->source->ptx_target.number;
+        unit->arch_suffix = step->source->ptx_target.suffix;
+    }
     /* The options are for the first source's language: CUDA's do not apply to PTX, nor the reverse. */
     bool is_main_kind =
         (unit->source->compiler == COMPILER_PTX) == (spec->sources[0]->source.compiler == COMPILER_PTX);
@@ -240,6 +244,28 @@ struct uses spec_compiled_uses(const struct spec *spec)
         if (spec->steps.items[i].kernel)
             add_step_uses(spec, &spec->steps.items[i], &uses);
     return uses;
+}
+
+bool spec_uses_nvrtc(const struct spec *spec)
+{
+    for (size_t i = 0; i < spec->steps.count; i++)
+        if (spec->steps.items[i].kernel && spec->steps.items[i].source->source.compiler == COMPILER_NVRTC)
+            return true;
+    return false;
+}
+
+uint64_t spec_template_parameters(const struct spec *spec)
+{
+    uint64_t parameters = 0;
+    for (const struct step_spec *step = spec->steps.items; step < spec->steps.items + spec->steps.count;
+         step++) {
+        for (size_t i = 0; step->kernel && i < spec->scope.parameters.count; i++)
+            parameters |= (uint64_t)kernel_mentions(step->kernel, spec->scope.parameters.items[i]) << i;
+        for (size_t i = 0; step->kernel && i < define_count(spec, step); i++)
+            if (kernel_mentions(step->kernel, define_at(spec, step, i)->name))
+                parameters |= define_at(spec, step, i)->value->uses.parameters;
+    }
+    return parameters;
 }
 
 uint64_t spec_launch_parameters(const struct spec *spec)

@@ -22,6 +22,11 @@ bool step_unit(const struct spec *spec, const struct step_spec *step, const stru
 /* The parameters and problem entries that reach a compiler in the tuned steps. */
 struct uses spec_compiled_uses(const struct spec *spec);
 
+/* Whether NVRTC compiles any of the tuned steps. */
+bool spec_uses_nvrtc(const struct spec *spec);
+/* The parameters that the tuned steps have in their kernels' template arguments. */
+uint64_t spec_template_parameters(const struct spec *spec);
+
 /* The parameters that the tuned steps' conditions and launches read. */
 uint64_t spec_launch_parameters(const struct spec *spec);
 

@@ -1,36 +1,23 @@
 #include "store/database.h"
 
+#include "base/folder_lock.h"
+#include "store/connection.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-bool db_check(struct store *store, int status)
+void db_connect(struct store *store)
 {
-    int kind = status & 0xFF;
-    if (kind == SQLITE_OK || kind == SQLITE_ROW || kind == SQLITE_DONE)
-        return true;
-    bool bad_file = kind == SQLITE_NOTADB || kind == SQLITE_CORRUPT || kind == SQLITE_CANTOPEN ||
-                    kind == SQLITE_ERROR || kind == SQLITE_READONLY || kind == SQLITE_CONSTRAINT;
-    if (!store->failure.kind) {
-        error_write(&store->failure, bad_file ? ERROR_INPUT : ERROR_MACHINE, "cannot use the store %s: %s",
-                    store->path, sqlite3_errmsg(store->db));
-        error_write_hint(
-            &store->failure,
-            kind == SQLITE_FULL || kind == SQLITE_IOERR
-                ? "the disk may be full. Results stored so far are safe, and a rerun goes on from them"
-                : "--db FILE chooses another store");
-    }
-    return false;
-}
-
-void db_note_damage(struct store *store)
-{
+    if (store->db)
+        return;
+    connection_open(store);
     if (!store->failure.kind)
-        error_write(&store->failure, ERROR_INPUT, "the store %s is damaged: a row cannot be read",
-                    store->path);
+        store->prepare_connection(store);
 }
 
 void db_execute(struct store *store, const char *sql)
 {
+    db_connect(store);
     if (!store->failure.kind)
         db_check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL));
 }
@@ -40,24 +27,61 @@ void db_begin(struct store *store)
     query_next((struct query[]){query_new(store, "BEGIN IMMEDIATE")});
 }
 
+int64_t db_last_id(const struct store *store)
+{
+    return store->db ? sqlite3_last_insert_rowid(store->db) : 0;
+}
+
+static bool is_in_transaction(const struct store *store)
+{
+    return store->db && !sqlite3_get_autocommit(store->db);
+}
+
+/* The connection is left open for good, since even closing it would touch the new owner's journal. */
+static void give_up_lost_lock(struct store *store)
+{
+    error_write(&store->failure, ERROR_MACHINE,
+                "cannot use the store %s: this process was stopped for so long that another took its lock",
+                store->path);
+    error_write_hint(&store->failure, "results stored so far are safe, and a rerun goes on from them");
+    store->db = NULL;
+    store->prepared_count = 0;
+}
+
 bool db_finish(struct store *store, struct error *err)
 {
     for (size_t i = 0; i < store->prepared_count; i++)
         sqlite3_reset(store->prepared[i].statement);
-    if (!sqlite3_get_autocommit(store->db))
+    if (is_in_transaction(store) && store->lock && !folder_lock_is_held(store->lock))
+        give_up_lost_lock(store);
+    if (is_in_transaction(store))
         query_next((struct query[]){query_new(store, "COMMIT")});
+    if (is_in_transaction(store))
+        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+    if (store->is_shared && !store->holds)
+        connection_close(store);
     if (!store->failure.kind)
         return true;
-    if (!sqlite3_get_autocommit(store->db))
-        sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
     *err = store->failure;
     store->failure.kind = 0;
     return false;
 }
 
+void store_hold(struct store *store)
+{
+    store->holds++;
+}
+
+void store_let_go(struct store *store)
+{
+    if (!--store->holds && store->is_shared)
+        connection_close(store);
+}
+
 struct query query_new(struct store *store, const char *sql)
 {
     struct query query = {.store = store};
+    db_connect(store);
     for (size_t i = 0; i < store->prepared_count && !query.statement; i++)
         query.statement = store->prepared[i].sql == sql ? store->prepared[i].statement : NULL;
     if (query.statement)
@@ -109,6 +133,13 @@ bool query_next(struct query *query)
     return db_check(query->store, status) && status == SQLITE_ROW;
 }
 
+bool column_skip_null(struct query *query)
+{
+    bool is_null = sqlite3_column_type(query->statement, query->column) == SQLITE_NULL;
+    query->column += is_null;
+    return is_null;
+}
+
 int64_t column_integer(struct query *query)
 {
     return sqlite3_column_int64(query->statement, query->column++);
@@ -139,6 +170,12 @@ struct key column_key(struct query *query)
     if (sqlite3_column_bytes(query->statement, query->column++) == sizeof key)
         memcpy(&key, bytes, sizeof key);
     return key;
+}
+
+struct key column_text_key(struct query *query)
+{
+    const char *text = (const char *)sqlite3_column_text(query->statement, query->column++);
+    return key_of_text(text ? text : "");
 }
 
 json_t *column_json(struct query *query)

@@ -60,6 +60,8 @@ static const struct field {
     FIELD("floor_ns", FIELD_REAL, ceilings.floor_ns),
     FIELD("bytes_per_ns", FIELD_REAL, ceilings.bytes_per_ns),
     FIELD("flops_per_ns", FIELD_REAL, ceilings.flops_per_ns),
+    FIELD("nvcc_winner_ns", FIELD_REAL, with_nvcc.winner_ns),
+    FIELD("nvcc_baseline_ns", FIELD_REAL, with_nvcc.baseline_ns),
     FIELD("warnings", FIELD_TEXTS, warnings),
     FIELD("advice", FIELD_TEXT, advice),
     FIELD("identity", FIELD_INTEGER, provenance.identity),
@@ -67,6 +69,10 @@ static const struct field {
     FIELD("imported_from", FIELD_TEXT, provenance.imported_from),
     FIELD("foreign", FIELD_BOOL, provenance.is_foreign),
     FIELD("conditions", FIELD_INTEGER, method.conditions),
+    FIELD("inputs", FIELD_TEXTS, method.inputs),
+    FIELD("inputs_key", FIELD_INTEGER, method.inputs_key),
+    FIELD("complete", FIELD_BOOL, coverage.is_complete),
+    FIELD("replaces", FIELD_BOOL, coverage.replaces),
 };
 
 static json_t *field_to_json(const struct field *field, const void *member)

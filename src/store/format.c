@@ -34,6 +34,11 @@ int64_t format_read(struct store *store)
     return format;
 }
 
+void format_present_as_current(struct store *store, int64_t format)
+{
+    db_execute(store, embedded_text(arena_printf(&store->arena, "src/store/views/%" PRId64 ".sql", format)));
+}
+
 static void migrate(struct store *store, int64_t from)
 {
     for (int64_t format = from + 1; format <= STORE_FORMAT; format++)

@@ -1,7 +1,9 @@
 #include "store/import.h"
 
 #include "base/file.h"
+#include "base/folder_lock.h"
 #include "base/scratch.h"
+#include "store/connection.h"
 #include "store/rows.h"
 #include "store/select.h"
 
@@ -41,7 +43,7 @@ static uint64_t copy_rows(struct merge *merge, struct query rows, const char *in
             sqlite3_bind_value(query.statement, ++query.parameter,
                                sqlite3_column_value(rows.statement, column));
         query_next(&query);
-        changed += (uint64_t)sqlite3_changes(merge->to->db);
+        changed += merge->to->failure.kind ? 0 : (uint64_t)sqlite3_changes(merge->to->db);
     }
     return changed;
 }
@@ -64,8 +66,8 @@ static void renew_results(struct merge *merge, const struct run *run)
                      ", key FROM results JOIN (SELECT run, key FROM trials WHERE run = ?) USING (key)",
                      run->row.id),
         "UPDATE results SET (" RESULT_COLUMNS ") = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) "
-        "WHERE key = ?13 AND outcome IN ('ok', 'timed_out') AND (cost IS NOT ?4 OR json_extract(metrics, "
-        "'$.time_limit_ns') IS NOT json_extract(?5, '$.time_limit_ns'))",
+        "WHERE key = ?13 AND outcome IN ('ok', 'timed_out') AND NOT ?6 AND (cost IS NOT ?4 OR "
+        "json_extract(metrics, '$.time_limit_ns') IS NOT json_extract(?5, '$.time_limit_ns'))",
         run->row.id);
     merge->counts->results += renewed;
     for (size_t i = 0; renewed && i < merge->held.count; i++)
@@ -79,7 +81,7 @@ static void renew_results(struct merge *merge, const struct run *run)
 static const char *rebase_origin(struct merge *merge, const char *origin)
 {
     struct arena *arena = &merge->arena;
-    const char *path = origin ? path_join(arena, path_folder(arena, store_path(merge->from)), origin) : NULL;
+    const char *path = store_locate(merge->from, origin, arena);
     return path && file_exists(path) ? path_relative(arena, path_folder(arena, store_path(merge->to)), path)
                                      : origin;
 }
@@ -105,7 +107,7 @@ static int64_t write_run(struct merge *merge, const struct run *run, const struc
     bind_key(&query, run->row.signature);
     bind_json(&query, run_details_to_json(run));
     query_next(&query);
-    return sqlite3_last_insert_rowid(merge->to->db);
+    return db_last_id(merge->to);
 }
 
 /* Whether a run that was imported before has gone further since. */
@@ -114,6 +116,11 @@ static bool has_progressed(struct merge *merge, const struct run *run, const str
     if (held->finished)
         return false;
     return run->finished || count_trials(merge->from, run->row.id) > count_trials(merge->to, held->row.id);
+}
+
+static void ignore_trial(void *context, struct trial *trial)
+{
+    (void)context, (void)trial;
 }
 
 static bool merge_run(struct merge *merge, struct run *run, const char *name, struct error *err)
@@ -126,10 +133,10 @@ static bool merge_run(struct merge *merge, struct run *run, const char *name, st
         return true;
     struct bundle bundle = {0};
     struct arena arena = {0};
-    struct run checked = *run; /* a damaged row must not get into this store */
+    /* All is read first, since a damaged row must not get into this store. */
     bool ok = (run->provenance.is_foreign ||
                store_load_files(merge->from, run, &arena, &bundle.files, &bundle.file_count, err)) &&
-              store_load_trials(merge->from, &checked, &arena, err);
+              store_visit_trials(merge->from, run, TRIALS_ALL, ignore_trial, NULL, err);
     if (ok) {
         run->provenance.imported_from =
             run->provenance.imported_from[0] ? run->provenance.imported_from : name;
@@ -153,13 +160,14 @@ static void merge_tables(struct merge *merge)
 {
     copy_rows(merge, query_new(merge->from, "SELECT * FROM blobs"),
               "INSERT OR IGNORE INTO blobs VALUES (?, ?)", 0);
-    /* A variant that failed in any store stays failed. */
-    merge->counts->results +=
-        copy_rows(merge, query_new(merge->from, "SELECT key, " RESULT_COLUMNS " FROM results"),
-                  "INSERT INTO results (key, " RESULT_COLUMNS ") VALUES (?, " RESULT_PLACES
-                  ") ON CONFLICT DO UPDATE SET outcome = excluded.outcome, reason = excluded.reason "
-                  "WHERE outcome = 'ok' AND excluded.outcome IN ('wrong', 'crashed')",
-                  0);
+    /* A disturbed result gives way to a sound one, and a variant that failed in any store stays failed. */
+    merge->counts->results += copy_rows(
+        merge, query_new(merge->from, "SELECT key, " RESULT_COLUMNS " FROM results"),
+        "INSERT INTO results (key, " RESULT_COLUMNS ") VALUES (?, " RESULT_PLACES ") ON CONFLICT DO UPDATE "
+        "SET (" RESULT_COLUMNS
+        ") = (?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) WHERE NOT excluded.disturbed "
+        "AND (disturbed OR outcome = 'ok' AND excluded.outcome IN ('wrong', 'crashed'))",
+        0);
     merge->counts->snapshots += copy_rows(
         merge, query_new(merge->from, "SELECT * FROM snapshots"),
         "INSERT INTO snapshots VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET taken = excluded.taken, "
@@ -175,6 +183,7 @@ static bool merge_stores(struct merge *merge, const char *name, struct error *er
         return false;
     for (size_t i = 0; i < merge->held.count; i++)
         map_put(&merge->identities, key_of_number(merge->held.items[i].provenance.identity), i);
+    store_hold(merge->from);
     db_begin(merge->to);
     bool ok = true;
     for (size_t i = incoming.count; ok && i-- > 0;)
@@ -183,14 +192,20 @@ static bool merge_stores(struct merge *merge, const char *name, struct error *er
         merge_tables(merge);
     if (!ok || !db_finish(merge->from, err))
         merge->to->failure = *err;
+    store_let_go(merge->from);
     return db_finish(merge->to, err);
 }
 
-/* A process that was killed leaves its last results in the write-ahead log. */
+/* A process that was killed leaves its last results in the write-ahead log, or a half-made change and the
+ * journal that undoes it. The lock keeps a shared store still meanwhile. */
 static bool copy_store(const char *path, const char *copy, struct arena *arena, struct error *err)
 {
-    static const char *const endings[] = {"", "-wal"};
-    bool ok = true;
+    static const char *const endings[] = {"", "-wal", "-journal"};
+    struct error failure = {0};
+    struct folder_lock *lock = connection_lock(path_absolute(arena, path), &failure);
+    bool ok = !failure.kind;
+    if (!ok)
+        *err = failure;
     for (size_t i = 0; ok && i < COUNT_OF(endings); i++) {
         const char *original = arena_printf(arena, "%s%s", path_absolute(arena, path), endings[i]);
         struct mapping bytes = {0};
@@ -199,6 +214,7 @@ static bool copy_store(const char *path, const char *copy, struct arena *arena, 
                                                               bytes.bytes, bytes.size, err));
         file_unmap(&bytes);
     }
+    folder_lock_release(lock);
     return ok;
 }
 

@@ -11,7 +11,7 @@ struct import_counts {
 };
 
 bool file_is_store(const char *path);
-/* In one transaction. It reads a copy of the file, so it takes no lock there, and changes nothing. */
+/* In one transaction. It reads a copy of the file, and changes nothing there. */
 bool store_import(struct store *store, const char *path, struct import_counts *counts, struct error *err);
 /* The recording must name its kernel and its GPU. `path` is where it came from. */
 bool store_import_recording(struct store *store, const struct recording *recording, const char *path,

@@ -58,27 +58,74 @@ static const struct value *column_values(struct query *query, const struct texts
     return values;
 }
 
-bool store_load_trials(struct store *store, struct run *run, struct arena *arena, struct error *err)
+/* The runs of a space have the same variants again and again, so each text is parsed once. A text
+ * has its names, in their order. */
+static const struct value *column_known_values(struct query *query, const struct texts *names)
 {
-    struct query query =
-        query_new(store, "SELECT " TRIAL_COLUMNS " FROM trials WHERE run = ? ORDER BY position");
-    bind_integer(&query, run->row.id);
-    run->trials.items = NULL;
-    run->trials.count = 0;
-    while (query_next(&query)) {
-        struct trial *trial = ARENA_PUSH(arena, run->trials.items, run->trials.count);
-        trial->key = column_key(&query);
-        trial->result = column_result(&query, arena);
-        trial->values = column_values(&query, &run->trials.parameter_names, arena);
-        trial->launch = column_launch(&query);
-        trial->is_baseline = column_integer(&query);
-        trial->found_ns = (uint64_t)column_integer(&query);
-        trial->final.median = column_real(&query);
-        trial->final.low = column_real(&query);
-        trial->final.high = column_real(&query);
-        trial->final.samples = (uint32_t)column_integer(&query);
+    struct store *store = query->store;
+    struct known_values *known = &store->known_values;
+    struct query peek = *query;
+    struct key key = key_join(key_of_number(names->count), column_text_key(query));
+    size_t place = known->count;
+    if (!map_find(&known->places, key, &place)) {
+        map_put(&known->places, key, place);
+        *ARENA_PUSH(&store->arena, known->items, known->count) = column_values(&peek, names, &store->arena);
     }
-    run->row.saved_count = run->trials.count;
+    return known->items[place];
+}
+
+#define SELECT_TRIALS "SELECT " TRIAL_COLUMNS " FROM trials WHERE run = ? "
+/* Parsing JSON is most of the time that a row takes. */
+#define SELECT_BRIEF_TRIALS                                                                                  \
+    "SELECT key, outcome, NULL, cost, NULL, disturbed, 0, 0, 0, 0, 0, execution, parameters, NULL, "         \
+    "is_baseline, 0, final_cost, final_low, final_high, final_samples FROM trials WHERE run = ? "
+#define ONLY_LEADERS "AND (final_samples OR is_baseline) "
+
+static struct trial column_trial(struct query *query, const struct texts *names, bool is_brief,
+                                 struct arena *arena)
+{
+    struct trial trial = {.key = column_key(query)};
+    trial.result = column_result(query, arena);
+    trial.values = is_brief ? column_known_values(query, names) : column_values(query, names, arena);
+    trial.launch = column_launch(query);
+    trial.is_baseline = column_integer(query);
+    trial.found_ns = (uint64_t)column_integer(query);
+    trial.final.median = column_real(query);
+    trial.final.low = column_real(query);
+    trial.final.high = column_real(query);
+    trial.final.samples = (uint32_t)column_integer(query);
+    return trial;
+}
+
+bool store_visit_trials(struct store *store, const struct run *run, enum trial_set set, trial_visitor *visit,
+                        void *context, struct error *err)
+{
+    static const char *const queries[] = {
+        [TRIALS_ALL] = SELECT_TRIALS "ORDER BY position",
+        [TRIALS_LEADERS] = SELECT_TRIALS ONLY_LEADERS "ORDER BY position",
+        [TRIALS_RANKS] = SELECT_BRIEF_TRIALS ONLY_LEADERS "ORDER BY position",
+        [TRIALS_FAILED] = SELECT_BRIEF_TRIALS "AND outcome IN ('wrong', 'crashed') AND NOT disturbed "
+                                              "AND NOT instr(metrics, 'disqualified')",
+    };
+    struct query query = query_new(store, queries[set]);
+    bind_integer(&query, run->row.id);
+    while (query_next(&query)) {
+        struct arena arena = {0};
+        struct trial trial = column_trial(&query, &run->trials.parameter_names,
+                                          set == TRIALS_RANKS || set == TRIALS_FAILED, &arena);
+        visit(context, &trial);
+        arena_free(&arena);
+    }
+    return db_finish(store, err);
+}
+
+bool store_has_trial(struct store *store, const struct run *run, const struct value *values, bool *has,
+                     struct error *err)
+{
+    struct query query = query_new(store, "SELECT 1 FROM trials WHERE run = ? AND parameters = ?");
+    bind_integer(&query, run->row.id);
+    bind_json(&query, values_to_json(&run->trials.parameter_names, values));
+    *has = query_next(&query);
     return db_finish(store, err);
 }
 
@@ -109,7 +156,7 @@ bool store_load_winner(struct store *store, const struct run *run, struct arena 
     bind_integer(&query, run->row.id);
     *images = NULL;
     *count = 0;
-    while (query_next(&query)) {
+    while (!run->row.has_lost_winner && query_next(&query)) {
         struct stored_image *image = ARENA_PUSH(arena, *images, *count);
         json_t *kernels = column_json(&query), *symbols = column_json(&query), *kernel = NULL;
         const char *step = NULL;

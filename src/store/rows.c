@@ -15,7 +15,7 @@ static void bind_metrics(struct query *query, const double metrics[METRIC_COUNT]
 
 static void column_metrics(struct query *query, double metrics[METRIC_COUNT])
 {
-    json_t *json = column_json(query);
+    json_t *json = column_skip_null(query) ? NULL : column_json(query);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
         metrics[metric] = json_number_value(json_object_get(json, metric_name(metric)));
     json_decref(json);
@@ -67,6 +67,8 @@ void bind_launch(struct query *query, const struct launch *launch)
 struct launch column_launch(struct query *query)
 {
     json_int_t n[11] = {0};
+    if (column_skip_null(query))
+        return (struct launch){0};
     json_t *json = column_json(query);
     if (json_unpack(json, LAUNCH_FORMAT, "block", &n[0], &n[1], &n[2], "grid", &n[3], &n[4], &n[5], "cluster",
                     &n[6], &n[7], &n[8], "shared", &n[9], "cooperative", &n[10]) != 0)

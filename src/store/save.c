@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "base/file.h"
 #include "store/rows.h"
 
@@ -21,7 +22,7 @@ int64_t db_save_space(struct store *store, const struct bundle *bundle)
     struct query query = query_new(store, "INSERT INTO spaces (key) VALUES (?)");
     bind_key(&query, bundle_key(bundle));
     query_next(&query);
-    id = sqlite3_last_insert_rowid(store->db);
+    id = db_last_id(store);
     for (size_t i = 0; i < bundle->file_count; i++) {
         query = query_new(store, "INSERT INTO space_files VALUES (?, ?, ?, ?)");
         bind_integer(&query, id);
@@ -53,7 +54,7 @@ static void add_run(struct store *store, struct run *run, const struct bundle *b
     bind_space(&query, run, bundle);
     bind_json(&query, run_details_to_json(run));
     query_next(&query);
-    run->row.id = sqlite3_last_insert_rowid(store->db);
+    run->row.id = db_last_id(store);
 }
 
 static void save_trial(struct store *store, const struct run *run, size_t position)
@@ -85,12 +86,21 @@ static void save_trial(struct store *store, const struct run *run, size_t positi
 
 bool store_save_trials(struct store *store, struct run *run, const struct bundle *bundle, struct error *err)
 {
+    enum { WORK_BETWEEN_SAVES = 4 }; /* as a multiple of the time that a save takes */
+    uint64_t start_ns = clock_ns();
     db_begin(store);
     if (!run->row.id)
         add_run(store, run, bundle);
     for (; run->row.saved_count < run->trials.count; run->row.saved_count++)
         save_trial(store, run, run->row.saved_count);
-    return db_finish(store, err);
+    bool ok = db_finish(store, err);
+    store->next_save_ns = clock_ns() + MIN(WORK_BETWEEN_SAVES * (clock_ns() - start_ns), SECOND_NS);
+    return ok;
+}
+
+bool store_save_is_due(const struct store *store)
+{
+    return !store->is_shared || clock_ns() >= store->next_save_ns;
 }
 
 static void save_winner(struct store *store, const struct run *run, const struct plan *winner)
@@ -138,14 +148,29 @@ bool store_save_run(struct store *store, struct run *run, const struct bundle *b
     return db_finish(store, err);
 }
 
+/* A space file that has moved takes its runs along. One that is still there keeps them. */
+static bool belongs_to_other_file(const struct store *store, const char *origin, const struct bundle *bundle,
+                                  struct arena *arena)
+{
+    const char *path = store_locate(store, origin, arena);
+    if (!path || !file_exists(path))
+        return false;
+    return bundle->origin != ORIGIN_DISK || !path_is_same(path, bundle_locate(bundle, bundle->files[0].path));
+}
+
 bool store_repeat_run(struct store *store, const struct run *run, const struct bundle *bundle, int64_t *id,
                       struct error *err)
 {
+    struct arena arena = {0};
     db_begin(store);
     struct query query =
-        query_new(store, "SELECT id FROM runs WHERE finished AND signature = ? ORDER BY turn DESC LIMIT 1");
+        query_new(store, "SELECT origin, id FROM runs WHERE finished AND signature = ? ORDER BY turn DESC");
     bind_key(&query, run->row.signature);
-    *id = query_next(&query) ? column_integer(&query) : 0;
+    for (*id = 0; !*id && query_next(&query);)
+        if (!belongs_to_other_file(store, column_text(&query, &arena), bundle, &arena))
+            *id = column_integer(&query);
+    sqlite3_reset(query.statement);
+    arena_free(&arena);
     if (*id) {
         query = query_new(store, "UPDATE runs SET turn = (SELECT max(turn) + 1 FROM runs), name = ?, space = "
                                  "?, origin = ? WHERE id = ?");

@@ -25,7 +25,8 @@ bool select_admits(const struct run_filter *filter, const struct run *run)
 
 static struct key group_of(const struct run_filter *filter, const struct run *run)
 {
-    return filter->l2 == L2_LATEST ? task_problem_key(&run->task) : task_key(&run->task);
+    struct key task = filter->l2 == L2_LATEST ? task_problem_key(&run->task) : task_key(&run->task);
+    return key_join(task, key_of_text(run->row.file ? run->row.file : ""));
 }
 
 struct runs select_runs(struct runs stored, const struct run_filter *filter, struct arena *arena)
@@ -35,7 +36,7 @@ struct runs select_runs(struct runs stored, const struct run_filter *filter, str
     for (enum standing standing = STANDING_WHOLE; standing <= STANDING_FOREIGN; standing++) {
         for (size_t i = 0; i < stored.count; i++) {
             const struct run *run = &stored.items[i];
-            if (standing_of(run) == standing && select_admits(filter, run))
+            if (standing_of(run) == standing && !run->row.is_outranked && select_admits(filter, run))
                 counts[i] = map_add(&groups, group_of(filter, run));
         }
     }
@@ -60,6 +61,29 @@ struct run *select_nearest(struct runs selected, const struct task *task)
         other_mode = run;
     }
     return other_mode;
+}
+
+struct key select_rivals_key(const struct run *run)
+{
+    const uint64_t files[] = {(uint64_t)run->row.space_id, run->method.inputs_key};
+    if (!run->finished || standing_of(run) != STANDING_WHOLE)
+        return (struct key){0};
+    return key_join(task_key(&run->task), key_of(files, sizeof files));
+}
+
+bool select_may_be_outranked(const struct run *run, const struct trial *winner)
+{
+    return !run->coverage.replaces && (!run->coverage.is_complete || (winner && winner->result.disturbed));
+}
+
+bool select_outranks(const struct trial *earlier_winner, const struct trial *later_winner, bool was_tried)
+{
+    if (!earlier_winner)
+        return false;
+    if (!later_winner)
+        return !was_tried;
+    bool is_in_doubt = later_winner->result.disturbed && !earlier_winner->result.disturbed;
+    return (!was_tried || is_in_doubt) && trial_cost(earlier_winner) < trial_cost(later_winner);
 }
 
 static bool does_all_work_of(const struct run *run, const struct run *other)

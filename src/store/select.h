@@ -3,8 +3,8 @@
  *
  * A store keeps every run, so one task (a space, a GPU model, a problem and an L2 mode) may have many. The
  * one that counts is gputune's own run of the whole space; failing that a shard; failing that another
- * tuner's. Of several such runs, it is the latest. Callers may narrow the field first, and never change the
- * rule.
+ * tuner's. Of several such runs, it is the latest that no earlier one outranks. Callers may narrow the field
+ * first, and never change the rule.
  *
  * Every function takes runs as store_list_runs gives them, latest first.
  */
@@ -32,6 +32,14 @@ struct runs select_runs(struct runs stored, const struct run_filter *filter, str
 /* Of the runs that select_runs gave, that of this task, or else that of the same task in the other L2 mode.
  * Null if there is neither. */
 struct run *select_nearest(struct runs selected, const struct task *task);
+
+/* Equal for finished runs of one task with the same files and data. Zero for other runs. */
+struct key select_rivals_key(const struct run *run);
+/* Whether an earlier rival could outrank this run. `winner` is null if it has none. */
+bool select_may_be_outranked(const struct run *run, const struct trial *winner);
+/* A narrowed or disturbed run must not displace a faster variant. `was_tried` says whether the later run
+ * tried the earlier winner. Either winner may be null. */
+bool select_outranks(const struct trial *earlier_winner, const struct trial *later_winner, bool was_tried);
 
 /* Whether a stored run was started after this imported one and did all its work, so that it must stay the
  * latest. */

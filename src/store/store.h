@@ -12,6 +12,11 @@ enum store_access { STORE_READ, STORE_WRITE };
 struct store *store_open(const char *path, enum store_access intent, struct error *err);
 void store_close(struct store *store);
 const char *store_path(const struct store *store);
+/* The path of a run's space file, from its origin. Null for a built-in. */
+const char *store_locate(const struct store *store, const char *origin, struct arena *arena);
+/* Between these two, a store that machines share stays locked, which saves time over many short reads. */
+void store_hold(struct store *store);
+void store_let_go(struct store *store);
 
 bool store_find_result(struct store *store, struct key key, struct arena *arena, struct result *result,
                        bool *found, struct error *err);
@@ -19,6 +24,8 @@ bool store_find_result(struct store *store, struct key key, struct arena *arena,
 /* Each of these is one transaction. `bundle` is the run's space. */
 /* Adds the run if it is new, and the trials that are not saved yet. */
 bool store_save_trials(struct store *store, struct run *run, const struct bundle *bundle, struct error *err);
+/* A save to a store that machines share waits for the server, so results are then saved a few at a time. */
+bool store_save_is_due(const struct store *store);
 /* Writes the trials whose result or final time has changed, the run's summary, and the winner's code if any.
  */
 bool store_save_run(struct store *store, struct run *run, const struct bundle *bundle,
@@ -33,7 +40,21 @@ bool store_find_space(struct store *store, const struct bundle *bundle, int64_t 
 /* Latest first, and without trials. `name` may be null for all spaces. select.h says which of them count. */
 bool store_list_runs(struct store *store, const char *name, struct arena *arena, struct runs *runs,
                      struct error *err);
-bool store_load_trials(struct store *store, struct run *run, struct arena *arena, struct error *err);
+
+/* Which of a run's trials to read. catalog.h reads them with what other runs know of them. */
+enum trial_set {
+    TRIALS_ALL,
+    TRIALS_LEADERS, /* the finalists and the baseline */
+    TRIALS_RANKS,   /* the same, without their launches and metrics */
+    TRIALS_FAILED,  /* those that this run found to be wrong or to crash; likewise */
+};
+/* The trial's values and reason last only for the call. */
+typedef void trial_visitor(void *context, struct trial *trial);
+bool store_visit_trials(struct store *store, const struct run *run, enum trial_set set, trial_visitor *visit,
+                        void *context, struct error *err);
+/* `values` are in the order of the run's parameters. */
+bool store_has_trial(struct store *store, const struct run *run, const struct value *values, bool *has,
+                     struct error *err);
 bool store_load_files(struct store *store, const struct run *run, struct arena *arena,
                       struct bundle_file **files, size_t *count, struct error *err);
 
@@ -43,6 +64,7 @@ struct stored_image {
     const char *code, *ptx;
     size_t code_size;
 };
+/* Gives none for a run that has lost its winner. */
 bool store_load_winner(struct store *store, const struct run *run, struct arena *arena,
                        struct stored_image **images, size_t *count, struct error *err);
 

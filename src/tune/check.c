@@ -17,7 +17,7 @@ const struct run *check_space(const struct context *context, const struct spec *
     };
     struct tuning *tuning = NULL;
     session_assume_gpu(request.session, target);
-    if (session_open_compilers(request.session, spec->compiler == COMPILER_NVCC, NULL, 0, err))
+    if (session_open_compilers(request.session, spec, NULL, 0, err))
         tuning = tuning_new(&request, spec_problem(spec, 0, arena), err);
     bool ok = tuning && tuning_search(tuning, err) && tuning_conclude(tuning, (struct shard){0}, err);
     const struct run *run = ok ? tuning_run(tuning) : NULL;

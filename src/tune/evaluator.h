@@ -38,6 +38,11 @@ struct evaluator_methods {
     /* Checks it, and gives it a cost. One that is far behind `best_cost` needs little care. */
     bool (*measure)(void *self, void *candidate, double best_cost, struct result *result, struct error *err);
 
+    /* Looks for a disturbance, and times `known` again unless it is null. That this fails is a result. Null
+     * where nothing can disturb. */
+    bool (*watch)(void *self, void *known, struct watch_reply *reply, struct result *failure,
+                  struct error *err);
+
     /* Only the final round calls these, so they are null where there is nothing to measure twice. */
 
     /* Checks it up to `repeats` times, and starts no repeat after `time_ns`. */

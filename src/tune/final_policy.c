@@ -14,6 +14,7 @@ static const double CLEAR_LOSS = 1.02;
 static const double SLACK_NS = 1000;
 /* How long a finalist may run in the first pass. Later passes allow two and three times this. */
 static const double PASS_TIME_NS = 40e6;
+static const double SLOW_BASELINE_NS = 500e6;
 
 static bool are_twins(const struct trial *a, const struct trial *b)
 {
@@ -61,6 +62,12 @@ static bool is_far_behind(const struct trial *finalist, const struct ranking *ra
 bool final_checks_thoroughly(const struct trial *finalist, const struct ranking *ranking)
 {
     return !is_far_behind(finalist, ranking) || trial_time_ns(finalist) < PASS_TIME_NS;
+}
+
+/* New data takes several launches of the reference, which is usually the baseline. */
+bool final_affords_new_data(const struct ranking *ranking)
+{
+    return !ranking->baseline || trial_time_ns(ranking->baseline) < SLOW_BASELINE_NS;
 }
 
 uint32_t final_rounds(size_t pass)

@@ -16,6 +16,7 @@ struct finalist_choice {
 struct finalist_choice final_choose(const struct trials *trials, struct arena *arena);
 /* False for one that is both slow and far behind. It cannot win unless the round starts over. */
 bool final_checks_thoroughly(const struct trial *finalist, const struct ranking *ranking);
+bool final_affords_new_data(const struct ranking *ranking);
 uint32_t final_rounds(size_t pass);
 /* Zero for a finalist that has dropped out. `ranking` is as it stands before this pass. */
 uint32_t final_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking);

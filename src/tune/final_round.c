@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "measure/reference.h"
 #include "tune/final_policy.h"
+#include "tune/warnings.h"
 
 #include <math.h>
 
@@ -29,7 +30,8 @@ struct final {
     size_t eliminated; /* so far */
 
     struct series empty, copy, arithmetic;
-    struct race_reply last; /* of the latest pass */
+    struct race_reply last;         /* of the latest pass */
+    struct disturbance disturbance; /* of the latest attempt's first pass that had one */
 };
 
 static struct finalist *find_finalist(struct final *final, const struct trial *trial)
@@ -215,6 +217,8 @@ static bool run_pass(struct final *final, size_t pass, const struct ranking *ran
         return eliminate(final, &final->finalists[failure.racer], &failure.result, err);
     for (size_t i = 0; i < final->count; i++)
         extend(final, &final->finalists[i].samples, final->last.racers[i]);
+    if (!disturbance_is_seen(&final->disturbance))
+        final->disturbance = final->last.disturbance;
     extend(final, &final->empty, final->last.empty);
     extend(final, &final->copy, final->last.copy);
     extend(final, &final->arithmetic, final->last.arithmetic);
@@ -226,6 +230,7 @@ static bool run_pass(struct final *final, size_t pass, const struct ranking *ran
 static bool time_once(struct final *final, struct error *err)
 {
     size_t eliminated = final->eliminated;
+    final->disturbance = (struct disturbance){0};
     final->empty = final->copy = final->arithmetic = (struct series){0};
     for (size_t i = 0; i < final->count; i++)
         final->finalists[i].samples = (struct series){0};
@@ -239,7 +244,7 @@ static bool time_once(struct final *final, struct error *err)
 
 static bool is_disturbed(const struct final *final)
 {
-    return final->last.throttle || final->last.other_processes;
+    return disturbance_is_seen(&final->disturbance);
 }
 
 /* Starts again if the GPU was throttled or shared. Stops at an elimination. */
@@ -288,8 +293,10 @@ static bool run_steps(struct final *final, struct error *err)
 
 static bool load_new_data(struct final *final, struct error *err)
 {
+    struct ranking ranking = ranking_of(final->trials, &final->arena);
+    uint64_t seed = final->request->search_seed + final_affords_new_data(&ranking);
     struct result failure;
-    if (!final->methods->load(final->evaluator, final->request->search_seed + 1, &failure, err))
+    if (!final->methods->load(final->evaluator, seed, &failure, err))
         return false;
     return failure.outcome == OUTCOME_OK || reference_error(&failure, " on the final round's new data", err);
 }
@@ -321,21 +328,7 @@ static struct ceilings find_ceilings(struct final *final)
 
 static void note_disturbance(struct final *final, struct final_report *report)
 {
-    struct arena *arena = final->request->arena;
-    uint32_t others = final->last.other_processes;
-    if (final->last.throttle)
-        texts_add(&report->warnings, arena,
-                  arena_printf(
-                      arena,
-                      "the GPU was throttled by %s in %d tries at the final round, so its times may be high",
-                      final->last.throttle, TIMING_ATTEMPTS));
-    if (others)
-        texts_add(
-            &report->warnings, arena,
-            arena_printf(
-                arena,
-                "the GPU was shared with %u other process%s during the final round, so its times may be off",
-                others, others == 1 ? "" : "es"));
+    warn_of_disturbance(&final->disturbance, TIMING_ATTEMPTS, &report->warnings, final->request->arena);
     for (size_t i = 0; i < final->trials->count; i++)
         if (final->trials->items[i].final.samples)
             final->trials->items[i].result.disturbed = true;

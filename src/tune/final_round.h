@@ -35,7 +35,7 @@ struct final_request {
 struct final_report {
     struct ceilings ceilings;
     struct texts warnings;
-    bool disturbed; /* the GPU was throttled or shared at every attempt */
+    bool disturbed; /* at every attempt */
 };
 
 /* Gives the finalists their final costs, and marks those that fail. */

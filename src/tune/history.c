@@ -14,6 +14,7 @@ bool history_recall(const struct history *history, struct trial *trial, struct a
         return true;
     if (!store_find_result(history->store, trial->key, arena, &stored, found, err))
         return false;
+    *found = *found && !stored.disturbed;
     /* A variant that timed out may finish under a longer limit. */
     if (*found && stored.outcome == OUTCOME_TIMED_OUT)
         *found = stored.metrics[METRIC_TIME_LIMIT_NS] >= (double)history->timeout_ns;
@@ -27,34 +28,69 @@ bool history_save_trials(const struct history *history, struct error *err)
     return !history->store || store_save_trials(history->store, history->run, history->bundle, err);
 }
 
+bool history_save_trials_if_due(const struct history *history, struct error *err)
+{
+    return (history->store && !store_save_is_due(history->store)) || history_save_trials(history, err);
+}
+
+bool history_save_new_results(const struct history *history, struct error *err)
+{
+    return !history->store || !history->run->row.id || history_save_trials(history, err);
+}
+
+void history_note_change(const struct history *history, size_t position)
+{
+    if (history->store)
+        history->run->row.saved_count = MIN(history->run->row.saved_count, position);
+}
+
 bool history_save_run(const struct history *history, const struct plan *winner, struct error *err)
 {
     return !history->store || store_save_run(history->store, history->run, history->bundle, winner, err);
 }
 
+static bool adopt(const struct history *history, const struct catalog *catalog, int64_t id, bool *repeated,
+                  struct error *err)
+{
+    struct run *run = history->run;
+    for (struct run *stored = catalog->stored.items; stored < catalog->stored.items + catalog->stored.count;
+         stored++) {
+        if (stored->row.id != id)
+            continue;
+        if (!catalog_load(catalog, stored, TRIALS_ALL, catalog->arena, err))
+            return false;
+        *repeated = true;
+        run->row = stored->row;
+        run->row.file = NULL;
+        run->ceilings = stored->ceilings;
+        run->with_nvcc = stored->with_nvcc;
+        run->method.checked_on = stored->method.checked_on;
+        run->warnings = stored->warnings;
+        run->trials = stored->trials;
+    }
+    return true;
+}
+
 bool history_repeat(const struct history *history, struct arena *arena, bool *repeated, struct error *err)
 {
     struct run *run = history->run;
-    struct runs stored;
+    struct catalog catalog = {0};
     int64_t id = 0;
     *repeated = false;
     if (!history_uses_earlier_runs(history) || run->row.id)
         return true;
     if (!store_repeat_run(history->store, run, history->bundle, &id, err))
         return false;
-    if (!id)
-        return true;
-    if (!store_list_runs(history->store, run->task.space, arena, &stored, err))
-        return false;
-    for (size_t i = 0; i < stored.count; i++) {
-        if (stored.items[i].row.id != id)
-            continue;
-        *repeated = true;
-        run->row.id = id;
-        run->ceilings = stored.items[i].ceilings;
-        run->method.checked_on = stored.items[i].method.checked_on;
-        run->warnings = stored.items[i].warnings;
-        return store_load_trials(history->store, run, arena, err);
-    }
-    return true;
+    bool ok = !id || (catalog_open(&catalog, history->store, run->task.space, NULL, arena, err) &&
+                      adopt(history, &catalog, id, repeated, err));
+    catalog_close(&catalog);
+    return ok;
+}
+
+bool history_open_catalog(const struct history *history, const struct run *present, struct catalog *catalog,
+                          struct arena *arena, struct error *err)
+{
+    struct run placed = *present;
+    return store_find_space(history->store, history->bundle, &placed.row.space_id, err) &&
+           catalog_open(catalog, history->store, present->task.space, &placed, arena, err);
 }

@@ -107,6 +107,15 @@ static bool measure(void *self, void *built, double best_cost, struct result *re
     return ok;
 }
 
+static bool watch(void *self, void *known, struct watch_reply *reply, struct result *failure,
+                  struct error *err)
+{
+    struct kernel_evaluator *kernels = self;
+    const struct plan *plan = known ? ((struct candidate *)known)->variant.plans : &(struct plan){0};
+    return checker_use_timing_data(checker_of(self), err) &&
+           session_watch(kernels->session, plan, kernels->arena, reply, failure, err);
+}
+
 static bool recheck(void *self, void *candidate, uint32_t repeats, uint64_t time_ns, struct result *result,
                     struct error *err)
 {
@@ -158,6 +167,7 @@ static const struct evaluator_methods methods = {
     .finish_build = finish_build,
     .load = load,
     .measure = measure,
+    .watch = watch,
     .recheck = recheck,
     .check_leaders = check_leaders,
     .sanitize = sanitize,

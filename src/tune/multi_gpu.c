@@ -2,6 +2,7 @@
 
 #include "base/barrier.h"
 #include "base/clock.h"
+#include "tune/other_runs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -15,6 +16,7 @@ struct gpu_thread {
     struct gpu_thread *leader;
     uint64_t idle_since_ns;
     struct tuning *tuning; /* of the present problem */
+    struct run **runs;     /* by problem, if it is a leader */
     struct progress progress;
     struct error err;
 };
@@ -26,6 +28,7 @@ struct gpu_group {
     struct gpu_thread *threads;
     struct session *sessions[GPU_LIMIT];
     size_t count;
+    bool must_repeat; /* the present problem */
     struct barrier barrier;
     pthread_mutex_t lock;              /* for the progress, the observer and the next member */
     const struct error *first_failure; /* later ones may only follow from it */
@@ -103,8 +106,7 @@ static bool share_out(struct gpu_group *group, struct error *err)
     for (size_t i = 0; i < group->count; i++) {
         struct gpu_thread *thread = &group->threads[i];
         take_share(thread);
-        if (!session_open_compilers(thread->session, thread->slot->spec->compiler == COMPILER_NVCC,
-                                    group->sessions, i, err))
+        if (!session_open_compilers(thread->session, thread->slot->spec, group->sessions, i, err))
             return false;
     }
     return true;
@@ -158,6 +160,8 @@ static bool tune_problem(struct gpu_thread *thread, size_t problem)
     /* After a failure the tuning is freed last, once the compilers are gone. */
     if (!ok || !wait_for_all(thread, !is_first(thread) || announce_runs(thread->group, &thread->err)))
         return false;
+    if (thread->leader == thread)
+        thread->runs[problem] = tuning_run(thread->tuning);
     pool_quieten(session_pool(thread->session));
     tuning_free(thread->tuning);
     thread->tuning = NULL;
@@ -165,13 +169,41 @@ static bool tune_problem(struct gpu_thread *thread, size_t problem)
     return wait_for_all(thread, true);
 }
 
+static bool find_disqualified_winner(struct gpu_group *group, size_t problem, struct error *err)
+{
+    group->must_repeat = false;
+    for (struct gpu_thread *thread = group->threads; thread < group->threads + group->count; thread++) {
+        const struct history history = {thread->slot->store, thread->runs[problem],
+                                        .bundle = &thread->slot->spec->bundle};
+        if (history.run && !group->must_repeat && !winner_is_disqualified(&history, &group->must_repeat, err))
+            return false;
+    }
+    return true;
+}
+
+/* A winner may have failed at a later problem. Its own is then tuned again, from the stored results. */
+static bool repeat_if_disqualified(struct gpu_thread *thread, size_t problem)
+{
+    struct gpu_group *group = thread->group;
+    if (!wait_for_all(thread, !is_first(thread) || find_disqualified_winner(group, problem, &thread->err)))
+        return false;
+    bool must_repeat = group->must_repeat;
+    thread->settings.fresh = false;
+    return wait_for_all(thread, true) && (!must_repeat || tune_problem(thread, problem));
+}
+
 static void *tune_on_gpu(void *argument)
 {
     struct gpu_thread *thread = argument;
+    size_t problems = spec_problem_count(thread->slot->spec);
+    thread->runs = arena_new(&thread->slot->arena, problems, sizeof(void *));
     bool ok = wait_for_all(thread, session_open_gpu(thread->session, (struct texts){0}, &thread->err)) &&
               wait_for_all(thread, !is_first(thread) || share_out(thread->group, &thread->err));
-    for (size_t i = 0; ok && i < spec_problem_count(thread->slot->spec); i++)
+    for (size_t i = 0; ok && i < problems; i++)
         ok = tune_problem(thread, i);
+    bool has_several_runs = problems > 1 || thread->group->count > 1;
+    for (size_t i = 0; ok && has_several_runs && i < problems; i++)
+        ok = repeat_if_disqualified(thread, i);
     session_close_gpu(thread->session);
     return NULL;
 }
@@ -212,6 +244,7 @@ bool tune_on_gpus(const struct context *context, struct gpu_slot *slots, size_t 
         *thread = (struct gpu_thread){
             .group = &group, .slot = &slots[i], .settings = *settings, .idle_since_ns = clock_ns()};
         thread->settings.session.device = slots[i].device;
+        thread->settings.session.distrusts_cache = settings->fresh;
         thread->session = session_new(context, &thread->settings.session);
         group.sessions[i] = thread->session;
     }

@@ -18,7 +18,8 @@ struct gpu_slot {
     struct arena arena; /* its runs live here, and borrow from its spec */
 };
 
-/* Each is called by one thread at a time, and `finished` by the caller's. */
+/* Each is called by one thread at a time, and `finished` by the caller's. A task may finish twice, and the
+ * second run then replaces the first. */
 struct tune_observer {
     struct observer progress;
     bool (*finished)(void *listener, const struct run *run, struct error *err);

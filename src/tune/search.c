@@ -1,6 +1,7 @@
 #include "tune/search.h"
 
 #include "tune/proposer.h"
+#include "tune/watcher.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -28,6 +29,7 @@ struct search {
     bool is_drained; /* nothing more will be proposed */
     bool is_loaded;
     double best_cost;
+    struct watcher watcher;
     struct map executions; /* from an execution key to the first trial that had it */
 };
 
@@ -202,7 +204,8 @@ static bool finish(struct search *search, struct pending *pending, struct error 
     record(search, trial);
     if (proposer_review_pace(search->proposer))
         withdraw_surplus(search);
-    return !runs || history_save_trials(&search->request->history, err);
+    return !runs || (watcher_note(&search->watcher, search->trials->count - 1, &pending->candidate, err) &&
+                     history_save_trials_if_due(&search->request->history, err));
 }
 
 /* The baseline goes first: it sets the pace for dropping losers, and its faults are the space file's. */
@@ -254,6 +257,58 @@ static bool loop(struct search *search, struct error *err)
     return true;
 }
 
+static bool build_anew(struct search *search, struct pending *pending, struct error *err)
+{
+    pending->candidate = search->methods->prepare(search->evaluator, &pending->trial, err);
+    if (!pending->candidate)
+        return false;
+    search->methods->start_build(search->evaluator, pending->candidate);
+    while (!search->methods->is_built(search->evaluator, pending->candidate))
+        if (!search->methods->wait(search->evaluator, err))
+            return false;
+    return search->methods->finish_build(search->evaluator, pending->candidate, &pending->trial, err);
+}
+
+/* A twin comes after the trial that it took its result from, and so takes the new one. */
+static bool measure_again(struct search *search, size_t position, struct error *err)
+{
+    struct trial *trial = &search->trials->items[position];
+    struct pending *pending = memory_new(1, sizeof *pending);
+    struct result *result = &pending->trial.result;
+    size_t first = position;
+    pending->trial.point = trial->point;
+    map_find(&search->executions, trial->result.execution, &first);
+    bool ok = first != position || build_anew(search, pending, err);
+    if (first != position)
+        *result = search->trials->items[first].result;
+    else if (ok && result->outcome == OUTCOME_OK)
+        ok = search->methods->measure(search->evaluator, pending->candidate, search->best_cost, result, err);
+    if (ok && is_worth_keeping(result->outcome, true)) {
+        trial->result = *result;
+        trial->is_new = true;
+        search->best_cost = fmin(search->best_cost, result_cost(result));
+        history_note_change(&search->request->history, position);
+        ok = watcher_note(&search->watcher, position, &pending->candidate, err);
+    }
+    discard(search, pending);
+    return ok;
+}
+
+/* Once, and only while the GPU is quiet. */
+static bool measure_disturbed_again(struct search *search, struct error *err)
+{
+    if (!watcher_finish(&search->watcher, err))
+        return false;
+    for (size_t i = 0; i < search->trials->count; i++) {
+        const struct result *result = &search->trials->items[i].result;
+        if (search->watcher.is_disturbed || is_over_budget(search))
+            break;
+        if (result->disturbed && result->outcome != OUTCOME_CRASHED && !measure_again(search, i, err))
+            return false;
+    }
+    return watcher_finish(&search->watcher, err);
+}
+
 bool search_run(const struct search_request *request, struct trials *trials, struct search_report *report,
                 struct error *err)
 {
@@ -265,10 +320,14 @@ bool search_run(const struct search_request *request, struct trials *trials, str
         .trials = trials,
         .report = report,
         .best_cost = INFINITY,
+        .watcher = {.request = request, .trials = trials},
     };
     *report = (struct search_report){0};
     request->tracker->best_ns = INFINITY;
-    bool ok = loop(&search, err);
+    bool ok = loop(&search, err) && measure_disturbed_again(&search, err);
+    /* What is finished is saved even after an error, which it must not replace. */
+    ok = history_save_new_results(&request->history, ok ? err : &(struct error){0}) && ok;
+    watcher_free(&search.watcher);
     report->strategy = proposer_strategy(search.proposer);
     for (size_t i = 0; i < search.pending_count; i++)
         discard(&search, search.pending[i]);

@@ -2,7 +2,7 @@
  * The search loop. It keeps the evaluator's builders busy with the points that the proposer offers, and
  * measures whichever variant is built first. Nothing is measured twice: a variant takes its stored result if
  * it has one, and otherwise that of any variant with the same code and launches. Each new result is saved at
- * once.
+ * once. Those that the watcher finds disturbed are measured again at the end.
  */
 #ifndef TUNE_SEARCH_H
 #define TUNE_SEARCH_H

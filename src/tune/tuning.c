@@ -1,9 +1,12 @@
 #include "tune/tuning.h"
 
 #include "base/clock.h"
+#include "base/fingerprint.h"
 #include "measure/blind_spots.h"
 #include "store/ranking.h"
 #include "tune/final_round.h"
+#include "tune/nvcc_check.h"
+#include "tune/other_runs.h"
 #include "tune/reference_choice.h"
 #include "tune/rejections.h"
 #include "tune/warnings.h"
@@ -43,6 +46,28 @@ static const char *shard_text(struct shard shard, struct arena *arena)
     return shard.count ? arena_printf(arena, "%" PRIu64 "/%" PRIu64, shard.index + 1, shard.count) : "";
 }
 
+static void add_data_file(struct method *method, const struct data_file *file, struct arena *arena)
+{
+    if (file->path)
+        texts_add_once(&method->inputs, arena,
+                       fingerprint_new(arena, file->name, file->offset, file->bytes, file->digest));
+}
+
+static void note_inputs(struct method *method, const struct workload *workload,
+                        const struct toolchain *toolchain, struct arena *arena)
+{
+    struct key key = toolchain->environment_key;
+    for (size_t i = 0; i < workload->buffer_count; i++) {
+        add_data_file(method, &workload->buffers[i].fill.file, arena);
+        add_data_file(method, &workload->buffers[i].expect, arena);
+    }
+    for (size_t i = 0; i < toolchain->outside_headers.count; i++)
+        texts_add(&method->inputs, arena, arena_text(arena, toolchain->outside_headers.items[i]));
+    for (size_t i = 0; i < method->inputs.count; i++)
+        key = key_join(key, fingerprint_key(method->inputs.items[i]));
+    method->inputs_key = key.low;
+}
+
 static struct run *new_run(const struct tuning_request *request, struct instance *instance)
 {
     const struct tune_settings *settings = request->settings;
@@ -53,16 +78,20 @@ static struct run *new_run(const struct tuning_request *request, struct instance
         .task = session_task(request->session, instance),
         .method = {arena_text(arena, toolchain->description), settings->search.strategy,
                    settings->search.seed, .reference = ""},
-        .coverage = {instance->space->total, instance->space->valid, shard_text(settings->shard, arena)},
+        .coverage = {instance->space->total, instance->space->valid, shard_text(settings->shard, arena),
+                     .replaces = settings->replaces},
         .trials.parameter_names = request->spec->scope.parameters,
         .effort.compilers = pool_size(session_pool(request->session)),
         .advice = "",
         .provenance = new_provenance(session_target(request->session), arena),
     };
     texts_add(&run->method.checked_on, arena, data_kind_row(DATA_TIMING)->name);
+    note_inputs(&run->method, &instance->workloads[0], toolchain, arena);
     if (settings->shard.count)
         run->coverage.valid = space_take_share(instance->space, settings->shard.index, settings->shard.count);
     texts_merge(&run->warnings, arena, &request->spec->warnings);
+    if (instance->baseline_warning)
+        texts_add_once(&run->warnings, arena, arena_text(arena, instance->baseline_warning));
     if (toolchain->warning)
         texts_add_once(&run->warnings, arena, arena_text(arena, toolchain->warning));
     return run;
@@ -161,10 +190,11 @@ static struct key signature_of(const struct tuning *tuning)
     const struct spec *spec = tuning->request.spec;
     const struct texts *names = &run->trials.parameter_names;
     struct arena arena = {0};
-    struct key sum = key_of_text(arena_printf(
-        &arena, "%s %s %s %s %g %g %" PRIu64 " %d", run->task.space, task_problem_text(&run->task, &arena),
-        texts_join(names, &arena, " "), texts_join(&spec->warnings, &arena, " "), run->task.work_bytes,
-        run->task.work_flops, run->coverage.valid, tuning->request.settings->sanitize));
+    struct key sum = key_of_text(
+        arena_printf(&arena, "%s %s %s %s %g %g %" PRIu64 " %d %d", run->task.space,
+                     task_problem_text(&run->task, &arena), texts_join(names, &arena, " "),
+                     texts_join(&spec->warnings, &arena, " "), run->task.work_bytes, run->task.work_flops,
+                     run->coverage.valid, tuning->request.settings->sanitize, run->coverage.replaces));
     arena_free(&arena);
     for (size_t i = 0; i < run->trials.count; i++) {
         const struct trial *trial = &run->trials.items[i];
@@ -207,6 +237,12 @@ static bool run_final_round(struct tuning *tuning, bool *disturbed, struct error
     return true;
 }
 
+static bool check_with_nvcc(struct tuning *tuning, struct error *err)
+{
+    return !tuning->request.settings->with_nvcc ||
+           nvcc_check(tuning->request.context, tuning->kernels.reference, tuning->run, err);
+}
+
 /* Warns of what the check could not see. It may load other data, so nothing is measured after it. */
 static bool review_check(struct tuning *tuning, struct error *err)
 {
@@ -246,25 +282,48 @@ static bool save_with_winner(struct tuning *tuning, struct error *err)
     return ok;
 }
 
+/* A run that was checked with nvcc has all that one without it has. */
+static struct key signature_with_nvcc(struct key signature)
+{
+    return key_join(signature, key_of_text("nvcc"));
+}
+
+static bool repeat_earlier_run(struct tuning *tuning, bool *repeated, struct error *err)
+{
+    struct key *signature = &tuning->run->row.signature, plain = signature_of(tuning);
+    *signature = signature_with_nvcc(plain);
+    if (!history_repeat(&tuning->history, tuning->request.arena, repeated, err))
+        return false;
+    if (*repeated || tuning->request.settings->with_nvcc)
+        return true;
+    *signature = plain;
+    return history_repeat(&tuning->history, tuning->request.arena, repeated, err);
+}
+
 static bool decide_winner(struct tuning *tuning, struct error *err)
 {
     struct run *run = tuning->run;
     bool repeated = false, disturbed = false;
-    run->row.signature = signature_of(tuning);
+    bool was_search_disturbed = trials_count_disturbed(&run->trials) > 0;
     if (!trials_count_passed(&run->trials))
         return review_check(tuning, err) && save_finished(tuning, NULL, err);
-    if (!history_repeat(&tuning->history, tuning->request.arena, &repeated, err))
+    if (!repeat_earlier_run(tuning, &repeated, err))
         return false;
     if (repeated) {
         run->finished = true;
         account_for_time(tuning);
         return true;
     }
-    if (!run_final_round(tuning, &disturbed, err) || !review_check(tuning, err))
+    if (!run_final_round(tuning, &disturbed, err) || !check_with_nvcc(tuning, err) ||
+        !review_check(tuning, err))
         return false;
     /* With no signature, the final round is run again next time. */
-    bool is_incomplete = disturbed || sanitizer_had_trouble(&tuning->kernels.sanitizer);
-    run->row.signature = is_incomplete ? (struct key){0} : signature_of(tuning);
+    bool is_incomplete =
+        disturbed || was_search_disturbed || sanitizer_had_trouble(&tuning->kernels.sanitizer);
+    bool wants_nvcc = tuning->request.settings->with_nvcc;
+    run->row.signature = wants_nvcc ? signature_with_nvcc(signature_of(tuning)) : signature_of(tuning);
+    if (is_incomplete)
+        run->row.signature = (struct key){0};
     return save_with_winner(tuning, err);
 }
 
@@ -289,16 +348,22 @@ bool tuning_conclude(struct tuning *tuning, struct shard covered, struct error *
     struct arena *arena = tuning->request.arena;
     run->coverage.shard = shard_text(covered, arena);
     run->advice = first_advice(&run->trials);
+    warn_of_disturbed_results(run, arena);
     if (covered.count) {
         account_for_time(tuning);
         return history_save_run(&tuning->history, NULL, err);
     }
     run->coverage.valid = tuning->instance->space->valid;
+    run->coverage.is_complete =
+        !spec_is_narrowed(tuning->request.spec) && run->trials.count == run->coverage.valid;
     warn_of_idle_parameters(tuning->instance, run, arena);
     tracker_enter(&tuning->tracker, PHASE_FINAL);
     if (!session_has_gpu(tuning->request.session))
         return conclude_without_gpu(tuning, err);
-    return warn_of_unused_shards(tuning->request.store, run, arena, err) && decide_winner(tuning, err);
+    return warn_of_unused_shards(tuning->request.store, run, arena, err) &&
+           disqualify_known_failures(&tuning->history, tuning->request.session, tuning->request.spec, arena,
+                                     err) &&
+           decide_winner(tuning, err) && warn_of_faster_run(&tuning->history, arena, err);
 }
 
 void tuning_stop(struct tuning *tuning)

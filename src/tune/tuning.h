@@ -15,6 +15,8 @@ struct tune_settings {
     struct search_settings search;
     bool fresh; /* stored results are ignored */
     bool sanitize;
+    bool replaces;  /* the run counts even if an earlier one found a faster variant */
+    bool with_nvcc; /* the winner and the baseline are also timed as nvcc builds them */
     struct shard shard;
 };
 

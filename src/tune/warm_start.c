@@ -1,7 +1,6 @@
 #include "tune/warm_start.h"
 
 #include "store/ranking.h"
-#include "store/select.h"
 
 enum { RUN_LIMIT = 4, LEADERS_OF_EACH = 6 };
 
@@ -39,11 +38,12 @@ static bool results_still_hold(const struct warm_start *start, const struct tria
     return false;
 }
 
-static bool add_run(const struct warm_start *start, struct run *run, struct arena *scratch,
+static bool add_run(const struct warm_start *start, const struct catalog *catalog, struct run *run,
                     struct points *points, struct error *err)
 {
     const struct trials *trials = &run->trials;
-    if (!store_load_trials(start->history->store, run, scratch, err))
+    struct arena *scratch = catalog->arena;
+    if (!catalog_load(catalog, run, TRIALS_ALL, scratch, err))
         return false;
     struct ranking ranking = ranking_of(trials, scratch);
     size_t enough = points->count + LEADERS_OF_EACH;
@@ -57,35 +57,37 @@ static bool add_run(const struct warm_start *start, struct run *run, struct aren
 }
 
 /* The run of this task goes first, and then the latest of other tasks. */
-static bool add_runs(const struct warm_start *start, struct runs stored, struct arena *scratch,
-                     struct points *points, struct error *err)
+static bool add_runs(const struct warm_start *start, const struct catalog *catalog, struct points *points,
+                     struct error *err)
 {
     const struct run *present = start->history->run;
-    struct runs selected = select_runs(stored, &(struct run_filter){.except = present->row.id}, scratch);
+    struct runs selected =
+        select_runs(catalog->stored, &(struct run_filter){.except = present->row.id}, catalog->arena);
     struct run *nearest = select_nearest(selected, &present->task);
-    if (nearest && !add_run(start, nearest, scratch, points, err))
+    if (nearest && !add_run(start, catalog, nearest, points, err))
         return false;
     for (size_t i = 0, added = nearest ? 1 : 0; i < selected.count && added < RUN_LIMIT; i++) {
         if (&selected.items[i] == nearest)
             continue;
-        if (!add_run(start, &selected.items[i], scratch, points, err))
+        if (!add_run(start, catalog, &selected.items[i], points, err))
             return false;
         added++;
     }
     return true;
 }
 
-static bool add_shards(const struct warm_start *start, struct runs stored, struct arena *scratch,
-                       struct points *points, struct error *err)
+static bool add_shards(const struct warm_start *start, const struct catalog *catalog, struct points *points,
+                       struct error *err)
 {
+    struct arena *scratch = catalog->arena;
     struct points found = {0};
     struct scored *by_cost = NULL;
     size_t scored = 0;
-    for (size_t i = 0; i < stored.count; i++) {
-        struct run *shard = &stored.items[i];
+    for (size_t i = 0; i < catalog->stored.count; i++) {
+        struct run *shard = &catalog->stored.items[i];
         if (!select_is_usable_shard(shard, start->history->run))
             continue;
-        if (!store_load_trials(start->history->store, shard, scratch, err))
+        if (!catalog_load(catalog, shard, TRIALS_ALL, scratch, err))
             return false;
         for (size_t k = 0; k < shard->trials.count; k++) {
             const struct trial *trial = &shard->trials.items[k];
@@ -103,7 +105,7 @@ static bool add_shards(const struct warm_start *start, struct runs stored, struc
     return true;
 }
 
-typedef bool point_finder(const struct warm_start *start, struct runs stored, struct arena *scratch,
+typedef bool point_finder(const struct warm_start *start, const struct catalog *catalog,
                           struct points *points, struct error *err);
 
 static bool find_in_store(const struct warm_start *start, point_finder *find, struct points *points,
@@ -113,9 +115,10 @@ static bool find_in_store(const struct warm_start *start, point_finder *find, st
     if (!history_uses_earlier_runs(history))
         return true;
     struct arena scratch = {0};
-    struct runs stored;
-    bool ok = store_list_runs(history->store, history->run->task.space, &scratch, &stored, err) &&
-              find(start, stored, &scratch, points, err);
+    struct catalog catalog = {0};
+    bool ok = catalog_open(&catalog, history->store, history->run->task.space, NULL, &scratch, err) &&
+              find(start, &catalog, points, err);
+    catalog_close(&catalog);
     arena_free(&scratch);
     return ok;
 }

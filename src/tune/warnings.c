@@ -26,14 +26,6 @@ static bool changes_nothing(const struct space *space, const struct trials *tria
     return compared && !differs;
 }
 
-static bool covers_whole_file(const struct spec *spec, const struct run *run)
-{
-    for (size_t i = 0; i < spec->scope.parameters.count; i++)
-        if (spec->parameters[i].chosen.values != spec->parameters[i].listed.values)
-            return false;
-    return run->trials.count == run->coverage.valid;
-}
-
 void warn_of_idle_parameters(const struct instance *instance, struct run *run, struct arena *arena)
 {
     const struct spec *spec = instance->spec;
@@ -44,7 +36,7 @@ void warn_of_idle_parameters(const struct instance *instance, struct run *run, s
         if (spec_launch_parameters(spec) >> i & 1) /* it may matter at another size */
             continue;
         /* A macro may matter only in a corner of the space that a partial search has not seen. */
-        if (is_compiled && !covers_whole_file(spec, run))
+        if (is_compiled && !run->coverage.is_complete)
             continue;
         if (!changes_nothing(instance->space, &run->trials, i))
             continue;
@@ -117,6 +109,46 @@ bool warn_of_unused_shards(struct store *store, struct run *run, struct arena *a
                 "--l2, driver, compiler, reference, data or version of gputune",
                 unused, plural(unused)));
     return ok;
+}
+
+void warn_of_disturbance(const struct disturbance *seen, int attempts, struct texts *warnings,
+                         struct arena *arena)
+{
+    uint32_t others = seen->other_processes;
+    if (seen->throttle)
+        texts_add(warnings, arena,
+                  arena_printf(
+                      arena,
+                      "the GPU was throttled by %s in %d tries at the final round, so its times may be high",
+                      seen->throttle, attempts));
+    if (others)
+        texts_add(
+            warnings, arena,
+            arena_printf(
+                arena,
+                "the GPU was shared with %u other process%s during the final round, so its times may be off",
+                others, others == 1 ? "" : "es"));
+    else if (seen->is_time_sliced)
+        texts_add(
+            warnings, arena,
+            "the GPU was shared with other work, such as graphics, during the final round, so its times "
+            "may be off");
+    if (seen->gate_gave_up)
+        texts_add(
+            warnings, arena,
+            "the timing gate gave up in the final round, so its times may include the host's delays. The "
+            "host is overloaded, or a profiler or debugger makes each launch wait");
+}
+
+void warn_of_disturbed_results(struct run *run, struct arena *arena)
+{
+    size_t count = trials_count_disturbed(&run->trials);
+    if (count)
+        texts_add(&run->warnings, arena,
+                  arena_printf(arena,
+                               "%zu of the search's %zu results were disturbed, so a faster variant may have "
+                               "been missed. They are not kept: tune again when the machine is quiet",
+                               count, run->trials.count));
 }
 
 static void warn_of_blank_constants(const struct image *image, struct texts *warnings, struct arena *arena)

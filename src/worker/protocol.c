@@ -78,6 +78,21 @@ static void wire_series(struct wire *wire, struct series *series)
         WIRE(wire, series->samples_ns[i]);
 }
 
+static void wire_disturbance(struct wire *wire, struct disturbance *disturbance)
+{
+    wire_text(wire, &disturbance->throttle);
+    WIRE(wire, disturbance->is_power_capped);
+    WIRE(wire, disturbance->other_processes);
+    WIRE(wire, disturbance->is_time_sliced);
+    WIRE(wire, disturbance->gate_gave_up);
+}
+
+void wire_watch_reply(struct wire *wire, struct watch_reply *reply)
+{
+    wire_disturbance(wire, &reply->disturbance);
+    WIRE(wire, reply->known_ns);
+}
+
 void wire_race_reply(struct wire *wire, struct race_reply *reply)
 {
     WIRE_ITEMS(wire, reply->racers, reply->count);
@@ -88,8 +103,7 @@ void wire_race_reply(struct wire *wire, struct race_reply *reply)
     wire_series(wire, &reply->arithmetic);
     WIRE(wire, reply->copy_bytes);
     WIRE(wire, reply->arithmetic_flops);
-    wire_text(wire, &reply->throttle);
-    WIRE(wire, reply->other_processes);
+    wire_disturbance(wire, &reply->disturbance);
 }
 
 void wire_count_request(struct wire *wire, struct count_request *request)

@@ -14,6 +14,7 @@ enum message_kind {
     REQUEST_BARE,
     REQUEST_TRIAL, /* the reply holds the names of the variables that it changes */
     REQUEST_RACE,
+    REQUEST_WATCH,        /* a plan, which need not be present */
     REQUEST_TIME_LOADING, /* a plan; the reply holds the times */
     REQUEST_PROBE,        /* whether to make the whole probe; the reply holds it */
     REQUEST_COUNT,        /* the reply holds the counters */
@@ -47,7 +48,7 @@ void wire_bare_request(struct wire *wire, struct bare_request *request);
 void wire_trial_request(struct wire *wire, struct trial_request *request);
 void wire_race_request(struct wire *wire, struct race_request *request);
 void wire_race_reply(struct wire *wire, struct race_reply *reply);
-
+void wire_watch_reply(struct wire *wire, struct watch_reply *reply);
 void wire_count_request(struct wire *wire, struct count_request *request);
 
 #endif

@@ -66,14 +66,32 @@ struct series {
     size_t count;
 };
 
+/* What may have spoilt the times taken just now. */
+struct disturbance {
+    const char *throttle; /* why the clock is held down; may be null */
+    bool is_power_capped; /* that is the only reason */
+    uint32_t other_processes;
+    bool is_time_sliced; /* the GPU turned to other work in the middle of a kernel of ours */
+    bool gate_gave_up;   /* at every try for some sample */
+};
+
+static inline bool disturbance_is_seen(const struct disturbance *seen)
+{
+    return seen->throttle || seen->other_processes || seen->is_time_sliced || seen->gate_gave_up;
+}
+
+struct watch_reply {
+    struct disturbance disturbance;
+    double known_ns; /* the fastest of a few launches of the plan; zero if none was given */
+};
+
 /* The ceilings are sampled in every round, by the same method as the racers. */
 struct race_reply {
     struct series *racers;
     size_t count;
     struct series empty, copy, arithmetic;
     double copy_bytes, arithmetic_flops; /* of one sample */
-    const char *throttle;                /* may be null */
-    uint32_t other_processes;
+    struct disturbance disturbance;
 };
 
 struct race_failure {

@@ -119,6 +119,16 @@ static bool serve_race(struct server *server, struct wire *in, struct wire *out)
     return ok;
 }
 
+static bool serve_watch(struct server *server, struct wire *in, struct wire *out)
+{
+    struct plan known = {0};
+    struct watch_reply reply = {0};
+    wire_plan(in, &known);
+    bool ok = runner_watch(server->runner, &known, &reply);
+    wire_watch_reply(out, &reply);
+    return ok;
+}
+
 static bool serve_time_loading(struct server *server, struct wire *in, struct wire *out)
 {
     struct plan plan = {0};
@@ -172,6 +182,7 @@ static bool serve(struct server *server, uint32_t kind, const struct buf *reques
         [REQUEST_BARE] = serve_bare,       [REQUEST_TRIAL] = serve_trial,
         [REQUEST_RACE] = serve_race,       [REQUEST_TIME_LOADING] = serve_time_loading,
         [REQUEST_PROBE] = serve_probe,     [REQUEST_COUNT] = serve_count,
+        [REQUEST_WATCH] = serve_watch,
     };
     struct gpu *gpu = &server->gpu;
     struct wire in = wire_reader(request->data, request->size, &server->request_arena), out = {0};
@@ -181,6 +192,7 @@ static bool serve(struct server *server, uint32_t kind, const struct buf *reques
     gpu->patience_ns = 0;
     gpu->stage = "";
     gpu->subject = 0;
+    gpu->gate_gave_up = false;
     gpu->last_launched = NULL;
     uint64_t start = clock_ns();
     bool ok = handlers[kind](server, &in, &out);
@@ -202,9 +214,10 @@ void worker_serve(void)
 {
     static struct server server = {.gpu.beat = send_beat};
     child_follow_parent();
-    /* The first would leave the gate waiting for a host that waits for it; the second would refuse cubins. */
+    /* The first would leave the gate waiting for a host that waits for it; the others would refuse cubins. */
     unsetenv("CUDA_LAUNCH_BLOCKING");
     unsetenv("CUDA_FORCE_PTX_JIT");
+    unsetenv("CUDA_FORCE_JIT");
     struct buf request = {0};
     for (uint32_t kind = 0;
          channel_receive(PARENT_CHANNEL, &kind, &request) && serve(&server, kind, &request);)

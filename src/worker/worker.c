@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POLL_MILLISECONDS = 50, HOUSEKEEPING_LIMIT_S = 180, LAUNCHER_LIMIT_S = 20 };
+enum { POLL_MILLISECONDS = 50, HOUSEKEEPING_LIMIT_S = 180, LAUNCHER_LIMIT_S = 20, TRIES_IF_KILLED = 3 };
 
 struct worker {
     const struct context *context;
@@ -27,6 +27,7 @@ struct exchange {
     struct arena *arena;
     struct verdict verdict;
     struct wire rest;
+    bool was_killed; /* from outside, as by the OOM killer */
 };
 
 struct worker *worker_new(const struct context *context, int device, uint64_t timeout_ns,
@@ -89,8 +90,10 @@ static bool blame_silence(struct worker *worker, const struct beat *beat, bool l
         result_write_failure(result, exchange->arena, OUTCOME_TIMED_OUT, "%sstill running after %s", stage,
                              format_duration((double)time_limit_ns(worker, beat)).text);
     } else {
-        result_write_failure(result, exchange->arena, OUTCOME_CRASHED, "%sthe GPU process died (%s)", stage,
-                             ending.text);
+        exchange->was_killed = result->disturbed = worker->child.was_killed && !worker->launcher.count;
+        result_write_failure(
+            result, exchange->arena, OUTCOME_CRASHED, "%sthe GPU process died (%s)%s", stage, ending.text,
+            exchange->was_killed ? ", killed from outside; the host may be out of memory" : "");
     }
     return context_check(worker->context, err);
 }
@@ -129,6 +132,7 @@ static bool ask(struct worker *worker, enum message_kind kind, const struct buf 
                 struct exchange *exchange, struct error *err)
 {
     exchange->verdict.result = (struct result){0};
+    exchange->was_killed = false;
     channel_send(worker->child.channel, kind, request); /* a dead worker shows when its reply is read */
     return await_reply(worker, exchange, err);
 }
@@ -140,7 +144,8 @@ static bool demand(struct worker *worker, enum message_kind kind, const struct b
     return ask(worker, kind, request, exchange, err) &&
            (exchange->verdict.result.outcome == OUTCOME_OK ||
             error_set(err, ERROR_MACHINE, "cannot %s: %s",
-                      kind == REQUEST_LOAD ? "run the reference again" : "start the GPU",
+                      kind == REQUEST_LOAD || kind == REQUEST_DATA ? "run the reference again"
+                                                                   : "start the GPU",
                       exchange->verdict.result.reason));
 }
 
@@ -152,18 +157,52 @@ static bool start(struct worker *worker, enum message_kind kind, struct exchange
            demand(worker, kind, &device, exchange, err);
 }
 
+static bool revive_once(struct worker *worker, struct exchange *exchange, struct error *err)
+{
+    return start(worker, REQUEST_OPEN, exchange, err) &&
+           (!worker->helpers.size || demand(worker, REQUEST_HELPERS, &worker->helpers, exchange, err)) &&
+           (!worker->load.size || demand(worker, REQUEST_LOAD, &worker->load, exchange, err));
+}
+
 static bool revive(struct worker *worker, struct error *err)
 {
     if (worker->child.pid)
         return true;
     struct arena arena = {0};
     struct exchange exchange = {.arena = &arena};
-    bool ok = start(worker, REQUEST_OPEN, &exchange, err) &&
-              (!worker->helpers.size || demand(worker, REQUEST_HELPERS, &worker->helpers, &exchange, err)) &&
-              (!worker->load.size || demand(worker, REQUEST_LOAD, &worker->load, &exchange, err));
+    bool ok = revive_once(worker, &exchange, err);
+    for (int tries = 1; !ok && exchange.was_killed && tries < TRIES_IF_KILLED; tries++)
+        ok = revive_once(worker, &exchange, err);
     worker->in_use = worker->loaded;
     worker->has_data = ok && worker->load.size;
     arena_free(&arena);
+    return ok;
+}
+
+/* Brings a new process to the data that the last one was using. */
+static bool revive_with_data(struct worker *worker, struct exchange *exchange, struct error *err)
+{
+    struct data_request wanted = worker->in_use;
+    bool had_data = worker->has_data && worker->load.size;
+    if (!revive(worker, err))
+        return false;
+    if (!had_data)
+        return true;
+    struct wire out = {0};
+    wire_data_request(&out, &wanted);
+    worker->in_use = wanted;
+    bool ok = demand(worker, REQUEST_DATA, &out.out, exchange, err);
+    buf_free(&out.out);
+    return ok;
+}
+
+/* A process that is killed from outside says nothing of the code that it ran, so that is run again. */
+static bool ask_until_answered(struct worker *worker, enum message_kind kind, const struct buf *request,
+                               struct exchange *exchange, struct error *err)
+{
+    bool ok = revive(worker, err) && ask(worker, kind, request, exchange, err);
+    for (int tries = 1; ok && exchange->was_killed && tries < TRIES_IF_KILLED; tries++)
+        ok = revive_with_data(worker, exchange, err) && ask(worker, kind, request, exchange, err);
     return ok;
 }
 
@@ -197,7 +236,8 @@ bool worker_load_helpers(struct worker *worker, const struct plan *helpers, stru
     struct wire request = {0};
     wire_plan(&request, (struct plan *)helpers);
     worker->helpers = request.out;
-    bool ok = demand(worker, REQUEST_HELPERS, &worker->helpers, &exchange, err);
+    bool ok = demand(worker, REQUEST_HELPERS, &worker->helpers, &exchange, err) ||
+              (exchange.was_killed && revive(worker, err));
     arena_free(&arena);
     return ok;
 }
@@ -209,7 +249,7 @@ bool worker_load(struct worker *worker, const struct load_request *request, stru
     struct wire out = {0};
     wire_load_request(&out, (struct load_request *)request);
     buf_free(&worker->load);
-    bool ok = revive(worker, err) && ask(worker, REQUEST_LOAD, &out.out, &exchange, err);
+    bool ok = ask_until_answered(worker, REQUEST_LOAD, &out.out, &exchange, err);
     *result = exchange.verdict.result;
     worker->has_data = ok && result->outcome == OUTCOME_OK;
     if (worker->has_data) {
@@ -226,7 +266,7 @@ bool worker_load(struct worker *worker, const struct load_request *request, stru
 static bool attempt(struct worker *worker, enum message_kind kind, struct wire *request,
                     struct exchange *exchange, struct result *result, struct error *err)
 {
-    bool ok = revive(worker, err) && ask(worker, kind, &request->out, exchange, err);
+    bool ok = ask_until_answered(worker, kind, &request->out, exchange, err);
     *result = exchange->verdict.result;
     buf_free(&request->out);
     return ok;
@@ -295,6 +335,18 @@ bool worker_race(struct worker *worker, const struct race_request *request, stru
     failure->racer = MIN(exchange.verdict.subject, request->count - 1);
     if (ok && failure->result.outcome == OUTCOME_OK)
         wire_race_reply(&exchange.rest, reply);
+    return ok;
+}
+
+bool worker_watch(struct worker *worker, const struct plan *known, struct arena *arena,
+                  struct watch_reply *reply, struct result *result, struct error *err)
+{
+    struct exchange exchange = {.arena = arena};
+    struct wire out = {0};
+    wire_plan(&out, (struct plan *)known);
+    bool ok = attempt(worker, REQUEST_WATCH, &out, &exchange, result, err);
+    if (ok && result->outcome == OUTCOME_OK)
+        wire_watch_reply(&exchange.rest, reply);
     return ok;
 }
 

@@ -1,6 +1,7 @@
 /*
  * The process that owns a GPU, as its parent sees it. If a variant crashes or hangs it, that becomes the
- * variant's result, and the next call starts a new process and brings it to where the last one was.
+ * variant's result, and the next call starts a new process and brings it to where the last one was. If
+ * it is killed from outside, the call is made again.
  */
 #ifndef WORKER_WORKER_H
 #define WORKER_WORKER_H
@@ -36,7 +37,7 @@ bool worker_load_helpers(struct worker *worker, const struct plan *helpers, stru
 /* A reference that fails does so in `result`, and leaves nothing loaded. */
 bool worker_load(struct worker *worker, const struct load_request *request, struct arena *arena,
                  struct result *result, struct load_reply *reply, struct error *err);
-/* Call it before each of the next three, as a new process starts with what was loaded. It is free if nothing
+/* Call it before each of the next four, as a new process starts with what was loaded. It is free if nothing
  * changes. A reference that fails on this data does so in `result`. */
 bool worker_use_data(struct worker *worker, struct data_request request, struct arena *arena,
                      struct result *result, struct texts *warnings, struct error *err);
@@ -51,6 +52,9 @@ bool worker_trial(struct worker *worker, const struct trial_request *request, st
 /* If a racer fails, there is no reply. */
 bool worker_race(struct worker *worker, const struct race_request *request, struct arena *arena,
                  struct race_reply *reply, struct race_failure *failure, struct error *err);
+/* Looks for a disturbance, and times a plan that has passed before, if that is present. */
+bool worker_watch(struct worker *worker, const struct plan *known, struct arena *arena,
+                  struct watch_reply *reply, struct result *result, struct error *err);
 
 /* Needs only an open worker. Code that does not load says so in `result`. */
 bool worker_time_loading(struct worker *worker, const struct plan *plan, struct arena *arena,

@@ -41,7 +41,7 @@ class Machine(StandInCase):
     def test_a_driver_older_than_nvrtc(self):
         space = self.scripted("{SALT: [0]}")
         self.assert_all_ok(self.tune(space, env={"STANDIN_CUDA_VERSION": "12000"}), 1)
-        says = ["the NVRTC in use is 1", "the driver runs CUDA 11.8"]
+        says = ["is newer than the driver, which runs CUDA 11.8", "GPUTUNE_NVRTC"]
         self.refused(space, status=3, says=says, env={"STANDIN_CUDA_VERSION": "11080"})
 
     def test_out_of_gpu_memory(self):

@@ -50,10 +50,10 @@ class Measuring(OneSessionCase):
             printed = self.gputune("explain", space, "--set", "A=2", "--seed", seed, status=1).stderr
             self.assertIn(reason, " ".join(printed.split()))
 
-    def test_a_disturbed_final_round_flags_its_finalists(self):
+    def test_a_shared_gpu_flags_every_time(self):
         space = self.scripted("{US: [10, 11, 12, 900]}", time="US")
         shared = self.tune(space, "--strategy", "exhaustive", env={"STANDIN_PROCESSES": "2"})
-        self.assertEqual([variant["disturbed"] for variant in shared["variants"]], [True, True, True, False])
+        self.assertEqual([variant["disturbed"] for variant in shared["variants"]], [True] * 4)
         self.assertEqual(self.json("show", space)["runs"][0]["variants"], shared["variants"])
         self.assertEqual([variant["disturbed"] for variant in self.tune(space)["variants"]], [False] * 4)
 

@@ -109,7 +109,7 @@ class T1(StandInCase):
             ({"Language": "OpenCL"}, "its Language is OpenCL"),
             ({"KernelFile": "absent.cu"}, "its KernelFile, absent.cu, is not beside it"),
             ({"x": {"FillType": "BinaryHDF"}}, "Arguments[1]: the FillType BinaryHDF"),
-            ({"x": {"MemoryType": "Local"}}, "Arguments[1]: its MemoryType"),
+            ({"x": {"MemoryType": "Texture"}}, "Arguments[1]: its MemoryType"),
             ({"x": {"Type": "custom"}}, "Arguments[1]: "),
             ({"Arguments": []}, "no variant could be checked"),
             ({"ReferenceArguments": [{"TargetName": "z"}]}, "ReferenceArguments[0]: its TargetName"),

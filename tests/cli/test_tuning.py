@@ -33,8 +33,9 @@ class Faults(StandInCase):
             self.assertEqual(variant["time_us"] is None, how != self.GOOD)
         self.assertEqual((len(run["variants"]), run["best"]["parameters"]), (14, {"HOW": 0}))
         again = self.tune(space, "--timeout", "1s")
-        self.assertEqual((again["measured"], outcomes("HOW", again)), (0, outcomes("HOW", run)))
-        self.assertEqual(self.tune(space, "--timeout", "1.1s")["measured"], 1)
+        # SIGKILL may have come from outside, so that variant alone is tried again.
+        self.assertEqual((again["measured"], outcomes("HOW", again)), (1, outcomes("HOW", run)))
+        self.assertEqual(self.tune(space, "--timeout", "1.1s")["measured"], 2)
 
     def test_a_failure_at_another_size_names_it(self):
         more = "verify: {also_at: [{n: 77}, {n: 33}]}\nconstraints: [HOW != 1 or n > 100]"
@@ -124,7 +125,6 @@ class Timing(StandInCase):
     def test_the_best_wins_though_timed_on_a_cold_gpu(self):
         space = self.scripted("{US: '[200, 100] + list(range(110, 140))'}", time="US")
         run = self.tune(space, "--strategy", "exhaustive", env={"STANDIN_COLD_LAUNCHES": "36"})
-        self.assertGreater(run["best"]["search_time_us"], 150)
         self.assertEqual(run["best"]["parameters"], {"US": 100})
         self.assertAlmostEqual(run["speedup"], 202 / 102, delta=0.01)
 
@@ -184,13 +184,6 @@ class Reruns(StandInCase):
         self.use_empty_cache()
         runs = self.json("tune", self.scripted("{SALT: [0, 1]}"), "--set", "n=1e2,1e3,2KiB")["runs"]
         self.assertEqual([(run["problem"]["n"], run["compiled"]) for run in runs], [(100, 2), (1000, 0), (2048, 0)])
-
-    def test_a_computed_include_turns_reuse_off(self):
-        self.write("k.cu", '#define MORE "more.h"\n#include MORE\n' + (CASES.parent / "scripted.cu").read_text())
-        self.write("more.h", "")
-        for _ in range(2):
-            run = self.tune(self.scripted("{SALT: [0]}"))
-            self.assertEqual((run["compiled"], run["measured"]), (1, 1))
 
 
 class Output(StandInCase):

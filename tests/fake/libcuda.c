@@ -4,8 +4,10 @@
  *
  * STANDIN_DEVICES, _NAME, _ARCH, _CUDA_VERSION, _MEMORY and _BYTES_PER_US describe the machine, and _NAME_1
  * and _ARCH_1 the second GPU if it differs. STANDIN_LOG names a file that gets a line for each scripted
- * launch, STANDIN_SLEEP_US slows each down in real time, and STANDIN_COLD_LAUNCHES makes the first few report
- * half as much time again.
+ * launch, STANDIN_SLEEP_US slows each down in real time, STANDIN_REAL_TIME makes each last as long as it
+ * claims, and STANDIN_COLD_LAUNCHES makes the first few report half as much time again. From launch
+ * STANDIN_BUSY_FROM until STANDIN_BUSY_UNTIL they report three times as much, and with STANDIN_SLICED the
+ * gate sees that.
  */
 #include "standin_hook.h"
 #include "standin_kernels.h"

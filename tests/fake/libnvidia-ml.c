@@ -5,7 +5,7 @@
 
 int nvmlInit_v2(void);
 int nvmlDeviceGetHandleByUUID(const char *uuid, void **device);
-int nvmlDeviceGetCurrentClocksThrottleReasons(void *device, unsigned long long *reasons);
+int nvmlDeviceGetCurrentClocksEventReasons(void *device, unsigned long long *reasons);
 int nvmlDeviceGetComputeRunningProcesses_v3(void *device, unsigned *count, void *records);
 
 static char busy, quiet;
@@ -28,7 +28,7 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, void **device)
     return strncmp(uuid, start, strlen(start));
 }
 
-int nvmlDeviceGetCurrentClocksThrottleReasons(void *device, unsigned long long *reasons)
+int nvmlDeviceGetCurrentClocksEventReasons(void *device, unsigned long long *reasons)
 {
     *reasons = device == &busy ? setting("STANDIN_THROTTLE", 0) : 0;
     return 0;

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static struct {
@@ -74,10 +75,19 @@ static double run_reread(const struct call *call)
     return ARGUMENT(struct reread_args, 0).passes;
 }
 
+/* Another program is busy on the GPU between these counts of scripted launches. */
+static bool is_busy(void)
+{
+    return machine.scripted_launches >= setting("BUSY_FROM", 0) &&
+           machine.scripted_launches < setting("BUSY_UNTIL", 0);
+}
+
 static double run_gate(const struct call *call)
 {
     struct gate_args args = ARGUMENT(struct gate_args, 0);
-    machine.gated = true;
+    machine.gated = args.patience_ns > 10000000; /* a shorter one only looks for time slices */
+    if (is_busy() && setting("SLICED", 0))
+        ((struct gate *)args.gate)->lost_ns = args.patience_ns / 2;
     if (setting("GATE_GIVES_UP", 0))
         ((struct gate *)args.gate)->gave_up = args.ticket;
     return 0;
@@ -173,6 +183,12 @@ static void use_state(const struct call *call, int behaviour, float *y)
     *state = behaviour == KEEPS_STATE ? 1 : *state;
 }
 
+/* Once, at the launch that STANDIN_KILL_AT counts: the file `killed` says that it has happened. */
+static bool is_killed_now(void)
+{
+    return machine.scripted_launches + 1 == setting("KILL_AT", 0) && mkdir("killed", 0700) == 0;
+}
+
 static double run_scripted(const struct call *call)
 {
     static long own_launches[BEHAVIOUR_COUNT];
@@ -186,6 +202,8 @@ static double run_scripted(const struct call *call)
     }
     if (setting("SLEEP_US", 0))
         usleep((useconds_t)setting("SLEEP_US", 0));
+    if (setting("REAL_TIME", 0))
+        usleep((useconds_t)microseconds);
     int written = behaviour == HALF_WRITTEN ? n / 2 : n;
     for (int i = 0; behaviour != WRITES_NOTHING && i < written; i++)
         y[i] = scripted_value(behaviour, x, i, n, launch);
@@ -197,7 +215,7 @@ static double run_scripted(const struct call *call)
         machine.faulted |= x[i] < 0;
     machine.hung = behaviour == HANGS;
     machine.refused = behaviour == REFUSED;
-    if (behaviour == KILLS_PROCESS)
+    if (behaviour == KILLS_PROCESS || is_killed_now())
         raise(SIGKILL);
     if (behaviour == OVERRUNS || behaviour == UNDERRUNS)
         y[behaviour == OVERRUNS ? n : -3] = 1;
@@ -208,7 +226,7 @@ static double run_scripted(const struct call *call)
     if (behaviour == RIGHT_ON_FIRST_DATA && !is_first_data(x))
         y[0] += 1;
     bool cold = ++machine.scripted_launches <= setting("COLD_LAUNCHES", 0);
-    return microseconds * (cold ? 1.5 : 1) *
+    return microseconds * (cold ? 1.5 : 1) * (is_busy() ? 3 : 1) *
            (1 + 0.0002 * (double)(scramble((bits64)machine.scripted_launches) % 10));
 }
 

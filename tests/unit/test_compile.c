@@ -25,7 +25,7 @@ static struct outcome_of_compiling compile_variants(const struct spec *spec, boo
     struct context context = {.helper_path = "/proc/self/exe", .helper_folder = "."};
     struct pool *pool = NULL;
     const struct target target = target_typical(90);
-    assert_true(toolchain_choose(&context, &toolchain, &target, false, &arena, &err));
+    assert_true(toolchain_choose(&context, &toolchain, &target, &arena, &err));
     if (!toolchain.takes_shortcuts)
         skip();
     toolchain.takes_shortcuts = shortcuts;

@@ -7,7 +7,7 @@ static void evaluate(const char *text, char *out, size_t capacity)
     struct arena arena = {0};
     uint64_t cost = 0;
     const struct scope scope = {
-        &arena, {(const char *[]){"A", "W"}, 2}, {(const char *[]){"n"}, 1}, true, false, &cost};
+        &arena, {(const char *[]){"A", "W"}, 2}, {(const char *[]){"n"}, 1}, true, false, &cost, NULL};
     const struct value parameters[] = {value_integer(6), value_word("padded")},
                        problem[] = {value_integer(1000)};
     const struct target target = target_typical(90);

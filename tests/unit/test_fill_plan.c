@@ -84,7 +84,7 @@ static void assert_nvrtc_compiles(struct fixture *fixture, const struct unit *un
     struct image image = {0};
     struct compiling compiling = {
         .toolchain = &toolchain, .unit = unit, .arena = &fixture->arena, .image = &image};
-    assert_true(toolchain_choose(&(struct context){.helper_folder = "."}, &toolchain, &fixture->target, false,
+    assert_true(toolchain_choose(&(struct context){.helper_folder = "."}, &toolchain, &fixture->target,
                                  &fixture->arena, &fixture->err));
     assert_true(compile_with_nvrtc(&compiling, &fixture->err));
     if (!image.built)

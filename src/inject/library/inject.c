@@ -101,7 +101,7 @@ static void start_flusher(void)
 static void log_environment(void)
 {
     static const char *const watched[] = {"CUDA_CACHE_DISABLE", "CUDA_CACHE_PATH", "CUDA_CACHE_MAXSIZE",
-                                          "CUDA_FORCE_PTX_JIT", "HOME"};
+                                          "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT",  "HOME"};
     for (size_t i = 0; i < COUNT_OF(watched); i++)
         if (getenv(watched[i]))
             log_record("%s=%s", watched[i], getenv(watched[i]));
@@ -113,6 +113,8 @@ static bool start_watching(const char *library, struct error *err)
     if (!cupti_start(&cupti, library, kernel ? CUPTI_KIND_KERNEL : CUPTI_KIND_JIT, give_buffer, take_buffer,
                      err))
         return false;
+    if (!kernel) /* which kernels ran says which files are to blame */
+        cupti.enable(CUPTI_KIND_KERNEL);
     bool captures = kernel && *kernel;
     return !captures || capture_start(&cupti, err);
 }

@@ -2,10 +2,10 @@
 #ifndef REPORT_PAGE_PAGE_H
 #define REPORT_PAGE_PAGE_H
 
-#include "core/run.h"
-#include "store/store.h"
+#include "store/catalog.h"
 
-bool page_write(const struct run *runs, size_t count, struct store *store, struct buf *out,
+/* The runs need only their winners, and lose their trials. The rest is read from the catalog. */
+bool page_write(struct run *runs, size_t count, const struct catalog *catalog, struct buf *out,
                 struct error *err);
 
 #endif

@@ -150,6 +150,28 @@ static void complete_block(struct draft *draft)
         propose(draft, "BLOCK_Y", -1);
 }
 
+static bool declares_type(const struct declaration *template_parameter)
+{
+    return text_equal(template_parameter->type, "typename") || text_equal(template_parameter->type, "class");
+}
+
+static const char *guess_template_type(const struct kernel_outline *kernel)
+{
+    bool is_known =
+        kernel->instance_type && type_parse(kernel->instance_type, &(struct type){0}, &(struct error){0});
+    return is_known ? kernel->instance_type : "float";
+}
+
+const char *draft_instance(const struct kernel_outline *kernel, struct arena *arena)
+{
+    struct texts arguments = {0};
+    for (size_t i = 0; i < kernel->template_parameters.count; i++)
+        texts_add(&arguments, arena,
+                  declares_type(&kernel->template_parameters.items[i]) ? guess_template_type(kernel) : "1");
+    return arguments.count ? arena_printf(arena, "%s<%s>", kernel->name, texts_join(&arguments, arena, ", "))
+                           : kernel->name;
+}
+
 /* Returns the kernel's name, with its template arguments. */
 static const char *choose_parameters(struct draft *draft)
 {
@@ -161,7 +183,7 @@ static const char *choose_parameters(struct draft *draft)
     }
     for (size_t i = 0; i < draft->kernel->template_parameters.count; i++) {
         const struct declaration *declared = &draft->kernel->template_parameters.items[i];
-        bool is_type = text_equal(declared->type, "typename") || text_equal(declared->type, "class");
+        bool is_type = declares_type(declared);
         if (!is_type && declared->name[0])
             propose(draft, declared->name, text_equal(declared->type, "bool") ? 0 : -1);
         texts_add(&arguments, &draft->arena, is_type ? draft->template_type : declared->name);
@@ -247,7 +269,7 @@ static void write_argument(struct draft *draft, const struct declaration *declar
         rest = arena_printf(&draft->arena, "value: %s", value);
         guess = text_equal(value, declared->name) ? NULL : "the value";
     }
-    if (!type) {
+    if (!type || !declared->is_confirmed) {
         const char *unknown =
             arena_printf(&draft->arena, "the type, which is %s in the source", declared->type);
         guess = guess ? format(draft, "%s, and %s", unknown, guess) : unknown;
@@ -274,7 +296,8 @@ static void write_symbols(struct draft *draft)
             line(draft,
                  arena_printf(&draft->arena, "  - {name: %s, type: %s, count: %s%s}", declared->name,
                               type ? type : "uint8", length ? length : "1", is_integer ? ", fill: 1" : ""),
-                 type && length ? "GUESS: its data" : "GUESS: its type, count and data");
+                 type && length && declared->is_confirmed ? "GUESS: its data"
+                                                          : "GUESS: its type, count and data");
     }
 }
 
@@ -332,9 +355,8 @@ static void write_verify(struct draft *draft)
 void draft_write(const struct outline *outline, const struct kernel_outline *kernel, const char *source,
                  struct buf *out)
 {
-    struct draft draft = {.outline = outline, .kernel = kernel, .out = out, .template_type = "float"};
-    if (kernel->instance_type && type_parse(kernel->instance_type, &(struct type){0}, &(struct error){0}))
-        draft.template_type = kernel->instance_type;
+    struct draft draft = {
+        .outline = outline, .kernel = kernel, .out = out, .template_type = guess_template_type(kernel)};
     choose_sizes(&draft);
     const char *name = choose_parameters(&draft);
     buf_printf(out, "# Drafted by gputune init. Check each line marked GUESS.\nsource: %s\n",

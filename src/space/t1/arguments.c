@@ -90,11 +90,48 @@ static bool add_fill(struct translation *translation, const json_t *json, const 
     return true;
 }
 
-static const char *type_of(struct spec *spec, const json_t *json)
+/* `wide` of a space file's `name` make one element. */
+struct element_type {
+    const char *name;
+    unsigned wide;
+};
+
+/* In T1, float16 is sixteen floats, as in OpenCL. A space file has vectors of up to four. */
+static struct element_type type_of(struct spec *spec, const json_t *json)
 {
+    static const char *const reals[] = {"half", "float", "double"};
     if (t1_is(json, "Type", "bool"))
-        return "uint8";
-    return json_is_string(json_object_get(json, "Type")) ? t1_text(spec, json, "Type") : "float";
+        return (struct element_type){"uint8", 1};
+    for (size_t i = 0; i < COUNT_OF(reals); i++)
+        for (unsigned wide = 8; wide <= 16; wide *= 2)
+            if (t1_is(json, "Type", arena_printf(&spec->arena, "%s%u", reals[i], wide)))
+                return (struct element_type){reals[i], wide};
+    bool is_given = json_is_string(json_object_get(json, "Type"));
+    return (struct element_type){is_given ? t1_text(spec, json, "Type") : "float", 1};
+}
+
+/* As in KTT, it is not passed: the block's dynamic shared memory grows by its size. */
+static bool add_local_memory(struct translation *translation, const json_t *json, const struct node *node)
+{
+    struct spec *spec = translation->spec;
+    struct element_type element = type_of(spec, json);
+    const char *size = t1_text(spec, json, "Size");
+    struct type type;
+    if (!size)
+        return node_fail(node, translation->err, "local memory needs a Size");
+    if (!type_parse(element.name, &type, translation->err))
+        return error_prefix(translation->err, "%s: ", node->place);
+    texts_add(&translation->local_bytes, &spec->arena,
+              arena_printf(&spec->arena, "%u * (%s)", element.wide * type_bytes(type), size));
+    return true;
+}
+
+static const char *scalar_value(struct spec *spec, const json_t *json, struct element_type element)
+{
+    const char *value = t1_text(spec, json, "FillValue");
+    if (!value || element.wide == 1 || value[0] == '[')
+        return value;
+    return arena_printf(&spec->arena, "[%s for lane in range(%u)]", value, element.wide);
 }
 
 static bool is_vector(const json_t *json)
@@ -115,15 +152,18 @@ static bool translate_argument(struct translation *translation, const json_t *js
                                const char *name, struct node *node)
 {
     struct spec *spec = translation->spec;
-    const char *type = type_of(spec, json), *size = translate_size(spec, t1_text(spec, json, "Size"));
+    struct element_type element = type_of(spec, json);
+    const char *type = element.name, *size = translate_size(spec, t1_text(spec, json, "Size"));
+    if (size && element.wide > 1)
+        size = arena_printf(&spec->arena, "%u * (%s)", element.wide, size);
     t1_add_text(spec, node, "name", name);
     t1_add_text(spec, node, "type", type);
     if (t1_is(json, "MemoryType", "Scalar") || (t1_is(json, "MemoryType", "Symbol") && !size)) {
-        t1_add_text(spec, node, "value", t1_text(spec, json, "FillValue"));
+        t1_add_text(spec, node, "value", scalar_value(spec, json, element));
         return node_find(node, "value") || node_fail(node, translation->err, "a scalar needs a FillValue");
     }
     if (!is_vector(json) && !t1_is(json, "MemoryType", "Symbol"))
-        return node_fail(node, translation->err, "its MemoryType must be Scalar, Vector or Symbol");
+        return node_fail(node, translation->err, "its MemoryType must be Scalar, Vector, Local or Symbol");
     if (!size && !t1_is(data, "FillType", "BinaryRaw"))
         return node_fail(node, translation->err, "a vector needs a Size");
     t1_add_text(spec, node, "count", size);
@@ -201,6 +241,11 @@ bool t1_translate_arguments(struct translation *translation)
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *json = originals[arguments.count] = json_array_get(list, i);
         struct node node = t1_node(NODE_MAP, arena_printf(&spec->arena, "%s: Arguments[%zu]", spec->path, i));
+        if (t1_is(json, "MemoryType", "Local")) {
+            if (!add_local_memory(translation, json, &node))
+                return false;
+            continue;
+        }
         if (!translate_argument(translation, json, json, name_argument(spec, json, &arguments), &node))
             return false;
         t1_add(spec, t1_is(json, "MemoryType", "Symbol") ? &symbols : &arguments, NULL, node);

@@ -1,7 +1,11 @@
 /* A T1 file's KernelSpecification: the source, the launch, and the macros that kernels expect. */
 #include "base/file.h"
 #include "core/recording.h"
+#include "space/compiler_options.h"
 #include "space/t1/t1.h"
+
+#include <math.h>
+#include <string.h>
 
 static const char *const size_names[] = {PROBLEM_SIZE_NAMES};
 static const char *const axis_keys[] = {"X", "Y", "Z"};
@@ -41,6 +45,29 @@ static struct texts texts_of(struct spec *spec, const json_t *array)
     return texts;
 }
 
+/* Other tuners need to be told the architecture, and gputune builds for the GPU in use. */
+static bool is_needless_arch(const char *flag)
+{
+    return option_names_arch(flag) && !strchr("af", flag[strlen(flag) - 1]);
+}
+
+static void translate_options(struct translation *translation)
+{
+    struct spec *spec = translation->spec;
+    struct texts given = texts_of(spec, json_object_get(translation->kernel, "CompilerOptions"));
+    struct texts flags = options_split(texts_join(&given, &spec->arena, " "), &spec->arena);
+    struct node options = t1_node(NODE_LIST, place_of(translation, "CompilerOptions")), folders = options;
+    for (size_t i = 0; i < flags.count; i++) {
+        const char *flag = flags.items[i];
+        if (text_starts(flag, "-I") && flag[2])
+            t1_add_text(spec, &folders, NULL, flag + 2 + (flag[2] == '='));
+        else if (!is_needless_arch(flag))
+            t1_add_text(spec, &options, NULL, flag);
+    }
+    t1_add(spec, &translation->root, "options", options);
+    t1_add(spec, &translation->root, "include", folders);
+}
+
 static bool translate_source(struct translation *translation)
 {
     struct spec *spec = translation->spec;
@@ -54,18 +81,49 @@ static bool translate_source(struct translation *translation)
         return error_set(translation->err, ERROR_INPUT,
                          "%s: it needs a KernelSpecification with a KernelName and a KernelFile", spec->path);
     const char *path = find_source(translation, file);
-    struct texts types = texts_of(spec, json_object_get(kernel, "KernelTypeNames")),
-                 flags = texts_of(spec, json_object_get(kernel, "CompilerOptions"));
-    struct node options = t1_node(NODE_LIST, place_of(translation, "CompilerOptions"));
-    for (size_t i = 0; i < flags.count; i++)
-        t1_add_text(spec, &options, NULL, flags.items[i]);
-    t1_add(spec, &translation->root, "options", options);
+    struct texts types = texts_of(spec, json_object_get(kernel, "KernelTypeNames"));
+    translate_options(translation);
     t1_add_text(spec, &translation->root, "source", path);
     t1_add_text(spec, &translation->root, "kernel",
                 types.count
                     ? arena_printf(&spec->arena, "%s<%s>", name, texts_join(&types, &spec->arena, ", "))
                     : name);
     return path != NULL;
+}
+
+/* Moves to the next combination of these parameters' values. False after the last. */
+static bool next_values(const struct spec *spec, uint64_t parameters, size_t *places)
+{
+    for (size_t i = 0; i < spec->scope.parameters.count; i++) {
+        if (!(parameters >> i & 1))
+            continue;
+        if (++places[i] < spec->parameters[i].listed.count)
+            return true;
+        places[i] = 0;
+    }
+    return false;
+}
+
+/* Null unless the size uses a parameter. Buffers are sized once, so they take its largest value. */
+static const char *largest_size(struct spec *spec, const char *size)
+{
+    enum { COMBINATION_LIMIT = 1 << 20 };
+    const struct expr *expr = expr_parse(&spec->scope, size, spec->path, &(struct error){0});
+    if (!expr || !expr->uses.parameters || expr->uses.problem || expr->uses.device)
+        return NULL;
+    size_t places[NAME_LIMIT] = {0}, tried = 0;
+    double largest = 0;
+    do {
+        struct value values[NAME_LIMIT];
+        double value = 0;
+        for (size_t i = 0; i < spec->scope.parameters.count; i++)
+            values[i] = spec->parameters[i].listed.values[places[i]];
+        if (expr_real(expr, &(struct bindings){.parameters = values}, &value, &(struct error){0}))
+            largest = fmax(largest, value);
+        if (++tried > COMBINATION_LIMIT)
+            return NULL;
+    } while (next_values(spec, expr->uses.parameters, places));
+    return arena_printf(&spec->arena, "%.0f", ceil(largest));
 }
 
 static size_t translate_problem(struct translation *translation)
@@ -76,8 +134,12 @@ static size_t translate_problem(struct translation *translation)
     struct node problem = t1_node(NODE_MAP, place_of(translation, "ProblemSize"));
     if (!json_is_array(size) && t1_text(spec, size, NULL))
         texts_add(&sizes, &spec->arena, t1_text(spec, size, NULL));
-    for (size_t i = 0; i < MIN(sizes.count, COUNT_OF(size_names)); i++)
-        t1_add_text(spec, &problem, size_names[i], sizes.items[i]);
+    for (size_t i = 0; i < MIN(sizes.count, COUNT_OF(size_names)); i++) {
+        const char *largest = largest_size(spec, sizes.items[i]);
+        t1_add_text(spec, &problem, size_names[i], largest ? largest : sizes.items[i]);
+        translation->problem_sizes[i] =
+            largest ? arena_printf(&spec->arena, "int(%s)", sizes.items[i]) : size_names[i];
+    }
     t1_add(spec, &translation->root, "problem", problem);
     translation->by_problem_size = problem.count > 0;
     return problem.count;
@@ -106,7 +168,7 @@ static const char *grid_size(struct translation *translation, size_t axis, size_
         if (axis >= dimensions)
             return "1";
         const char *divisor = divisors.count ? texts_join(&divisors, &spec->arena, ") * (") : block;
-        return arena_printf(&spec->arena, "cdiv(%s, (%s))", size_names[axis], divisor);
+        return arena_printf(&spec->arena, "cdiv(%s, (%s))", translation->problem_sizes[axis], divisor);
     }
     if (!global)
         return "1";
@@ -129,7 +191,11 @@ static bool translate_launch(struct translation *translation, size_t dimensions)
     }
     t1_add(spec, &launch, "block", block);
     t1_add(spec, &launch, "grid", grid);
-    t1_add_text(spec, &launch, "shared", t1_text(spec, translation->kernel, "SharedMemory"));
+    struct texts shared = translation->local_bytes;
+    if (t1_text(spec, translation->kernel, "SharedMemory"))
+        texts_add(&shared, &spec->arena, t1_text(spec, translation->kernel, "SharedMemory"));
+    if (shared.count)
+        t1_add_text(spec, &launch, "shared", texts_join(&shared, &spec->arena, " + "));
     t1_add(spec, &translation->root, "launch", launch);
     return true;
 }
@@ -183,8 +249,8 @@ bool t1_read_kernel(struct spec *spec, const json_t *root, struct error *err)
         .spec = spec, .kernel = json_object_get(root, "KernelSpecification"), .err = err};
     translation.root = t1_node(NODE_MAP, place_of(&translation, "KernelSpecification"));
     size_t config_count = spec->scope.problem.count, dimensions = translate_problem(&translation);
-    if (!translate_source(&translation) || !translate_launch(&translation, dimensions) ||
-        !t1_translate_arguments(&translation) || !read_space_file(spec, &translation.root, err)) {
+    if (!translate_source(&translation) || !t1_translate_arguments(&translation) ||
+        !translate_launch(&translation, dimensions) || !read_space_file(spec, &translation.root, err)) {
         spec->scope.problem.count = config_count;
         return false;
     }

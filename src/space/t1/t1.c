@@ -3,6 +3,8 @@
 
 #include "base/file.h"
 
+#include <math.h>
+
 /* Some files give a default that is not among the values. It is ignored. */
 static const struct value *find_default(struct spec *spec, const json_t *json, struct axis axis)
 {
@@ -10,6 +12,23 @@ static const struct value *find_default(struct spec *spec, const json_t *json, s
     size_t place =
         given ? values_find(axis.values, axis.count, value_from_json(&spec->arena, given)) : axis.count;
     return place < axis.count ? &axis.values[place] : NULL;
+}
+
+/* `Type: float` with the values [1, 2] gives the macros 1.0 and 2.0, and so `1 / X` is no integer division.
+ */
+static struct axis as_declared(struct spec *spec, const json_t *json, struct axis axis)
+{
+    struct value *values = arena_copy(&spec->arena, axis.values, axis.count * sizeof *values);
+    bool is_real = t1_is(json, "Type", "float") || t1_is(json, "Type", "double");
+    bool is_integer = t1_is(json, "Type", "int") || t1_is(json, "Type", "uint");
+    for (struct value *value = values; value < values + axis.count; value++) {
+        if (is_real && value->kind == VALUE_INTEGER)
+            *value = value_real((double)value->integer);
+        else if (is_integer && value->kind == VALUE_REAL && value->real == floor(value->real) &&
+                 fabs(value->real) < 0x1p53)
+            *value = value_integer((int64_t)value->real);
+    }
+    return (struct axis){values, axis.count};
 }
 
 static bool read_parameter(struct spec *spec, const json_t *json, const char *place, struct error *err)
@@ -26,7 +45,7 @@ static bool read_parameter(struct spec *spec, const json_t *json, const char *pl
     struct parameter *parameter = &spec->parameters[index];
     if (!require_name(&name, err) || !read_axis(spec, &values, &parameter->listed, err))
         return false;
-    parameter->chosen = parameter->listed;
+    parameter->chosen = parameter->listed = as_declared(spec, json, parameter->listed);
     parameter->place = place;
     parameter->baseline = find_default(spec, json, parameter->listed);
     if (index == names->count)
@@ -106,6 +125,9 @@ static void read_wishes(struct spec *spec, const json_t *root)
         lower(&spec->wishes.evaluations, t1_is(budget, "Type", "ConfigurationCount") ? value : 0);
         lower(&spec->wishes.fraction, t1_is(budget, "Type", "ConfigurationFraction") ? value : 0);
     }
+    const json_t *device = json_object_get(json_object_get(root, "KernelSpecification"), "Device");
+    spec->wishes.device =
+        (int)MIN(MAX(json_integer_value(json_object_get(device, "DeviceId")), 0), INT16_MAX);
     if (t1_is(search, "Name", "Deterministic") || t1_is(search, "Name", "brute_force"))
         spec->wishes.strategy = "exhaustive";
     if (t1_is(search, "Name", "Random") || t1_is(search, "Name", "random_sample"))
@@ -117,6 +139,8 @@ bool read_t1_file(struct spec *spec, const struct bundle_file *file, struct erro
     if (file->size > DOCUMENT_SIZE_LIMIT)
         return error_set(err, ERROR_INPUT, "%s is larger than the limit of %s", spec->path,
                          format_bytes(DOCUMENT_SIZE_LIMIT).text);
+    if (!bundle_check_text(&spec->bundle, *file, err))
+        return false;
     json_error_t error;
     json_t *root = json_loadb(file->text, file->size, 0, &error);
     spec->name = path_stem(&spec->arena, spec->path);

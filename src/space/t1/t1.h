@@ -6,8 +6,10 @@
 
 struct translation {
     struct spec *spec;
-    const json_t *kernel; /* the KernelSpecification */
-    bool by_problem_size; /* Kernel Tuner's dialect */
+    const json_t *kernel;         /* the KernelSpecification */
+    bool by_problem_size;         /* Kernel Tuner's dialect */
+    const char *problem_sizes[3]; /* what each side of the grid must cover, as an expression */
+    struct texts local_bytes;     /* of each argument in local memory, as an expression */
     struct node root;
     size_t argument_count; /* those after these hold expected values */
     int32_t *targets;      /* for each of those, the argument that it is for */

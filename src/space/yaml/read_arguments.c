@@ -141,8 +141,9 @@ static bool read_symbol(struct spec *spec, const struct node *node, struct error
     if (!node_check_keys(node, argument_keys, "a symbol", err) ||
         !require_keys(node, "a symbol", "name", NULL, err) || !read_text(node, "name", &name, err))
         return false;
+    bool is_template = text_name_length(name) && strchr(name, '<') && name[strlen(name) - 1] == '>';
     for (const char *at = name; *at; at++)
-        if (!text_is_name_character(*at) && *at != ':')
+        if (!text_is_name_character(*at) && !strchr(is_template ? ":<>, -" : ":", *at))
             return require_name(node_find(node, "name"), err);
     if (texts_contain(&spec->symbols, name))
         return node_fail(node, err, "the symbol %s is given twice", name);

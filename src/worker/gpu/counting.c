@@ -52,10 +52,10 @@ bool counting_run(struct gpu *gpu, const struct program *program, const char *cu
     if (!counters_read((struct counting){cupti, gpu->device, gpu->context, metrics, COUNT_OF(rows)},
                        (struct counted_work){prepare, run, &counted}, &gpu->arena, values, &gpu->err))
         return false;
+    bool has_any = false;
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
-        if (!isfinite(values[i]))
-            return error_set(&gpu->err, ERROR_MACHINE, "CUPTI gave no value for %s", metrics[i]);
-        counters[rows[i].counter] += values[i];
+        counters[rows[i].counter] += isfinite(values[i]) ? values[i] : NAN;
+        has_any |= isfinite(values[i]);
     }
-    return true;
+    return has_any || error_set(&gpu->err, ERROR_MACHINE, "CUPTI gave no value for any counter");
 }

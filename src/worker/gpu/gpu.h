@@ -73,6 +73,7 @@ struct gpu {
     struct error err;
     const char *stage;    /* as in "at n=1000", for messages; may be empty */
     uint64_t patience_ns; /* a limit for one launch, besides the user's; zero for none */
+    bool gate_gave_up;    /* at every try for some sample */
     bool broken;          /* the process is of no further use */
     /* Called before each wait, so that the parent can time it, and can name the stage if it never ends. */
     void (*beat)(const struct gpu *gpu, bool runs_users_code);

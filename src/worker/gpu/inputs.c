@@ -1,5 +1,6 @@
 #include "worker/gpu/inputs.h"
 
+#include "base/fingerprint.h"
 #include "worker/gpu/pattern.h"
 #include "worker/gpu/verify.h"
 
@@ -7,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { FILE_CHUNK_BYTES = 16 << 20 };
 
 /* In place, as each number gets shorter. */
 static void narrow(char *chunk, uint64_t bytes, enum scalar scalar, uint64_t wider_bytes)
@@ -25,6 +24,26 @@ static void narrow(char *chunk, uint64_t bytes, enum scalar scalar, uint64_t wid
     }
 }
 
+/* `at` counts the bytes of all planes, without the guard bands between them. */
+static bool upload_piece(struct gpu *gpu, const char *piece, uint64_t bytes, uint64_t at,
+                         struct layout layout, CUdeviceptr base)
+{
+    for (uint64_t done = 0, part = 0; done < bytes; done += part) {
+        uint64_t plane = (at + done) / layout.plane_bytes, within = (at + done) % layout.plane_bytes;
+        part = MIN(layout.plane_bytes - within, bytes - done);
+        if (!gpu_upload(gpu, base + GUARD_BYTES + plane * layout.stride + within, piece + done, part))
+            return false;
+    }
+    return true;
+}
+
+static bool refuse_changed_file(struct gpu *gpu, const struct data_file *file)
+{
+    error_write(&gpu->err, ERROR_INPUT, "%s has changed since this run began", file->path);
+    return error_hint(&gpu->err, "nothing was measured on the new data; tune again to use it");
+}
+
+/* Results are stored under the file's digest, so what goes to the GPU must still have that digest. */
 bool inputs_upload_file(struct gpu *gpu, const struct data_file *file, enum scalar scalar,
                         struct layout layout, CUdeviceptr base)
 {
@@ -32,23 +51,22 @@ bool inputs_upload_file(struct gpu *gpu, const struct data_file *file, enum scal
     if (descriptor < 0)
         return error_errno(&gpu->err, "cannot read %s", file->path);
     uint64_t widening = file->wider_bytes ? 8 * file->wider_bytes / scalar_encoding(scalar).bits : 1;
-    uint64_t piece = MIN(layout.plane_bytes, FILE_CHUNK_BYTES / widening);
-    char *chunk = memory_new(piece, widening);
+    uint64_t total = layout.planes * layout.plane_bytes * widening;
+    char *piece = memory_new(MIN(total, DIGEST_PIECE_BYTES), 1);
+    struct key digest = {0};
     bool ok = true;
-    for (uint64_t done = 0; ok && done < layout.planes * layout.plane_bytes;) {
-        uint64_t plane = done / layout.plane_bytes, within = done % layout.plane_bytes;
-        uint64_t bytes = MIN(layout.plane_bytes - within, piece);
-        ok = pread(descriptor, chunk, bytes * widening, (off_t)(file->offset + done * widening)) ==
-                 (ssize_t)(bytes * widening) ||
-             error_set(&gpu->err, ERROR_INPUT, "cannot read %s: it has become shorter", file->path);
+    for (uint64_t done = 0; ok && done < total; done += DIGEST_PIECE_BYTES) {
+        uint64_t bytes = MIN(total - done, DIGEST_PIECE_BYTES);
+        ok = pread(descriptor, piece, bytes, (off_t)(file->offset + done)) == (ssize_t)bytes ||
+             refuse_changed_file(gpu, file);
+        digest = key_join(digest, key_of(piece, bytes));
         if (ok && file->wider_bytes)
-            narrow(chunk, bytes, scalar, file->wider_bytes);
-        ok = ok && gpu_upload(gpu, base + GUARD_BYTES + plane * layout.stride + within, chunk, bytes);
-        done += bytes;
+            narrow(piece, bytes / widening, scalar, file->wider_bytes);
+        ok = ok && upload_piece(gpu, piece, bytes / widening, done / widening, layout, base);
     }
-    free(chunk);
+    free(piece);
     close(descriptor);
-    return ok;
+    return ok && (key_equal(digest, file->digest) || refuse_changed_file(gpu, file));
 }
 
 /* `name` is for the reason. */
@@ -116,7 +134,8 @@ static bool fill_input(struct gpu *gpu, struct dataset *dataset, size_t index, s
     case FILL_PLAN:
         return run_untimed(gpu, dataset, &fill->plan,
                            arena_printf(&gpu->arena, "the fill of %s", buffer->name), NULL) ||
-               error_hint(&gpu->err, "at some index it divides by zero, or gives no finite number");
+               (gpu->result.outcome == OUTCOME_CRASHED &&
+                error_hint(&gpu->err, "at some index it divides by zero, or gives no finite number"));
     case FILL_COPY: /* copy_input does it, once the original is filled */
         break;
     }

@@ -148,6 +148,7 @@ struct reread_args {
 struct gate {
     unsigned opened; /* the last ticket let through */
     unsigned gave_up;
+    bits64 lost_ns; /* for which the last gate that gave up did not run */
 };
 
 struct gate_args {

@@ -1,17 +1,15 @@
 #include "worker/gpu/runner.h"
 
 #include "base/clock.h"
-#include "cuda/nvml.h"
 #include "worker/gpu/calibration.h"
 #include "worker/gpu/counting.h"
 #include "worker/gpu/doubts.h"
+#include "worker/gpu/monitor.h"
 #include "worker/gpu/prepare.h"
 #include "worker/gpu/timing.h"
 #include "worker/gpu/trial.h"
 
-#include <pthread.h>
-
-enum { CEILING_ROUNDS = 512, CEILING_INTERVAL = 8 };
+enum { CEILING_ROUNDS = 512, CEILING_INTERVAL = 8, KNOWN_SAMPLES = 3 };
 /* On data that has no meaning for it the reference may never end, and that should not take the whole
  * --timeout. */
 static const double PATIENCE_NS = 3e9, PATIENCE_FACTOR = 100;
@@ -22,24 +20,14 @@ struct runner {
     struct dataset *datasets;
     size_t count;
     bool keeps_all_kinds;
-    pthread_t nvml_finder;
-    bool finding_nvml;
-    void *nvml_device;
+    struct monitor monitor;
 };
-
-static void *find_nvml_device(void *argument)
-{
-    struct runner *runner = argument;
-    runner->nvml_device = nvml_find_device(runner->gpu->target.uuid);
-    return NULL;
-}
 
 struct runner *runner_new(struct gpu *gpu)
 {
     struct runner *runner = memory_new(1, sizeof *runner);
     runner->gpu = gpu;
-    /* NVML is slow to start, and not needed until the final round. */
-    runner->finding_nvml = pthread_create(&runner->nvml_finder, NULL, find_nvml_device, runner) == 0;
+    monitor_start(&runner->monitor, gpu);
     return runner;
 }
 
@@ -76,6 +64,9 @@ static bool allocate(struct runner *runner, const struct load_request *request)
         return true;
     error_write(&gpu->err, ERROR_MACHINE, "out of GPU memory: %s is needed, and %s is free on %s",
                 format_bytes(needed).text, format_bytes(available).text, gpu->target.name);
+    if (needed < (uint64_t)gpu->target.memory_bytes && available < (uint64_t)gpu->target.memory_bytes / 2)
+        return error_hint(&gpu->err, "other programs hold most of its %s; nvidia-smi lists them",
+                          format_bytes((uint64_t)gpu->target.memory_bytes).text);
     return error_hint(&gpu->err, "gputune keeps a second copy of each input and output, to restore and to "
                                  "compare; tune a smaller size with --set");
 }
@@ -187,16 +178,6 @@ static bool run_round(struct gpu *gpu, const struct race_request *request, const
     return true;
 }
 
-static void note_state(struct runner *runner, struct race_reply *reply)
-{
-    if (runner->finding_nvml)
-        pthread_join(runner->nvml_finder, NULL);
-    runner->finding_nvml = false;
-    struct nvml_state state = nvml_read(runner->nvml_device);
-    reply->throttle = state.throttle;
-    reply->other_processes = MAX(state.processes, 1) - 1;
-}
-
 bool runner_race(struct runner *runner, const struct race_request *request, struct race_reply *reply)
 {
     struct gpu *gpu = runner->gpu;
@@ -230,8 +211,29 @@ bool runner_race(struct runner *runner, const struct race_request *request, stru
             ok = add_sample(gpu, &arithmetic, &reply->arithmetic);
     }
     distrust_inputs(runner);
-    note_state(runner, reply);
+    return ok && monitor_read(&runner->monitor, gpu, &reply->disturbance);
+}
+
+static bool time_known(struct runner *runner, const struct plan *known, double *fastest_ns)
+{
+    struct gpu *gpu = runner->gpu;
+    struct program program;
+    const struct subject subject = {.kind = SUBJECT_PROGRAM, .program = &program};
+    bool ok = program_load(gpu, &runner->datasets[0], known, &program) && timing_warm_up(gpu);
+    *fastest_ns = INFINITY;
+    for (int i = 0; ok && i < KNOWN_SAMPLES; i++) {
+        double time_ns = 0;
+        ok = timing_sample(gpu, &subject, &time_ns);
+        *fastest_ns = fmin(*fastest_ns, time_ns);
+    }
+    distrust_inputs(runner);
     return ok;
+}
+
+bool runner_watch(struct runner *runner, const struct plan *known, struct watch_reply *reply)
+{
+    return (!known->present || time_known(runner, known, &reply->known_ns)) &&
+           monitor_read(&runner->monitor, runner->gpu, &reply->disturbance);
 }
 
 bool runner_count(struct runner *runner, const struct count_request *request, double counters[COUNTER_COUNT])

@@ -5,6 +5,7 @@
 enum {
     GATE_PATIENCE_NS = 50000000,
     GATE_ATTEMPTS = 3,
+    LONGER_THAN_A_SLICE_NS = 4000000, /* the driver gives each busy context about 2 ms in turn */
     IDLE_NS = 500000000,
     WARM_UP_ROUNDS = 128,
     WARM_UP_STEADY_SAMPLES = 12,
@@ -111,9 +112,22 @@ bool timing_sample(struct gpu *gpu, const struct subject *subject, double *time_
         if (gpu->mailbox->gate.gave_up != gpu->ticket)
             break;
     }
+    gpu->gate_gave_up |= gpu->mailbox->gate.gave_up == gpu->ticket;
     *time_ns = 1e6 * milliseconds;
     gpu->last_timed_ns = clock_ns();
     return true;
+}
+
+/* A gate that is never opened spins for a known time, and sees the clock jump if the GPU turns to other work.
+ */
+bool timing_detect_slicing(struct gpu *gpu, bool *is_sliced)
+{
+    struct gate_args gate = {gpu->mailbox_address + offsetof(struct mailbox, gate), LONGER_THAN_A_SLICE_NS,
+                             ++gpu->ticket};
+    gpu->mailbox->gate.lost_ns = 0;
+    bool ok = gpu_queue_helper(gpu, KERNEL_GATE, &gate, 1) && gpu_wait(gpu, false);
+    *is_sliced = gpu->mailbox->gate.lost_ns > LONGER_THAN_A_SLICE_NS / 10;
+    return ok;
 }
 
 /* An idle GPU lowers its clock. It is back up when a fixed kernel has stopped getting faster by 1%. */

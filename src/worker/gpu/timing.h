@@ -28,6 +28,8 @@ uint64_t timing_reserve_copy(struct gpu *gpu, uint64_t bytes);
 /* Leaves the L2 cache empty of the subject's data, or as the subject's own last launch would. */
 bool timing_queue_conditions(struct gpu *gpu, const struct subject *subject);
 bool timing_sample(struct gpu *gpu, const struct subject *subject, double *time_ns);
+/* Whether another context, of graphics too, is taking turns on the GPU. */
+bool timing_detect_slicing(struct gpu *gpu, bool *is_sliced);
 double arithmetic_flops(const struct gpu *gpu, struct arithmetic_args work);
 
 #endif

@@ -45,8 +45,13 @@ PORTABLE bits64 now_ns()
 KERNEL gputune_gate(struct gate_args args)
 {
     volatile struct gate *gate = (volatile struct gate *)args.gate;
-    for (bits64 start = now_ns(); (int)(gate->opened - args.ticket) < 0;) {
-        if (now_ns() - start > args.patience_ns) {
+    const bits64 pause_ns = 100000, start = now_ns();
+    for (bits64 last = start, lost_ns = 0; (int)(gate->opened - args.ticket) < 0;) {
+        bits64 now = now_ns();
+        lost_ns += now - last > pause_ns ? now - last : 0;
+        last = now;
+        if (now - start > args.patience_ns) {
+            gate->lost_ns = lost_ns;
             gate->gave_up = args.ticket;
             return;
         }

@@ -101,6 +101,7 @@ static bool take_other_samples(struct gpu *gpu, const struct program *program, d
     struct estimate estimate = estimate_median(samples->times_ns, samples->count);
     result_set_time(&gpu->result, samples->count == 2 ? estimate.low : estimate.median);
     gpu->result.samples = (uint32_t)samples->count;
+    gpu->result.disturbed = gpu->gate_gave_up;
     return true;
 }
 

@@ -1,0 +1,31 @@
+/*
+ * A variant that is wrong, or crashes, in one run is disqualified in every run of the same files and data:
+ * at other sizes, under other seeds and on other GPUs. A header may offer an entry at any of those.
+ *
+ * Problems that differ in a word, such as a type, are kept apart, as a header keeps them. A later run that
+ * tried every variant of a task under the same seed replaces the verdicts of the runs before it.
+ */
+#ifndef STORE_DISQUALIFIED_H
+#define STORE_DISQUALIFIED_H
+
+#include "store/store.h"
+
+struct disqualified;
+
+/* The runs are as store_list_runs gives them, and must outlive it. Null on failure. */
+struct disqualified *disqualified_read(struct store *store, struct runs stored, struct error *err);
+void disqualified_free(struct disqualified *disqualified);
+
+/* Whether the two runs' problems have the same entries, and differ in no word. */
+bool problems_are_alike(const struct task *a, const struct task *b);
+
+/* The latest run in which this variant of `run` failed, or null. */
+const struct run *disqualified_where(const struct disqualified *disqualified, const struct run *run,
+                                     const struct value *values);
+/* As in "at n=1001" or "with --seed 2": how the run in which a variant failed differs from this one. */
+const char *disqualified_place(const struct run *run, const struct run *failed,
+                               struct arena *arena) NEVER_NULL;
+/* Makes a trial that passed wrong. */
+void disqualify(struct trial *trial, const char *place, struct arena *arena);
+
+#endif

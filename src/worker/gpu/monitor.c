@@ -1,0 +1,32 @@
+#include "worker/gpu/monitor.h"
+
+#include "cuda/nvml.h"
+#include "worker/gpu/timing.h"
+
+static void *find_nvml_device(void *argument)
+{
+    struct monitor *monitor = argument;
+    monitor->nvml_device = nvml_find_device(monitor->uuid);
+    return NULL;
+}
+
+void monitor_start(struct monitor *monitor, const struct gpu *gpu)
+{
+    monitor->uuid = gpu->target.uuid;
+    monitor->is_finding = pthread_create(&monitor->finder, NULL, find_nvml_device, monitor) == 0;
+}
+
+bool monitor_read(struct monitor *monitor, struct gpu *gpu, struct disturbance *seen)
+{
+    if (monitor->is_finding)
+        pthread_join(monitor->finder, NULL);
+    monitor->is_finding = false;
+    struct nvml_state state = nvml_read(monitor->nvml_device);
+    *seen = (struct disturbance){
+        .throttle = state.throttle,
+        .is_power_capped = state.is_power_capped,
+        .other_processes = MAX(state.processes, 1) - 1,
+        .gate_gave_up = gpu->gate_gave_up,
+    };
+    return timing_detect_slicing(gpu, &seen->is_time_sliced);
+}
