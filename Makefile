@@ -72,9 +72,12 @@ $(BUILD)/fake/%.so.1: tests/fake/%.c .deps/config.mk
 
 test-programs: all $(UNIT_TESTS) $(patsubst tests/%.c,$(BUILD)/%.so.1,$(wildcard tests/fake/*.c))
 
-# Without these, the tests of NVRTC 12 and of the T4 schema are skipped.
+# Without these, the tests of other toolkits and of the T4 schema are skipped.
+pip_toolkit = [ -d .deps/$1 ] || $(PYTHON) -m pip install --quiet --target .deps/$1/lib/python3/site-packages $(foreach package,$3,'nvidia-$(package)$2')
 test-tools:
-	@[ -d .deps/nvrtc12 ] || $(PYTHON) -m pip install --quiet --target .deps/nvrtc12/lib/python3/site-packages 'nvidia-cuda-nvrtc-cu12==12.8.*'
+	@$(call pip_toolkit,nvrtc12,-cu12==12.8.*,cuda-nvrtc)
+	@$(call pip_toolkit,oldest,-cu12==12.0.*,cuda-nvrtc nvjitlink cuda-runtime cuda-nvcc)
+	@$(call pip_toolkit,newest,==13.*,cuda-nvrtc nvjitlink cuda-runtime cuda-crt cuda-cccl)
 	@[ -d .deps/testing ] || $(PYTHON) -m pip install --quiet --target .deps/testing 'jsonschema==4.*'
 
 test: test-programs

@@ -9,7 +9,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from support import BUILD, DATA, Case, StandInCase, needs
+from support import BUILD, DATA, HOST_CASES, Case, StandInCase, needs
 
 KERNEL = "__global__ void square(int *numbers) { numbers[threadIdx.x] *= numbers[0]; }\n"
 
@@ -65,6 +65,39 @@ class Files(Case):
             with self.subTest(code):
                 name = self.build("k.fatbin", "-fatbin", *gencode(code))
                 self.assertEqual(self.verdicts(name, 90, 100, 103, 120), verdicts)
+
+    def test_family_cubins_and_the_chips_with_rules_of_their_own(self):
+        if "compute_110" not in self.execute("nvcc", "--list-gpu-arch").stdout:
+            self.skipTest("nvcc is older than 13")
+        for code, runs_on, fails_on in (
+            ("sm_100f", [100, 103], [110, 120]),
+            ("sm_120f", [120, 121], [100]),
+            ("sm_110", [110, 101], [103, 120]),
+            ("sm_87", [87], [86, 89]),
+        ):
+            with self.subTest(code):
+                verdicts = self.verdicts(self.build("k.fatbin", "-fatbin", *gencode(code)), *runs_on, *fails_on)
+                self.assertEqual(verdicts, ["native"] * len(runs_on) + ["cannot_run"] * len(fails_on))
+        name = self.build("k.fatbin", "-fatbin", *gencode("sm_86"))
+        for cuda, verdict in (("12.6", "cannot_run"), ("13.2", "native")):
+            self.assertEqual(self.json("jit", name, "--arch", 87, "--cuda", cuda, status=None)["verdict"], verdict)
+
+    def test_an_entry_of_unknown_kind_gives_no_firm_verdict(self):
+        name = self.build("k.fatbin", "-fatbin", *gencode("sm_80", "sm_90"))
+        content = bytearray((self.folder / name).read_bytes())
+        content[16] = 0x40
+        self.write(name, bytes(content))
+        self.assertEqual(self.verdicts(name, 80, 90, 120), ["unknown"] * 3)
+        self.assertIn("cannot read 1 of its fat binary entries", self.gputune("jit", name, "--arch", 90).stdout)
+        for gate in ("jit", "debug"):
+            self.gputune("jit", name, "--arch", 90, "--fail-on", gate, status=1)
+
+    def test_ptx_held_as_text_gives_no_firm_verdict(self):
+        ptx = self.read(self.build("k.ptx", "-ptx", "-arch=compute_80"))
+        self.write("main.c", f"int puts(const char *);\nint main(void) {{ return puts({json.dumps(ptx)}); }}")
+        self.execute("cc", "main.c", "-o", "app")
+        self.assertEqual(self.verdicts("app", 90), ["unknown"])
+        self.refused("jit", "app", "--arch", 90, "--fail-on", "jit", status=1, says="may need JIT")
 
     def test_every_kind_of_file(self):
         self.execute("ar", "rc", "libk.a", self.build("k.o", "-c", "-arch=sm_86"))
@@ -136,6 +169,12 @@ class Commands(StandInCase):
         self.assertEqual((report["variant"], report["is_winner"]), ("SALT=0", False))
         self.tune(space)
         self.assertIn("the stored winner, SALT=1", self.gputune("jit", space, "--samples", 1).stdout)
+
+    def test_a_concatenated_fat_binary(self):
+        report = self.json("jit", HOST_CASES / "concat.fatbin", "--arch", "80,90,100,120", "--fail-on", "jit")
+        self.assertEqual([judgement["verdict"] for judgement in report["files"][0]["archs"]], ["native"] * 4)
+        self.gputune("jit", HOST_CASES / "concat.fatbin", "--arch", 75, status=1)
+        self.assertEqual(self.json("jit", HOST_CASES / "concat.fatbin", "--arch", 110)["verdict"], "jit")
 
     def test_missing_cupti(self):
         self.refused("jit", "--", "true", env={"GPUTUNE_CUPTI": "absent.so"}, status=3, says=["no CUPTI", "cuda-cupti"])

@@ -131,6 +131,21 @@ class Shards(MultiGpuCase):
         fastest = min(variant["time_us"] for run in runs for variant in run["variants"])
         self.assertEqual((merged["measured"], merged["best"]["time_us"] < 1.01 * fastest), (0, True))
 
+    def test_each_launchers_local_rank_chooses_the_gpu(self):
+        for rank, size, local in (
+            ("PMI_RANK", "PMI_SIZE", "PMI_LOCAL_RANK"),
+            ("PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"),
+            ("PALS_RANKID", "PMI_SIZE", "PALS_LOCAL_RANKID"),
+            ("MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE", "MV2_COMM_WORLD_LOCAL_RANK"),
+            ("FLUX_TASK_RANK", "FLUX_JOB_SIZE", "FLUX_TASK_LOCAL_ID"),
+        ):
+            with self.subTest(local):
+                self.write("log", "")
+                launcher = {rank: "6", size: "8", local: "2", "STANDIN_DEVICES": "4"}
+                self.gputune(self.file, "--shard", "auto", "--fresh", env=launcher)
+                self.assertEqual({device for _, device, _ in self.launches()}, {2})
+                self.assertEqual(self.shards(), ["gputune.shard-7-of-8.db"])
+
     def test_mistakes(self):
         for shard in ("9/8", "1/0", "2", "a/b"):
             self.refused(self.file, "--shard", shard, says="such as 2/8")
@@ -203,7 +218,7 @@ class Slurm(MultiGpuCase):
             TaskPlugin=task/none MpiDefault=none SelectType=select/cons_tres SelectTypeParameters=CR_CPU
             SlurmdParameters=config_overrides SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
             """.split()
-        node = ["NodeName=localhost NodeAddr=127.0.0.1 CPUs=4", "PartitionName=all Nodes=localhost Default=YES"]
+        node = ["NodeName=localhost NodeAddr=127.0.0.1 CPUs=32", "PartitionName=all Nodes=localhost Default=YES"]
         self.environment["SLURM_CONF"] = str(self.write("slurm.conf", "\n".join(settings + node) + "\n"))
         self.environment["PATH"] = f"{BUILD}:{self.environment['PATH']}"
         self.write("key", os.urandom(64)).chmod(0o600)
@@ -215,7 +230,10 @@ class Slurm(MultiGpuCase):
         self.wait_until(lambda: "idle\n" in self.execute("sinfo", "-h", "-o", "%t", status=None).stdout)
 
     def test_the_example_and_a_job_array(self):
-        self.execute("sbatch", "--wait", ROOT / "docs/tune.sbatch", self.file)
+        self.write("bin/gputune", f'#!/bin/sh\necho $SLURM_CPUS_PER_TASK >>cores\nexec {GPUTUNE} "$@"').chmod(0o755)
+        path = {"PATH": f"{self.folder}/bin:{self.environment['PATH']}"}
+        self.execute("sbatch", "--wait", ROOT / "docs/tune.sbatch", self.file, env=path)
+        self.assertEqual(set(self.read("cores").split()), {"8"})
         self.assert_shared_out([6, 6, 6, 6])
         self.assertIn("#define K_PARAM_A 17", self.read("tuned.h"))
         self.assertEqual(self.json("show", "k")["runs"][0]["measured"], 0)

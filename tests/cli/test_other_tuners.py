@@ -51,6 +51,50 @@ class T1(StandInCase):
             self.grids(self.problem(ProblemSize=[1000, 3], GridDivX=["block_size_x", "tile"]))[64, 2], [8, 3, 1]
         )
 
+    def test_a_problem_size_that_uses_a_parameter(self):
+        grids = self.grids(self.problem(ProblemSize=["1024 // tile"]))
+        self.assertEqual((grids[64, 1], grids[64, 2]), ([16, 1, 1], [8, 1, 1]))
+
+    def test_wide_vector_types(self):
+        for kind, count, size in (
+            ("float16", 64, 4096),
+            ("half8", 64, 1024),
+            ("float8", 64, 2048),
+            ("double8", 8, 512),
+        ):
+            with self.subTest(kind):
+                data = {"Type": kind, "Size": count, "FillType": "BinaryRaw", "DataSource": "x.bin"}
+                self.write("sub/x.bin", bytes(size))
+                self.gputune("check", self.problem(x=data), "--max-evals", 1)
+                self.write("sub/x.bin", bytes(size // 2))
+                self.refused("check", self.problem(x=data), says="x.bin")
+
+    def test_a_float_parameter_with_whole_values_is_a_float(self):
+        space = {"TuningParameters": [{"Name": "X", "Type": "float", "Values": "[1, 2]"}]}
+        path = self.problem({"ConfigurationSpace": space}, LocalSize={"X": "64"}, GlobalSize={"X": "1024"})
+        self.write("k.cu", 'static_assert(1 / (2 * X) > 0, "an integer division");' + self.read("k.cu"))
+        self.assert_all_ok(self.tune(path), 2)
+
+    def test_the_device_id_holds_unless_a_flag_overrides_it(self):
+        path = self.problem(Device={"DeviceId": 1})
+        machine = {"STANDIN_DEVICES": "2", "STANDIN_NAME": "First", "STANDIN_NAME_1": "Second"}
+        self.assertEqual(self.tune(path, env=machine)["device"]["name"], "Second")
+        self.assertEqual(self.tune(path, "--device", 0, env=machine)["device"]["name"], "First")
+
+    def test_local_memory_is_dynamic_shared_memory_and_no_argument(self):
+        arguments = json.loads(self.problem().read_text())["KernelSpecification"]["Arguments"]
+        arguments.insert(2, {"Name": "s", "Type": "double", "MemoryType": "Local", "Size": "block_size_x * tile"})
+        for variant in self.tune(self.problem(Arguments=arguments, SharedMemory=16))["variants"]:
+            size, tile = variant["parameters"].values()
+            self.assertEqual((variant["outcome"], variant["shared"]), ("ok", 8 * size * tile + 16))
+
+    def test_an_architecture_and_folders_among_the_options(self):
+        self.write("sub/more/own.h", "")
+        for options in (["-arch=sm_70", "-Imore"], ["--gpu-architecture", "compute_70", "-I", "more"]):
+            path = self.problem(CompilerOptions=options)
+            self.write("k.cu", "#include <own.h>\n" + self.read("k.cu"))
+            self.assert_all_ok(self.tune(path), 8)
+
     def test_a_benchmark_config_beside_a_problem_size(self):
         self.assertEqual(
             self.grids(self.problem({"BenchmarkConfig": {"WIDTH": 7}}, ProblemSize=1000))[64, 2], [16, 1, 1]

@@ -1,9 +1,11 @@
 /* A stand-in for NVML. GPU number STANDIN_BUSY_GPU has STANDIN_THROTTLE's reasons, and STANDIN_PROCESSES on
- * it. */
+ * it. The driver's release is STANDIN_DRIVER. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 int nvmlInit_v2(void);
+int nvmlSystemGetDriverVersion(char *version, unsigned size);
 int nvmlDeviceGetHandleByUUID(const char *uuid, void **device);
 int nvmlDeviceGetCurrentClocksEventReasons(void *device, unsigned long long *reasons);
 int nvmlDeviceGetComputeRunningProcesses_v3(void *device, unsigned *count, void *records);
@@ -19,6 +21,12 @@ static unsigned long setting(const char *name, unsigned long fallback)
 int nvmlInit_v2(void)
 {
     return 0;
+}
+
+int nvmlSystemGetDriverVersion(char *version, unsigned size)
+{
+    const char *release = getenv("STANDIN_DRIVER");
+    return !release || snprintf(version, size, "%s", release) < 0;
 }
 
 int nvmlDeviceGetHandleByUUID(const char *uuid, void **device)

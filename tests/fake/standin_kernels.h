@@ -131,6 +131,7 @@ enum behaviour {
     WOBBLES,
     SPOILS_INPUT_LATER,
     ROUNDS_OTHERWISE,
+    WRONG_WHEN_TOLD,
     BEHAVIOUR_COUNT
 };
 
@@ -166,6 +167,8 @@ static float scripted_value(int behaviour, const float *x, int i, int n, long la
         return (2 * x[i] + 1) * (1 + 0.04F * (float)fraction_of(random_at((bits64)launch, (bits64)i)));
     case ROUNDS_OTHERWISE:
         return (2 * x[i] + 1) * (1 + 4e-6F * (float)fraction_of(random_at(0, (bits64)i)));
+    case WRONG_WHEN_TOLD: /* by STANDIN_WRONG, as if some data brought out a fault */
+        return 2 * x[i] + 1 + (float)setting("WRONG", 0);
     case WRONG_WHEN_TIMED:
         return 2 * x[i] + (machine.gated ? 2.F : 1.F);
     default:

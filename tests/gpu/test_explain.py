@@ -1,4 +1,23 @@
+from pathlib import Path
+
 from support import DATA, GpuCase
+
+# The real CUPTI, except that it is asked for a counter that no chip has in place of each dram__ one.
+WITHOUT_DRAM = """
+#include <dlfcn.h>
+#include <stddef.h>
+#include <string.h>
+struct call { size_t size; void *reserved, *host; const char **names; size_t count; };
+int cuptiProfilerHostConfigAddMetrics(struct call *given)
+{
+    struct call call = *given;
+    const char *absent = "dram__absent.sum";
+    for (size_t i = 0; i < given->count; i++)
+        if (!strncmp(given->names[i], "dram__", 6))
+            call.names = &absent, call.count = 1;
+    return ((int (*)(struct call *))dlsym(dlopen(CUPTI, RTLD_NOW), __func__))(&call);
+}
+"""
 
 
 class Explain(GpuCase):
@@ -84,3 +103,13 @@ class Explain(GpuCase):
         self.assertLess(probe["to_device_pinned_gb_per_s"], probe["copy_gb_per_s"])
         self.assertLess(probe["copy_gb_per_s"], min(probe["nominal_gb_per_s"], probe["l2_gb_per_s"]))
         self.assertGreater(probe["fp32_over_fp64"], 1)
+
+    def test_a_chip_with_no_dram_counters_keeps_the_others(self):
+        self.ids(self.planted("multiplies_doubles", n=2**22), needs_counters=True)
+        cupti = self.gputune("jit", "--", "sh", "-c", "echo $GPUTUNE_INJECTION_CUPTI").stdout.strip()
+        link = [f'-DCUPTI="{cupti}"', "-Wl,--no-as-needed", cupti, f"-Wl,-rpath,{Path(cupti).parent}", "-ldl"]
+        self.execute("cc", "-shared", "-fPIC", self.write("chip.c", WITHOUT_DRAM), *link, "-o", "chip.so")
+        self.environment["GPUTUNE_CUPTI"] = str(self.folder / "chip.so")
+        explanation = self.planted("multiplies_doubles", n=2**22)
+        self.assertEqual((explanation["no_counters"], self.ids(explanation)[:1]), (None, ["fp64_bound"]))
+        self.assertIsNone(explanation["variants"][0]["counters"]["dram_bytes"])

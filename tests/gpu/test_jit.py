@@ -1,6 +1,9 @@
 """gputune jit against the real driver."""
 
+import importlib.util
 import json
+import sys
+import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from support import DATA, GpuCase, needs
@@ -78,8 +81,28 @@ class Programs(GpuCase):
         program = self.build("app", f"sm_{self.arch} compute_{self.arch}")
         run = self.watch("--fail-on", "jit,debug", "--", program)
         self.assertEqual((run["compiles"], run["cache_hits"], run["processes"], run["ids"]), (0, 0, 1, []))
-        run = self.watch("--", program, env={"CUDA_FORCE_PTX_JIT": "1"})
-        self.assertEqual((run["ids"], run["compiles"] > 0), (["force_ptx_jit"], True))
+        for variable in ("CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"):
+            run = self.watch("--cold", "--", program, env={variable: "1"})
+            self.assertEqual((run["ids"], run["compiles"] > 0), (["force_ptx_jit"], True))
+            self.assertIn(variable, run["findings"][0]["evidence"])
+
+    @unittest.skipUnless(importlib.util.find_spec("torch"), "PyTorch not installed")
+    def test_a_program_that_calls_nvrtc_itself(self):
+        program = DATA / "programs/nvrtc_at_run_time.py"
+        run = self.watch("--cold", "--", sys.executable, program, env={"USE_PYTORCH_KERNEL_CACHE": "0"})
+        self.assertEqual((run["ids"], run["nvrtc_compiles"]), (["nvrtc"], 2))
+        self.assertLess(0, run["nvrtc_us"])
+        self.assertLess(run["nvrtc_us"], 1e6 * float(run["stdout"].split()[-1]))
+
+    def test_only_a_library_whose_kernels_ran_is_blamed(self):
+        for name in ("used", "unused"):
+            source = f"__global__ void {name}_kernel() {{}}\nvoid {name}() {{ {name}_kernel<<<1, 1>>>(); cudaDeviceSynchronize(); }}"
+            flags = ["-shared", "-Xcompiler=-fPIC", "-gencode=arch=compute_75,code=compute_75"]
+            self.execute("nvcc", *flags, self.write(f"{name}.cu", source), "-o", f"lib{name}.so")
+        self.write("main.cpp", "void used(), unused(); int main(int count, char **) { count > 1 ? unused() : used(); }")
+        self.execute("c++", "main.cpp", "-L.", "-lused", "-lunused", f"-Wl,-rpath,{self.folder}", "-o", "app")
+        (finding,) = self.watch("--cold", "--", "./app")["findings"]
+        self.assertIn("/libused.so", finding["evidence"])
 
     def test_embedded_ptx_is_timed_in_either_compression(self):
         for mode in ("speed", "size"):

@@ -131,7 +131,7 @@ bool read_defines(struct spec *spec, const struct node *map, struct defines *def
 static bool evaluate_constant(struct spec *spec, const struct node *node, struct value *value,
                               struct error *err)
 {
-    const struct scope constants = {.arena = &spec->arena, .cost = &spec->cost};
+    const struct scope constants = {.arena = &spec->arena, .cost = &spec->cost, .warnings = &spec->warnings};
     const struct expr *expr = expr_parse(&constants, node->text, node->place, err);
     return expr && expr_evaluate(expr, &(struct bindings){0}, value, err);
 }
