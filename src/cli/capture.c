@@ -103,6 +103,8 @@ static bool conclude(struct invocation *invocation, const struct capture_report 
     if (report->path && report->rerun.outcome != OUTCOME_OK) {
         error_write(invocation->err, ERROR_ANSWER, "the baseline does not reproduce the captured output: %s",
                     report->rerun.reason);
+        if (report->rerun.outcome == OUTCOME_COMPILE_FAILED)
+            return error_hint(invocation->err, "gputune check %s says what the source needs", report->path);
         return error_hint(
             invocation->err,
             "edit the space file to match the program's build: its -D values, options and include folders%s",

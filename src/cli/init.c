@@ -101,13 +101,17 @@ static struct kernel_outline *choose_kernel(struct invocation *invocation, const
                                          listed));
         return outline->kernels;
     }
-    if (names.count)
-        error_write(invocation->err, ERROR_INPUT, "%s has no kernel %s; its kernels are %s", path, wanted,
-                    listed);
-    else
-        error_write(invocation->err, ERROR_INPUT,
-                    "%s defines no __global__ function, unless in an #if branch that is skipped", path);
+    error_write(invocation->err, ERROR_INPUT, "%s has no kernel %s; its kernels are %s", path, wanted, listed);
     return NULL;
+}
+
+static bool refuse_source_with_no_kernel(struct invocation *invocation, const struct source_survey *survey)
+{
+    error_write(invocation->err, ERROR_INPUT, "%s defines no __global__ function", survey->path);
+    if (outline_read(survey->text, &invocation->arena).kernel_count)
+        return error_hint(invocation->err, "its kernels are in #if branches that are not compiled");
+    return strstr(survey->text, "#include \"") &&
+           error_hint(invocation->err, "if the kernel is in a header, give init that header");
 }
 
 static bool draft_space(struct invocation *invocation, const struct init_options *options, const char *path)
@@ -123,6 +127,8 @@ static bool draft_space(struct invocation *invocation, const struct init_options
                          format_bytes(DRAFT_SOURCE_LIMIT).text);
     struct source_survey survey = {&invocation->context, arena, .path = path, .text = source.text};
     survey_outline(&survey);
+    if (!survey.outline.kernel_count)
+        return refuse_source_with_no_kernel(invocation, &survey);
     struct kernel_outline *kernel = choose_kernel(invocation, options, &survey.outline, path);
     const char *output = options->output;
     if (!output)

@@ -92,6 +92,8 @@ class Drafted(StandInCase):
     def test_a_kernel_that_is_switched_off(self):
         draft = self.draft("#if 0\n__global__ void old(int *y) {}\n#endif\n__global__ void now(float *y) { *y = 1; }")
         self.assertIn("kernel: now", draft)
+        self.write("k.cu", "#if 0\n__global__ void old(int *y) {}\n#endif\n")
+        self.refused("init", "k.cu", "--force", says="branches that are not compiled")
 
     def test_a_typedef_under_a_condition(self):
         branches = "#ifndef WIDE\ntypedef float real;\n#else\ntypedef double real;\n#endif\n"

@@ -8,6 +8,7 @@ WITHOUT_DRAM = """
 #include <stddef.h>
 #include <string.h>
 struct call { size_t size; void *reserved, *host; const char **names; size_t count; };
+int cuptiActivityEnable(int kind) { return kind; } /* by which gputune learns the library's path */
 int cuptiProfilerHostConfigAddMetrics(struct call *given)
 {
     struct call call = *given;
