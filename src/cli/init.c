@@ -101,7 +101,8 @@ static struct kernel_outline *choose_kernel(struct invocation *invocation, const
                                          listed));
         return outline->kernels;
     }
-    error_write(invocation->err, ERROR_INPUT, "%s has no kernel %s; its kernels are %s", path, wanted, listed);
+    error_write(invocation->err, ERROR_INPUT, "%s has no kernel %s; its kernels are %s", path, wanted,
+                listed);
     return NULL;
 }
 

@@ -239,7 +239,7 @@ static bool watch_command(struct invocation *invocation, const struct jit_option
     if (observation.exit_status)
         return error_set(invocation->err, ERROR_ANSWER, "%s exited with %d",
                          invocation->arguments.command.items[0], observation.exit_status);
-    if (gate.on_jit && observation.compiles + observation.cache_hits + observation.nvrtc_compiles)
+    if (gate.on_jit && observation_has_jit(&observation))
         return error_set(invocation->err, ERROR_ANSWER, "the run needed JIT compilation");
     return !gate.on_debug || !debug ||
            error_set(invocation->err, ERROR_ANSWER, "the run loaded code built with -G");

@@ -14,6 +14,7 @@ enum { PASS_LIMIT = 32 };
     X(DeviceGetChipName) \
     X(ProfilerHostInitialize) \
     X(ProfilerHostDeinitialize) \
+    X(ProfilerHostGetMetricProperties) \
     X(ProfilerHostConfigAddMetrics) \
     X(ProfilerHostGetConfigImageSize) \
     X(ProfilerHostGetConfigImage) \
@@ -67,6 +68,19 @@ static bool call(struct profiling *profiling, int (*function)(void *), const cha
 #define CALL(name, record, last)                                                                             \
     call(profiling, profiling->functions.name, #name, &(record), &(record).last + 1)
 
+/* A chip with no memory of its own has no dram__ counters, and adding one would spoil all the others. */
+static bool choose_metrics(struct profiling *profiling)
+{
+    for (size_t i = 0; i < profiling->counting.metric_count; i++) {
+        struct properties_call metric = {.host = profiling->host, .name = profiling->counting.metrics[i]};
+        if (CALL(ProfilerHostGetMetricProperties, metric, kind))
+            texts_add(&profiling->metrics, profiling->arena, metric.name);
+    }
+    if (profiling->metrics.count)
+        *profiling->err = (struct error){0};
+    return profiling->metrics.count > 0;
+}
+
 static bool configure_host(struct profiling *profiling)
 {
     struct call_head start = {0};
@@ -77,18 +91,13 @@ static bool configure_host(struct profiling *profiling)
     if (!CALL(ProfilerHostInitialize, host, host))
         return false;
     profiling->host = host.host;
-    /* One at a time, since a chip with no memory of its own has no dram__ counters. */
-    for (size_t i = 0; i < profiling->counting.metric_count; i++) {
-        struct metrics_call metric = {
-            .host = host.host, .names = &profiling->counting.metrics[i], .count = 1};
-        if (CALL(ProfilerHostConfigAddMetrics, metric, count))
-            texts_add(&profiling->metrics, profiling->arena, *metric.names);
-    }
-    if (!profiling->metrics.count)
+    if (!choose_metrics(profiling))
         return false;
-    *profiling->err = (struct error){0};
+    struct metrics_call metrics = {
+        .host = host.host, .names = profiling->metrics.items, .count = profiling->metrics.count};
     struct size_call size = {.object = host.host};
-    if (!CALL(ProfilerHostGetConfigImageSize, size, size))
+    if (!CALL(ProfilerHostConfigAddMetrics, metrics, count) ||
+        !CALL(ProfilerHostGetConfigImageSize, size, size))
         return false;
     profiling->config = (struct image_call){
         .object = host.host, .size = size.size, .image = arena_new(profiling->arena, size.size, 1)};

@@ -31,6 +31,12 @@ struct object_call {
     struct call_head head;
     void *object;
 };
+struct properties_call {
+    struct call_head head;
+    void *host;
+    const char *name, *description, *unit, *dimension;
+    int kind;
+};
 struct metrics_call {
     struct call_head head;
     void *host;

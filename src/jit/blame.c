@@ -12,9 +12,25 @@ static bool belongs_to_driver(const char *path)
            text_starts(name, "libnvidia-");
 }
 
-static bool has_jit_work(const struct observation *observation)
+/* Unpacking a vendor library's PTX takes long, so that is done only if the driver has reported JIT work. */
+static bool may_have_run_through_jit(const struct binary_report *report,
+                                     const struct observation *observation)
 {
-    return observation->compiles || observation->cache_hits;
+    enum fate fate = binary_fate(report);
+    if (observation->compiles || observation->cache_hits)
+        return fate >= FATE_UNKNOWN;
+    return fate == FATE_JIT && !report->is_library;
+}
+
+static bool judge(const char *path, struct audience audience, const struct map *kernels,
+                  const struct observation *observation, struct arena *arena, struct binary_report *report)
+{
+    struct error unreadable;
+    if (belongs_to_driver(path) || !binary_judge_path(path, audience, arena, report, &unreadable))
+        return false;
+    audience.kernels = kernels;
+    return !may_have_run_through_jit(report, observation) ||
+           binary_judge_path(path, audience, arena, report, &unreadable);
 }
 
 /* A program loads many libraries that it never uses. One that cannot run matters only if the program fails.
@@ -57,12 +73,12 @@ bool blame_files(struct observation *observation, struct audience audience, stru
     struct map kernels = {0};
     for (size_t i = 0; i < observation->kernels.count; i++)
         map_add(&kernels, key_of_text(observation->kernels.items[i]));
-    audience.kernels = has_jit_work(observation) ? &kernels : NULL;
     for (size_t i = 0; i < observation->files.count; i++) {
         const char *path = observation->files.items[i];
         struct binary_report report;
-        if (belongs_to_driver(path) || !binary_judge_path(path, audience, arena, &report, &(struct error){0}))
+        if (!judge(path, audience, &kernels, observation, arena, &report))
             continue;
+        observation->ran_through_jit |= report.ran_through_jit;
         any_debug |= report.debug;
         if (report.debug)
             observation_add(observation, arena, debug_build(path, arena));

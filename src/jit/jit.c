@@ -24,6 +24,12 @@ enum fate binary_fate(const struct binary_report *report)
     return worst;
 }
 
+bool observation_has_jit(const struct observation *observation)
+{
+    return observation->compiles || observation->cache_hits || observation->nvrtc_compiles ||
+           observation->ran_through_jit;
+}
+
 void observation_add(struct observation *observation, struct arena *arena, struct finding finding)
 {
     for (size_t i = 0; i < observation->finding_count; i++)

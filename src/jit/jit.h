@@ -73,12 +73,15 @@ struct observation {
     uint64_t processes;                /* that used CUDA */
     int exit_status;
     bool cold;
+    bool ran_through_jit; /* a kernel ran that has only PTX for this GPU */
     struct texts files;   /* that those processes had loaded */
     struct texts kernels; /* that they ran, by their linked names */
     struct finding *findings;
     size_t finding_count;
 };
 
+/* CUPTI reports no JIT work that the driver does before the program has a context. */
+bool observation_has_jit(const struct observation *observation);
 void observation_add(struct observation *observation, struct arena *arena, struct finding finding);
 
 #endif

@@ -22,13 +22,16 @@ static const char *verdict_text(const struct observation *observation, struct ar
     if (observation->cache_hits)
         return "JIT, from the cache: this run compiled nothing, but a run with an empty cache would. --cold "
                "shows what that costs";
+    if (observation->ran_through_jit)
+        return "JIT: a kernel ran that has no machine code for this GPU. The driver reported no time for it, "
+               "as happens when a launch is the program's first CUDA call";
     return "native: nothing was compiled";
 }
 
 void observation_print(const struct observation *observation, const struct style *style, struct buf *out)
 {
     struct arena arena = {0};
-    bool native = !observation->compiles && !observation->cache_hits && !observation->nvrtc_compiles;
+    bool native = !observation_has_jit(observation);
     style_paragraph(style, out, native ? style->good : style->caution, "Verdict   ",
                     verdict_text(observation, &arena));
     style_paragraph(

@@ -2,13 +2,19 @@ from pathlib import Path
 
 from support import DATA, GpuCase
 
-# The real CUPTI, except that it is asked for a counter that no chip has in place of each dram__ one.
+# The real CUPTI, except that it knows no dram__ counter.
 WITHOUT_DRAM = """
 #include <dlfcn.h>
 #include <stddef.h>
 #include <string.h>
+#define REAL ((int (*)(void *))dlsym(dlopen(CUPTI, RTLD_NOW), __func__))
 struct call { size_t size; void *reserved, *host; const char **names; size_t count; };
 int cuptiActivityEnable(int kind) { return kind; } /* by which gputune learns the library's path */
+struct question { size_t size; void *reserved, *host; const char *name; };
+int cuptiProfilerHostGetMetricProperties(struct question *question)
+{
+    return !strncmp(question->name, "dram__", 6) || REAL(question);
+}
 int cuptiProfilerHostConfigAddMetrics(struct call *given)
 {
     struct call call = *given;
@@ -16,7 +22,7 @@ int cuptiProfilerHostConfigAddMetrics(struct call *given)
     for (size_t i = 0; i < given->count; i++)
         if (!strncmp(given->names[i], "dram__", 6))
             call.names = &absent, call.count = 1;
-    return ((int (*)(struct call *))dlsym(dlopen(CUPTI, RTLD_NOW), __func__))(&call);
+    return REAL(&call);
 }
 """
 

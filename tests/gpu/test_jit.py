@@ -101,7 +101,8 @@ class Programs(GpuCase):
             self.execute("nvcc", *flags, self.write(f"{name}.cu", source), "-o", f"lib{name}.so")
         self.write("main.cpp", "void used(), unused(); int main(int count, char **) { count > 1 ? unused() : used(); }")
         self.execute("c++", "main.cpp", "-L.", "-lused", "-lunused", f"-Wl,-rpath,{self.folder}", "-o", "app")
-        (finding,) = self.watch("--cold", "--", "./app")["findings"]
+        # The launch is its first CUDA call, so the driver reports no compilation.
+        (finding,) = self.watch("--cold", "--fail-on", "jit", "--", "./app", status=1)["findings"]
         self.assertIn("/libused.so", finding["evidence"])
 
     def test_embedded_ptx_is_timed_in_either_compression(self):
