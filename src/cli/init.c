@@ -109,8 +109,6 @@ static struct kernel_outline *choose_kernel(struct invocation *invocation, const
 static bool refuse_source_with_no_kernel(struct invocation *invocation, const struct source_survey *survey)
 {
     error_write(invocation->err, ERROR_INPUT, "%s defines no __global__ function", survey->path);
-    if (outline_read(survey->text, &invocation->arena).kernel_count)
-        return error_hint(invocation->err, "its kernels are in #if branches that are not compiled");
     return strstr(survey->text, "#include \"") &&
            error_hint(invocation->err, "if the kernel is in a header, give init that header");
 }
@@ -144,6 +142,10 @@ static bool draft_space(struct invocation *invocation, const struct init_options
     if (!survey.knows_branches)
         invocation_note("warning: ",
                         "no compiler could say which #if branches are compiled, so all were read");
+    if (survey.has_skipped_kernels)
+        invocation_note("warning: ",
+                        "the kernel is in an #if branch that is not compiled as the source stands: give "
+                        "its macros in `parameters` or `defines`");
     struct buf text = {0};
     draft_write(&survey.outline, kernel, path_relative(arena, path_folder(arena, output), path),
                 to_terminal ? &invocation->out : &text);

@@ -56,6 +56,10 @@ const bool *inquire_defined(const struct inquiry *inquiry, const struct source *
     struct source plain = {.name = source->name, .compiler = COMPILER_NVRTC};
     struct buf whole = {0}, body = {0};
     unit_render(&(struct unit){.source = source}, &whole);
+    /* The toolkit's headers are left out, and these are what conditions ask of them. */
+    int version = 1000 * inquiry->toolchain->major + 10 * inquiry->toolchain->minor;
+    buf_printf(&body, "#undef CUDART_VERSION\n#define CUDART_VERSION %d\n#define CUDA_VERSION %d\n", version,
+               version);
     add_conditions_and_macros(buf_finish(&whole, arena), &body);
     buf_puts(&body, "extern \"C\" __global__ void gputune_compiled() {}\n");
     for (size_t i = 0; i < macros->count; i++)

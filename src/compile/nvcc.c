@@ -60,9 +60,9 @@ struct texts nvcc_options(const struct unit *unit, struct arena *arena)
     const struct texts *folders = &unit->source->searched;
     const char *arch = arena_printf(arena, "%d%.1s", unit->arch, &unit->arch_suffix);
     struct texts options = {0};
-    texts_add(&options, arena,
-              arena_printf(arena, "-gencode=arch=compute_%s,code=%s_%s", arch,
-                           unit->ptx_only ? "compute" : "sm", arch));
+    /* Unlike -gencode, this overrides an -arch in NVCC_PREPEND_FLAGS. */
+    texts_add(&options, arena, arena_printf(arena, "-arch=compute_%s", arch));
+    texts_add(&options, arena, arena_printf(arena, "-code=%s_%s", unit->ptx_only ? "compute" : "sm", arch));
     /* Another toolkit's headers must come after nvcc's own. */
     for (size_t i = 0; i < folders->count; i++) {
         bool is_toolkit = file_exists(path_join(arena, folders->items[i], TOOLKIT_SIGN));

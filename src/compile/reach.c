@@ -5,19 +5,16 @@
 #include "compile/nvcc.h"
 #include "source/library_headers.h"
 
-#include <dirent.h>
-#include <stdlib.h>
+#include <ctype.h>
 #include <string.h>
 #include <unistd.h>
-
-enum { LISTED_LIMIT = 20000, BANNER_BYTES = 512 };
 
 struct reach {
     struct arena arena;
     struct texts folders, library_folders;
     struct map names, seen;
     struct texts files; /* to read, in turn */
-    size_t listed;      /* entries of the user's folders */
+    bool has_unknown_include;
     struct key key;
 };
 
@@ -37,13 +34,15 @@ static void add_name(struct reach *reach, const char *name)
 }
 
 /* It takes `#include`, `#include_next` and `__has_include(` alike. */
-static void follow_includes(struct reach *reach, const char *path, struct mapping file)
+static void follow_includes(struct reach *reach, const char *path, struct mapping file, bool is_users)
 {
     static const char word[] = "include";
     const char *at = (const char *)file.bytes, *end = at + file.size;
     while ((at = memmem(at, (size_t)(end - at), word, strlen(word)))) {
+        bool is_directive = at > (const char *)file.bytes && at[-1] == '#';
         for (at += strlen(word); at < end && *at && strchr("_next \t(", *at);)
             at++;
+        reach->has_unknown_include |= is_users && is_directive && at < end && isupper((unsigned char)*at);
         const char *close = at + 1;
         while (close < end && !strchr("\">\n", *close))
             close++;
@@ -65,28 +64,16 @@ static bool is_installed(const struct reach *reach, const char *path)
     return is;
 }
 
-/* A header that gputune exported beside the source changes with each run, and says so at its top. */
-static bool is_exported(struct mapping file)
+static void read_files(struct reach *reach, struct toolchain *toolchain, struct arena *arena)
 {
-    static const char banner[] = "written by gputune";
-    return memmem(file.bytes, MIN(file.size, BANNER_BYTES), banner, strlen(banner)) != NULL;
-}
-
-/* Those that are only `suspected` get no fingerprint, since most have nothing to do with the kernel. */
-static void read_files(struct reach *reach, size_t first, bool suspected, struct toolchain *toolchain,
-                       struct arena *arena)
-{
-    for (size_t i = first; i < reach->files.count; i++) {
+    for (size_t i = 0; i < reach->files.count; i++) {
         const char *path = reach->files.items[i];
         struct mapping file;
-        if (file_map(path, &file, &(struct error){0}) && !(suspected && is_exported(file))) {
-            follow_includes(reach, path, file);
+        if (file_map(path, &file, &(struct error){0})) {
+            follow_includes(reach, path, file, !is_installed(reach, path) && !header_is_nvidias(file));
             struct key digest = file_digest(file, 0, file.size);
-            struct key named = key_join(key_of_text(path_name(path)), digest);
-            reach->key = key_join(reach->key, named);
-            if (!is_installed(reach, path) && suspected)
-                toolchain->environment_key = key_join(toolchain->environment_key, named);
-            else if (!is_installed(reach, path))
+            reach->key = key_join(reach->key, key_join(key_of_text(path_name(path)), digest));
+            if (!is_installed(reach, path))
                 texts_add(&toolchain->outside_headers, arena,
                           fingerprint_new(arena, path, 0, file.size, digest));
         }
@@ -94,55 +81,11 @@ static void read_files(struct reach *reach, size_t first, bool suspected, struct
     }
 }
 
-static bool looks_like_source(const char *name)
-{
-    static const char *const extensions[] = {".h",   ".hh",  ".hpp", ".hxx", ".cuh", ".cu",  ".c",  ".cc",
-                                             ".cpp", ".inc", ".inl", ".ipp", ".tpp", ".tcc", ".def"};
-    for (size_t i = 0; i < COUNT_OF(extensions); i++)
-        if (path_has_extension(name, extensions[i]))
-            return true;
-    return false;
-}
-
-static void add_folder(struct reach *reach, const char *folder)
-{
-    struct dirent **items = NULL;
-    int count = reach->listed > LISTED_LIMIT ? 0 : scandir(folder, &items, NULL, alphasort);
-    reach->listed += (size_t)MAX(count, 0);
-    for (int i = 0; i < count; i++) {
-        const char *path = path_join(&reach->arena, folder, items[i]->d_name);
-        if (looks_like_source(path))
-            add_file(reach, path);
-        else if (items[i]->d_name[0] != '.' && items[i]->d_type != DT_REG)
-            add_folder(reach, path);
-        free(items[i]);
-    }
-    free(items);
-}
-
-static void give_up(struct toolchain *toolchain, const struct source *source, const char *why,
-                    struct arena *arena)
+void toolchain_forgo_reuse(struct toolchain *toolchain, const char *name, const char *why,
+                           struct arena *arena)
 {
     toolchain->key = key_join(key_of_number(clock_ns()), key_of_number((uint64_t)getpid()));
-    toolchain->warning = arena_printf(arena, "%s %s, so nothing is cached or reused", source->name, why);
-}
-
-static void cover_computed_includes(struct reach *reach, const struct source *source,
-                                    struct toolchain *toolchain, struct arena *arena)
-{
-    size_t first = reach->files.count;
-    for (size_t i = 0; i < source->searched.count; i++)
-        if (!texts_contain(&reach->library_folders, source->searched.items[i]))
-            add_folder(reach, source->searched.items[i]);
-    if (reach->listed <= LISTED_LIMIT)
-        read_files(reach, first, true, toolchain, arena);
-    else
-        give_up(toolchain, source,
-                arena_printf(arena,
-                             "has an #include whose file name is a macro, and its folders hold more "
-                             "than %d files",
-                             LISTED_LIMIT),
-                arena);
+    toolchain->warning = arena_printf(arena, "%s %s, so nothing is cached or reused", name, why);
 }
 
 static void add_search_folders(struct reach *reach, const struct texts *folders, bool are_toolkits)
@@ -166,9 +109,7 @@ static void cover(struct reach *reach, const struct source *source, const struct
         add_name(reach, source->outside.items[i]);
     for (size_t i = 0; (source->computed_include || source->searched.count) && i < COUNT_OF(versions); i++)
         add_name(reach, versions[i]);
-    read_files(reach, 0, false, toolchain, arena);
-    if (source->computed_include)
-        cover_computed_includes(reach, source, toolchain, arena);
+    read_files(reach, toolchain, arena);
     if (reach->files.count)
         toolchain->key = key_join(toolchain->key, reach->key);
 }
@@ -186,7 +127,11 @@ bool toolchain_cover(struct toolchain *toolchain, const struct unit *unit, struc
     if (ok)
         cover(&reach, source, &inputs.files, toolchain, arena);
     if (ok && is_nvcc && !inputs.folders.count)
-        give_up(toolchain, source, "needs nvcc, which did not say where it looks for headers", arena);
+        toolchain_forgo_reuse(toolchain, source->name,
+                              "needs nvcc, which did not say where it looks for headers", arena);
+    if (source->has_unknown_include || (reach.has_unknown_include && !is_nvcc))
+        toolchain_forgo_reuse(toolchain, source->name,
+                              "has an #include whose file gputune cannot tell from its macro", arena);
     toolchain->may_miss_changes |= is_nvcc || source->computed_include || source->searched.count;
     map_free(&reach.names);
     map_free(&reach.seen);

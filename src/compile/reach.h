@@ -4,8 +4,7 @@
  * this must hold for every variant.
  *
  * It starts from the names in the source, and for nvcc from the files that nvcc says it reads. It then
- * follows every #include in every folder that the compiler searches, whatever #if says. For a computed
- * #include it takes all the headers in the user's folders.
+ * follows every #include in every folder that the compiler searches, whatever #if says.
  */
 #ifndef COMPILE_REACH_H
 #define COMPILE_REACH_H
@@ -15,5 +14,8 @@
 /* Adds what this unit's source can reach to the toolchain's key. Any variant's unit will do. */
 bool toolchain_cover(struct toolchain *toolchain, const struct unit *unit, struct arena *arena,
                      struct error *err);
+/* For a source that can reach files that nobody can list. It leaves a warning. */
+void toolchain_forgo_reuse(struct toolchain *toolchain, const char *name, const char *why,
+                           struct arena *arena);
 
 #endif

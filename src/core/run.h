@@ -19,11 +19,12 @@ struct method {
 
 /* What there was to search. */
 struct coverage {
-    uint64_t total;    /* points before constraints */
-    uint64_t valid;    /* points in the space; zero if there were too many to count */
-    const char *shard; /* as in "2/8", if it searched only a share and had no final round; or empty */
-    bool is_complete;  /* it tried every variant of the space file */
-    bool replaces;     /* the user asked that it count, even if an earlier run found a faster variant */
+    uint64_t total;     /* points before constraints */
+    uint64_t valid;     /* points in the space; zero if there were too many to count */
+    const char *shard;  /* as in "2/8", if it searched only a share and had no final round; or empty */
+    bool is_complete;   /* it tried every variant of the space file */
+    bool was_disturbed; /* in its search, so that it may have missed a faster variant */
+    bool replaces;      /* the user asked that it count, even if an earlier run found a faster variant */
 };
 
 /* Where a run's wall time went, as the process that steers it saw it. */

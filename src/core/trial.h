@@ -14,8 +14,9 @@ struct trial {
     const char *advice; /* what to try about its failure; may be null, and is not stored */
     struct launch launch;
     bool is_baseline;
-    bool is_new;           /* its result is this run's, and worth keeping for the next */
-    uint64_t found_ns;     /* since the run began */
+    bool is_new;       /* its result is this run's, and worth keeping for the next */
+    bool is_unvouched; /* the GPU has not been looked at since it was timed, so it is stored as disturbed */
+    uint64_t found_ns; /* since the run began */
     struct estimate final; /* of its cost; no samples unless it was in the final round */
 };
 

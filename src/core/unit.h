@@ -19,13 +19,14 @@ struct source {
     const char *body;
     size_t prologue_size; /* the leading toolkit includes, which no macro can affect */
     enum compiler compiler;
-    struct texts folders;    /* where the user's headers were looked for */
-    struct texts searched;   /* those of them that the compiler needs too, as absolute paths */
-    struct texts outside;    /* the headers that it may include and the body lacks, as it names them */
-    bool defaults_to_device; /* its headers declare functions with no __host__ or __device__ */
-    bool computed_include;   /* it includes a file named by a macro, which the body lacks */
-    bool self_contained;     /* it names nothing of the toolkit's headers or the runtime */
-    bool internal;           /* gputune wrote it */
+    struct texts folders;     /* where the user's headers were looked for */
+    struct texts searched;    /* those of them that the compiler needs too, as absolute paths */
+    struct texts outside;     /* the headers that it may include and the body lacks, as it names them */
+    bool defaults_to_device;  /* its headers declare functions with no __host__ or __device__ */
+    bool computed_include;    /* it includes a file named by a macro, which the body lacks */
+    bool has_unknown_include; /* and `outside` may lack too */
+    bool self_contained;      /* it names nothing of the toolkit's headers or the runtime */
+    bool internal;            /* gputune wrote it */
     struct key digest;
 };
 

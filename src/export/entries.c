@@ -243,8 +243,8 @@ static void note_doubts(struct entries *entries, const struct entry *entry)
     const char *const doubts[] = {
         run_has_weak_check(run) ? WEAK_CHECK_NOTE : NULL,
         run->row.has_lost_winner ? run->warnings.items[run->warnings.count - 1] : NULL,
-        entry->ranking.best->result.disturbed
-            ? "the GPU was disturbed while this winner was timed; tune again when it is quiet"
+        entry->ranking.best->result.disturbed || run->coverage.was_disturbed
+            ? "the GPU was disturbed while this was tuned; tune again when it is quiet"
             : NULL,
     };
     for (size_t i = 0; i < COUNT_OF(doubts); i++)
@@ -252,6 +252,28 @@ static void note_doubts(struct entries *entries, const struct entry *entry)
             texts_add(&entries->notes, &entries->arena,
                       arena_printf(&entries->arena, "%s %s: %s", run->task.target.name,
                                    task_problem_text(&run->task, &entries->arena), doubts[i]));
+}
+
+/* The L2 mode that was tuned last is exported, even if that was only an experiment. */
+static void note_fuller_modes(struct entries *entries, struct runs current)
+{
+    struct map complete = {0};
+    for (const struct run *run = current.items; run < current.items + current.count; run++)
+        if (run->coverage.is_complete)
+            map_add(&complete, task_key(&run->task));
+    for (const struct run *run = entries->runs; run < entries->runs + entries->run_count; run++) {
+        struct task other = run->task;
+        other.warm_l2 = !other.warm_l2;
+        if (!map_find(&complete, task_key(&run->task), NULL) && map_find(&complete, task_key(&other), NULL))
+            texts_add(
+                &entries->notes, &entries->arena,
+                arena_printf(
+                    &entries->arena,
+                    "%s %s: this run tried only some variants; export --l2 %s takes the one that tried all",
+                    other.target.name, task_problem_text(&other, &entries->arena),
+                    other.warm_l2 ? "warm" : "cold"));
+    }
+    map_free(&complete);
 }
 
 static bool add_entry(struct entries *entries, struct store *store, const struct run *run, struct error *err)
@@ -310,6 +332,8 @@ bool entries_for_export(struct entries *entries, struct store *store, const stru
                        err))
         return false;
     entries->spec->name = entries->runs->task.space;
+    if (filter.l2 == L2_LATEST)
+        note_fuller_modes(entries, current);
     if (!selection->gpu && !selection->sets.count && !note_stale(entries, stored, err))
         return false;
     for (size_t i = 0; i < entries->run_count; i++)

@@ -21,13 +21,21 @@ static bool is_of_built_in(const struct run *run)
     return !run->row.origin && !run->provenance.is_foreign;
 }
 
-/* A run whose own file is not on this machine may have been moved or imported, so it is taken to belong. */
-static bool belongs_to_file(struct changes *changes, const struct run *run, bool *belongs, struct error *err)
+static bool is_of_typed_file(const struct changes *changes, const struct run *run)
+{
+    const char *own = store_locate(changes->store, run->row.origin, changes->arena);
+    return own && file_exists(own) && path_is_same(own, changes->typed);
+}
+
+/* A run whose own file is not on this machine is taken to belong if it was imported. So is one whose file may
+ * have been moved here, since the typed file has no runs. */
+static bool belongs_to_file(struct changes *changes, const struct run *run, bool has_own_runs, bool *belongs,
+                            struct error *err)
 {
     const char *own = store_locate(changes->store, run->row.origin, changes->arena);
     struct texts changed = {0};
-    bool has_other_file =
-        is_of_built_in(run) || (own && file_exists(own) && !path_is_same(own, changes->typed));
+    bool is_known = own && (file_exists(own) || (has_own_runs && !run->provenance.imported_from[0]));
+    bool has_other_file = is_of_built_in(run) || (is_known && !is_of_typed_file(changes, run));
     if (has_other_file && !changes_find(changes, run, &changed, err))
         return false;
     *belongs = !changed.count;
@@ -52,10 +60,13 @@ bool named_runs_find(struct catalog *catalog, struct changes *changes, struct ru
     bool is_built_in = typed && builtin_path(typed);
     if (is_built_in ? !has_built_in_run(stored) : !typed || !file_is_regular(typed))
         return true;
+    bool has_own_runs = false;
+    for (size_t i = 0; !is_built_in && !has_own_runs && i < stored.count; i++)
+        has_own_runs = is_of_typed_file(changes, &stored.items[i]);
     *runs = (struct runs){arena_new(changes->arena, stored.count, sizeof(struct run)), 0};
     for (const struct run *run = stored.items; run < stored.items + stored.count; run++) {
         bool belongs = !run->row.file || is_of_built_in(run);
-        if (!is_built_in && !belongs_to_file(changes, run, &belongs, err))
+        if (!is_built_in && !belongs_to_file(changes, run, has_own_runs, &belongs, err))
             return false;
         if (belongs) {
             runs->items[runs->count] = *run;

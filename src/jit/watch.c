@@ -29,17 +29,6 @@ struct gathering {
     struct process_record process; /* the one being read */
 };
 
-/* The linked name is the record's eleventh word. */
-static void take_kernel(struct gathering *gathering, const char *record)
-{
-    for (int word = 0; word < 10 && strchr(record, ' '); word++)
-        record = strchr(record, ' ') + 1;
-    size_t length = strcspn(record, " ");
-    if (map_add(&gathering->kernels, key_of(record, length)))
-        texts_add(&gathering->observation->kernels, gathering->arena,
-                  arena_copy(gathering->arena, record, length));
-}
-
 static void take_record(void *context, const char *key, const char *value)
 {
     struct gathering *gathering = context;
@@ -50,8 +39,8 @@ static void take_record(void *context, const char *key, const char *value)
             *(const char **)((char *)process + text_records[i].offset) = arena_text(gathering->arena, value);
     if (text_equal(key, "file") && map_add(&gathering->files, key_of_text(value)))
         texts_add(&observation->files, gathering->arena, arena_text(gathering->arena, value));
-    if (text_equal(key, "ran"))
-        take_kernel(gathering, value);
+    if (text_equal(key, "kernel") && map_add(&gathering->kernels, key_of_text(value)))
+        texts_add(&observation->kernels, gathering->arena, arena_text(gathering->arena, value));
     if (text_equal(key, "nvrtc")) {
         observation->nvrtc_compiles++;
         observation->nvrtc_ns += strtoull(value, NULL, 10);

@@ -4,6 +4,8 @@
 #include "compile/reach.h"
 #include "space/units.h"
 
+#include <string.h>
+
 const struct source *source_for_nvcc(const struct source *source, struct arena *arena)
 {
     if (source->compiler != COMPILER_NVRTC)
@@ -29,6 +31,16 @@ static struct unit any_unit(const struct spec *spec, const struct source_spec *s
     return unit;
 }
 
+static bool has_varying_folder(const struct spec *spec)
+{
+    for (size_t i = 0; spec && i < spec->option_count; i++) {
+        const struct option *option = &spec->options[i];
+        if (strstr(option->flag.body, "-isystem") && (option->when || option->flag.hole_count))
+            return true;
+    }
+    return false;
+}
+
 bool compilers_choose(const struct context *context, const struct spec *spec, const struct target *target,
                       bool as_nvcc, struct toolchain *toolchain, struct arena *arena, struct error *err)
 {
@@ -43,5 +55,7 @@ bool compilers_choose(const struct context *context, const struct spec *spec, co
         if (!toolchain_cover(toolchain, &unit, arena, err))
             return false;
     }
+    if (has_varying_folder(spec))
+        toolchain_forgo_reuse(toolchain, spec->name, "has an -isystem that differs between variants", arena);
     return true;
 }

@@ -50,6 +50,10 @@ void survey_outline(struct source_survey *survey)
     survey->knows_branches = taken || !macros.count;
     survey->outline =
         outline_read(taken ? branches_keep(survey->text, taken, survey->arena) : survey->text, survey->arena);
+    /* The branch may depend on a macro that is to be tuned. */
+    survey->has_skipped_kernels = !survey->outline.kernel_count;
+    if (survey->has_skipped_kernels)
+        survey->outline = outline_read(survey->text, survey->arena);
 }
 
 /* Types to ask for, and the declarations that get the answers. */

@@ -11,7 +11,8 @@ struct source_survey {
     struct arena *arena;
     const char *path, *text;
     struct outline outline;
-    bool knows_branches; /* otherwise the outline may have code that #if leaves out */
+    bool knows_branches;      /* otherwise the outline may have code that #if leaves out */
+    bool has_skipped_kernels; /* it has, since the branches that are compiled have no kernel */
     struct toolchain toolchain;
 };
 

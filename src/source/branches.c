@@ -50,11 +50,15 @@ const char *branches_mark(const char *text, struct arena *arena, struct texts *m
     return buf_finish(&out, arena);
 }
 
+static bool tests_macro(struct conditional line, const char *name)
+{
+    return memmem(line.start, (size_t)(line.end - line.start), name, strlen(name)) != NULL;
+}
+
 const char *branches_keep(const char *text, const bool *taken, struct arena *arena)
 {
-    static const char nvrtc[] = "__CUDACC_RTC__";
     struct level {
-        bool is_kept, tests_nvrtc;
+        bool is_kept, tests_compiler;
     } levels[DEPTH_LIMIT + 1] = {{.is_kept = true}};
     size_t depth = 0;
     struct token_stream stream;
@@ -70,9 +74,9 @@ const char *branches_keep(const char *text, const bool *taken, struct arena *are
         if (line.kind == CONDITIONAL_END || !depth || depth > DEPTH_LIMIT)
             continue;
         if (line.kind == CONDITIONAL_IF)
-            levels[depth].tests_nvrtc =
-                memmem(line.start, (size_t)(line.end - line.start), nvrtc, strlen(nvrtc));
-        levels[depth].is_kept = is_taken || (levels[depth].tests_nvrtc && levels[depth - 1].is_kept);
+            levels[depth].tests_compiler =
+                tests_macro(line, "__CUDACC_RTC__") || tests_macro(line, "__NVCC__");
+        levels[depth].is_kept = is_taken || (levels[depth].tests_compiler && levels[depth - 1].is_kept);
     }
     buf_puts(&out, text);
     return buf_finish(&out, arena);

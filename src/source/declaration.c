@@ -161,6 +161,10 @@ void declaration_confirm(struct declaration *declared, const char *demangled, st
     if (declared->pointers || !strstr(instance.plain, "std::") || !text_equal(instance.bare, "array") ||
         instance.template_arguments.count != 2)
         return;
+    if (strchr(instance.template_arguments.items[0], '*')) { /* no kind of argument is like that */
+        declared->is_confirmed = false;
+        return;
+    }
     declaration_confirm(declared,
                         arena_printf(arena, "%s [%lu]", instance.template_arguments.items[0],
                                      length * strtoul(instance.template_arguments.items[1], NULL, 10)),

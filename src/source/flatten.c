@@ -32,7 +32,6 @@ struct flattener {
     bool past_prologue;
     size_t scanned;
     struct map named, unrolled; /* what `out` lists */
-    struct texts strings;       /* in #defines, any of which a computed #include may name */
     struct error *err;
 };
 
@@ -56,7 +55,6 @@ enum directive {
     DIRECTIVE_INCLUDE,
     DIRECTIVE_PRAGMA_ONCE,
     DIRECTIVE_PRAGMA_UNROLL,
-    DIRECTIVE_DEFINE,
     DIRECTIVE_IF,
     DIRECTIVE_ELSE,
     DIRECTIVE_ENDIF
@@ -71,8 +69,6 @@ static enum directive classify(struct cursor word)
         return DIRECTIVE_PRAGMA_ONCE;
     if (cursor_is(word, "pragma") && cursor_is(cursor_next_on_line(word), "unroll"))
         return DIRECTIVE_PRAGMA_UNROLL;
-    if (cursor_is(word, "define"))
-        return DIRECTIVE_DEFINE;
     if (cursor_is(word, "if") || cursor_is(word, "ifdef") || cursor_is(word, "ifndef"))
         return DIRECTIVE_IF;
     if (cursor_is(word, "else") || text_starts(cursor_token(word)->start, "elif"))
@@ -138,9 +134,18 @@ static void restore_line(struct flattener *flattener, struct open_file *file)
 
 static bool is_library_header(struct flattener *flattener, const char *folder, const char *name)
 {
-    return header_is_cutlass(name) ||
-           (header_is_toolkits(name) &&
-            bundle_has(flattener->bundle, path_join(&flattener->scratch, folder, TOOLKIT_SIGN)));
+    struct arena *scratch = &flattener->scratch;
+    struct mapping file = {0};
+    bool is_named_so =
+        header_is_cutlass(name) ||
+        (header_is_toolkits(name) && bundle_has(flattener->bundle, path_join(scratch, folder, TOOLKIT_SIGN)));
+    /* A stored copy has only the user's own. */
+    bool is = is_named_so && flattener->bundle->origin == ORIGIN_DISK &&
+              file_map(bundle_locate(flattener->bundle, path_join(scratch, folder, name)), &file,
+                       &(struct error){0}) &&
+              header_is_nvidias(file);
+    file_unmap(&file);
+    return is;
 }
 
 /* Null unless it is one of the user's own headers. The others are left to the compiler. */
@@ -308,9 +313,7 @@ static bool read_whole_line(struct flattener *flattener, struct open_file *file,
                             enum directive directive)
 {
     size_t length = (size_t)(file->line_end.start - hash.start);
-    bool has_string = directive == DIRECTIVE_DEFINE && memchr(hash.start, '"', length);
-    if (directive != DIRECTIVE_PRAGMA_UNROLL && !has_string &&
-        !memmem(hash.start, length, "__has_include", 13))
+    if (directive != DIRECTIVE_PRAGMA_UNROLL && !memmem(hash.start, length, "__has_include", 13))
         return true;
     struct arena arena = {0};
     const char *line = arena_copy(&arena, hash.start, length);
@@ -320,10 +323,8 @@ static bool read_whole_line(struct flattener *flattener, struct open_file *file,
         note_unroll(flattener, file, hash, cursor_step(cursor_start(&tokens), 3));
     for (struct cursor at = cursor_start(&tokens); ok && cursor_has_token(at); at.index++) {
         const char *original = hash.start + (cursor_token(at)->start - line);
-        if (cursor_is(at, "__has_include") && original >= file->copied)
+        if (cursor_is(at, "__has_include") && !cursor_follows(at, "define") && original >= file->copied)
             ok = answer_has_include(flattener, file, original);
-        if (has_string && *original == '"' && header_name(flattener, original))
-            texts_add(&flattener->strings, &flattener->scratch, header_name(flattener, original));
     }
     arena_free(&arena);
     return ok;
@@ -439,8 +440,6 @@ bool flatten(struct bundle *bundle, const char *path, const struct texts *folder
         .bundle = bundle, .folders = folders, .out = out, .branch = &whole, .err = err};
     flattener.headers = arena_new(&flattener.scratch, FILE_COUNT_LIMIT + 1, sizeof *flattener.headers);
     bool ok = write_file(&flattener, path);
-    for (size_t i = 0; out->computed_include && i < flattener.strings.count; i++)
-        texts_add(&out->outside, bundle->arena, arena_text(bundle->arena, flattener.strings.items[i]));
     map_free(&flattener.named);
     map_free(&flattener.unrolled);
     arena_free(&flattener.scratch);

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 bool header_is_toolkits(const char *name)
 {
     static const char *const prefixes[] = {"cuda",
@@ -36,6 +38,13 @@ bool header_is_toolkits(const char *name)
         if (text_starts(name, prefixes[i]))
             return true;
     return false;
+}
+
+bool header_is_nvidias(struct mapping file)
+{
+    enum { NOTICE_BYTES = 1024 };
+    static const char owner[] = "NVIDIA";
+    return file.size && memmem(file.bytes, MIN(file.size, NOTICE_BYTES), owner, strlen(owner));
 }
 
 bool header_is_cutlass(const char *name)

@@ -1,6 +1,7 @@
 #include "space/source.h"
 
 #include "base/file.h"
+#include "source/computed_includes.h"
 #include "source/cursor.h"
 #include "source/flatten.h"
 #include "source/library_headers.h"
@@ -149,6 +150,8 @@ static void assemble(struct source_spec *source, struct flattened *flat, struct 
     source->source.outside = flat->outside;
     source->source.defaults_to_device = needs_device_default(source, &flat->outside);
     source->unrolled = flat->unrolled;
+    for (size_t i = 0; i < flat->outside.count; i++) /* CUTLASS has such instructions */
+        source->needs_specific_arch |= header_is_cutlass(flat->outside.items[i]);
     source->source.self_contained =
         !flat->computed_include && !flat->includes_toolkit && !source->names_runtime;
 }
@@ -202,9 +205,13 @@ bool source_read(struct source_spec *source, struct bundle *bundle, const char *
         texts_add(&plain->folders, bundle->arena, bundle_locate(bundle, folders->items[i]));
     bool ok = plain->compiler == COMPILER_PTX ? read_ptx(source, bundle, scope, err)
                                               : read_cuda(source, bundle, folders, err);
-    if (ok)
-        plain->digest = source_digest(plain);
-    return ok;
+    if (!ok)
+        return false;
+    plain->has_unknown_include =
+        plain->computed_include &&
+        !computed_includes_resolve(plain->body, &scope->parameters, bundle->arena, &plain->outside);
+    plain->digest = source_digest(plain);
+    return true;
 }
 
 bool source_may_read(const struct source_spec *source, const char *name)

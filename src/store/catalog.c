@@ -117,12 +117,11 @@ struct contest {
 static bool challenge(const struct catalog *catalog, struct contest *contest, struct run *earlier,
                       struct arena *arena, struct error *err)
 {
+    if (contest->is_settled || contest->leader->coverage.replaces)
+        return true;
     if (!contest->has_winner_read && !find_winner(catalog, contest->leader, arena, &contest->winner, err))
         return false;
     contest->has_winner_read = true;
-    contest->is_settled |= !select_may_be_outranked(contest->leader, contest->winner);
-    if (contest->is_settled)
-        return true;
     struct arena scratch = {0};
     const struct trial *winner = NULL;
     bool was_tried = false;
@@ -134,7 +133,7 @@ static bool challenge(const struct catalog *catalog, struct contest *contest, st
         *contest = (struct contest){.leader = earlier};
     } else {
         earlier->row.is_outranked = true;
-        contest->is_settled = earlier->coverage.replaces || earlier->coverage.is_complete;
+        contest->is_settled = earlier->coverage.replaces;
     }
     arena_free(&scratch);
     return ok;
@@ -168,7 +167,8 @@ static bool mark_outranked(const struct catalog *catalog, struct error *err)
 static const char *file_of(const struct catalog *catalog, struct map *known, size_t index)
 {
     const struct run *run = &catalog->stored.items[index];
-    struct key files = key_of_number((uint64_t)run->row.space_id);
+    struct key files =
+        key_join(key_of_number((uint64_t)run->row.space_id), key_of_number(run->method.inputs_key));
     size_t first = 0;
     if (map_find(known, files, &first))
         return catalog->stored.items[first].row.file;

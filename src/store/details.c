@@ -72,6 +72,7 @@ static const struct field {
     FIELD("inputs", FIELD_TEXTS, method.inputs),
     FIELD("inputs_key", FIELD_INTEGER, method.inputs_key),
     FIELD("complete", FIELD_BOOL, coverage.is_complete),
+    FIELD("disturbed", FIELD_BOOL, coverage.was_disturbed),
     FIELD("replaces", FIELD_BOOL, coverage.replaces),
 };
 

@@ -39,15 +39,42 @@ static struct key failure_key(struct key family, const struct run *run, const st
 struct reading {
     struct disqualified *disqualified;
     size_t index;
-    struct key family;
+    struct key family, repeats;
+    struct map passes; /* from the repeats and a variant's values, to a later run in which it passed */
 };
+
+/* Equal for runs that put a variant to the same test. */
+static struct key repeats_of(const struct run *run)
+{
+    return key_join(family_of(run), key_join(task_key(&run->task), key_of_number(run->method.seed)));
+}
+
+static void note_pass(void *context, struct trial *trial)
+{
+    struct reading *reading = context;
+    struct key key =
+        failure_key(reading->repeats, &reading->disqualified->stored.items[reading->index], trial->values);
+    size_t later = 0;
+    if (!map_find(&reading->passes, key, &later) ||
+        !reading->disqualified->stored.items[later].coverage.replaces)
+        map_put(&reading->passes, key, reading->index);
+}
+
+static bool is_overruled(const struct reading *reading, const struct value *values)
+{
+    const struct run *runs = reading->disqualified->stored.items, *run = &runs[reading->index];
+    size_t later = 0;
+    return reading->passes.count &&
+           map_find(&reading->passes, failure_key(reading->repeats, run, values), &later) &&
+           (runs[later].coverage.replaces || runs[later].method.conditions != run->method.conditions);
+}
 
 static void note_failure(void *context, struct trial *trial)
 {
     const struct reading *reading = context;
     struct disqualified *disqualified = reading->disqualified;
     struct key key = failure_key(reading->family, &disqualified->stored.items[reading->index], trial->values);
-    if (!map_find(&disqualified->failures, key, NULL))
+    if (!map_find(&disqualified->failures, key, NULL) && !is_overruled(reading, trial->values))
         map_put(&disqualified->failures, key, reading->index);
 }
 
@@ -65,22 +92,27 @@ static struct map find_shared_families(struct runs stored)
 struct disqualified *disqualified_read(struct store *store, struct runs stored, struct error *err)
 {
     struct disqualified *disqualified = memory_new(1, sizeof *disqualified);
-    struct map shared = find_shared_families(stored), replaced = {0};
+    struct map shared = find_shared_families(stored), earliest = {0};
+    struct reading reading = {.disqualified = disqualified};
     bool ok = true;
     disqualified->stored = stored;
-    for (size_t i = 0; ok && i < stored.count; i++) {
-        const struct run *run = &stored.items[i];
-        struct key verdicts =
-            key_join(family_of(run), key_join(task_key(&run->task), key_of_number(run->method.seed)));
-        if (!map_find(&shared, family_of(run), NULL) || map_find(&replaced, verdicts, NULL))
+    for (size_t i = 0; i < stored.count; i++)
+        map_put(&earliest, repeats_of(&stored.items[i]), i);
+    for (size_t first = 0; ok && reading.index < stored.count; reading.index++) {
+        const struct run *run = &stored.items[reading.index];
+        reading.family = family_of(run);
+        reading.repeats = repeats_of(run);
+        if (!map_find(&shared, reading.family, NULL))
             continue;
-        if (run->coverage.is_complete)
-            map_add(&replaced, verdicts);
-        ok = store_visit_trials(store, run, TRIALS_FAILED, note_failure,
-                                &(struct reading){disqualified, i, family_of(run)}, err);
+        map_find(&earliest, reading.repeats, &first);
+        bool may_overrule =
+            run->coverage.replaces || run->method.conditions != stored.items[first].method.conditions;
+        ok = store_visit_trials(store, run, TRIALS_FAILED, note_failure, &reading, err) &&
+             (!may_overrule || store_visit_trials(store, run, TRIALS_PASSED, note_pass, &reading, err));
     }
     map_free(&shared);
-    map_free(&replaced);
+    map_free(&earliest);
+    map_free(&reading.passes);
     if (ok)
         return disqualified;
     disqualified_free(disqualified);

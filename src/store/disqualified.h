@@ -2,8 +2,9 @@
  * A variant that is wrong, or crashes, in one run is disqualified in every run of the same files and data:
  * at other sizes, under other seeds and on other GPUs. A header may offer an entry at any of those.
  *
- * Problems that differ in a word, such as a type, are kept apart, as a header keeps them. A later run that
- * tried every variant of a task under the same seed replaces the verdicts of the runs before it.
+ * Problems that differ in a word, such as a type, are kept apart, as a header keeps them. A failure is
+ * overruled only if the variant later passes the same task under the same seed, and either the user asked to
+ * replace earlier runs or the conditions differ, as with a new driver. A race also passes now and then.
  */
 #ifndef STORE_DISQUALIFIED_H
 #define STORE_DISQUALIFIED_H

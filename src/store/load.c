@@ -106,13 +106,14 @@ bool store_visit_trials(struct store *store, const struct run *run, enum trial_s
         [TRIALS_RANKS] = SELECT_BRIEF_TRIALS ONLY_LEADERS "ORDER BY position",
         [TRIALS_FAILED] = SELECT_BRIEF_TRIALS "AND outcome IN ('wrong', 'crashed') AND NOT disturbed "
                                               "AND NOT instr(metrics, 'disqualified')",
+        [TRIALS_PASSED] = SELECT_BRIEF_TRIALS "AND (outcome = 'ok' OR instr(metrics, 'disqualified'))",
     };
     struct query query = query_new(store, queries[set]);
     bind_integer(&query, run->row.id);
     while (query_next(&query)) {
         struct arena arena = {0};
         struct trial trial = column_trial(&query, &run->trials.parameter_names,
-                                          set == TRIALS_RANKS || set == TRIALS_FAILED, &arena);
+                                          set != TRIALS_ALL && set != TRIALS_LEADERS, &arena);
         visit(context, &trial);
         arena_free(&arena);
     }
@@ -122,7 +123,8 @@ bool store_visit_trials(struct store *store, const struct run *run, enum trial_s
 bool store_has_trial(struct store *store, const struct run *run, const struct value *values, bool *has,
                      struct error *err)
 {
-    struct query query = query_new(store, "SELECT 1 FROM trials WHERE run = ? AND parameters = ?");
+    struct query query =
+        query_new(store, "SELECT 1 FROM trials WHERE run = ? AND parameters = ? AND NOT disturbed");
     bind_integer(&query, run->row.id);
     bind_json(&query, values_to_json(&run->trials.parameter_names, values));
     *has = query_next(&query);

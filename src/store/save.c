@@ -60,11 +60,13 @@ static void add_run(struct store *store, struct run *run, const struct bundle *b
 static void save_trial(struct store *store, const struct run *run, size_t position)
 {
     struct trial *trial = &run->trials.items[position];
+    struct result result = trial->result;
+    result.disturbed |= trial->is_unvouched;
     struct query query = query_new(store, INSERT_TRIAL);
     bind_integer(&query, run->row.id);
     bind_integer(&query, (int64_t)position);
     bind_key(&query, trial->key);
-    bind_result(&query, &trial->result);
+    bind_result(&query, &result);
     bind_json(&query, values_to_json(&run->trials.parameter_names, trial->values));
     bind_launch(&query, &trial->launch);
     bind_integer(&query, trial->is_baseline);
@@ -79,7 +81,7 @@ static void save_trial(struct store *store, const struct run *run, size_t positi
     query = query_new(store, "INSERT OR REPLACE INTO results (key, " RESULT_COLUMNS
                              ") VALUES (?, " RESULT_PLACES ")");
     bind_key(&query, trial->key);
-    bind_result(&query, &trial->result);
+    bind_result(&query, &result);
     query_next(&query);
     trial->is_new = false;
 }

@@ -71,11 +71,6 @@ struct key select_rivals_key(const struct run *run)
     return key_join(task_key(&run->task), key_of(files, sizeof files));
 }
 
-bool select_may_be_outranked(const struct run *run, const struct trial *winner)
-{
-    return !run->coverage.replaces && (!run->coverage.is_complete || (winner && winner->result.disturbed));
-}
-
 bool select_outranks(const struct trial *earlier_winner, const struct trial *later_winner, bool was_tried)
 {
     if (!earlier_winner)

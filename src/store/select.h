@@ -35,10 +35,8 @@ struct run *select_nearest(struct runs selected, const struct task *task);
 
 /* Equal for finished runs of one task with the same files and data. Zero for other runs. */
 struct key select_rivals_key(const struct run *run);
-/* Whether an earlier rival could outrank this run. `winner` is null if it has none. */
-bool select_may_be_outranked(const struct run *run, const struct trial *winner);
 /* A narrowed or disturbed run must not displace a faster variant. `was_tried` says whether the later run
- * tried the earlier winner. Either winner may be null. */
+ * tried the earlier winner, undisturbed. Either winner may be null. */
 bool select_outranks(const struct trial *earlier_winner, const struct trial *later_winner, bool was_tried);
 
 /* Whether a stored run was started after this imported one and did all its work, so that it must stay the

@@ -47,12 +47,13 @@ enum trial_set {
     TRIALS_LEADERS, /* the finalists and the baseline */
     TRIALS_RANKS,   /* the same, without their launches and metrics */
     TRIALS_FAILED,  /* those that this run found to be wrong or to crash; likewise */
+    TRIALS_PASSED,  /* likewise */
 };
 /* The trial's values and reason last only for the call. */
 typedef void trial_visitor(void *context, struct trial *trial);
 bool store_visit_trials(struct store *store, const struct run *run, enum trial_set set, trial_visitor *visit,
                         void *context, struct error *err);
-/* `values` are in the order of the run's parameters. */
+/* A disturbed trial does not count. `values` are in the order of the run's parameters. */
 bool store_has_trial(struct store *store, const struct run *run, const struct value *values, bool *has,
                      struct error *err);
 bool store_load_files(struct store *store, const struct run *run, struct arena *arena,

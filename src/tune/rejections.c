@@ -81,7 +81,8 @@ static struct value_tally *tally_values(const struct space *space, const struct 
             if (!wrong && trial->result.outcome == OUTCOME_OK) {
                 tallies[digit].passed++;
                 map_add(&passing, family);
-            } else if (wrong && trial->result.outcome == OUTCOME_WRONG) {
+            } else if (wrong && trial->result.outcome == OUTCOME_WRONG &&
+                       trial->result.metrics[METRIC_DISQUALIFIED] == 0) {
                 tallies[digit].wrong++;
                 tallies[digit].has_passing_sibling |= map_find(&passing, family, NULL);
             }

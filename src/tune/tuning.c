@@ -195,6 +195,7 @@ static struct key signature_of(const struct tuning *tuning)
                      task_problem_text(&run->task, &arena), texts_join(names, &arena, " "),
                      texts_join(&spec->warnings, &arena, " "), run->task.work_bytes, run->task.work_flops,
                      run->coverage.valid, tuning->request.settings->sanitize, run->coverage.replaces));
+    sum = key_join(sum, key_of_text(texts_join(&run->method.inputs, &arena, " ")));
     arena_free(&arena);
     for (size_t i = 0; i < run->trials.count; i++) {
         const struct trial *trial = &run->trials.items[i];
@@ -304,7 +305,7 @@ static bool decide_winner(struct tuning *tuning, struct error *err)
 {
     struct run *run = tuning->run;
     bool repeated = false, disturbed = false;
-    bool was_search_disturbed = trials_count_disturbed(&run->trials) > 0;
+    run->coverage.was_disturbed = trials_count_disturbed(&run->trials) > 0;
     if (!trials_count_passed(&run->trials))
         return review_check(tuning, err) && save_finished(tuning, NULL, err);
     if (!repeat_earlier_run(tuning, &repeated, err))
@@ -319,7 +320,7 @@ static bool decide_winner(struct tuning *tuning, struct error *err)
         return false;
     /* With no signature, the final round is run again next time. */
     bool is_incomplete =
-        disturbed || was_search_disturbed || sanitizer_had_trouble(&tuning->kernels.sanitizer);
+        disturbed || run->coverage.was_disturbed || sanitizer_had_trouble(&tuning->kernels.sanitizer);
     bool wants_nvcc = tuning->request.settings->with_nvcc;
     run->row.signature = wants_nvcc ? signature_with_nvcc(signature_of(tuning)) : signature_of(tuning);
     if (is_incomplete)

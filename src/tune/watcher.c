@@ -9,13 +9,19 @@ enum { WORK_BETWEEN_LOOKS = 30 };
 static const uint64_t LONGEST_GAP_NS = SECOND_NS / 2;
 static const double QUICK_NS = 10e6, DRIFT = 1.15, TIMER_NOISE_NS = 1500;
 
-static void flag(struct watcher *watcher, size_t position)
+static bool depends_on_time(const struct result *result)
+{
+    return result->outcome == OUTCOME_OK || result->outcome == OUTCOME_TIMED_OUT;
+}
+
+static void judge(struct watcher *watcher, size_t position, bool is_disturbed)
 {
     struct trial *trial = &watcher->trials->items[position];
-    enum outcome outcome = trial->result.outcome;
-    if (trial->result.disturbed || (outcome != OUTCOME_OK && outcome != OUTCOME_TIMED_OUT))
+    trial->result.disturbed |= is_disturbed && depends_on_time(&trial->result);
+    if (!trial->is_unvouched && !trial->result.disturbed)
         return;
-    trial->result.disturbed = trial->is_new = true;
+    trial->is_unvouched = false;
+    trial->is_new = true;
     history_note_change(&watcher->request->history, position);
 }
 
@@ -83,8 +89,8 @@ static bool look(struct watcher *watcher, struct error *err)
         watcher->known_ns = known_ns;
         watcher->vouched_count = 0;
     }
-    for (size_t i = watcher->vouched_count; sight != SIGHT_QUIET && i < watcher->timed_count; i++)
-        flag(watcher, watcher->timed[i]);
+    for (size_t i = watcher->vouched_count; i < watcher->timed_count; i++)
+        judge(watcher, watcher->timed[i], sight != SIGHT_QUIET);
     watcher->vouched_count = watcher->timed_count;
     watcher->is_disturbed = sight == SIGHT_DISTURBED;
     watcher->next_look_ns = clock_ns() + MIN(WORK_BETWEEN_LOOKS * (clock_ns() - start_ns), LONGEST_GAP_NS);
@@ -98,8 +104,9 @@ bool watcher_note(struct watcher *watcher, size_t position, void **candidate, st
         return true;
     watcher->timed = memory_grow(watcher->timed, watcher->timed_count, sizeof position);
     watcher->timed[watcher->timed_count++] = position;
+    watcher->trials->items[position].is_unvouched = depends_on_time(result);
     if (watcher->is_disturbed)
-        flag(watcher, position);
+        judge(watcher, position, true);
     if (!watcher->known && *candidate && result_cost(result) < QUICK_NS) {
         watcher->known = *candidate;
         watcher->known_execution = result->execution;

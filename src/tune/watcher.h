@@ -4,7 +4,8 @@
  * Now and then it takes a look. A look is bad if the GPU is shared or throttled, or if a known variant, the
  * first quick one that passed, has become slower. All that was timed since the last good look is then
  * disturbed, and so is all that follows until the next. If the known variant has become faster, the search
- * was disturbed from its start.
+ * was disturbed from its start. A time is stored as disturbed until a look has vouched for it, since the
+ * search may be killed before the next.
  *
  * The power cap alone is no disturbance: some GPUs never leave it, and the known variant shows what it costs.
  */

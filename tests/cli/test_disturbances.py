@@ -1,6 +1,9 @@
 """What happens around a measurement is not taken for a property of the variant."""
 
-from support import StandInCase, by
+import subprocess
+import time
+
+from support import GPUTUNE, StandInCase, by
 
 COUNT = 20
 
@@ -45,6 +48,23 @@ class SharedGpu(DisturbedCase):
                 spell = {"STANDIN_BUSY_FROM": str(start), "STANDIN_BUSY_UNTIL": str(end)}
                 self.tune(self.file, "--db", start, env=spell)
                 self.assert_true_times(self.tune(self.file, "--db", start))
+
+    def test_a_search_that_is_killed_before_it_has_looked(self):
+        log = self.write("log", "")
+        spell = {"STANDIN_BUSY_FROM": "90", "STANDIN_BUSY_UNTIL": "1000000", "STANDIN_SLICED": "1"}
+        environment = self.environment | spell | {"STANDIN_LOG": str(log), "STANDIN_SLEEP_US": "3000"}
+        with subprocess.Popen([GPUTUNE, self.file], cwd=self.folder, env=environment) as tuner:
+            while log.read_text().count("\n") < 125 and tuner.poll() is None:
+                time.sleep(0.002)
+            tuner.kill()
+        self.assert_true_times(self.tune(self.file))
+
+    def test_a_disturbed_run_does_not_displace_a_quiet_one(self):
+        self.tune(self.file)
+        for end in (150, 250, 350, 1000000):
+            spell = {"STANDIN_BUSY_FROM": "40", "STANDIN_BUSY_UNTIL": str(end), "STANDIN_SLICED": "1"}
+            self.tune(self.file, "--fresh", env=spell)
+            self.assertEqual(self.json("show", self.file)["runs"][0]["best"]["parameters"], {"A": 7})
 
     def test_a_shard_keeps_none_either(self):
         self.gputune(self.file, "--shard", "1/2", env={"STANDIN_SLICED": "1", "STANDIN_BUSY_UNTIL": "1000000"})

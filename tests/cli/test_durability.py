@@ -38,8 +38,9 @@ class Durability(StandInCase):
             return db.execute(sql).fetchone()[0]
 
     def stored(self):
+        """Without those timed since the last look at the GPU, which a rerun times again."""
         has_table = (self.folder / "gputune.db").exists() and self.query("SELECT count(*) FROM sqlite_schema")
-        return self.query("SELECT count(*) FROM results") if has_table else 0
+        return self.query("SELECT count(*) FROM results WHERE NOT disturbed") if has_table else 0
 
     def test_kill_at_100_random_moments(self):
         self.use_empty_cache()

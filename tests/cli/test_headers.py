@@ -51,9 +51,33 @@ class WithNvrtc(HeaderCase):
             self.assertEqual(self.broken(self.with_prologue(f"{prologue}\n#define BROKEN 2")), [2])
 
     def test_a_library_that_leaves_functions_unmarked(self):
-        self.write("lib/cute/tensor.hpp", "constexpr int two() { return 2; }\ninline int host_only() { return 1; }\n")
+        self.write(
+            "lib/cute/tensor.hpp",
+            "// Copyright NVIDIA\nconstexpr int two() { return 2; }\ninline int host_only() { return 1; }\n",
+        )
         space = self.with_prologue("#include <cute/tensor.hpp>\n#define BROKEN two()", "include: [lib]")
         self.assertEqual(self.broken(space), [2])
+        self.assertIn("sm_90a", self.gputune("export", space, "--format", "flags").stdout)
+
+    def test_own_headers_that_are_named_like_a_librarys(self):
+        self.write("env/cuda_runtime.h", "")
+        for name in ("device_utils.cuh", "cutlass/mine.h"):
+            self.write(f"env/{name}", "#if HIDDEN == 1\n#error\n#endif\n#define BROKEN 7\n")
+            space = self.with_prologue(f"#include <{name}>", "include: [env]\ndefines: {HIDDEN: SALT}")
+            self.assertEqual(self.broken(space), [1])
+
+    def test_a_name_that_cannot_be_told_turns_reuse_off(self):
+        self.write("first.h", '#define SECOND "own.inc"\n#include SECOND\n')
+        for prologue in ("#define TEXT(name) #name\n#include TEXT(own.inc)", '#define FIRST "first.h"\n#include FIRST'):
+            space = self.with_prologue(prologue)
+            for salt in (1, 2):
+                self.write("own.inc", f"#define BROKEN {salt}\n")
+                self.assertEqual(self.broken(space), [salt])
+            self.assertIn("nothing is cached or reused", self.tune(space)["warnings"][0])
+
+    def test_the_usual_fallback_for_has_include_is_cached(self):
+        space = self.with_prologue("#ifndef __has_include\n#define __has_include(x) 0\n#endif\n#define BROKEN 7")
+        self.assertEqual([self.json("check", space)["compiled"] for _ in range(2)], [3, 0])
 
     def test_a_computed_toolkit_header_is_cached(self):
         counts = [self.json("check", HOST_CASES / "computed.yaml")["compiled"] for _ in range(2)]
@@ -70,10 +94,21 @@ class WithNvcc(HeaderCase):
         space = self.with_prologue("#include <own.h>", f"compiler: nvcc\noptions: [-isystem {self.folder}/far]")
         self.assert_edits_are_seen(space, "far/own.h")
 
+    def test_a_folder_that_differs_between_variants(self):
+        for salt in range(3):
+            self.write(f"far{salt}/own.h", "#define BROKEN 7\n")
+        space = self.with_prologue(
+            "#include <own.h>", f'compiler: nvcc\noptions: ["-isystem={self.folder}/far${{SALT}}"]'
+        )
+        self.assertEqual(self.broken(space), [])
+        self.write("far2/own.h", "#define BROKEN 2\n")
+        self.assertEqual(self.broken(space), [2])
+
     def test_flags_from_the_environment(self):
         space = self.with_prologue("#ifndef BROKEN\n#define BROKEN 1\n#endif", "compiler: nvcc")
         self.assertEqual(self.broken(space, env={"NVCC_APPEND_FLAGS": "-DBROKEN=2"}), [2])
         self.assertEqual(self.broken(space), [1])
+        self.assertEqual(self.broken(space, env={"NVCC_PREPEND_FLAGS": "-arch=sm_80"}), [1])
         self.assertEqual(self.tune(space, "--fresh")["compiled"], 3)
 
 

@@ -190,6 +190,34 @@ class Commands(StandInCase):
         report = json.loads(self.read("r"))
         self.assertEqual((report["exit_status"], report["processes"], report["compiles"]), (4, 0, 0))
 
+    def test_nvrtc_is_timed_and_a_program_with_large_thread_storage_still_runs(self):
+        if self.gputune("jit", "--", "true", status=None).returncode == 3:
+            self.skipTest("no CUPTI")
+        compiling = """
+            int nvrtcCreateProgram(), nvrtcCompileProgram(), printf(const char *, ...);
+            int main(int count, char **words)
+            {
+                void *program;
+                nvrtcCreateProgram(&program, "", "k.cu", 0, (void *)0, (void *)0);
+                printf("%s %d", words[count - 1], nvrtcCompileProgram(program, 0, (void *)0));
+            }
+            """
+        nvrtc = Path(self.json("devices")["nvrtc"]["path"])
+        self.write("large.c", "__thread char kept[100000]; char *keep(void) { return kept; }")
+        self.execute("cc", "-shared", "-fPIC", "-ftls-model=initial-exec", "large.c", "-o", "large.so")
+        link = [
+            "-std=gnu11",
+            self.write("main.c", compiling),
+            nvrtc,
+            f"-Wl,-rpath,{nvrtc.parent}",
+            "-Wl,--no-as-needed",
+        ]
+        command = ["env", "-u", "LD_LIBRARY_PATH", "./app", "a b"]  # NVRTC would start the stand-in driver
+        for more, compiles in (([], 1), (["./large.so"], 0)):
+            self.execute("cc", *link, *more, "-o", "app")
+            self.assertEqual(self.gputune("jit", "--json", "-o", "r", "--", *command).stdout, "a b 0")
+            self.assertEqual(json.loads(self.read("r"))["nvrtc_compiles"], compiles)
+
     def test_the_ptx_template_compiles_for_old_targets(self):
         for target in (20, 75):
             self.assert_all_ok(self.json("check", "repack_ptx", "--set", f"target={target}"), 16)

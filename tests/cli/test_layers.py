@@ -95,7 +95,9 @@ class Layers(Case):
 
     def test_only_the_command_line_knows_the_running_binary_and_its_signals(self):
         # The injected library names the user's program so, and a helper process watches its parent.
-        self.assertEqual(sources_with("/proc/self/exe"), {"cli/main.c", "inject/library/inject.c"})
+        self.assertEqual(
+            sources_with("/proc/self/exe"), {"cli/main.c", "inject/library/audit.c", "inject/library/inject.c"}
+        )
         self.assertEqual(sources_with(r"\b(sigaction|signal)\("), {"cli/main.c", "cli/signals.c", "base/process.c"})
 
     def test_only_the_session_measures(self):

@@ -1,6 +1,7 @@
 """Several GPUs at once, and shards by hand and under real launchers."""
 
 import getpass
+import json
 import os
 import signal
 import socket
@@ -179,14 +180,11 @@ class Mpi(MultiGpuCase):
             os.kill(victim, signal.SIGKILL)
         # The baseline also runs in every rank, as the reference.
         begun = {launch[0] for launch in self.launches()} - {270}
-        stored = sum(
-            len(set(self.tried(store)) - {0})
-            for store in self.shards()
-            if self.gputune("show", "--db", store, status=None).stdout
-        )
-        self.assertLessEqual(len(begun) - stored, 3)  # mpirun ends the other two ranks as well
-        self.assertGreaterEqual(stored, 3)
-        self.assertIn(self.merge()["measured"], (COUNT - stored, COUNT - stored - 1))
+        shown = [self.gputune("show", "--json", "--db", store, status=None).stdout for store in self.shards()]
+        stored = [variant for text in shown if text for variant in json.loads(text)["runs"][0]["variants"]]
+        self.assertLessEqual(len(begun) - len(stored), 3)  # mpirun ends the other two ranks as well
+        self.assertGreaterEqual(len(stored), 3)
+        self.assertEqual(self.merge()["measured"], COUNT - sum(not variant["disturbed"] for variant in stored))
 
 
 @needs("slurmctld", "slurmd", "munged", "sbatch")

@@ -131,7 +131,8 @@ class SharedStore(NetworkCase):
                 self.gputune("show", env=self.other_host)
             os.killpg(writer.pid, signal.SIGKILL)
         self.assert_sound()
-        self.assertLessEqual(self.tune(self.file)["measured"], 30 - 11)
+        self.assertGreaterEqual(len(self.json("show")["runs"][0]["variants"]), 11)
+        self.assert_all_ok(self.tune(self.file), 30)
 
     def test_the_lock_of_a_silent_machine_is_taken_over(self):
         self.tune(self.file, env=self.other_host)

@@ -92,8 +92,19 @@ class Drafted(StandInCase):
     def test_a_kernel_that_is_switched_off(self):
         draft = self.draft("#if 0\n__global__ void old(int *y) {}\n#endif\n__global__ void now(float *y) { *y = 1; }")
         self.assertIn("kernel: now", draft)
-        self.write("k.cu", "#if 0\n__global__ void old(int *y) {}\n#endif\n")
-        self.refused("init", "k.cu", "--force", says="branches that are not compiled")
+
+    def test_branches_on_the_toolkits_version_and_on_a_macro_to_tune(self):
+        kernels = "__global__ void now(float *y) {}\n#else\n__global__ void old(float *y) {}\n#endif\n"
+        self.assertIn("kernel: now", self.draft("#include <cuda.h>\n#if CUDA_VERSION >= 11000\n" + kernels))
+        self.write("k.cu", "#if TILE == 16\n__global__ void tiled(float *y) {}\n#endif\n")
+        self.assertIn("branch that is not compiled", self.gputune("init", "k.cu", "--force").stderr)
+        self.assertIn("kernel: tiled", self.read("k.yaml"))
+
+    def test_an_array_of_pointers_by_value_is_marked(self):
+        source = (
+            "#include <cuda/std/array>\n__global__ void k(float *y, cuda::std::array<float *, 2> a) { *y = *a[0]; }"
+        )
+        self.assertIn("GUESS: the type", self.line_of("a", source))
 
     def test_a_typedef_under_a_condition(self):
         branches = "#ifndef WIDE\ntypedef float real;\n#else\ntypedef double real;\n#endif\n"

@@ -83,14 +83,19 @@ class T1(StandInCase):
 
     def test_local_memory_is_dynamic_shared_memory_and_no_argument(self):
         arguments = json.loads(self.problem().read_text())["KernelSpecification"]["Arguments"]
-        arguments.insert(2, {"Name": "s", "Type": "double", "MemoryType": "Local", "Size": "block_size_x * tile"})
-        for variant in self.tune(self.problem(Arguments=arguments, SharedMemory=16))["variants"]:
-            size, tile = variant["parameters"].values()
-            self.assertEqual((variant["outcome"], variant["shared"]), ("ok", 8 * size * tile + 16))
+        arguments.insert(2, {"Name": "s", "Type": "double", "MemoryType": "Local", "Size": "ProblemSize[0] // tile"})
+        for variant in self.tune(
+            self.problem(Arguments=arguments, ProblemSize=1000, SharedMemory="16 if tile == 1 else 0")
+        )["variants"]:
+            tile = variant["parameters"]["tile"]
+            self.assertEqual((variant["outcome"], variant["shared"]), ("ok", {1: 8016, 2: 4000}[tile]))
 
     def test_an_architecture_and_folders_among_the_options(self):
         self.write("sub/more/own.h", "")
-        for options in (["-arch=sm_70", "-Imore"], ["--gpu-architecture", "compute_70", "-I", "more"]):
+        for options in (
+            ["-arch=compute_70", "-code=sm_70", "-Imore"],
+            ["--gpu-architecture", "compute_70", "-I", "more"],
+        ):
             path = self.problem(CompilerOptions=options)
             self.write("k.cu", "#include <own.h>\n" + self.read("k.cu"))
             self.assert_all_ok(self.tune(path), 8)

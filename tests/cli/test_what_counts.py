@@ -41,6 +41,13 @@ class NarrowedRuns(CountingCase):
         self.tune(self.file)
         self.tune(self.file, "--set", "SALT=0,8")
         self.assertEqual(self.exported(self.file), 8)
+        self.assertIn("a better variant, SALT=8", " ".join(self.tune(self.file)["warnings"]))
+        self.assertEqual(self.exported(self.file), 8)
+
+    def test_one_in_the_other_l2_mode_is_pointed_out(self):
+        self.tune(self.file)
+        self.tune(self.file, "--l2", "warm", "--set", "SALT=1,2")
+        self.assertIn("export --l2 cold takes the one that tried all", self.gputune("export", self.file).stderr)
 
 
 class FailuresElsewhere(CountingCase):
@@ -69,6 +76,7 @@ class FailuresElsewhere(CountingCase):
         self.tune(self.wrong_at_odd_sizes(), "--set", "n=1001")
         run = self.tune(self.wrong_at_odd_sizes(), "--set", "n=4096")
         self.assertIn("failed at n=1001", by("SALT", run)[2]["reason"])
+        self.assertEqual(len(run["warnings"]), 1)
         constraint = re.search("The constraint `(.*)` would admit", " ".join(run["warnings"]))[1]
         space = self.wrong_at_odd_sizes(f"constraints: ['{constraint}']")
         self.assertEqual(self.tune(space, "--set", "n=4096")["best"]["parameters"], {"SALT": 2})
@@ -78,6 +86,16 @@ class FailuresElsewhere(CountingCase):
         self.tune(self.wrong_at_odd_sizes(), "--set", "n=1001")
         run = self.tune(self.wrong_at_odd_sizes("# a remark"), "--set", "n=4096")
         self.assertEqual(run["best"]["parameters"], {"SALT": 1})
+
+    def test_a_lucky_pass_clears_it_only_when_asked_or_with_a_new_driver(self):
+        space = self.scripted("{SALT: range(3)}", f"{self.WRONG_WHEN_TOLD} if SALT == 2 else 0", "100 - 10 * SALT")
+        for store, options, machine in (("a", ["--replace"], {}), ("b", [], {"STANDIN_DRIVER": "600.1"})):
+            self.tune(space, "--db", store, env={"STANDIN_WRONG": "1"})
+            self.assertEqual(self.tune(space, "--db", store, "--fresh")["best"]["parameters"], {"SALT": 1})
+            self.tune(space, "--db", store, "--fresh", "--set", "SALT=0,1", *options, env=machine)
+            self.assertEqual(self.tune(space, "--db", store, "--seed", 2)["best"]["parameters"], {"SALT": 1})
+            run = self.tune(space, "--db", store, "--fresh", *options, env=machine)
+            self.assertEqual((run["best"]["parameters"], self.exported(space, "--db", store)), ({"SALT": 2}, 2))
 
     def test_a_variant_that_is_wrong_under_one_seed_wins_under_none(self):
         space = self.scripted("{SALT: range(3)}", f"{self.WRONG_WHEN_TOLD} if SALT == 2 else 0", "100 - 10 * SALT")
@@ -107,6 +125,16 @@ class DataFiles(CountingCase):
             self.write_data(1)
             self.assertEqual(self.exported(self.file), 11)
 
+    def test_a_renamed_file_is_watched_under_its_new_name(self):
+        self.tune(self.file)
+        shutil.copy(self.folder / "x.bin", self.folder / "z.bin")
+        self.write(self.file, self.read(self.file).replace("x.bin", "z.bin"))
+        self.assertEqual(self.tune(self.file)["measured"], 0)
+        self.write("x.bin", bytes(4000))
+        self.assertEqual(self.exported(self.file), 11)
+        self.write("z.bin", bytes(4000))
+        self.refused("export", self.file, status=1, says="z.bin has changed")
+
     def test_nothing_is_measured_on_data_that_changed_during_the_run(self):
         """The killed worker's successor reads the files again."""
         slow = {"STANDIN_SLEEP_US": "30000", "STANDIN_KILL_AT": "40", "STANDIN_LOG": str(self.write("log", ""))}
@@ -134,6 +162,9 @@ class Namesakes(CountingCase):
             self.assertEqual((run["best"]["parameters"], self.exported(f"{folder}/k.yaml")), ({"SALT": best}, best))
         self.assert_has(self.gputune("show").stdout, "a/k.yaml", "b/k.yaml")
         self.refused("export", "k", says=["k is the name of 2 space files", "give the path of one"])
+        (self.folder / "b").rename(self.folder / "c")
+        for folder, best in (("a", 1), ("c", 2)):
+            self.assertEqual(self.json("show", f"{folder}/k.yaml")["runs"][0]["best"]["parameters"], {"SALT": best})
 
 
 class Baselines(CountingCase):

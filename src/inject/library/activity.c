@@ -2,8 +2,12 @@
 
 #include "cuda/demangle.h"
 #include "inject/library/log.h"
+#include "inject/protocol.h"
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct tally {
@@ -69,8 +73,33 @@ static void log_kernels(const struct cupti *cupti, uint8_t *buffer, size_t used)
     arena_free(&arena);
 }
 
+static int compare_names(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+/* Each only once, so that a long run leaves a short log. */
+static void log_kernel_names(const struct cupti *cupti, uint8_t *buffer, size_t used)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct arena arena;
+    static void *logged;
+    pthread_mutex_lock(&lock);
+    for (const uint32_t *kind = NULL; cupti->next_record(buffer, used, &kind) == 0;) {
+        const char *name = *kind == CUPTI_KIND_KERNEL ? ((const struct cupti_kernel *)kind)->name : NULL;
+        if (name && !tfind(name, &logged, compare_names) &&
+            tsearch(arena_text(&arena, name), &logged, compare_names))
+            log_record("kernel=%s", name);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
 void activity_log(const struct cupti *cupti, uint8_t *buffer, size_t used)
 {
-    log_jit(cupti, buffer, used);
-    log_kernels(cupti, buffer, used);
+    if (getenv(INJECTION_KERNEL)) {
+        log_kernels(cupti, buffer, used);
+    } else {
+        log_jit(cupti, buffer, used);
+        log_kernel_names(cupti, buffer, used);
+    }
 }

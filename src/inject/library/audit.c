@@ -9,10 +9,12 @@
 #include "inject/protocol.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -49,10 +51,57 @@ EXPORTED unsigned la_version(unsigned version)
     return version < LAV_CURRENT ? version : LAV_CURRENT;
 }
 
+static char **program_arguments;
+static bool has_started;
+static size_t static_tls_bytes;
+
+__attribute__((constructor)) static void note_arguments(int count, char **arguments)
+{
+    (void)count;
+    program_arguments = arguments;
+}
+
+static size_t static_tls_of(const struct link_map *map)
+{
+    bool has_any = false;
+    for (const ElfW(Dyn) *entry = map->l_ld; map->l_name[0] && map->l_addr && entry->d_tag != DT_NULL;
+         entry++)
+        has_any |= entry->d_tag == DT_FLAGS && entry->d_un.d_val & DF_STATIC_TLS;
+    const ElfW(Ehdr) *file = (const ElfW(Ehdr) *)map->l_addr; /* NOLINT(performance-no-int-to-ptr) */
+    for (size_t i = 0; has_any && i < file->e_phnum; i++) {
+        const ElfW(Phdr) *segment = (const ElfW(Phdr) *)((const char *)file + file->e_phoff) + i;
+        if (segment->p_type == PT_TLS)
+            return segment->p_memsz;
+    }
+    return 0;
+}
+
+/* gputune puts this library first in the list. */
+static void start_again_unaudited(void)
+{
+    char path[PATH_MAX];
+    const char *auditors = getenv("LD_AUDIT"), *others = auditors ? strchr(auditors, ':') : NULL;
+    if (auditors && *auditors && realpath("/proc/self/exe", path) &&
+        setenv("LD_AUDIT", others ? others + 1 : "", 1) == 0)
+        execv(path, program_arguments);
+}
+
+/* Under an auditor glibc sizes thread-local storage before it has seen the program's libraries, and then has
+ * no room for one such as jemalloc or a sanitizer. None of the program's code has run by then. */
 EXPORTED unsigned la_objopen(struct link_map *map, Lmid_t lmid, uintptr_t *cookie) /* NOLINT(readability-*) */
 {
-    (void)lmid, (void)cookie;
+    enum { SPARE_TLS_BYTES = 512 };
+    (void)cookie;
+    static_tls_bytes += !has_started && lmid == LM_ID_BASE ? static_tls_of(map) : 0;
+    if (!has_started && static_tls_bytes > SPARE_TLS_BYTES)
+        start_again_unaudited();
     return LA_FLG_BINDFROM | (strstr(map->l_name, "libnvrtc") ? LA_FLG_BINDTO : 0);
+}
+
+EXPORTED void la_activity(uintptr_t *cookie, unsigned flag) /* NOLINT(readability-*) */
+{
+    (void)cookie;
+    has_started |= flag == LA_ACT_CONSISTENT && static_tls_bytes; /* the C library has some */
 }
 
 /* NOLINTNEXTLINE(readability-*): link.h fixes the signature */

@@ -16,7 +16,7 @@ static const char *extreme_of(struct spec *spec, const char *name, bool least)
 }
 
 /* Translates the name at `*at`, and moves past it. A parameter becomes its largest value, to fit them all. */
-static const char *translate_name(struct spec *spec, const char **at)
+static const char *translate_name(struct spec *spec, const char **at, bool varies)
 {
     static const char *const size_names[] = {PROBLEM_SIZE_NAMES};
     const char *name = arena_copy(&spec->arena, *at, text_name_length(*at));
@@ -37,15 +37,16 @@ static const char *translate_name(struct spec *spec, const char **at)
     }
     if (text_equal(name, "ProblemSize"))
         return size_names[0];
-    return texts_contain(&spec->scope.parameters, name) ? extreme_of(spec, name, false) : name;
+    return !varies && texts_contain(&spec->scope.parameters, name) ? extreme_of(spec, name, false) : name;
 }
 
-static const char *translate_size(struct spec *spec, const char *text)
+/* With `varies`, parameters stay as they are. */
+static const char *translate_size(struct spec *spec, const char *text, bool varies)
 {
     struct buf out = {0};
     while (text && *text) {
         if (text_name_length(text))
-            buf_puts(&out, translate_name(spec, &text));
+            buf_puts(&out, translate_name(spec, &text, varies));
         else
             buf_add(&out, text++, 1);
     }
@@ -115,7 +116,7 @@ static bool add_local_memory(struct translation *translation, const json_t *json
 {
     struct spec *spec = translation->spec;
     struct element_type element = type_of(spec, json);
-    const char *size = t1_text(spec, json, "Size");
+    const char *size = translate_size(spec, t1_text(spec, json, "Size"), true);
     struct type type;
     if (!size)
         return node_fail(node, translation->err, "local memory needs a Size");
@@ -153,7 +154,7 @@ static bool translate_argument(struct translation *translation, const json_t *js
 {
     struct spec *spec = translation->spec;
     struct element_type element = type_of(spec, json);
-    const char *type = element.name, *size = translate_size(spec, t1_text(spec, json, "Size"));
+    const char *type = element.name, *size = translate_size(spec, t1_text(spec, json, "Size"), false);
     if (size && element.wide > 1)
         size = arena_printf(&spec->arena, "%u * (%s)", element.wide, size);
     t1_add_text(spec, node, "name", name);

@@ -48,6 +48,8 @@ static struct texts texts_of(struct spec *spec, const json_t *array)
 /* Other tuners need to be told the architecture, and gputune builds for the GPU in use. */
 static bool is_needless_arch(const char *flag)
 {
+    if (text_starts(flag, "-code=") || text_starts(flag, "--gpu-code="))
+        return true;
     return option_names_arch(flag) && !strchr("af", flag[strlen(flag) - 1]);
 }
 
@@ -193,7 +195,8 @@ static bool translate_launch(struct translation *translation, size_t dimensions)
     t1_add(spec, &launch, "grid", grid);
     struct texts shared = translation->local_bytes;
     if (t1_text(spec, translation->kernel, "SharedMemory"))
-        texts_add(&shared, &spec->arena, t1_text(spec, translation->kernel, "SharedMemory"));
+        texts_add(&shared, &spec->arena,
+                  arena_printf(&spec->arena, "(%s)", t1_text(spec, translation->kernel, "SharedMemory")));
     if (shared.count)
         t1_add_text(spec, &launch, "shared", texts_join(&shared, &spec->arena, " + "));
     t1_add(spec, &translation->root, "launch", launch);
