@@ -79,14 +79,20 @@ static const struct value *column_known_values(struct query *query, const struct
 #define SELECT_BRIEF_TRIALS                                                                                  \
     "SELECT key, outcome, NULL, cost, NULL, disturbed, 0, 0, 0, 0, 0, execution, parameters, NULL, "         \
     "is_baseline, 0, final_cost, final_low, final_high, final_samples FROM trials WHERE run = ? "
+#define SELECT_NAMES "SELECT key, parameters FROM trials WHERE run = ? "
 #define ONLY_LEADERS "AND (final_samples OR is_baseline) "
 
-static struct trial column_trial(struct query *query, const struct texts *names, bool is_brief,
+static struct trial column_trial(struct query *query, const struct texts *names, enum trial_set set,
                                  struct arena *arena)
 {
     struct trial trial = {.key = column_key(query)};
+    if (set == TRIALS_FAILED || set == TRIALS_PASSED) {
+        trial.values = column_known_values(query, names);
+        return trial;
+    }
     trial.result = column_result(query, arena);
-    trial.values = is_brief ? column_known_values(query, names) : column_values(query, names, arena);
+    trial.values =
+        set == TRIALS_RANKS ? column_known_values(query, names) : column_values(query, names, arena);
     trial.launch = column_launch(query);
     trial.is_baseline = column_integer(query);
     trial.found_ns = (uint64_t)column_integer(query);
@@ -104,16 +110,15 @@ bool store_visit_trials(struct store *store, const struct run *run, enum trial_s
         [TRIALS_ALL] = SELECT_TRIALS "ORDER BY position",
         [TRIALS_LEADERS] = SELECT_TRIALS ONLY_LEADERS "ORDER BY position",
         [TRIALS_RANKS] = SELECT_BRIEF_TRIALS ONLY_LEADERS "ORDER BY position",
-        [TRIALS_FAILED] = SELECT_BRIEF_TRIALS "AND outcome IN ('wrong', 'crashed') AND NOT disturbed "
-                                              "AND NOT instr(metrics, 'disqualified')",
-        [TRIALS_PASSED] = SELECT_BRIEF_TRIALS "AND (outcome = 'ok' OR instr(metrics, 'disqualified'))",
+        [TRIALS_FAILED] = SELECT_NAMES "AND outcome IN ('wrong', 'crashed') AND NOT disturbed "
+                                       "AND NOT instr(metrics, 'disqualified')",
+        [TRIALS_PASSED] = SELECT_NAMES "AND (outcome = 'ok' OR instr(metrics, 'disqualified'))",
     };
     struct query query = query_new(store, queries[set]);
     bind_integer(&query, run->row.id);
     while (query_next(&query)) {
         struct arena arena = {0};
-        struct trial trial = column_trial(&query, &run->trials.parameter_names,
-                                          set != TRIALS_ALL && set != TRIALS_LEADERS, &arena);
+        struct trial trial = column_trial(&query, &run->trials.parameter_names, set, &arena);
         visit(context, &trial);
         arena_free(&arena);
     }

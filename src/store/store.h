@@ -46,7 +46,7 @@ enum trial_set {
     TRIALS_ALL,
     TRIALS_LEADERS, /* the finalists and the baseline */
     TRIALS_RANKS,   /* the same, without their launches and metrics */
-    TRIALS_FAILED,  /* those that this run found to be wrong or to crash; likewise */
+    TRIALS_FAILED,  /* those that this run found to be wrong or to crash; only their keys and values */
     TRIALS_PASSED,  /* likewise */
 };
 /* The trial's values and reason last only for the call. */

@@ -52,9 +52,9 @@ def make_store(path, number, layout):
     shutil.copy(ROOT / f"tests/data/stores/format{number}.db", path)
     with contextlib.closing(sqlite3.connect(path)) as db, db:
         db.execute("PRAGMA cache_size = -500000")
-        db.execute(
-            "UPDATE trials SET outcome = 'wrong', reason = 'planted' WHERE position % 10 = 9 AND NOT final_samples"
-        )
+        untimed = "time = 0" if number == 1 else "cost = 0, metrics = '{}'"
+        wrong = f"outcome = 'wrong', reason = 'planted', {untimed}"
+        db.execute(f"UPDATE trials SET {wrong} WHERE position % 10 = 9 AND NOT final_samples")
         ((count,),) = db.execute("SELECT count(*) FROM trials").fetchall()
         copies = -(-RESULTS // count)
         if layout == "one run":
@@ -64,7 +64,7 @@ def make_store(path, number, layout):
         db.execute(f"INSERT OR REPLACE INTO results SELECT {columns_with(db, 'results')} FROM trials ORDER BY key")
 
 
-def measure(folder, command):
+def measure_once(folder, command):
     """Gives seconds and peak megabytes. GNU time starts it, since a child's peak begins at its parent's size."""
     start = time.perf_counter()
     timed = ["time", "-f", "%M", "-o", "peak", GPUTUNE, command]
@@ -72,11 +72,18 @@ def measure(folder, command):
     return time.perf_counter() - start, int((folder / "peak").read_text()) * 1024 / 1e6
 
 
+def measure(folder, command):
+    """`show` is short, so it gets the median of five runs."""
+    runs = sorted(measure_once(folder, command) for _ in range(5 if command == "show" else 1))
+    return runs[len(runs) // 2]
+
+
 def main():
     for number in (1, 2):
         for layout in LAYOUTS:
             with tempfile.TemporaryDirectory() as name:
                 make_store(Path(name, "gputune.db"), number, layout)
+                os.sync()
                 for command, (most_seconds, most_megabytes) in TARGETS.items():
                     seconds, megabytes = measure(Path(name), command)
                     target = f"{most_seconds} s, {most_megabytes} MB" if most_seconds else f"{most_megabytes} MB"
