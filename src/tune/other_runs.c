@@ -152,7 +152,7 @@ static bool disqualify_together(struct review *review, size_t first)
         disqualify(trial, place, review->arena);
     }
     history_note_change(review->history, first);
-    return warn(review, &disqualified, failed, place);
+    return !disqualified.count || warn(review, &disqualified, failed, place);
 }
 
 bool disqualify_known_failures(const struct history *history, struct session *session,
