@@ -63,7 +63,11 @@ class Launchers(GpuCase):
     def test_two_ranks_share_out_the_variants(self):
         space = ["repack", "--set", "bytes=1MiB", "--set", "METHOD=bfe", "--set", "LOAD=plain"]
         self.execute("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 2, GPUTUNE, *space, "--shard", "auto")
-        self.gputune("import", "gputune.shard-1-of-2.db", "gputune.shard-2-of-2.db")
+        shards = ["gputune.shard-1-of-2.db", "gputune.shard-2-of-2.db"]
+        tried = [variant for shard in shards for variant in self.json("show", "--db", shard)["runs"][0]["variants"]]
+        self.gputune("import", *shards)
         run = self.tune(*space)
-        self.assert_all_ok(run, run["valid"])
-        self.assertEqual((run["measured"], run["best"]["outcome"]), (0, "ok"))
+        self.assert_all_ok(run, len(tried))
+        # The two ranks share one GPU, so they disturb each other, and only those times are taken again.
+        self.assertLessEqual(run["measured"], sum(variant["disturbed"] for variant in tried))
+        self.assertFalse(any(variant["disturbed"] for variant in run["variants"]))
