@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct source_spec source = {0};
     struct buf out = {0};
     struct error err;
-    if (source_read(&source, &bundle, "k.cu", &(struct texts){0}, COMPILER_NVRTC, NULL, &err))
+    if (source_read(&source, &bundle, "k.cu", &(struct texts){0}, COMPILER_NVRTC, &(struct scope){0}, &err))
         unit_render(
             &(struct unit){.source = &source.source, .macros = &(struct macro){"T", "4"}, .macro_count = 1},
             &out);
