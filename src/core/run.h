@@ -86,6 +86,8 @@ struct run {
     struct run_row row;
 };
 
+/* Equal for the stored runs of the same space file, sources and data. */
+struct key run_files_key(const struct run *run);
 /* Its space's name, and its file too where another has that name. */
 const char *run_space_text(const struct run *run, struct arena *arena) NEVER_NULL;
 

@@ -72,13 +72,12 @@ static bool compare_files(const struct changes *changes, const struct run *run, 
 
 bool changes_find(struct changes *changes, const struct run *run, struct texts *changed, struct error *err)
 {
-    const uint64_t files[] = {(uint64_t)run->row.space_id, run->method.inputs_key};
     size_t place = changes->list_count;
-    if (!map_find(&changes->known, key_of(files, sizeof files), &place)) {
+    if (!map_find(&changes->known, run_files_key(run), &place)) {
         if (!compare_files(changes, run, ARENA_PUSH(changes->arena, changes->lists, changes->list_count),
                            err))
             return false;
-        map_put(&changes->known, key_of(files, sizeof files), place);
+        map_put(&changes->known, run_files_key(run), place);
     }
     *changed = changes->lists[place];
     return true;

@@ -167,8 +167,7 @@ static bool mark_outranked(const struct catalog *catalog, struct error *err)
 static const char *file_of(const struct catalog *catalog, struct map *known, size_t index)
 {
     const struct run *run = &catalog->stored.items[index];
-    struct key files =
-        key_join(key_of_number((uint64_t)run->row.space_id), key_of_number(run->method.inputs_key));
+    struct key files = run_files_key(run);
     size_t first = 0;
     if (map_find(known, files, &first))
         return catalog->stored.items[first].row.file;

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-void db_connect(struct store *store)
+static void db_connect(struct store *store)
 {
     if (store->db)
         return;

@@ -65,8 +65,6 @@ json_t *column_json(struct query *query);
 
 /* Notes an SQLite status that is a failure, and then gives false. */
 bool db_check(struct store *store, int status);
-/* Every query does this itself. */
-void db_connect(struct store *store);
 void db_execute(struct store *store, const char *sql);
 void db_begin(struct store *store);
 /* The id of the row that was last inserted. */

@@ -27,8 +27,7 @@ bool problems_are_alike(const struct task *a, const struct task *b)
 /* Equal for runs that share their failures. */
 static struct key family_of(const struct run *run)
 {
-    const uint64_t files[] = {(uint64_t)run->row.space_id, run->method.inputs_key};
-    return key_join(key_of(files, sizeof files), words_key(&run->task));
+    return key_join(run_files_key(run), words_key(&run->task));
 }
 
 static struct key failure_key(struct key family, const struct run *run, const struct value *values)

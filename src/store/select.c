@@ -65,10 +65,9 @@ struct run *select_nearest(struct runs selected, const struct task *task)
 
 struct key select_rivals_key(const struct run *run)
 {
-    const uint64_t files[] = {(uint64_t)run->row.space_id, run->method.inputs_key};
     if (!run->finished || standing_of(run) != STANDING_WHOLE)
         return (struct key){0};
-    return key_join(task_key(&run->task), key_of(files, sizeof files));
+    return key_join(task_key(&run->task), run_files_key(run));
 }
 
 bool select_outranks(const struct trial *earlier_winner, const struct trial *later_winner, bool was_tried)
