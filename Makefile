@@ -55,7 +55,8 @@ $(BUILD)/gputune: $(BUILD)/src/cli/main.o $(BUILD)/libgputune.a
 	@$(LINK) $^ $(LIBS) -o $@
 
 # This one is loaded into users' programs, so it is never built with a sanitizer, and exports only its entry points.
-INJECTED := $(wildcard src/inject/library/*.c) $(addprefix src/cuda/,cupti.c demangle.c inspector.c library.c) src/source/signature.c \
+INJECTED := $(wildcard src/inject/library/*.c) $(addprefix src/cuda/,cupti.c demangle.c inspector.c library.c) \
+            $(addprefix src/source/,cubin.c elf.c signature.c) \
             $(addprefix src/base/,clock.c error.c file.c memory.c buf.c text.c)
 $(BUILD)/libgputune-inject.so: $(INJECTED) $(shell find src -name '*.h')
 	@mkdir -p $(@D)

@@ -1,6 +1,7 @@
 """Tests of `gputune capture` on a driver-API program, which hold on the stand-in and on a GPU alike."""
 
 import json
+import re
 import shutil
 
 from support import DATA
@@ -58,8 +59,8 @@ class DriverProgram:
         self.assert_has(
             self.captured("repack"),
             "grid: cdiv(bytes // 8, BLOCK_SIZE)",
-            "pointers: [planes_0, ",
-            "{into: planes_4, offset: 6000}]",
+            "{name: planes, type: uint8, file: planes.npy}",
+            *(f"{{name: planes_{j}, type: uint8, role: out" for j in range(8)),
         )
 
     def test_a_template_with_a_struct_whose_pointers_share_an_allocation(self):
@@ -67,22 +68,44 @@ class DriverProgram:
             self.captured("gathers"),
             "kernel: 'gathers<3>'",
             "{name: factor, type: float32, value: 0.5}",
-            "{name: x, into: x, offset: 16}",
-            "{name: y, into: x, offset: 4000}",
-            "type: float32, file: x.npy, role: inout, expect: x.after.npy",
+            "{name: x, type: float32, file: x.npy}",
+            "type: float32, file: y.npy, role: inout, expect: y.after.npy",
         )
+        # Each is the 900 numbers that the kernel uses, and nothing else of the allocation is kept.
+        self.assertEqual({path.stat().st_size for path in self.folder.glob("case/[xy]*.npy")}, {128 + 3600})
+        self.assertEqual(list(self.folder.glob("case/before*")), [])
+
+    def test_the_binary_alone(self):
+        done = self.gputune("capture", "--json", "--kernel", "gather", "--", "./app", "driver.cubin")
+        report = json.loads(done.stderr)
+        self.assertEqual((report["kernel"], report["reproduced"], done.stdout), ("gathers<3>", True, "6.5\n"))
+        self.assertGreater(report["program_time_us"], 0)
+        self.assert_has(
+            self.read(report["space"]), "source: gathers.cubin", "kernel: '_Z7gathersILi3EEv3job'", "addresses:"
+        )
+        (self.folder / "driver.cubin").unlink()
+        self.assert_all_ok(self.tune(report["space"]), 5)
+
+    def test_consecutive_launches_are_steps(self):
+        self.capture("scaled,repack", "--launch", 3, "-o", "case")
+        self.assert_has(self.read("case/scaled.yaml"), "steps:", "- kernel: 'scaled'", "- kernel: 'repack'")
+        self.assert_all_ok(self.tune("case/scaled.yaml"), 5)
 
     def test_refusals_leave_no_folder(self):
         for kernel, options, says in (
             ("absent", [], ["no kernel named absent ran", "gathers<3>"]),
             ("scaled", ["--launch", 4], ["it had 3 in all"]),
             ("scaled", ["--max-bytes", "8KiB"], ["more than --max-bytes, 8 KiB"]),
+            ("scaled,repack", [], ["the launch after scaled is of scaled, and not of repack"]),
         ):
             done = self.capture(kernel, *options, status=1)
             self.assert_has(done.stderr, *says)
             self.assertEqual(done.stdout, "6.5\n")
             self.assert_left_nothing()
 
-    def test_a_launch_that_cannot_be_reproduced_says_so(self):
-        self.assertIn("does not reproduce", self.capture("scaled", "--launch", 3, status=1).stderr)
-        self.assertIn("DID NOT REPRODUCE", self.read("scaled_case/scaled.yaml"))
+    def test_a_launch_that_rewrites_part_of_its_output_with_the_same_values(self):
+        self.capture("scaled", "--launch", 3)
+        self.assertIn("file: y.poisoned.npy, role: inout, expect: y.npy", self.read("scaled_case/scaled.yaml"))
+        space = self.read("scaled_case/scaled.yaml")
+        self.write("scaled_case/scaled.yaml", re.sub(r"(?m)(n: |value: )900", r"\g<1>899", space))
+        self.assertIn("y[899] is", self.tune("scaled_case/scaled.yaml", status=1)["baseline"]["reason"])

@@ -192,14 +192,8 @@ static void drain(int descriptor, struct buf *output)
         buf_add(output, chunk, (size_t)got);
 }
 
-bool program_run(const struct texts *arguments, const struct texts *environment, struct buf *output,
-                 int *status, struct error *err)
-{
-    return program_run_in(NULL, arguments, environment, output, status, err);
-}
-
-bool program_run_in(const char *folder, const struct texts *arguments, const struct texts *environment,
-                    struct buf *output, int *status, struct error *err)
+static bool run_program(const char *folder, const struct texts *arguments, const struct texts *environment,
+                        struct buf *output, bool is_aside, int *status, struct error *err)
 {
     int ends[2] = {-1, -1};
     if (output && pipe2(ends, O_CLOEXEC) != 0)
@@ -208,6 +202,8 @@ bool program_run_in(const char *folder, const struct texts *arguments, const str
     posix_spawn_file_actions_init(&actions);
     if (folder)
         posix_spawn_file_actions_addchdir_np(&actions, folder);
+    if (is_aside)
+        posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     if (output) {
         posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
         posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -240,6 +236,24 @@ bool program_run_in(const char *folder, const struct texts *arguments, const str
     int ending = wait_for(pid);
     *status = WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);
     return true;
+}
+
+bool program_run(const struct texts *arguments, const struct texts *environment, struct buf *output,
+                 int *status, struct error *err)
+{
+    return run_program(NULL, arguments, environment, output, false, status, err);
+}
+
+bool program_run_in(const char *folder, const struct texts *arguments, const struct texts *environment,
+                    struct buf *output, int *status, struct error *err)
+{
+    return run_program(folder, arguments, environment, output, false, status, err);
+}
+
+bool program_run_aside(const struct texts *arguments, const struct texts *environment, int *status,
+                       struct error *err)
+{
+    return run_program(NULL, arguments, environment, NULL, true, status, err);
 }
 
 const char *program_find(struct arena *arena, const char *name)

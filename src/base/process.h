@@ -44,6 +44,9 @@ bool program_run(const struct texts *arguments, const struct texts *environment,
 /* The same, with this as its working folder. */
 bool program_run_in(const char *folder, const struct texts *arguments, const struct texts *environment,
                     struct buf *output, int *status, struct error *err);
+/* It shares our input and standard error, and its output goes there too. */
+bool program_run_aside(const struct texts *arguments, const struct texts *environment, int *status,
+                       struct error *err);
 /* Null if it is not on PATH. */
 const char *program_find(struct arena *arena, const char *name);
 

@@ -1,7 +1,5 @@
-/* The arguments, buffers and symbols of a captured launch's space file. */
-#include "base/file.h"
-#include "capture/case.h"
-#include "inject/protocol.h"
+/* The arguments, buffers, symbols and addresses of a captured launch's space file. */
+#include "capture/case_files.h"
 #include "space/draft/guess.h"
 
 #include <inttypes.h>
@@ -9,12 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct writing {
-    struct captured_case *captured;
-    struct arena *arena;
-    bool trusting, has_output;
-    struct buf *out;
-};
+enum { DEFAULT_HEAP_BYTES = 8 << 20, DEFAULT_STACK_BYTES = 1024 };
 
 static uint64_t bits_at(const unsigned char *bytes, enum scalar scalar, size_t index)
 {
@@ -39,7 +32,7 @@ static const char *format_scalar(struct arena *arena, enum scalar scalar, uint64
     return arena_text(arena, format_real(real).text);
 }
 
-static const char *format_type(struct arena *arena, struct type type)
+const char *case_type_name(struct type type, struct arena *arena)
 {
     return type.lanes == 1 ? scalar_row(type.scalar)->name
                            : arena_printf(arena, "%s%u", scalar_row(type.scalar)->vector_stem, type.lanes);
@@ -66,9 +59,8 @@ static enum scalar scalar_to_write(const struct member *member)
 }
 
 /* The bits of a NaN or an infinity go in a struct, which a parameter of any type accepts. */
-static const char *value_keys(struct writing *writing, const struct member *member)
+static const char *value_keys(const struct member *member, struct arena *arena)
 {
-    struct arena *arena = writing->arena;
     struct type type = {scalar_to_write(member), member->type.lanes};
     struct texts values = {0};
     for (size_t i = 0; i < member->count; i++)
@@ -76,139 +68,170 @@ static const char *value_keys(struct writing *writing, const struct member *memb
     const char *value = member->is_size ? member->name : texts_join(&values, arena, ", ");
     if (member->count > 1)
         value = arena_printf(arena, "[%s]", value);
-    const char *keys = arena_printf(arena, "type: %s, value: %s", format_type(arena, type), value);
+    const char *keys = arena_printf(arena, "type: %s, value: %s", case_type_name(type, arena), value);
     return are_all_finite(member) ? keys : arena_printf(arena, "fields: [{name: bits, %s}]", keys);
 }
 
-static const char *format_link(struct writing *writing, struct link link)
+static const char *texture_keys(const struct captured_case *captured, const struct seen_texture *seen)
 {
-    return arena_printf(writing->arena, link.into ? "into: %s, offset: %" PRIu64 : "into: %s",
-                        writing->captured->usages[link.region].name, link.into);
-}
-
-static const char *format_table_pointer(struct writing *writing, struct link link)
-{
-    if (!link.into)
-        return writing->captured->usages[link.region].name;
-    return arena_printf(writing->arena, "{%s}", format_link(writing, link));
-}
-
-/* Each word of a table is a pointer, or else a plain number. Null on error. */
-static const char *table_keys(struct writing *writing, size_t index)
-{
-    struct captured_case *captured = writing->captured;
-    struct arena *arena = writing->arena;
-    const struct links *links = &captured->seen->regions[index].links;
-    const char *path = path_join(arena, captured->folder, case_file(captured, index, false));
-    struct buf file = {0};
-    struct texts words = {0};
-    bool ok = file_read(path, REGION_HEADER_BYTES + REGION_TABLE_BYTES, &file, captured->err);
-    size_t next_link = 0;
-    for (size_t at = 0; ok && REGION_HEADER_BYTES + at + sizeof(uint64_t) <= file.size;
-         at += sizeof(uint64_t)) {
-        const unsigned char *word = (const unsigned char *)file.data + REGION_HEADER_BYTES + at;
-        if (next_link < links->count && links->items[next_link].at == at)
-            texts_add(&words, arena, format_table_pointer(writing, links->items[next_link++]));
-        else
-            texts_add(&words, arena, format_scalar(arena, SCALAR_INT64, bits_at(word, SCALAR_INT64, 0)));
+    const struct texture *texture = &seen->texture;
+    struct arena *arena = captured->arena;
+    struct texts sizes = {0}, modes = {0};
+    struct buf keys = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        if (texture->size[axis])
+            texts_add(&sizes, arena, arena_printf(arena, "%" PRIu64, texture->size[axis]));
+        texts_add(&modes, arena, addressing_name(texture->addressing[axis]));
     }
-    buf_free(&file);
-    return ok ? arena_printf(arena, "pointers: [%s]", texts_join(&words, arena, ", ")) : NULL;
+    buf_printf(&keys, "%s: {of: %s", texture->is_surface ? "surface" : "texture",
+               case_segment_at(captured, seen->data)->name);
+    if (sizes.count)
+        buf_printf(&keys, ", size: [%s]", texts_join(&sizes, arena, ", "));
+    if (texture->pitch)
+        buf_printf(&keys, ", pitch: %" PRIu64, texture->pitch);
+    modes.count = sizes.count;
+    if (sizes.count && !texture->is_surface)
+        buf_printf(&keys, ", address: [%s]", texts_join(&modes, arena, ", "));
+    buf_printf(&keys, "%s%s%s%s}", texture->is_layered ? ", layered: true" : "",
+               texture->interpolates ? ", filter: linear" : "",
+               texture->has_unit_coordinates ? ", coordinates: normalized" : "",
+               texture->reads_fractions ? ", read: normalized" : "");
+    return buf_finish(&keys, arena);
 }
 
-/* An output that already held its results, as on a second launch, shows no change. */
-static const char *region_keys(struct writing *writing, size_t index)
+static bool has_struct_elements(const struct segment *segment)
 {
-    const struct captured_case *captured = writing->captured;
-    const struct usage *usage = &captured->usages[index];
-    bool changed = captured->seen->regions[index].end_of_changes,
-         is_out = writing->trusting && usage->is_write_only;
-    const char *type = scalar_row(usage->scalar)->name, *before = case_file(captured, index, false),
-               *after = case_file(captured, index, changed);
-    if (usage->is_table)
-        return table_keys(writing, index);
-    writing->has_output |= changed || is_out;
-    if (is_out)
-        return arena_printf(writing->arena, "type: %s, role: out, expect: %s", type, after);
-    return arena_printf(writing->arena,
-                        changed ? "type: %s, file: %s, role: inout, expect: %s" : "type: %s, file: %s", type,
-                        before, after);
+    return segment->element.fields && segment->use.bytes % segment->element.bytes == 0;
 }
 
-static bool write_region(struct writing *writing, const char *indent, const char *name, size_t index)
+static const char *segment_note(const struct segment *segment)
 {
-    const struct usage *usage = &writing->captured->usages[index];
-    const char *keys = region_keys(writing, index), *note = usage->note;
-    if (!keys)
-        return false;
-    bool changed = writing->captured->seen->regions[index].end_of_changes;
-    if (usage->is_write_only && !writing->trusting && !changed)
-        note = "this launch did not change it, so a variant that fails to write it would pass";
-    if (strchr(name, ':'))
-        name = guess_quote(writing->arena, name);
-    guess_write_line(writing->out, arena_printf(writing->arena, "%s- {name: %s, %s}", indent, name, keys),
-                     note);
-    return true;
+    if (segment->note || segment->use.role == ROLE_IN)
+        return segment->note;
+    if (has_struct_elements(segment))
+        return "GUESS: the struct's layout";
+    return segment->element.is_known ? NULL : "its type is unknown or mixed, so it must match byte for byte";
 }
 
-static bool write_member(struct writing *writing, const struct member *member, int depth)
+static void write_segment(const struct captured_case *captured, const struct segment *segment,
+                          const char *name, struct buf *out)
 {
-    const char *indent = arena_printf(writing->arena, "%*s", 2 + 4 * depth, "");
-    if (member->kind == MEMBER_POINTER && writing->captured->usages[member->link.region].is_inline)
-        return write_region(writing, indent, member->name, member->link.region);
+    struct arena *arena = captured->arena;
+    const struct use use = segment->use;
+    struct buf line = {0};
+    buf_printf(&line, "  - {name: %s, ", text_is_name(name) ? name : guess_quote(arena, name));
+    if (has_struct_elements(segment))
+        buf_printf(&line, "element: %s", segment->element.fields);
+    else
+        buf_printf(&line, "type: %s", case_type_name(segment->element.type, arena));
+    if (use.role != ROLE_OUT)
+        buf_printf(&line, ", file: %s",
+                   segment_file_name(segment, use.starts_poisoned ? FILE_POISONED : FILE_BEFORE, arena));
+    if (use.role != ROLE_IN)
+        buf_printf(&line, ", role: %s, expect: %s%s", role_name(use.role),
+                   segment_file_name(segment, FILE_AFTER, arena),
+                   segment->comparison ? segment->comparison : "");
+    buf_puts(&line, segment->memory == MEMORY_PINNED ? ", memory: pinned}" : "}");
+    guess_write_line(out, buf_finish(&line, arena), segment_note(segment));
+}
+
+/* The buffer that this argument declares, since it alone points there; or null. */
+static const struct segment *own_segment(const struct captured_case *captured, const struct member *member)
+{
+    const struct segment *segment =
+        member->kind == MEMBER_POINTER ? case_segment_at(captured, member->address) : NULL;
+    bool is_own = segment && captured->job->step_count == 1 && segment->references == 1 &&
+                  segment->address == member->address && text_equal(segment->name, member->name);
+    return is_own ? segment : NULL;
+}
+
+static const char *member_keys(const struct captured_case *captured, const struct member *member)
+{
+    if (member->kind == MEMBER_TEXTURE)
+        return texture_keys(captured, member->texture);
+    if (member->kind == MEMBER_VALUES)
+        return value_keys(member, captured->arena);
+    const struct segment *segment = case_segment_at(captured, member->address);
+    uint64_t offset = member->address - segment->address;
+    return arena_printf(captured->arena, offset ? "into: %s, offset: %" PRIu64 : "into: %s", segment->name,
+                        offset);
+}
+
+static void write_member(const struct captured_case *captured, const struct member *member, int indent,
+                         struct buf *out)
+{
     if (member->kind != MEMBER_STRUCT) {
-        buf_printf(writing->out, "%s- {name: %s, %s}\n", indent, member->name,
-                   member->kind == MEMBER_POINTER ? format_link(writing, member->link)
-                                                  : value_keys(writing, member));
-        return true;
+        buf_printf(out, "%*s- {name: %s, %s}\n", indent, "", member->name, member_keys(captured, member));
+        return;
     }
-    buf_printf(writing->out, "%s- name: %s\n%s  fields:\n", indent, member->name, indent);
+    buf_printf(out, "%*s- name: %s\n%*s  fields:\n", indent, "", member->name, indent, "");
     for (size_t i = 0; i < member->field_count; i++)
-        if (!write_member(writing, &member->fields[i], depth + 1))
-            return false;
-    return true;
+        write_member(captured, &member->fields[i], indent + 4, out);
 }
 
-static void mark_inline(struct captured_case *captured, const struct member *members, size_t count)
+void case_write_arguments(const struct captured_case *captured, const struct case_step *step, int indent,
+                          struct buf *out)
 {
-    for (size_t i = 0; i < count; i++) {
-        mark_inline(captured, members[i].fields, members[i].field_count);
-        if (members[i].kind == MEMBER_POINTER && !members[i].link.into &&
-            captured->usages[members[i].link.region].references == 1)
-            captured->usages[members[i].link.region].is_inline = true;
+    buf_printf(out, "%*sarguments:%s\n", indent, "", step->seen->parameter_count ? "" : " []");
+    for (size_t i = 0; i < step->seen->parameter_count; i++) {
+        const struct segment *own = own_segment(captured, &step->members[i]);
+        if (own)
+            write_segment(captured, own, own->name, out);
+        else
+            write_member(captured, &step->members[i], indent + 2, out);
     }
 }
 
-static bool write_regions(struct writing *writing, const char *heading, bool of_symbols)
+static bool is_declared_by_argument(const struct captured_case *captured, const struct segment *segment)
 {
-    const struct captured_case *captured = writing->captured;
-    for (size_t i = 0; i < captured->seen->region_count; i++) {
-        const struct usage *usage = &captured->usages[i];
-        bool is_symbol = captured->seen->regions[i].symbol[0] != '\0';
-        if (!usage->name || usage->is_inline || is_symbol != of_symbols)
+    for (size_t i = 0; i < captured->steps->seen->parameter_count; i++)
+        if (own_segment(captured, &captured->steps->members[i]) == segment)
+            return true;
+    return false;
+}
+
+static void write_segments(const struct captured_case *captured, const char *heading, bool of_symbols,
+                           struct buf *out)
+{
+    for (const struct segment *segment = captured->segments;
+         segment < captured->segments + captured->segment_count; segment++) {
+        if (!segment->use.bytes || (segment->memory == MEMORY_VARIABLE) != of_symbols ||
+            is_declared_by_argument(captured, segment))
             continue;
-        buf_puts(writing->out, heading);
+        buf_puts(out, heading);
         heading = "";
-        if (!write_region(writing, "  ", usage->name, i))
-            return false;
+        write_segment(captured, segment, segment->name, out);
     }
-    return true;
 }
 
-bool case_write_data(struct captured_case *captured, bool trusting, struct buf *out)
+static void write_addresses(const struct captured_case *captured, struct buf *out)
 {
-    struct writing writing = {captured, captured->arena, trusting, false, out};
-    mark_inline(captured, captured->members, captured->seen->parameter_count);
-    bool ok = write_regions(
-        &writing, "\n# Whole allocations, which arguments and tables point into.\nbuffers:\n", false);
-    buf_puts(out, captured->seen->parameter_count ? "\narguments:\n" : "");
-    for (size_t i = 0; ok && i < captured->seen->parameter_count; i++)
-        ok = write_member(&writing, &captured->members[i], 0);
-    if (!ok || !write_regions(&writing, "\nsymbols:\n", true))
-        return false;
-    if (writing.has_output)
-        return true;
-    error_write(captured->err, ERROR_ANSWER, "the launch changed no memory, so no variant could be checked");
-    return error_hint(captured->err,
-                      "if its outputs already held their results, capture an earlier launch with --launch");
+    const char *heading = "\n# Where the program had each buffer, so that its pointers hold wherever they "
+                          "are stored.\naddresses:\n";
+    for (const struct segment *segment = captured->segments;
+         segment < captured->segments + captured->segment_count; segment++) {
+        if (!segment->use.bytes || segment->memory > MEMORY_PINNED)
+            continue;
+        buf_printf(out, "%s  %s: %#" PRIx64 "\n", heading, segment->name, segment->address);
+        heading = "";
+    }
+}
+
+static void write_limits(const struct captured_case *captured, struct buf *out)
+{
+    const struct limits limits = captured->steps->seen->limits;
+    if (limits.heap > DEFAULT_HEAP_BYTES || limits.stack > DEFAULT_STACK_BYTES)
+        buf_printf(out, "\nlimits: {heap: %" PRIu64 ", stack: %" PRIu64 "}\n", limits.heap, limits.stack);
+}
+
+void case_write_data(const struct captured_case *captured, struct buf *out)
+{
+    write_segments(captured, "\n# What the arguments and the data point to.\nbuffers:\n", false, out);
+    if (captured->job->step_count == 1) {
+        buf_puts(out, "\n");
+        case_write_arguments(captured, captured->steps, 0, out);
+    }
+    write_segments(captured, "\nsymbols:\n", true, out);
+    write_limits(captured, out);
+    write_addresses(captured, out);
 }

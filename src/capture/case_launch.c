@@ -18,19 +18,26 @@ struct proposal {
     const char *name;
     long present;
     struct guess guess;
+    bool is_macro;
 };
 
 struct shaping {
     struct captured_case *captured;
     struct arena *arena;
-    const struct launch *launch;
-    struct launch_site site;
+    struct case_form form;
+    const struct host_code *code;
+    struct texts *warnings;
     struct proposal proposals[NAME_LIMIT];
     size_t count;
+    struct texts constraints;
+    struct texts sizes; /* each as "name: value" */
+
+    /* Of the step that is being shaped. */
+    const struct case_step *step;
+    const struct launch *launch;
+    struct launch_site site;
     const char *block[3]; /* each a parameter or a number */
     bool is_own[3];       /* the parameter is ours, and the source has no such macro */
-    struct buf problem;
-    struct texts sizes;
 };
 
 /* A product of parameters, and its value in the captured launch. */
@@ -63,28 +70,40 @@ static bool shapes_launch(const struct launch_site *site, const char *macro)
 static bool is_checked(const struct shaping *shaping, const char *macro)
 {
     return shapes_launch(&shaping->site, macro) || (!shaping->site.found && guess_is_block(macro)) ||
-           host_code_may_reach(shaping->captured->code, macro, shaping->captured->signature.bare);
+           host_code_may_reach(shaping->code, macro, shaping->step->signature.bare);
 }
 
+/* As when a file sets it, and then includes the header that has its default. */
+static bool is_set_elsewhere(const struct outline *outline, const char *name)
+{
+    size_t definitions = 0, defaults = 0;
+    for (size_t i = 0; i < outline->macro_count; i++)
+        definitions += text_equal(outline->macros[i].name, name);
+    for (size_t i = 0; i < outline->default_count; i++)
+        defaults += text_equal(outline->defaults[i].name, name);
+    return definitions > defaults;
+}
+
+/* Room is left for a block's three sizes in each step. */
 static void propose_macros(struct shaping *shaping)
 {
-    const struct outline *outline = &shaping->captured->code->outline;
-    for (size_t i = 0; i < MIN(outline->default_count, DEFAULT_LIMIT) && shaping->count < NAME_LIMIT - 3;
-         i++) {
-        const char *name = outline->defaults[i].name;
+    const struct outline *outline = &shaping->code->outline;
+    size_t room = NAME_LIMIT - 3 * shaping->captured->job->step_count;
+    for (size_t i = 0; i < MIN(outline->default_count, DEFAULT_LIMIT) && shaping->count < room; i++) {
+        const char *name = outline->defaults[i].name, *given = build_macro_text(shaping->form.build, name);
         long present = 0;
-        if (guess_read_default(&outline->defaults[i], &present) && !find_proposal(shaping, name) &&
-            is_checked(shaping, name))
+        if (guess_read_default(given ? &(struct macro){name, given} : &outline->defaults[i], &present) &&
+            !find_proposal(shaping, name) && !is_set_elsewhere(outline, name) && is_checked(shaping, name))
             shaping->proposals[shaping->count++] =
-                (struct proposal){name, present, guess_values(shaping->arena, name, present)};
+                (struct proposal){name, present, guess_values(shaping->arena, name, present), true};
     }
 }
 
-static bool is_overloaded(const struct captured_case *captured)
+static bool is_overloaded(const struct shaping *shaping)
 {
     size_t namesakes = 0;
-    for (size_t i = 0; i < captured->code->outline.kernel_count; i++)
-        namesakes += text_equal(captured->code->outline.kernels[i].name, captured->signature.plain);
+    for (size_t i = 0; i < shaping->code->outline.kernel_count; i++)
+        namesakes += text_equal(shaping->code->outline.kernels[i].name, shaping->step->signature.plain);
     return namesakes > 1;
 }
 
@@ -92,8 +111,10 @@ static bool is_overloaded(const struct captured_case *captured)
  * with. */
 static const char *kernel_name(struct shaping *shaping)
 {
-    const struct signature *signature = &shaping->captured->signature;
+    const struct signature *signature = &shaping->step->signature;
     struct texts arguments = {0};
+    if (!shaping->form.build || shaping->form.by_symbol)
+        return shaping->step->seen->symbol;
     for (size_t i = 0; i < signature->template_arguments.count; i++) {
         const char *built = signature->template_arguments.items[i];
         struct proposal *proposal = i < shaping->site.template_arguments.count
@@ -102,13 +123,13 @@ static const char *kernel_name(struct shaping *shaping)
         long present = text_equal(built, "true") ? 1 : strtol(built, NULL, 10);
         if (proposal)
             *proposal = (struct proposal){proposal->name, present,
-                                          guess_values(shaping->arena, proposal->name, present)};
+                                          guess_values(shaping->arena, proposal->name, present), true};
         texts_add(&arguments, shaping->arena, proposal ? proposal->name : built);
     }
     if (arguments.count)
         return arena_printf(shaping->arena, "%s<%s>", signature->plain,
                             texts_join(&arguments, shaping->arena, ", "));
-    return is_overloaded(shaping->captured) ? shaping->captured->seen->symbol : signature->plain;
+    return is_overloaded(shaping) ? shaping->step->seen->symbol : signature->plain;
 }
 
 static struct product product_of(struct shaping *shaping, struct texts names, const struct texts *left_out)
@@ -161,16 +182,21 @@ static const char *as_multiple(struct shaping *shaping, int64_t size, struct fac
 /* For a block size that no macro sets. Its name must not be one of the source's. */
 static struct proposal *add_block_parameter(struct shaping *shaping, int axis, bool is_flat)
 {
+    const char *name = is_flat ? "BLOCK" : arena_printf(shaping->arena, "BLOCK_%c", "XYZ"[axis]);
+    if (shaping->captured->job->step_count > 1)
+        name = arena_printf(shaping->arena, "%s_%td", name, shaping->step - shaping->captured->steps + 1);
+    while (host_code_names(shaping->code, name))
+        name = arena_printf(shaping->arena, "LAUNCH_%s", name);
     struct proposal *proposal = &shaping->proposals[shaping->count++];
-    proposal->name = is_flat ? "BLOCK" : arena_printf(shaping->arena, "BLOCK_%c", "XYZ"[axis]);
-    while (host_code_names(shaping->captured->code, proposal->name))
-        proposal->name = arena_printf(shaping->arena, "LAUNCH_%s", proposal->name);
+    proposal->name = name;
     shaping->is_own[axis] = true;
-    texts_add(&shaping->captured->warnings, shaping->arena,
-              arena_printf(shaping->arena,
-                           "no #ifndef macro sets the block's size, so the parameter %s was added for it. "
-                           "To use the winner, change the program's launch to match it",
-                           proposal->name));
+    if (shaping->form.build)
+        texts_add(
+            shaping->warnings, shaping->arena,
+            arena_printf(shaping->arena,
+                         "no #ifndef macro sets the block's size, so the parameter %s was added for it. "
+                         "To use the winner, change the program's launch to match it",
+                         name));
     return proposal;
 }
 
@@ -193,14 +219,13 @@ static const char *shape_block(struct shaping *shaping, int axis)
     return proposal->name;
 }
 
-static bool may_be_size(struct shaping *shaping, const struct member *member)
+/* Another step may have made it a problem entry already, with the same value. */
+static bool may_be_size(struct shaping *shaping, const struct member *member, const char *entry)
 {
-    bool is_integer =
-        member->kind == MEMBER_VALUES && member->count == 1 && !scalar_is_float(member->type.scalar);
-    if (!is_integer || member->is_size)
-        return false;
-    bool name_is_taken = texts_contain(&shaping->sizes, member->name) || find_proposal(shaping, member->name);
-    return !name_is_taken && expr_name_is_free(member->name);
+    for (size_t i = 0; i < shaping->sizes.count; i++)
+        if (text_starts(shaping->sizes.items[i], arena_printf(shaping->arena, "%s:", member->name)))
+            return shaping->step != shaping->captured->steps && text_equal(shaping->sizes.items[i], entry);
+    return !find_proposal(shaping, member->name) && expr_name_is_free(member->name);
 }
 
 /* Looks for an integer argument from which `grid` follows as cdiv(it // divisor * over, under). */
@@ -212,13 +237,15 @@ static struct member *find_size(struct shaping *shaping, struct member *members,
         int64_t value = 0;
         if (inner)
             return inner;
-        if (!may_be_size(shaping, member))
+        if (member->kind != MEMBER_VALUES || member->count != 1 || scalar_is_float(member->type.scalar) ||
+            member->is_size)
             continue;
         memcpy(&value, member->bytes, scalar_bytes(member->type.scalar));
-        if (value > 0 && (value / terms[0] * terms[1] + terms[2] - 1) / terms[2] == grid) {
+        const char *entry = arena_printf(shaping->arena, "%s: %" PRId64, member->name, value);
+        if (value > 0 && (value / terms[0] * terms[1] + terms[2] - 1) / terms[2] == grid &&
+            may_be_size(shaping, member, entry)) {
             member->is_size = true;
-            texts_add(&shaping->sizes, shaping->arena, member->name);
-            buf_printf(&shaping->problem, "  %s: %" PRId64 "\n", member->name, value);
+            texts_add_once(&shaping->sizes, shaping->arena, entry);
             return member;
         }
     }
@@ -233,10 +260,10 @@ static const char *find_work(struct shaping *shaping, int64_t grid, struct produ
         const char *form;
     } forms[] = {{1, 1, "%s"},      {2, 1, "%s // 2"},   {4, 1, "%s // 4"},
                  {8, 1, "%s // 8"}, {16, 1, "%s // 16"}, {1, 32, "32 * %s"}};
-    struct captured_case *captured = shaping->captured;
+    const struct case_step *step = shaping->step;
     for (size_t i = 0; grid > 1 && i < (under.names.count ? COUNT_OF(forms) : 1); i++) {
         const struct member *size =
-            find_size(shaping, captured->members, captured->seen->parameter_count, grid,
+            find_size(shaping, step->members, step->seen->parameter_count, grid,
                       (const __int128[]){forms[i].divisor, forms[i].factor * over.value, under.value});
         if (size)
             return arena_printf(shaping->arena, forms[i].form, size->name);
@@ -292,7 +319,7 @@ static const char *shape_grid(struct shaping *shaping, int axis)
 
 /* Too much shared memory only costs time, so unless the source shows more, it grows with the block and never
  * shrinks. */
-static void write_shared(struct shaping *shaping, const char *threads, struct buf *out)
+static void write_shared(struct shaping *shaping, const char *threads, const char *indent, struct buf *out)
 {
     const struct launch *launch = shaping->launch;
     int64_t bytes = launch->shared_bytes, count = launch->block[0] * launch->block[1] * launch->block[2];
@@ -300,60 +327,142 @@ static void write_shared(struct shaping *shaping, const char *threads, struct bu
     if (!size)
         size = arena_printf(shaping->arena, "max(%" PRId64 ", cdiv(%" PRId64 " * %s, %" PRId64 "))", bytes,
                             bytes, threads, count);
-    guess_write_line(out, arena_printf(shaping->arena, "  shared: %s", size),
+    guess_write_line(out, arena_printf(shaping->arena, "%sshared: %s", indent, size),
                      "GUESS: how it depends on the parameters");
 }
 
-static void write_sections(struct shaping *shaping, struct texts block, struct texts grid, struct buf *out)
+static void write_shaped_sizes(struct shaping *shaping, const char *indent, struct buf *out)
 {
     struct arena *arena = shaping->arena;
     const struct launch *launch = shaping->launch;
-    const char *threads = texts_join(&block, arena, " * ");
-    if (shaping->problem.size)
-        buf_printf(out,
-                   "\n# The data files have these sizes. The exported header's macros accept any "
-                   "size.\nproblem:\n%s",
-                   shaping->problem.data);
-    buf_puts(out, "\n# Each is a macro, or is used only in `launch`. The first values are the captured "
-                  "launch.\nparameters:\n");
-    for (const struct proposal *proposal = shaping->proposals; proposal < shaping->proposals + shaping->count;
-         proposal++)
-        guess_write_line(out, arena_printf(arena, "  %s: %s", proposal->name, proposal->guess.values),
-                         proposal->guess.note);
-    buf_printf(out, "\nconstraints:\n  - %" PRId64 " <= %s <= device.max_threads\n",
-               MIN(32, launch->block[0] * launch->block[1] * launch->block[2]), threads);
-    buf_printf(out, "\nlaunch:\n  block: %s\n", texts_join(&block, arena, ", "));
-    guess_write_line(out, arena_printf(arena, "  grid: %s", texts_join(&grid, arena, ", ")),
-                     "GUESS: this covers the same work");
-    if (launch->shared_bytes)
-        write_shared(shaping, threads, out);
-    if (launch->cluster[0] * launch->cluster[1] * launch->cluster[2] > 1)
-        buf_printf(out, "  cluster: %" PRId64 ", %" PRId64 ", %" PRId64 "\n", launch->cluster[0],
-                   launch->cluster[1], launch->cluster[2]);
-    buf_puts(out, launch->cooperative ? "  cooperative: true\n" : "");
-}
-
-void case_write_launch(struct captured_case *captured, struct buf *out)
-{
-    const struct launch *launch = &captured->seen->launch;
-    struct shaping shaping = {.captured = captured,
-                              .arena = captured->arena,
-                              .launch = launch,
-                              .site = host_code_find_launch(captured->code, captured->signature.bare)};
     struct texts block = {0}, grid = {0};
-    propose_macros(&shaping);
-    buf_printf(out, "kernel: %s\n", guess_quote(captured->arena, kernel_name(&shaping)));
-    if (captured->code->outline.needs_nvcc)
-        guess_write_nvcc(out);
     int axes = 3;
     while (axes > 1 && launch->grid[axes - 1] * launch->block[axes - 1] <= 1)
         axes--;
     for (int axis = 0; axis < axes; axis++) {
-        shaping.block[axis] = shape_block(&shaping, axis);
-        texts_add(&block, captured->arena, shaping.block[axis]);
+        shaping->is_own[axis] = false;
+        shaping->block[axis] = shape_block(shaping, axis);
+        texts_add(&block, arena, shaping->block[axis]);
     }
     for (int axis = 0; axis < axes; axis++)
-        texts_add(&grid, captured->arena, shape_grid(&shaping, axis));
-    write_sections(&shaping, block, grid, out);
-    buf_free(&shaping.problem);
+        texts_add(&grid, arena, shape_grid(shaping, axis));
+    const char *threads = texts_join(&block, arena, " * ");
+    texts_add_once(&shaping->constraints, arena,
+                   arena_printf(arena, "%" PRId64 " <= %s <= device.max_threads",
+                                MIN(32, launch->block[0] * launch->block[1] * launch->block[2]), threads));
+    buf_printf(out, "%sblock: %s\n", indent, texts_join(&block, arena, ", "));
+    guess_write_line(out, arena_printf(arena, "%sgrid: %s", indent, texts_join(&grid, arena, ", ")),
+                     "GUESS: this covers the same work");
+    if (launch->shared_bytes)
+        write_shared(shaping, threads, indent, out);
+}
+
+static void write_sizes(const char *indent, const char *key, const int64_t sizes[3], struct buf *out)
+{
+    buf_printf(out, "%s%s: %" PRId64 ", %" PRId64 ", %" PRId64 "\n", indent, key, sizes[0], sizes[1],
+               sizes[2]);
+}
+
+static void write_settings(struct shaping *shaping, const char *indent, struct buf *out)
+{
+    const struct launch *launch = shaping->launch;
+    if (shaping->form.is_literal) {
+        write_sizes(indent, "block", launch->block, out);
+        write_sizes(indent, "grid", launch->grid, out);
+        buf_printf(out, "%sshared: %" PRId64 "\n", indent, launch->shared_bytes);
+    } else {
+        write_shaped_sizes(shaping, indent, out);
+    }
+    if (launch->cluster[0] * launch->cluster[1] * launch->cluster[2] > 1)
+        write_sizes(indent, "cluster", launch->cluster, out);
+    if (launch->cooperative)
+        buf_printf(out, "%scooperative: true\n", indent);
+    if (shaping->step->seen->carveout >= 0)
+        buf_printf(out, "%scarveout: %" PRId64 "\n", indent, shaping->step->seen->carveout);
+}
+
+static void forget_sizes(struct member *members, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        members[i].is_size = false;
+        forget_sizes(members[i].fields, members[i].field_count);
+    }
+}
+
+static void write_kernel(struct shaping *shaping, const char *lead, const char *indent, struct buf *out)
+{
+    const struct case_step *step = shaping->step;
+    const char *name = kernel_name(shaping);
+    guess_write_line(out,
+                     arena_printf(shaping->arena, "%skernel: %s", lead, guess_quote(shaping->arena, name)),
+                     text_starts(name, "_Z") ? signature_shorten(step->seen->name, shaping->arena) : NULL);
+    if (!shaping->form.build)
+        guess_write_line(
+            out, arena_printf(shaping->arena, "%ssource: %s.cubin", indent, step->stem),
+            step->has_ptx ? "the program's own code; the .ptx beside it can be edited, and runs on other GPUs"
+                          : "the program's own code, for this kind of GPU");
+}
+
+/* A lone launch has its kernel at the top of the file, and the rest below the parameters. */
+static void write_step(struct shaping *shaping, const struct case_step *step, struct buf *top,
+                       struct buf *rest)
+{
+    bool is_lone = shaping->captured->job->step_count == 1;
+    shaping->step = step;
+    shaping->launch = &step->seen->launch;
+    shaping->site = host_code_find_launch(shaping->code, step->signature.bare);
+    forget_sizes(step->members, step->seen->parameter_count);
+    propose_macros(shaping);
+    write_kernel(shaping, is_lone ? "" : "  - ", is_lone ? "" : "    ", is_lone ? top : rest);
+    write_settings(shaping, is_lone ? "  " : "    ", rest);
+    if (!is_lone)
+        case_write_arguments(shaping->captured, step, 4, rest);
+}
+
+static void write_proposals(struct shaping *shaping, struct buf *out)
+{
+    struct arena *arena = shaping->arena;
+    struct texts kernels = {0};
+    if (shaping->sizes.count)
+        buf_printf(out,
+                   "\n# The data files have these sizes. The exported header's macros accept any "
+                   "size.\nproblem:\n  %s\n",
+                   texts_join(&shaping->sizes, arena, "\n  "));
+    buf_puts(out, "\n# Each is a macro, or is used only in `launch`. The first values are the captured "
+                  "launch.\nparameters:\n");
+    for (size_t i = 0; i < shaping->captured->job->step_count; i++)
+        texts_add_once(&kernels, arena, shaping->captured->steps[i].signature.bare);
+    for (const struct proposal *proposal = shaping->proposals; proposal < shaping->proposals + shaping->count;
+         proposal++) {
+        const char *sharing =
+            proposal->is_macro ? host_code_sharing_warning(shaping->code, proposal->name, &kernels) : NULL;
+        guess_write_line(out, arena_printf(arena, "  %s: %s", proposal->name, proposal->guess.values),
+                         proposal->guess.note);
+        if (sharing)
+            texts_add(shaping->warnings, arena, sharing);
+    }
+    buf_printf(out, "\nconstraints:\n  - %s\n", texts_join(&shaping->constraints, arena, "\n  - "));
+}
+
+void case_write_launch(struct captured_case *captured, struct case_form form, struct texts *warnings,
+                       struct buf *out)
+{
+    const struct host_code none = {.arena = captured->arena};
+    struct shaping shaping = {.captured = captured,
+                              .arena = captured->arena,
+                              .form = form,
+                              .code = form.build ? &form.build->code : &none,
+                              .warnings = warnings};
+    struct buf launches = {0};
+    struct texts proposed = {0};
+    for (size_t i = 0; i < captured->job->step_count; i++)
+        write_step(&shaping, &captured->steps[i], out, &launches);
+    for (size_t i = 0; i < shaping.count; i++)
+        texts_add(&proposed, captured->arena, shaping.proposals[i].name);
+    if (form.build)
+        build_write(form.build, form.compiler, &proposed, captured->folder, captured->arena, out);
+    if (!form.is_literal)
+        write_proposals(&shaping, out);
+    buf_printf(out, "\n%s:\n%s", captured->job->step_count == 1 ? "launch" : "steps", buf_text(&launches));
+    buf_free(&launches);
 }

@@ -1,192 +1,239 @@
 #include "capture/launches.h"
 
+#include "base/file.h"
+#include "cuda/demangle.h"
+
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct reading {
-    struct arena *arena;
-    struct program_profile *profile;
-    struct seen_launch *seen;
-    struct map kernels, shapes;
-    const char *rest; /* of the record that is being read */
+/* The activity record of a kernel that was launched by the same driver call as a captured one. */
+struct timed_kernel {
+    uint64_t correlation, start, time_ns, registers, cache_preference;
+    const char *symbol;
 };
 
-static uint64_t next_number(struct reading *reading)
+struct reading {
+    struct arena *arena;
+    struct jobs *jobs;
+    struct timed_kernel *timed; /* in the process that is being read */
+    size_t timed_count;
+    struct job *job;  /* that the record is about */
+    const char *rest; /* of the record */
+};
+
+static uint64_t next(struct reading *reading)
 {
-    char *end = NULL;
-    uint64_t number = strtoull(reading->rest, &end, 10);
-    reading->rest = end + (*end == ' ');
-    return number;
+    return record_number(&reading->rest);
 }
 
-static const char *next_word(struct reading *reading)
+static void take_step(struct reading *reading)
 {
-    const char *word = arena_copy(reading->arena, reading->rest, strcspn(reading->rest, " "));
-    reading->rest += strlen(word);
-    reading->rest += *reading->rest == ' ';
-    return word;
-}
-
-static struct launch next_launch(struct reading *reading)
-{
-    struct launch launch = {.cluster = {1, 1, 1}};
-    for (int i = 0; i < 6; i++)
-        (i < 3 ? launch.grid : launch.block)[i % 3] = (int64_t)next_number(reading);
-    launch.shared_bytes = (int64_t)next_number(reading);
-    return launch;
-}
-
-static void take_ran(struct reading *reading)
-{
-    struct program_profile *profile = reading->profile;
-    uint64_t count = next_number(reading), from_graphs = next_number(reading),
-             total_ns = next_number(reading);
-    struct launch launch = next_launch(reading);
-    struct key key = key_of_text(reading->rest), shape_key = key_join(key, key_of(&launch, sizeof launch));
-    size_t place = profile->count;
-    if (!map_find(&reading->kernels, key, &place)) {
-        map_put(&reading->kernels, key, place);
-        ARENA_PUSH(reading->arena, profile->kernels, profile->count)->symbol = next_word(reading);
-        profile->kernels[place].name = arena_text(reading->arena, reading->rest);
-    }
-    struct kernel_profile *kernel = &profile->kernels[place];
-    size_t shape = kernel->shape_count;
-    if (!map_find(&reading->shapes, shape_key, &shape)) {
-        map_put(&reading->shapes, shape_key, shape);
-        ARENA_PUSH(reading->arena, kernel->shapes, kernel->shape_count)->launch = launch;
-    }
-    kernel->shapes[shape].count += count;
-    kernel->count += count;
-    kernel->from_graphs += from_graphs;
-    kernel->total_ns += total_ns;
-}
-
-static void take_kernel(struct reading *reading)
-{
-    reading->seen->symbol = next_word(reading);
-    reading->seen->name = arena_text(reading->arena, reading->rest);
-}
-
-static void take_launch(struct reading *reading)
-{
-    struct launch *launch = &reading->seen->launch;
-    *launch = next_launch(reading);
+    struct seen_step *step = ARENA_PUSH(reading->arena, reading->job->steps, reading->job->step_count);
+    step->launch = record_launch(&reading->rest);
     for (int axis = 0; axis < 3; axis++)
-        launch->cluster[axis] = (int64_t)next_number(reading);
-    launch->cooperative = (int64_t)next_number(reading);
+        step->launch.cluster[axis] = (int64_t)next(reading);
+    step->launch.cooperative = (int64_t)next(reading);
+    step->carveout = (int64_t)next(reading) - 1;
+    step->limits.heap = next(reading);
+    step->limits.stack = next(reading);
+    step->correlation = next(reading);
+    step->occurrence = next(reading);
+    step->module = record_word(&reading->rest, reading->arena);
+    step->symbol = arena_text(reading->arena, reading->rest);
+    step->name = demangle(reading->arena, step->symbol);
 }
 
 static void take_parameter(struct reading *reading)
 {
+    if (!reading->job->step_count)
+        return;
+    struct seen_step *step = &reading->job->steps[reading->job->step_count - 1];
     size_t size = strlen(reading->rest) / 2;
     unsigned char *bytes = arena_new(reading->arena, size, 1);
     for (size_t i = 0; i < size; i++)
         bytes[i] = (unsigned char)strtoul(
             (const char[]){reading->rest[2 * i], reading->rest[2 * i + 1], '\0'}, NULL, 16);
-    *ARENA_PUSH(reading->arena, reading->seen->parameters, reading->seen->parameter_count) =
-        (struct seen_parameter){.bytes = bytes, .size = size};
+    *ARENA_PUSH(reading->arena, step->parameters, step->parameter_count) =
+        (struct seen_parameter){bytes, size};
 }
 
 static void take_region(struct reading *reading)
 {
     struct seen_region *region =
-        ARENA_PUSH(reading->arena, reading->seen->regions, reading->seen->region_count);
-    region->bytes = next_number(reading);
-    region->is_managed = next_number(reading);
-    region->symbol = next_word(reading);
+        ARENA_PUSH(reading->arena, reading->job->regions, reading->job->region_count);
+    region->number = reading->job->region_count - 1;
+    region->base = next(reading);
+    region->bytes = next(reading);
+    region->memory = (enum memory)next(reading);
+    region->is_cut = next(reading);
+    region->symbol = arena_text(reading->arena, reading->rest);
+}
+
+static void take_pointer(struct reading *reading)
+{
+    struct job *job = reading->job;
+    uint64_t region = next(reading);
+    if (region >= job->region_count)
+        return;
+    job->regions[region].holds_pointers = true;
+    *ARENA_PUSH(reading->arena, job->pointers, job->pointer_count) =
+        (struct seen_pointer){region, next(reading)};
+}
+
+static void take_change(struct reading *reading)
+{
+    uint64_t index = next(reading), first = next(reading);
+    if (index >= reading->job->region_count)
+        return;
+    struct seen_region *region = &reading->job->regions[index];
+    *ARENA_PUSH(reading->arena, region->changes, region->change_count) =
+        (struct extent){first, next(reading)};
+}
+
+/* From the driver's CUarray_format. */
+static enum scalar channel_scalar(uint64_t format)
+{
+    static const enum scalar scalars[] = {
+        [1] = SCALAR_UINT8, [2] = SCALAR_UINT16, [3] = SCALAR_UINT32,   [8] = SCALAR_INT8,
+        [9] = SCALAR_INT16, [10] = SCALAR_INT32, [16] = SCALAR_FLOAT16, [32] = SCALAR_FLOAT32};
+    return scalars[format % COUNT_OF(scalars)];
+}
+
+static void take_texture(struct reading *reading)
+{
+    struct seen_texture *seen =
+        ARENA_PUSH(reading->arena, reading->job->textures, reading->job->texture_count);
+    struct texture *texture = &seen->texture;
+    seen->handle = next(reading);
+    seen->data = next(reading);
+    texture->is_surface = (uint32_t)next(reading);
+    seen->type.scalar = channel_scalar(next(reading));
+    seen->type.lanes = (uint32_t)next(reading);
+    for (int axis = 0; axis < 3; axis++)
+        texture->size[axis] = next(reading);
+    texture->pitch = next(reading);
+    uint32_t *settings[] = {&texture->is_layered,           &texture->interpolates,
+                            &texture->has_unit_coordinates, &texture->reads_fractions,
+                            &texture->addressing[0],        &texture->addressing[1],
+                            &texture->addressing[2]};
+    for (size_t i = 0; i < COUNT_OF(settings); i++)
+        *settings[i] = (uint32_t)next(reading);
+    texture->reads_fractions &=
+        !texture->is_surface && !scalar_is_float(seen->type.scalar) && scalar_bytes(seen->type.scalar) < 4;
 }
 
 static void take_refusal(struct reading *reading)
 {
-    uint64_t kind = next_number(reading);
-    error_write(&reading->seen->refusal, kind == ERROR_MACHINE ? ERROR_MACHINE : ERROR_ANSWER, "%s",
+    uint64_t kind = next(reading);
+    error_write(&reading->job->refusal, kind == ERROR_MACHINE ? ERROR_MACHINE : ERROR_ANSWER, "%s",
                 reading->rest);
 }
 
 static void take_captured(struct reading *reading)
 {
-    reading->seen->is_complete = true;
+    reading->job->is_complete = true;
 }
 
-static void take_link(struct reading *reading, struct links *links, bool is_host)
+static void take_timed(struct reading *reading)
 {
-    struct link link = {.at = next_number(reading), .is_host = is_host};
-    link.region = next_number(reading);
-    link.into = next_number(reading);
-    if (is_host || link.region < reading->seen->region_count)
-        *ARENA_PUSH(reading->arena, links->items, links->count) = link;
-}
-
-/* These records start with the number of the parameter or region that they are about. */
-static void take_detail(struct reading *reading, const char *owner, const char *detail)
-{
-    struct seen_launch *seen = reading->seen;
-    bool of_region = text_starts(owner, "region_");
-    uint64_t index = next_number(reading);
-    if (index >= (of_region ? seen->region_count : seen->parameter_count))
-        return;
-    if (text_equal(detail, "pointer") || text_equal(detail, "host")) {
-        take_link(reading, of_region ? &seen->regions[index].links : &seen->parameters[index].links,
-                  text_equal(detail, "host"));
-    } else if (of_region && text_equal(detail, "changed")) {
-        seen->regions[index].first_change = next_number(reading);
-        seen->regions[index].end_of_changes = next_number(reading);
-    } else if (of_region) {
-        seen->regions[index].has_unfollowed = true;
-    }
+    struct timed_kernel *timed = ARENA_PUSH(reading->arena, reading->timed, reading->timed_count);
+    uint64_t *numbers[] = {&timed->correlation, &timed->start, &timed->time_ns, &timed->registers,
+                           &timed->cache_preference};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        *numbers[i] = next(reading);
+    timed->symbol = arena_text(reading->arena, reading->rest);
 }
 
 static void take_record(void *context, const char *key, const char *value)
 {
+    /* These start with their job's number. */
     static const struct {
         const char *key;
         void (*take)(struct reading *reading);
-    } rows[] = {{"ran", take_ran},          {"kernel", take_kernel},
-                {"launch", take_launch},    {"parameter", take_parameter},
-                {"region", take_region},    {"refused", take_refusal},
-                {"captured", take_captured}};
+    } rows[] = {{"step", take_step},       {"parameter", take_parameter}, {"region", take_region},
+                {"pointer", take_pointer}, {"changed", take_change},      {"texture", take_texture},
+                {"refused", take_refusal}, {"captured", take_captured}};
     struct reading *reading = context;
     reading->rest = value;
-    if (text_starts(key, "region_") || text_starts(key, "parameter_"))
-        take_detail(reading, key, strchr(key, '_') + 1);
-    for (size_t i = 0; i < COUNT_OF(rows); i++)
-        if (text_equal(key, rows[i].key))
+    if (text_equal(key, "timed"))
+        take_timed(reading);
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        uint64_t number = text_equal(key, rows[i].key) ? next(reading) : UINT64_MAX;
+        if (number < reading->jobs->count) {
+            reading->job = &reading->jobs->items[number];
             rows[i].take(reading);
+        }
+    }
+}
+
+static int earliest_first(const void *left, const void *right)
+{
+    const struct timed_kernel *a = left, *b = right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* A cache preference is the older way to ask for a carve-out. */
+static void find_time(const struct reading *reading, struct seen_step *step)
+{
+    static const int64_t carveouts[] = {-1, 100, 0, 50};
+    uint64_t earlier = 0;
+    for (const struct timed_kernel *timed = reading->timed; timed < reading->timed + reading->timed_count;
+         timed++) {
+        if (timed->correlation != step->correlation || !text_equal(timed->symbol, step->symbol) ||
+            earlier++ != step->occurrence)
+            continue;
+        step->time_ns = timed->time_ns;
+        step->registers = timed->registers;
+        if (step->carveout < 0 && timed->cache_preference < COUNT_OF(carveouts))
+            step->carveout = carveouts[timed->cache_preference];
+    }
 }
 
 static void end_process(void *context)
 {
-    ((struct reading *)context)->profile->processes++;
+    struct reading *reading = context;
+    if (!reading->timed_count)
+        return;
+    qsort(reading->timed, reading->timed_count, sizeof *reading->timed, earliest_first);
+    for (struct job *job = reading->jobs->items; job < reading->jobs->items + reading->jobs->count; job++)
+        for (size_t i = 0; i < job->step_count; i++)
+            if (!job->steps[i].time_ns)
+                find_time(reading, &job->steps[i]);
+    reading->timed = NULL;
+    reading->timed_count = 0;
 }
 
-static int longest_first(const void *left, const void *right)
+static void ask_for(struct jobs *jobs, struct texts *environment, struct arena *arena)
 {
-    const struct kernel_profile *a = left, *b = right;
-    if (a->total_ns == b->total_ns)
-        return strcmp(a->name, b->name);
-    return a->total_ns < b->total_ns ? 1 : -1;
+    struct buf lines = {0};
+    buf_puts(&lines, INJECTION_JOBS "=");
+    for (struct job *job = jobs->items; job < jobs->items + jobs->count; job++) {
+        const struct launch shape = job->shape ? *job->shape : (struct launch){0};
+        job->folder = jobs->folder;
+        job->number = (size_t)(job - jobs->items);
+        buf_printf(&lines, "%" PRIu64 " %d", job->launch, job->is_by_part);
+        for (int i = 0; i < 6; i++)
+            buf_printf(&lines, " %" PRId64, (i < 3 ? shape.grid : shape.block)[i % 3]);
+        buf_printf(&lines, " %s\n", job->kernels);
+    }
+    texts_add(environment, arena, buf_finish(&lines, arena));
+    if (!jobs->count)
+        return;
+    texts_add(environment, arena, arena_printf(arena, INJECTION_BYTE_LIMIT "=%" PRIu64, jobs->byte_limit));
+    texts_add(environment, arena, arena_printf(arena, INJECTION_TIMEOUT "=%" PRIu64, jobs->timeout_ns));
+    texts_add(environment, arena,
+              arena_printf(arena, INJECTION_DATA "=%s", path_absolute(arena, jobs->folder)));
 }
 
-static int commonest_first(const void *left, const void *right)
+bool launches_watch(struct injection *injection, struct jobs *jobs, struct arena *arena,
+                    struct program_profile *profile, struct error *err)
 {
-    const struct shape_count *a = left, *b = right;
-    return (a->count < b->count) - (a->count > b->count);
-}
-
-bool launches_watch(struct injection *injection, struct arena *arena, struct program_profile *profile,
-                    struct seen_launch *seen, struct error *err)
-{
-    struct reading reading = {.arena = arena, .profile = profile, .seen = seen};
-    *profile = (struct program_profile){0};
-    *seen = (struct seen_launch){0};
-    bool ok = injection_run(injection, (struct log_reader){take_record, end_process, &reading}, arena, err);
-    profile->exit_status = injection->exit_status;
-    for (size_t i = 0; i < profile->count; i++)
-        qsort(profile->kernels[i].shapes, profile->kernels[i].shape_count, sizeof *profile->kernels[i].shapes,
-              commonest_first);
-    if (profile->count)
-        qsort(profile->kernels, profile->count, sizeof *profile->kernels, longest_first);
-    map_free(&reading.kernels);
-    map_free(&reading.shapes);
+    struct reading reading = {.arena = arena, .jobs = jobs};
+    struct profiler *profiler = profile_start(injection, profile, arena);
+    ask_for(jobs, &injection->environment, arena);
+    injection_add_reader(injection, (struct log_reader){take_record, end_process, &reading});
+    bool ok = injection_run(injection, arena, err);
+    profile_finish(profiler, injection);
     return ok;
 }

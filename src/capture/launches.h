@@ -1,47 +1,84 @@
-/* What the injected library recorded of a program's kernels, and of the one launch that it captured. */
+/* Has the injected library capture some of a program's launches, and reads what it recorded of them. */
 #ifndef CAPTURE_LAUNCHES_H
 #define CAPTURE_LAUNCHES_H
 
 #include "capture/profile.h"
-#include "inject/injection.h"
-
-/* A pointer, `at` bytes into a parameter or a region. */
-struct link {
-    uint64_t at, region, into;
-    bool is_host;
-};
-
-struct links {
-    struct link *items;
-    size_t count;
-};
+#include "core/workload.h"
 
 struct seen_parameter {
     const unsigned char *bytes;
     size_t size;
-    struct links links;
+};
+
+struct seen_step {
+    const char *symbol, *name; /* as linked, and demangled */
+    const char *module;        /* the name of its files */
+    struct launch launch;
+    int64_t carveout; /* negative for none */
+    struct limits limits;
+    struct seen_parameter *parameters;
+    size_t parameter_count;
+    uint64_t correlation, occurrence; /* which activity record is its own */
+    uint64_t time_ns, registers;      /* in the program; zero if that record is missing */
+};
+
+/* Bytes of a region, from `first` to before `end`. */
+struct extent {
+    uint64_t first, end;
 };
 
 struct seen_region {
-    uint64_t bytes, first_change, end_of_changes; /* the end is zero if it is unchanged */
-    const char *symbol;                           /* its linked name, if it is a variable; or empty */
-    bool is_managed;
-    bool has_unfollowed; /* it is too large to be a table, and seems to hold pointers */
-    struct links links;
+    size_t number;
+    uint64_t base, bytes; /* the base of a CUDA array is its handle */
+    enum memory memory;
+    bool is_cut;        /* from a pool that is too large to save */
+    const char *symbol; /* a variable's linked name; or empty */
+    bool holds_pointers;
+    struct extent *changes; /* in order; each starts and ends with a byte that changed */
+    size_t change_count;
 };
 
-struct seen_launch {
-    const char *symbol, *name; /* as linked, and demangled; null if no launch was chosen */
-    struct launch launch;
-    struct seen_parameter *parameters;
-    size_t parameter_count;
+struct seen_pointer {
+    size_t region; /* that holds it */
+    uint64_t address;
+};
+
+struct seen_texture {
+    uint64_t handle, data; /* the second is the address of its memory; or zero if it is of an unknown kind */
+    struct type type;
+    struct texture texture;
+};
+
+/* What to capture, and what was. */
+struct job {
+    const char *kernels; /* as --kernel takes them */
+    bool is_by_part;
+    uint64_t launch;
+    const struct launch *shape; /* null for any */
+
+    const char *folder; /* of every job's files */
+    size_t number;
+    struct seen_step *steps; /* none if no launch was chosen */
+    size_t step_count;
     struct seen_region *regions;
     size_t region_count;
+    struct seen_pointer *pointers; /* in memory, in the order in which they were followed */
+    size_t pointer_count;
+    struct seen_texture *textures;
+    size_t texture_count;
     bool is_complete;
     struct error refusal; /* its kind is zero if there was none */
 };
 
-bool launches_watch(struct injection *injection, struct arena *arena, struct program_profile *profile,
-                    struct seen_launch *seen, struct error *err);
+struct jobs {
+    struct job items[JOB_LIMIT];
+    size_t count;
+    const char *folder; /* an empty one, for the library's files */
+    uint64_t byte_limit, timeout_ns;
+};
+
+/* Runs the program. There may be no jobs. The profile is filled in even if this fails. */
+bool launches_watch(struct injection *injection, struct jobs *jobs, struct arena *arena,
+                    struct program_profile *profile, struct error *err);
 
 #endif

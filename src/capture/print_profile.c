@@ -46,7 +46,7 @@ void profile_print(const struct program_profile *profile, size_t top, const stru
         table_cell(&table, "%s", format_duration((double)kernel->total_ns / (double)kernel->count).text);
         table_cell(&table, kernel->shape_count > 1 ? "%s, and %zu more" : "%s",
                    launch_text(&kernel->shapes->launch, &table.arena), kernel->shape_count - 1);
-        table_cell(&table, "%s%s", signature_read(kernel->name, &table.arena).name,
+        table_cell(&table, "%s%s", signature_shorten(kernel->name, &table.arena),
                    kernel->from_graphs == kernel->count ? " (only in graphs)" : "");
     }
     table_print(&table, style, 0, out);
@@ -82,5 +82,6 @@ json_t *profile_json(const struct program_profile *profile)
                                         (double)kernel->total_ns / 1e3, "shapes", shapes_json(kernel)));
     }
     arena_free(&arena);
-    return json_pack("{s:o, s:i}", "kernels", kernels, "exit_status", profile->exit_status);
+    return json_pack("{s:o, s:i, s:o?}", "kernels", kernels, "exit_status", profile->exit_status, "fault",
+                     profile->fault ? json_text(profile->fault) : NULL);
 }

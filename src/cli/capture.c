@@ -21,8 +21,13 @@ struct capture_options {
 #define MEMBER(member) OPTION_MEMBER(struct capture_options, member)
 
 static const struct option_row rows[] = {
-    {FLAG_KERNEL, MEMBER(request.kernel)},
-    {FLAG_SOURCE, MEMBER(request.source)},
+    {FLAG_KERNEL, MEMBER(request.kernel),
+     .help = "a kernel's name or a part of it; A,B takes consecutive launches"},
+    {FLAG_SOURCE, MEMBER(request.source.path)},
+    {FLAG_INCLUDE, MEMBER(request.source.folders)},
+    {FLAG_DEFINE, MEMBER(request.source.macros)},
+    {FLAG_COMPILER, MEMBER(request.source.compiler)},
+    {FLAG_COMPILE_COMMANDS, MEMBER(request.source.compile_commands)},
     {FLAG_OUTPUT, MEMBER(request.folder), .help = "the folder to make"},
     {FLAG_LAUNCH, MEMBER(request.launch)},
     {FLAG_MAX_BYTES, MEMBER(request.byte_limit)},
@@ -36,7 +41,10 @@ static const struct option_row rows[] = {
 
 static bool check_usage(struct invocation *invocation, const struct capture_options *options)
 {
-    static const char *const for_one_launch[] = {"source", "output", "launch", "max-bytes"};
+    static const char *const for_one_launch[] = {"source", "output", "launch", "max-bytes",
+                                                 "compile-commands"};
+    static const char *const for_a_source[] = {"include", "define", "compiler"};
+    const struct source_request *source = &options->request.source;
     if (!invocation->arguments.command.count)
         return error_set(invocation->err, ERROR_INPUT, "put the program and all its arguments after --");
     for (size_t i = 0; !options->request.kernel && i < COUNT_OF(for_one_launch); i++)
@@ -44,9 +52,10 @@ static bool check_usage(struct invocation *invocation, const struct capture_opti
             return error_set(invocation->err, ERROR_INPUT,
                              "--%s needs --kernel NAME; with neither, gputune capture lists the kernels",
                              for_one_launch[i]);
-    return !options->request.kernel || options->request.source ||
-           error_set(invocation->err, ERROR_INPUT,
-                     "--kernel needs --source FILE.cu, the file that defines it");
+    for (size_t i = 0; !source->path && !source->compile_commands && i < COUNT_OF(for_a_source); i++)
+        if (arguments_have(&invocation->arguments, for_a_source[i]))
+            return error_set(invocation->err, ERROR_INPUT, "--%s needs --source FILE", for_a_source[i]);
+    return true;
 }
 
 static void print_case(struct invocation *invocation, const struct capture_options *options,
@@ -54,31 +63,50 @@ static void print_case(struct invocation *invocation, const struct capture_optio
 {
     struct arena *arena = &invocation->arena;
     const struct style *style = &invocation->style;
-    bool reproduced = report->rerun.outcome == OUTCOME_OK;
+    const struct case_report *made = &report->made;
+    const struct fidelity *fidelity = &made->fidelity;
+    size_t later = signature_split(options->request.kernel, arena).count - 1;
     style_paragraph(style, &invocation->out, style->bold, "Captured  ",
-                    arena_printf(arena, "launch %" PRIu64 " of %s: %s; %" PRIu64 " buffer%s, %s",
-                                 options->request.launch, report->kernel, launch_text(&report->launch, arena),
-                                 report->buffers, plural(report->buffers), format_bytes(report->bytes).text));
+                    arena_printf(arena, "launch %" PRIu64 " of %s: %s%s; %" PRIu64 " buffer%s, %s",
+                                 options->request.launch, signature_shorten(made->kernel, arena),
+                                 launch_text(&made->launch, arena),
+                                 later ? arena_printf(arena, "; %zu more step%s", later, plural(later)) : "",
+                                 made->buffers, plural(made->buffers), format_bytes(made->bytes).text));
     style_paragraph(style, &invocation->out, style->bold, "Wrote     ", report->path);
-    if (!reproduced)
+    if (made->rerun.outcome != OUTCOME_OK)
         return;
     style_paragraph(style, &invocation->out, style->good, "Re-run    ",
-                    arena_printf(arena, "the baseline reproduces the captured output, in %s",
-                                 format_duration(report->rerun.metrics[METRIC_TIME_NS]).text));
-    invocation_suggest(invocation, "tune", report->path, "");
+                    arena_printf(arena,
+                                 "the baseline reproduces the captured output, in %s with a cold L2 cache "
+                                 "and %s with a warm one%s%s",
+                                 format_duration(fidelity->times.cold_ns).text,
+                                 format_duration(fidelity->times.warm_ns).text,
+                                 fidelity->program_ns > 0 ? ". In the program it took " : "",
+                                 fidelity->program_ns > 0 ? format_duration(fidelity->program_ns).text : ""));
+    invocation_suggest(invocation, "tune", report->path, fidelity->is_warm ? "--l2 warm" : "");
 }
 
 static json_t *report_json(const struct capture_report *report)
 {
     json_t *json = profile_json(&report->profile);
-    bool reproduced = report->rerun.outcome == OUTCOME_OK;
-    if (report->path)
-        json_object_update_new(
-            json,
-            json_pack("{s:o, s:o, s:I, s:b, s:o, s:o}", "space", json_text(report->path), "kernel",
-                      json_text(report->kernel), "bytes", (json_int_t)report->bytes, "reproduced", reproduced,
-                      "reason", json_text(reproduced ? "" : report->rerun.reason), "time_us",
-                      positive_or_null(reproduced ? report->rerun.metrics[METRIC_TIME_NS] / 1e3 : 0)));
+    const struct case_report *made = &report->made;
+    const struct fidelity *fidelity = &made->fidelity;
+    bool reproduced = made->rerun.outcome == OUTCOME_OK;
+    if (!report->path)
+        return json;
+    json_object_update_new(json, json_pack("{s:o, s:o, s:I, s:b, s:o, s:o}", "space", json_text(report->path),
+                                           "kernel", json_text(made->kernel), "bytes",
+                                           (json_int_t)made->bytes, "reproduced", reproduced, "reason",
+                                           json_text(reproduced ? "" : made->rerun.reason), "warnings",
+                                           texts_to_json(&made->warnings)));
+    json_object_update_new(json, json_pack("{s:o, s:o, s:o, s:o, s:s, s:I, s:I}", "time_us",
+                                           positive_or_null(fidelity->times.cold_ns / 1e3), "warm_time_us",
+                                           positive_or_null(fidelity->times.warm_ns / 1e3), "timer_floor_us",
+                                           positive_or_null(fidelity->times.floor_ns / 1e3),
+                                           "program_time_us", positive_or_null(fidelity->program_ns / 1e3),
+                                           "l2", fidelity->is_warm ? "warm" : "cold", "registers",
+                                           (json_int_t)fidelity->registers, "program_registers",
+                                           (json_int_t)fidelity->program_registers));
     return json;
 }
 
@@ -87,7 +115,8 @@ static void print_report(struct invocation *invocation, const struct capture_opt
                          const struct capture_report *report, bool ok)
 {
     invocation->style = style_for(STDERR_FILENO);
-    invocation_warn(&report->warnings);
+    if (report->path && !options->json)
+        invocation_warn(&report->made.warnings);
     if (options->json)
         records_print(report_json(report), &invocation->out);
     else if (report->path)
@@ -98,20 +127,29 @@ static void print_report(struct invocation *invocation, const struct capture_opt
     buf_free(&invocation->out);
 }
 
+static bool blame_replay(const struct capture_report *report, struct error *err)
+{
+    const struct case_report *made = &report->made;
+    error_write(err, ERROR_ANSWER, "the baseline does not reproduce the captured output: %s",
+                made->rerun.reason);
+    if (made->rerun.outcome == OUTCOME_COMPILE_FAILED)
+        return error_hint(err, "gputune check %s says what the source needs; -I and -D give it to capture",
+                          report->path);
+    if (made->binary_reproduces)
+        return error_hint(
+            err, "the program's own code does reproduce it, so edit the space file to match the program's "
+                 "build: its -D values, and options such as --use_fast_math");
+    return error_hint(
+        err, "the kernel may depend on the clock or on other work, or read outside its buffers. If its "
+             "output is right in other ways too, give it `compare`, or `rtol` and `atol`");
+}
+
 static bool conclude(struct invocation *invocation, const struct capture_report *report)
 {
-    if (report->path && report->rerun.outcome != OUTCOME_OK) {
-        error_write(invocation->err, ERROR_ANSWER, "the baseline does not reproduce the captured output: %s",
-                    report->rerun.reason);
-        if (report->rerun.outcome == OUTCOME_COMPILE_FAILED)
-            return error_hint(invocation->err, "gputune check %s says what the source needs", report->path);
-        return error_hint(
-            invocation->err,
-            "edit the space file to match the program's build: its -D values, options and include folders%s",
-            report->rerun.outcome == OUTCOME_WRONG
-                ? ". If the kernel's result varies from run to run, set rtol and atol"
-                : "");
-    }
+    if (report->path && report->made.rerun.outcome != OUTCOME_OK)
+        return blame_replay(report, invocation->err);
+    if (report->profile.fault)
+        return error_set(invocation->err, ERROR_ANSWER, "%s", report->profile.fault);
     return !report->profile.exit_status || report->was_stopped ||
            error_set(invocation->err, ERROR_ANSWER, "%s exited with %d",
                      invocation->arguments.command.items[0], report->profile.exit_status);
@@ -130,9 +168,10 @@ static bool run(struct invocation *invocation, void *parsed)
     request.context = &invocation->context;
     request.command = &invocation->arguments.command;
     request.cupti = toolchain_find_cupti(&invocation->context, targets->cuda_version, arena, invocation->err);
-    if (request.kernel && !request.folder)
-        request.folder =
-            arena_printf(arena, "%s_case", text_to_name(arena, signature_read(request.kernel, arena).bare));
+    const struct texts names = signature_split(request.kernel ? request.kernel : "", arena);
+    if (names.count && !request.folder)
+        request.folder = arena_printf(arena, "%.100s_case",
+                                      text_to_name(arena, signature_read(names.items[0], arena).bare));
     struct capture_report report;
     if (!request.cupti)
         return false;
@@ -147,13 +186,14 @@ const struct command command_capture = {
     .name = "capture",
     .operands = "-- COMMAND...",
     .summary = "list a program's kernels, or make a space file from one real launch",
-    .details =
-        "Runs the program unchanged. With no --kernel, lists its kernels by total GPU time. With "
-        "--kernel and --source, saves one launch's arguments and data in a folder, "
-        "drafts a space file there, and re-runs the launch to see that it reproduces the program's output. "
-        "The report goes to standard error.\n\n"
-        "gputune capture -- ./app input.dat\ngputune capture --kernel spmv --source spmv.cu -o "
-        "spmv_case -- ./app input.dat",
+    .details = "Runs the program unchanged. With no --kernel, lists its kernels by total GPU time. With "
+               "--kernel, saves one launch's machine code, arguments and data in a folder, "
+               "drafts a space file there, and replays the launch to see that it gives the program's output "
+               "in the program's time. "
+               "With --source, the space file builds the kernel from that, so that its macros can be tuned. "
+               "The report goes to standard error.\n\n"
+               "gputune capture -- ./app input.dat\ngputune capture --kernel spmv -- ./app input.dat\n"
+               "gputune capture --kernel spmv --source spmv.cu -Iinclude -o spmv_case -- ./app input.dat",
     .options = {rows, COUNT_OF(rows), sizeof(struct capture_options)},
     .run = run,
 };

@@ -2,12 +2,15 @@
 
 #include "cli/command.h"
 #include "cli/signals.h"
+#include "compile/toolchain.h"
 #include "explain/print.h"
+#include "explain/print_program.h"
 #include "report/records.h"
 
 struct explain_options {
     struct explain_settings settings;
     struct texts sets;
+    uint64_t byte_limit;
     const char *db;
     bool json;
 };
@@ -22,6 +25,8 @@ static const struct option_row rows[] = {
     {FLAG_SEED, MEMBER(settings.seed), .help = "the seed of the input data"},
     {FLAG_TIMEOUT, MEMBER(settings.session.timeout_ns)},
     {FLAG_COMPILE_TIMEOUT, MEMBER(settings.session.compile_timeout_ns)},
+    {FLAG_MAX_BYTES, MEMBER(byte_limit),
+     .help = "the most device memory to capture for each of a program's kernels"},
     {FLAG_DB, MEMBER(db)},
     {FLAG_JSON, MEMBER(json)},
     {.flag = FLAG_HELP},
@@ -40,9 +45,8 @@ static bool check_single_values(const struct spec *spec, struct error *err)
            error_set(err, ERROR_INPUT, "gputune explain takes one size at a time; choose it with --set");
 }
 
-static bool run(struct invocation *invocation, void *parsed)
+static bool explain_space(struct invocation *invocation, const struct explain_options *options)
 {
-    const struct explain_options *options = parsed;
     struct spec *spec = invocation_spec(invocation, &options->sets, false);
     struct store *store = spec && check_single_values(spec, invocation->err)
                               ? store_open(options->db, STORE_READ, invocation->err)
@@ -65,17 +69,74 @@ static bool run(struct invocation *invocation, void *parsed)
     return ok;
 }
 
+static bool find_target(struct invocation *invocation, int device, struct target *target)
+{
+    struct session *session = session_new(&invocation->context, &(struct session_settings){.device = device});
+    bool ok = session_open_gpu(session, (struct texts){0}, invocation->err);
+    *target = *session_target(session);
+    session_close(session);
+    return ok;
+}
+
+static bool explain_command(struct invocation *invocation, const struct explain_options *options)
+{
+    struct arena *arena = &invocation->arena;
+    struct error *err = invocation->err;
+    struct program_request request = {.context = &invocation->context,
+                                      .command = &invocation->arguments.command,
+                                      .byte_limit = options->byte_limit,
+                                      .settings = options->settings,
+                                      .has_l2_mode = arguments_have(&invocation->arguments, "l2")};
+    struct program_explanation explanation;
+    if (invocation->arguments.operands.count || !request.command->count)
+        return error_set(err, ERROR_INPUT, "put the program and all its arguments after --");
+    if (options->sets.count || options->settings.baseline)
+        return error_set(err, ERROR_INPUT, "--set and --baseline are for a SPACE, and not for a program");
+    if (!find_target(invocation, options->settings.session.device, &request.target))
+        return false;
+    request.cupti = toolchain_find_cupti(&invocation->context, request.target.cuda_version, arena, err);
+    signals_watch(&invocation->context);
+    if (!request.cupti || !explain_program(&request, arena, &explanation, err))
+        return false;
+    json_t *json = program_explanation_json(&explanation);
+    if (explanation.observation.processes)
+        invocation_keep_snapshot(invocation, options->db, SNAPSHOT_PROGRAM,
+                                 arena_printf(arena, "%s on %s", explanation.command, request.target.name),
+                                 json);
+    if (options->json)
+        records_print(json_incref(json), &invocation->out);
+    else
+        program_explanation_print(&explanation, &invocation->style, &invocation->out);
+    json_decref(json);
+    if (explanation.profile.fault)
+        return error_set(err, ERROR_ANSWER, "%s", explanation.profile.fault);
+    return !explanation.profile.exit_status ||
+           error_set(err, ERROR_ANSWER, "%s exited with %d", request.command->items[0],
+                     explanation.profile.exit_status);
+}
+
+static bool run(struct invocation *invocation, void *parsed)
+{
+    if (invocation->arguments.has_command)
+        return explain_command(invocation, parsed);
+    if (!invocation->arguments.operands.count)
+        return error_set(invocation->err, ERROR_INPUT, "gputune explain needs a SPACE, or -- and a command");
+    return explain_space(invocation, parsed);
+}
+
 const struct command command_explain = {
     .name = "explain",
-    .operands = "SPACE",
-    .summary = "say what limits a kernel, and what to try",
+    .operands = "SPACE | -- COMMAND...",
+    .summary = "say what limits a kernel or a program, and what to try",
     .details = "Measures the stored winner and the baseline against the GPU's ceilings, and lists what holds "
                "each back, largest first. "
                "--set with a parameter chooses another variant in the winner's place. From the stored "
-               "results it also shows which parameters matter.\n\n"
-               "gputune explain repack\ngputune explain scan --baseline --set LAYOUT=pad32",
+               "results it also shows which parameters matter. "
+               "Given a program, it runs that twice, and says how long the GPU is idle or copying, what JIT "
+               "compilation costs, and what limits the kernels that take 90% of the GPU's time.\n\n"
+               "gputune explain repack\ngputune explain scan --baseline --set LAYOUT=pad32\ngputune explain "
+               "-- ./app input.dat",
     .options = {rows, COUNT_OF(rows), sizeof(struct explain_options)},
-    .least_operands = 1,
     .most_operands = 1,
     .run = run,
 };

@@ -224,8 +224,11 @@ static bool watch_command(struct invocation *invocation, const struct jit_option
     const char *cupti = toolchain_find_cupti(&invocation->context, audience.cuda_version, &invocation->arena,
                                              invocation->err);
     signals_watch(&invocation->context);
-    if (!cupti || !watch_program(&invocation->context, &invocation->arguments.command, cupti, options->cold,
-                                 &invocation->arena, &observation, invocation->err))
+    struct injection injection = {.context = &invocation->context,
+                                  .command = &invocation->arguments.command,
+                                  .cupti = cupti,
+                                  .cold = options->cold};
+    if (!cupti || !watch_program(&injection, &invocation->arena, &observation, invocation->err))
         return false;
     bool debug = blame_files(&observation, audience, &invocation->arena);
     if (!options->output)

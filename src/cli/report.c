@@ -5,6 +5,8 @@
 #include "report/records.h"
 #include "store/import.h"
 
+#include <string.h>
+
 struct report_options {
     struct texts sets;
     const char *output, *gpu, *db;
@@ -37,6 +39,32 @@ static bool deliver(struct invocation *invocation, const struct report_options *
     return true;
 }
 
+/* What `explain -- COMMAND` found belongs to no space. */
+static json_t *load_programs(struct store *store, const struct selection *selection, struct error *err)
+{
+    json_t *programs = selection->space ? json_object() : store_load_snapshots(store, SNAPSHOT_PROGRAM, err),
+           *program = NULL;
+    const char *subject = NULL;
+    void *next = NULL;
+    json_object_foreach_safe(programs, next, subject, program)
+    {
+        const char *gpu = json_string_value(json_object_get(json_object_get(program, "device"), "name"));
+        if (!gpu || (selection->gpu && !strcasestr(gpu, selection->gpu)))
+            json_object_del(programs, subject);
+    }
+    return programs;
+}
+
+/* A page of programs needs no runs. */
+static bool gather_runs(struct entries *entries, struct store *store, const struct selection *selection,
+                        bool has_programs, struct error *err)
+{
+    if (entries_for_showing(entries, store, selection, TRIALS_RANKS, err))
+        return true;
+    entries->run_count = 0;
+    return has_programs && err->kind == ERROR_ANSWER;
+}
+
 static bool run(struct invocation *invocation, void *parsed)
 {
     const struct report_options *options = parsed;
@@ -46,9 +74,13 @@ static bool run(struct invocation *invocation, void *parsed)
     struct store *store = store_open(options->db, STORE_READ, invocation->err);
     struct entries entries = {0};
     struct buf page = {0};
-    bool ok = store && entries_for_showing(&entries, store, &selection, TRIALS_RANKS, invocation->err) &&
-              page_write(entries.runs, entries.run_count, &entries.catalog, &page, invocation->err) &&
-              deliver(invocation, options, &page, options->output ? options->output : "report.html");
+    json_t *programs = store ? load_programs(store, &selection, invocation->err) : NULL;
+    bool ok =
+        programs &&
+        gather_runs(&entries, store, &selection, json_object_size(programs) > 0, invocation->err) &&
+        page_write(entries.runs, entries.run_count, &entries.catalog, programs, &page, invocation->err) &&
+        deliver(invocation, options, &page, options->output ? options->output : "report.html");
+    json_decref(programs);
     buf_free(&page);
     entries_free(&entries);
     store_close(store);
@@ -60,7 +92,7 @@ const struct command command_report = {
     .operands = "[SPACE]",
     .summary = "write the stored results as one HTML page",
     .details = "Writes report.html, or the file given with -o: the verdict, charts, the GPU comparison, the "
-               "JIT table and every variant. "
+               "JIT table and every variant; and with no SPACE, each program that explain has run. "
                "The page needs no network, and the command no GPU.\n\ngputune report repack -o repack.html",
     .options = {rows, COUNT_OF(rows), sizeof(struct report_options)},
     .most_operands = 1,

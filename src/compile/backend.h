@@ -1,4 +1,4 @@
-/* The three ways from a unit to an image. They run in a compiler process. */
+/* The ways from a unit to an image. They run in a compiler process. */
 #ifndef COMPILE_BACKEND_H
 #define COMPILE_BACKEND_H
 
@@ -19,11 +19,17 @@ struct compiling {
 bool compile_with_nvrtc(struct compiling *compiling, struct error *err);
 bool compile_with_nvcc(struct compiling *compiling, struct error *err);
 bool compile_ptx(struct compiling *compiling, struct error *err);
+/* This one compiles nothing. */
+bool compile_cubin(struct compiling *compiling, struct error *err);
 /* Links the image's relocatable cubin, with the device runtime if it launches kernels. */
 bool link_relocatable(struct compiling *compiling, struct error *err);
 
 /* As in "-arch=sm_90a", or "-arch=compute_90" with `virtual`. */
 const char *compiling_arch_option(const struct compiling *compiling, bool virtual) NEVER_NULL;
+/* The one of these linked names that a space file's symbol means, or null. */
+const char *find_linked_variable(const struct texts *linked, const char *name, struct arena *arena);
+/* Fails the image, as its source is at fault. */
+void compiling_lacks_kernel(struct compiling *compiling, const char *name, struct texts known);
 bool kernel_name_is_mangled(const char *name);
 
 #endif

@@ -3,38 +3,19 @@
 #include "base/clock.h"
 #include "base/process.h"
 #include "compile/diagnostics.h"
-#include "cuda/demangle.h"
 #include "source/ptx.h"
-#include "source/signature.h"
 
 #include <string.h>
 #include <sys/resource.h>
 
 enum { LOG_LIMIT = 16384, COMPILER_NICENESS = 10 };
 
-/* `4u` and `4ul` become `4`, as people write a template's arguments. */
-static const char *without_suffixes(const char *name, struct arena *arena)
-{
-    struct buf out = {0};
-    while (*name) {
-        size_t digits = strspn(name, "0123456789"), length = digits ? digits : MAX(text_name_length(name), 1);
-        buf_add(&out, name, length);
-        name += length + (digits ? strspn(name + digits, "ulUL") : 0);
-    }
-    return buf_finish(&out, arena);
-}
-
 /* Null if the code has no such variable. */
 static const char *find_symbol(struct arena *arena, const char *ptx, const char *name)
 {
-    if (!strchr(name, '<'))
-        return ptx_find_variable(arena, ptx, name);
-    struct texts linked = ptx_variable_symbols(arena, ptx);
-    for (size_t i = 0; i < linked.count; i++)
-        if (signature_matches(without_suffixes(demangle(arena, linked.items[i]), arena),
-                              without_suffixes(name, arena)))
-            return linked.items[i];
-    return NULL;
+    const char *found = strchr(name, '<') ? NULL : ptx_find_variable(arena, ptx, name);
+    const struct texts linked = found ? (struct texts){0} : ptx_variable_symbols(arena, ptx);
+    return found ? found : find_linked_variable(&linked, name, arena);
 }
 
 static void describe(struct compiling *compiling)
@@ -53,16 +34,10 @@ static void describe(struct compiling *compiling)
     for (size_t i = 0; i < unit->kernels.count && image->built; i++) {
         struct kernel *kernel = ARENA_PUSH(arena, image->kernels, image->kernel_count);
         image->built = ptx_read_kernel(arena, image->ptx, compiling->symbols.items[i], kernel);
-        if (image->built) {
+        if (image->built)
             ptxas_read_resources(image->log, kernel);
-            continue;
-        }
-        struct texts known = ptx_kernel_symbols(arena, image->ptx);
-        image->source_at_fault = true;
-        image->reason =
-            arena_printf(arena, "%s has no kernel %s", unit->source->name, unit->kernels.items[i]);
-        image->hint =
-            arena_printf(arena, "its kernels: %s", known.count ? texts_join(&known, arena, ", ") : "none");
+        else
+            compiling_lacks_kernel(compiling, unit->kernels.items[i], ptx_kernel_symbols(arena, image->ptx));
     }
 }
 
@@ -72,6 +47,7 @@ static bool compile(struct compiling *compiling, struct error *err)
         [COMPILER_NVRTC] = compile_with_nvrtc,
         [COMPILER_NVCC] = compile_with_nvcc,
         [COMPILER_PTX] = compile_ptx,
+        [COMPILER_CUBIN] = compile_cubin,
     };
     struct image *image = compiling->image;
     uint64_t start = clock_ns();
@@ -79,6 +55,8 @@ static bool compile(struct compiling *compiling, struct error *err)
     if (!backends[compiling->unit->source->compiler](compiling, err))
         return false;
     image->compile_ns = clock_ns() - start;
+    if (compiling->unit->source->compiler == COMPILER_CUBIN)
+        return true;
     if (image->built)
         describe(compiling);
     else

@@ -28,6 +28,7 @@ void wire_argument_content(struct wire *wire, struct argument *argument)
     WIRE_ITEMS(wire, argument->pointers, argument->pointer_count);
     switch (argument->kind) {
     case ARGUMENT_VALUE:
+    case ARGUMENT_TEXTURE:
         break;
     case ARGUMENT_STRUCT:
     case ARGUMENT_BUFFER:
@@ -42,6 +43,9 @@ void wire_argument(struct wire *wire, struct argument *argument)
 {
     WIRE(wire, argument->kind);
     wire_argument_content(wire, argument);
+    WIRE_ITEMS(wire, argument->handles, argument->handle_count);
+    for (size_t i = 0; i < argument->handle_count; i++)
+        WIRE(wire, argument->handles[i]);
 }
 
 /* One of the two above: a message needs the kind's number, and a key must not hold it. */
@@ -76,6 +80,12 @@ static struct key launches_key(const struct plan *plan)
 {
     struct wire wire = {0};
     wire_launches(&wire, (struct plan *)plan, wire_argument_content);
+    for (size_t i = 0; i < plan->step_count; i++) {
+        if (plan->steps[i].has_carveout) { /* only then, so that stored keys stay as they are */
+            WIRE(&wire, i);
+            WIRE(&wire, plan->steps[i].carveout);
+        }
+    }
     return wire_key(&wire);
 }
 
@@ -114,6 +124,10 @@ struct key variant_execution_key(const struct variant *variant)
 void wire_plan(struct wire *wire, struct plan *plan)
 {
     wire_launches(wire, plan, wire_argument);
+    for (size_t i = 0; i < plan->step_count; i++) {
+        WIRE(wire, plan->steps[i].has_carveout);
+        WIRE(wire, plan->steps[i].carveout);
+    }
     wire_items(wire, &plan->images, &plan->unit_count, sizeof(void *));
     for (size_t i = 0; i < plan->unit_count; i++) {
         if (wire->arena)

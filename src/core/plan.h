@@ -11,22 +11,30 @@ struct pointer {
     uint64_t into; /* bytes past the buffer's start */
 };
 
+/* The handle of one of the workload's textures, written into an argument at launch. */
+struct handle {
+    uint32_t offset, texture;
+};
+
 /* Switch on it with no `default`, so that the compiler asks for each new kind. */
 enum argument_kind {
     ARGUMENT_VALUE,   /* a scalar, a vector or an array, by value */
     ARGUMENT_STRUCT,  /* by value; its fields are arguments of any kind */
     ARGUMENT_BUFFER,  /* the address of the buffer that it declares */
     ARGUMENT_POINTER, /* an address within a buffer that is declared elsewhere */
+    ARGUMENT_TEXTURE, /* a texture or a surface object over such a buffer */
 };
 
 struct argument {
     enum argument_kind kind;
     const char *name, *place;      /* for messages */
     enum parameter_kind passed_as; /* what the kernel's signature must have in its place */
-    const char *bytes;             /* with zeros where the pointers go */
+    const char *bytes;             /* with zeros where the pointers go, and its number where a handle goes */
     size_t size;
     struct pointer *pointers;
     size_t pointer_count;
+    struct handle *handles;
+    size_t handle_count;
 };
 
 struct launch {
@@ -43,6 +51,8 @@ struct step {
     uint64_t pattern; /* of a memset: one scalar's bits */
     uint32_t unit, kernel;
     struct launch launch;
+    bool has_carveout;
+    int64_t carveout; /* percent of an SM's memory to use as shared memory */
     struct argument *arguments;
     size_t argument_count;
 };

@@ -25,6 +25,8 @@ enum counter {
     COUNTER_GLOBAL_SECTORS,
     COUNTER_GLOBAL_BYTES,
     COUNTER_LOCAL_SECTORS,
+    COUNTER_CONSTANT_REPLAYS, /* of a read of constant memory, once for each further word that its lanes want
+                               */
     COUNTER_COUNT
 };
 

@@ -18,13 +18,22 @@ const char *compiler_name(enum compiler compiler)
         return "nvcc";
     case COMPILER_PTX:
         return "ptx";
+    case COMPILER_CUBIN:
+        return "cubin";
     }
     abort();
 }
 
+bool source_is_cuda(const struct source *source)
+{
+    return source->compiler == COMPILER_NVRTC || source->compiler == COMPILER_NVCC;
+}
+
 struct key source_digest(const struct source *source)
 {
-    return key_join(key_of_text(source->body), key_of_text(compiler_name(source->compiler)));
+    struct key content =
+        source->cubin_size ? key_of(source->cubin, source->cubin_size) : key_of_text(source->body);
+    return key_join(content, key_of_text(compiler_name(source->compiler)));
 }
 
 static void define_macros(const struct unit *unit, struct buf *out)
@@ -35,7 +44,7 @@ static void define_macros(const struct unit *unit, struct buf *out)
 
 void unit_render_rest(const struct unit *unit, struct buf *out)
 {
-    if (unit->source->compiler != COMPILER_PTX)
+    if (source_is_cuda(unit->source))
         define_macros(unit, out);
     size_t values_used = 0;
     for (const char *at = unit->source->body + unit->source->prologue_size; *at;) {
@@ -119,6 +128,7 @@ void wire_unit(struct wire *wire, struct unit *unit)
     struct source *source = (struct source *)unit->source;
     wire_text(wire, &source->name);
     wire_text(wire, &source->body);
+    wire_blob(wire, &source->cubin, &source->cubin_size);
     WIRE(wire, source->prologue_size);
     WIRE(wire, source->compiler);
     wire_texts(wire, &source->folders);

@@ -4,7 +4,7 @@
 
 #include "core/result.h"
 
-enum compiler { COMPILER_NVRTC, COMPILER_NVCC, COMPILER_PTX };
+enum compiler { COMPILER_NVRTC, COMPILER_NVCC, COMPILER_PTX, COMPILER_CUBIN };
 /* Stored keys hold it, so it never changes. */
 const char *compiler_name(enum compiler compiler) NEVER_NULL;
 
@@ -16,7 +16,9 @@ const char *compiler_name(enum compiler compiler) NEVER_NULL;
 /* One file with the user's own headers written into it. */
 struct source {
     const char *name; /* for messages */
-    const char *body;
+    const char *body; /* empty for a cubin */
+    const char *cubin;
+    size_t cubin_size;
     size_t prologue_size; /* the leading toolkit includes, which no macro can affect */
     enum compiler compiler;
     struct texts folders;     /* where the user's headers were looked for */
@@ -30,6 +32,8 @@ struct source {
     struct key digest;
 };
 
+/* False for PTX and for a cubin, which take no macros and none of CUDA C++'s options. */
+bool source_is_cuda(const struct source *source);
 /* Of its body and its compiler. The toolchain's key covers the headers outside it. */
 struct key source_digest(const struct source *source);
 

@@ -59,6 +59,11 @@ bool buffer_is_output(const struct buffer *buffer)
     return buffer->role == ROLE_OUT || buffer->role == ROLE_INOUT;
 }
 
+bool buffer_is_placed(const struct buffer *buffer)
+{
+    return buffer->address || buffer->is_pinned;
+}
+
 bool buffer_is_random(const struct buffer *buffer)
 {
     return buffer_is_input(buffer) && buffer->fill.kind == FILL_RANDOM && buffer->count;
@@ -156,11 +161,33 @@ static void wire_buffer(struct wire *wire, struct buffer *buffer)
     wire_text(wire, &buffer->expect.path);
 }
 
+static void wire_surroundings(struct wire *wire, struct workload *workload)
+{
+    WIRE(wire, workload->limits);
+    WIRE_ITEMS(wire, workload->textures, workload->texture_count);
+    for (size_t i = 0; i < workload->texture_count; i++)
+        WIRE(wire, workload->textures[i]);
+    for (size_t i = 0; i < workload->buffer_count; i++) {
+        WIRE(wire, workload->buffers[i].address);
+        WIRE(wire, workload->buffers[i].is_pinned);
+    }
+}
+
+static bool has_surroundings(const struct workload *workload)
+{
+    bool any = workload->limits.heap || workload->limits.stack || workload->texture_count;
+    for (size_t i = 0; i < workload->buffer_count; i++)
+        any |= buffer_is_placed(&workload->buffers[i]);
+    return any;
+}
+
 struct key workload_key(const struct workload *workload, struct key toolchain)
 {
     struct wire wire = {0};
     for (size_t i = 0; i < workload->buffer_count; i++)
         hash_buffer(&wire, &workload->buffers[i]);
+    if (has_surroundings(workload)) /* only then, so that stored keys stay as they are */
+        wire_surroundings(&wire, (struct workload *)workload);
     struct key key = wire_key(&wire);
     const struct plan *plan = NULL;
     for (size_t i = 0; (plan = workload_plan((struct workload *)workload, i)); i++)
@@ -174,6 +201,7 @@ void wire_workload(struct wire *wire, struct workload *workload)
     WIRE_ITEMS(wire, workload->buffers, workload->buffer_count);
     for (size_t i = 0; i < workload->buffer_count; i++)
         wire_buffer(wire, &workload->buffers[i]);
+    wire_surroundings(wire, workload);
     struct plan *plan = NULL;
     for (size_t i = 0; (plan = workload_plan(workload, i)); i++)
         wire_plan(wire, plan);

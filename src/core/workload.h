@@ -3,6 +3,7 @@
 #define CORE_WORKLOAD_H
 
 #include "core/plan.h"
+#include "core/texture.h"
 #include "core/type.h"
 
 /* Of every buffer, as of any allocation. */
@@ -69,12 +70,22 @@ struct buffer {
     uint32_t expect_like; /* one more than the input that it should end like; or zero */
     enum matching matching;
     uint64_t max_mismatches;
+    uint64_t address; /* at which kernels must find it; zero for anywhere */
+    bool is_pinned;   /* kernels find it in the host's memory */
+};
+
+/* Of the context, in bytes. Zero leaves the driver's own. */
+struct limits {
+    uint64_t heap, stack;
 };
 
 struct workload {
     const char *label; /* as in "n=1000"; empty for the tuned size */
     struct buffer *buffers;
     size_t buffer_count;
+    struct texture *textures;
+    size_t texture_count;
+    struct limits limits;
     struct plan setup, reference;
     double work_bytes, work_flops; /* zero if not given */
 };
@@ -85,6 +96,8 @@ const char *matching_name(enum matching matching) NEVER_NULL;
 
 bool buffer_is_input(const struct buffer *buffer);
 bool buffer_is_output(const struct buffer *buffer);
+/* Whether it has an address, or is pinned. */
+bool buffer_is_placed(const struct buffer *buffer);
 /* Whether gputune draws its values, and so may draw others. It never alters any other data. */
 bool buffer_is_random(const struct buffer *buffer);
 /* How many numbers this field has in the whole buffer. */

@@ -10,6 +10,7 @@ static const struct symbol_row rows[] = {
     {"cuptiGetResultString", offsetof(struct cupti, explain)},
     {"cuptiSubscribe", offsetof(struct cupti, subscribe)},
     {"cuptiEnableCallback", offsetof(struct cupti, listen)},
+    {"cuptiGetCallbackName", offsetof(struct cupti, name_of)},
 };
 
 void *cupti_open(struct cupti *cupti, const char *path, struct error *err)
@@ -32,12 +33,16 @@ bool cupti_start(struct cupti *cupti, const char *path, int kind, cupti_give *gi
            check(cupti, cupti->enable(kind), err);
 }
 
-bool cupti_listen(struct cupti *cupti, const uint32_t *functions, size_t count, cupti_hear *hear,
-                  struct error *err)
+bool cupti_listen(struct cupti *cupti, bool (*is_wanted)(uint32_t function, const char *name),
+                  cupti_hear *hear, struct error *err)
 {
     void *subscriber = NULL;
     int status = cupti->subscribe(&subscriber, hear, NULL);
-    for (size_t i = 0; !status && i < count; i++)
-        status = cupti->listen(1, subscriber, CUPTI_DRIVER_CALLS, functions[i]);
-    return check(cupti, status, err);
+    for (uint32_t function = 1; !status && function < CUPTI_DRIVER_CALL_LIMIT; function++) {
+        const char *name = NULL;
+        if (cupti->name_of(CUPTI_DRIVER_CALLS, function, &name) == 0 && name && is_wanted(function, name))
+            status = cupti->listen(1, subscriber, CUPTI_DRIVER_CALLS, function);
+    }
+    return check(cupti, status, err) &&
+           check(cupti, cupti->listen(1, subscriber, CUPTI_RESOURCES, CUPTI_MODULE_LOADED), err);
 }

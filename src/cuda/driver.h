@@ -28,6 +28,22 @@
     X(cuMemGetInfo, "_v2", 3020)                                                                             \
     X(cuMemAlloc, "_v2", 3020)                                                                               \
     X(cuMemFree, "_v2", 3020)                                                                                \
+    X(cuMemAddressReserve, "", 10020)                                                                        \
+    X(cuMemAddressFree, "", 10020)                                                                           \
+    X(cuMemCreate, "", 10020)                                                                                \
+    X(cuMemRelease, "", 10020)                                                                               \
+    X(cuMemMap, "", 10020)                                                                                   \
+    X(cuMemUnmap, "", 10020)                                                                                 \
+    X(cuMemSetAccess, "", 10020)                                                                             \
+    X(cuCtxGetLimit, "", 3010)                                                                               \
+    X(cuCtxSetLimit, "", 3010)                                                                               \
+    X(cuArray3DCreate, "_v2", 3020)                                                                          \
+    X(cuArrayDestroy, "", 2000)                                                                              \
+    X(cuMemcpy3DAsync, "_v2", 3020)                                                                          \
+    X(cuTexObjectCreate, "", 5000)                                                                           \
+    X(cuTexObjectDestroy, "", 5000)                                                                          \
+    X(cuSurfObjectCreate, "", 5000)                                                                          \
+    X(cuSurfObjectDestroy, "", 5000)                                                                         \
     X(cuMemHostAlloc, "", 2020)                                                                              \
     X(cuMemFreeHost, "", 2000)                                                                               \
     X(cuMemHostGetDevicePointer, "_v2", 3020)                                                                \

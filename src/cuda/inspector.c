@@ -14,10 +14,31 @@ static const struct symbol_row rows[] = {
     {"cuStreamSynchronize", offsetof(struct inspector, wait)},
     {"cuStreamIsCapturing", offsetof(struct inspector, is_recording)},
     {"cuThreadExchangeStreamCaptureMode", offsetof(struct inspector, exchange_recording_mode)},
+    {"cuStreamQuery", offsetof(struct inspector, query)},
+    {"cuFuncGetAttribute", offsetof(struct inspector, function_attribute)},
+    {"cuCtxGetLimit", offsetof(struct inspector, limit)},
+    {"cuStreamCreate", offsetof(struct inspector, create_stream)},
+    {"cuStreamDestroy_v2", offsetof(struct inspector, destroy_stream)},
+    {"cuGraphGetNodes", offsetof(struct inspector, nodes)},
+    {"cuGraphNodeGetType", offsetof(struct inspector, node_type)},
+    {"cuGraphChildGraphNodeGetGraph", offsetof(struct inspector, child_graph)},
+    {"cuGraphKernelNodeGetParams_v2", offsetof(struct inspector, kernel_node)},
+    {"cuGraphKernelNodeGetAttribute", offsetof(struct inspector, node_attribute)},
+    {"cuGraphNodeGetDependencies_v2", offsetof(struct inspector, nodes_before)},
+    {"cuGraphNodeGetDependentNodes_v2", offsetof(struct inspector, nodes_after)},
+    {"cuGraphAddHostNode", offsetof(struct inspector, add_host_node)},
+    {"cuGraphAddDependencies", offsetof(struct inspector, add_edges)},
+    {"cuGraphDestroyNode", offsetof(struct inspector, destroy_node)},
+    {"cuFuncGetName", offsetof(struct inspector, function_name)},
+    {"cuKernelGetName", offsetof(struct inspector, kernel_name)},
+    {"cuArray3DGetDescriptor_v2", offsetof(struct inspector, array_shape)},
+    {"cuMemcpy3DAsync_v2", offsetof(struct inspector, copy_box)},
 };
 
-bool inspector_open(struct inspector *inspector, struct error *err)
+struct inspector inspector;
+
+bool inspector_open(struct error *err)
 {
-    return library_open("libcuda.so.1", rows, COUNT_OF(rows), inspector, err) ||
+    return library_open("libcuda.so.1", rows, COUNT_OF(rows), &inspector, err) ||
            error_prefix(err, "capturing needs a driver for CUDA 12.4 or later: ");
 }

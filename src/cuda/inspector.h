@@ -6,7 +6,7 @@
 
 #include <cuda.h>
 
-/* Two of these came with CUDA 12.4, whose headers the build may lack, so all are declared here. */
+/* Some of these came with CUDA 12.4, whose headers the build may lack, so all are declared here. */
 struct inspector {
     CUresult (*function_parameter)(CUfunction function, size_t index, size_t *offset, size_t *size);
     CUresult (*kernel_parameter)(CUfunction kernel, size_t index, size_t *offset, size_t *size);
@@ -16,11 +16,35 @@ struct inspector {
     CUresult (*pointer_attribute)(void *value, CUpointer_attribute attribute, CUdeviceptr address);
     CUresult (*find_allocation)(CUdeviceptr *base, size_t *bytes, CUdeviceptr address);
     CUresult (*download)(void *to, CUdeviceptr from, size_t bytes, CUstream stream);
-    CUresult (*wait)(CUstream stream);
+    CUresult (*query)(CUstream stream);
     CUresult (*is_recording)(CUstream stream, CUstreamCaptureStatus *status);
     CUresult (*exchange_recording_mode)(CUstreamCaptureMode *mode);
+    CUresult (*function_attribute)(int *value, CUfunction_attribute attribute, CUfunction function);
+    CUresult (*limit)(size_t *value, CUlimit limit);
+    CUresult (*wait)(CUstream stream);
+    CUresult (*create_stream)(CUstream *stream, unsigned flags);
+    CUresult (*destroy_stream)(CUstream stream);
+    CUresult (*nodes)(CUgraph graph, CUgraphNode *nodes, size_t *count);
+    CUresult (*node_type)(CUgraphNode node, CUgraphNodeType *type);
+    CUresult (*child_graph)(CUgraphNode node, CUgraph *graph);
+    CUresult (*kernel_node)(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *parameters);
+    CUresult (*node_attribute)(CUgraphNode node, CUlaunchAttributeID attribute,
+                               CUlaunchAttributeValue *value);
+    CUresult (*nodes_before)(CUgraphNode node, CUgraphNode *nodes, uint64_t *edges, size_t *count);
+    CUresult (*nodes_after)(CUgraphNode node, CUgraphNode *nodes, uint64_t *edges, size_t *count);
+    CUresult (*add_host_node)(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count,
+                              const CUDA_HOST_NODE_PARAMS *parameters);
+    CUresult (*add_edges)(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count);
+    CUresult (*destroy_node)(CUgraphNode node);
+    CUresult (*function_name)(const char **name, CUfunction function);
+    CUresult (*kernel_name)(const char **name, CUkernel kernel);
+    CUresult (*array_shape)(CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array);
+    CUresult (*copy_box)(const CUDA_MEMCPY3D *copy, CUstream stream);
 };
 
-bool inspector_open(struct inspector *inspector, struct error *err);
+/* Filled by inspector_open. */
+extern struct inspector inspector;
+
+bool inspector_open(struct error *err);
 
 #endif

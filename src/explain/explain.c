@@ -51,7 +51,7 @@ static void remove_debug_options(struct unit *unit, const struct toolchain *tool
 static void add_fast_math(struct unit *unit, const struct toolchain *toolchain, struct arena *arena)
 {
     (void)toolchain;
-    if (unit->source->compiler != COMPILER_PTX)
+    if (source_is_cuda(unit->source))
         texts_add(&unit->options, arena, fast_math_options[0]);
 }
 
@@ -105,7 +105,8 @@ static bool prepare(struct explainer *explainer, struct store *store, const stru
     struct explanation *explanation = explainer->explanation;
     struct shortlist *shortlist = &explainer->shortlist;
     explanation->task = session_task(explainer->session, shortlist->instance);
-    if (!shortlist_find_stored(shortlist, store, &explanation->stored, err))
+    explanation->stored.parameter_names = shortlist->instance->spec->scope.parameters;
+    if (store && !shortlist_find_stored(shortlist, store, &explanation->stored, err))
         return false;
     const struct value *trusted =
         explain_choose(shortlist->instance, settings->baseline, explanation, explainer->arena);

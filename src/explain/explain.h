@@ -13,7 +13,7 @@ struct explain_settings {
 };
 
 /* Parameters that --set has fixed choose the variant. The explanation lives in the arena, and borrows from
- * the spec. */
+ * the spec. The store may be null. */
 bool explain_measure(const struct context *context, const struct spec *spec, struct store *store,
                      const struct explain_settings *settings, struct arena *arena,
                      struct explanation *explanation, struct error *err);

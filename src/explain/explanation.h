@@ -39,7 +39,9 @@ struct explained {
     struct trial trial;
     struct evidence evidence;
     double memory_fraction, arithmetic_fraction; /* of the ceilings; the second is zero if unknown */
-    struct weighed_finding *findings;            /* largest first */
+    const char *ceiling; /* the nearest, as in "memory bandwidth"; counters show more of them */
+    double ceiling_fraction;
+    struct weighed_finding *findings; /* largest first */
     size_t finding_count;
 };
 

@@ -11,8 +11,9 @@
 static const double FULL_OCCUPANCY = 0.9, NEAR_CEILING = 0.7;
 
 static const char *const counter_names[COUNTER_COUNT] = {
-    "dram_bytes",       "instructions",    "alu_instructions", "fp64_instructions", "shared_wavefronts",
-    "shared_conflicts", "global_requests", "global_sectors",   "global_bytes",      "local_sectors",
+    "dram_bytes",        "instructions",     "alu_instructions", "fp64_instructions",
+    "shared_wavefronts", "shared_conflicts", "global_requests",  "global_sectors",
+    "global_bytes",      "local_sectors",    "constant_replays",
 };
 
 /* Where it stands against the GPU's ceilings. */
@@ -33,6 +34,21 @@ static const char *placement(const struct explained *variant, struct arena *aren
     return buf_finish(&text, arena);
 }
 
+void findings_print(const struct explained *variant, const struct style *style, struct arena *arena,
+                    struct buf *out)
+{
+    for (size_t i = 0; i < variant->finding_count; i++) {
+        const struct finding *finding = &variant->findings[i].finding;
+        style_paragraph(style, out, style->caution, arena_printf(arena, "  %-15s ", finding->id),
+                        finding->evidence);
+        style_paragraph(style, out, style->dim, arena_printf(arena, "%18stry: ", ""), finding->advice);
+    }
+    if (!variant->finding_count && variant->trial.result.outcome == OUTCOME_OK)
+        style_paragraph(style, out, "", "  ",
+                        "Nothing stands out. It may wait on latency: chains of dependent loads or "
+                        "arithmetic, barriers or atomics.");
+}
+
 static void print_variant(const struct trials *stored, const struct explained *variant,
                           const struct style *style, struct arena *arena, struct buf *out)
 {
@@ -46,16 +62,7 @@ static void print_variant(const struct trials *stored, const struct explained *v
                     result->outcome == OUTCOME_OK
                         ? placement(variant, arena)
                         : arena_printf(arena, "%s: %s", outcome_name(result->outcome), result->reason));
-    for (size_t i = 0; i < variant->finding_count; i++) {
-        const struct finding *finding = &variant->findings[i].finding;
-        style_paragraph(style, out, style->caution, arena_printf(arena, "  %-16s", finding->id),
-                        finding->evidence);
-        style_paragraph(style, out, style->dim, arena_printf(arena, "%18stry: ", ""), finding->advice);
-    }
-    if (!variant->finding_count && result->outcome == OUTCOME_OK)
-        style_paragraph(style, out, "", "  ",
-                        "Nothing stands out. It may wait on latency: chains of dependent loads or "
-                        "arithmetic, barriers or atomics.");
+    findings_print(variant, style, arena, out);
 }
 
 static void print_effects(const struct trials *stored, const struct style *style, struct buf *out)
@@ -83,6 +90,19 @@ static void print_effects(const struct trials *stored, const struct style *style
     table_print(&table, style, 0, out);
 }
 
+void missing_counters_print(const char *why, const struct style *style, struct arena *arena, struct buf *out)
+{
+    if (!why)
+        return;
+    buf_puts(out, "\n");
+    style_paragraph(
+        style, out, style->caution, "Counters  ",
+        arena_printf(arena,
+                     "hardware counters cannot be read, so bank conflicts, uncoalesced accesses and "
+                     "serialised constants were not looked for: %s",
+                     why));
+}
+
 void explanation_print(const struct explanation *explanation, const struct style *style, struct buf *out)
 {
     const struct task *task = &explanation->task;
@@ -96,18 +116,11 @@ void explanation_print(const struct explanation *explanation, const struct style
     for (size_t i = 0; i < explanation->variant_count; i++)
         print_variant(stored, &explanation->variants[i], style, &arena, out);
     print_effects(stored, style, out);
-    if (explanation->no_counters) {
-        buf_puts(out, "\n");
-        style_paragraph(style, out, style->caution, "Counters  ",
-                        arena_printf(&arena,
-                                     "hardware counters cannot be read, so bank conflicts and uncoalesced "
-                                     "accesses were not looked for: %s",
-                                     explanation->no_counters));
-    }
+    missing_counters_print(explanation->no_counters, style, &arena, out);
     arena_free(&arena);
 }
 
-static json_t *findings_json(const struct explained *variant)
+json_t *findings_json(const struct explained *variant)
 {
     json_t *json = json_array();
     for (size_t i = 0; i < variant->finding_count; i++) {

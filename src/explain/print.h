@@ -5,6 +5,11 @@
 #include "explain/explanation.h"
 #include "report/style.h"
 
+void findings_print(const struct explained *variant, const struct style *style, struct arena *arena,
+                    struct buf *out);
+json_t *findings_json(const struct explained *variant);
+void missing_counters_print(const char *why, const struct style *style, struct arena *arena, struct buf *out);
+
 void explanation_print(const struct explanation *explanation, const struct style *style, struct buf *out);
 json_t *explanation_json(const struct explanation *explanation);
 

@@ -1,6 +1,7 @@
 #include "export/formats.h"
 
 #include "export/header.h"
+#include "export/winner.h"
 #include "formats/write_csv.h"
 #include "formats/write_t4.h"
 #include "report/records.h"
@@ -8,18 +9,22 @@
 static bool write_header(struct entries *entries, const struct export_settings *settings, struct buf *out,
                          struct error *err)
 {
+    if (!settings->embed) /* embedded code is apart from the program's own */
+        note_shared_macros(entries);
     return header_write(entries, settings->embed, out, err);
 }
 
 static bool write_source(struct entries *entries, const struct export_settings *settings, struct buf *out,
                          struct error *err)
 {
+    note_shared_macros(entries);
     return header_write_source(entries, settings->step, out, err);
 }
 
 static bool write_flags(struct entries *entries, const struct export_settings *settings, struct buf *out,
                         struct error *err)
 {
+    note_shared_macros(entries);
     return header_write_flags(entries, settings->step, out, err);
 }
 

@@ -128,6 +128,15 @@ static bool add_shapes(struct writer *writer, const struct step_spec *step)
     return true;
 }
 
+static bool add_carveout(struct writer *writer, const struct step_spec *step)
+{
+    if (!step->carveout)
+        return true;
+    const char *percent = writer->disabled ? "-1" : print(writer, expr_print_c, step->carveout);
+    return add(writer, (struct formula){FORMULA_LAUNCH, step->name, "CARVEOUT", "carveout", "int", percent,
+                                        !uses_sizes(writer, step->carveout)});
+}
+
 static bool add_launch(struct writer *writer, const struct step_spec *step)
 {
     if (!add_shapes(writer, step))
@@ -140,7 +149,8 @@ static bool add_launch(struct writer *writer, const struct step_spec *step)
                (struct formula){FORMULA_LAUNCH, step->name, "SHARED_BYTES", "shared_bytes", "unsigned",
                                 print_bounded(writer, step->shared, 0, shared_limit), false}) &&
            add(writer, (struct formula){FORMULA_LAUNCH, step->name, "COOPERATIVE", "cooperative", "int",
-                                        cooperative, !uses_sizes(writer, step->cooperative)});
+                                        cooperative, !uses_sizes(writer, step->cooperative)}) &&
+           add_carveout(writer, step);
 }
 
 /* The bounds are written as long long literals, so those of 64-bit types stop at plus and minus INT64_MAX. */
@@ -193,7 +203,8 @@ static bool add_argument(struct writer *writer, const struct argument_spec *argu
                 return false;
         break;
     case ARGUMENT_BUFFER:
-    case ARGUMENT_POINTER: /* the caller gives the address */
+    case ARGUMENT_POINTER:
+    case ARGUMENT_TEXTURE: /* the caller gives the address or the object */
         break;
     }
     return true;

@@ -3,6 +3,7 @@
 #include "base/embedded.h"
 #include "export/header_launch.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { BYTES_PER_LINE = 32 };
@@ -75,6 +76,43 @@ static void write_images(struct header *header, size_t limit)
     map_free(&written);
 }
 
+static bool write_limit(struct header *header, size_t index, const struct expr *given, const char *limit,
+                        struct error *err)
+{
+    int64_t bytes = 0;
+    if (!given)
+        return true;
+    if (!expr_size(given, &header->entries[index].winner.entry->bindings, &bytes, err))
+        return false;
+    buf_printf(header->out,
+               "    if (!status && config->index == %zu && !cuCtxGetLimit(&present, %s) && present < %" PRId64
+               "ull)\n"
+               "        status = cuCtxSetLimit(%s, %" PRId64 "ull);\n",
+               index, limit, bytes, limit, bytes);
+    return true;
+}
+
+/* The space's `limits`, and whether it has a `carveout`. */
+static bool write_settings(struct header *header, struct error *err)
+{
+    const struct spec *spec = header->spec;
+    bool sets_carveout = false;
+    for (size_t i = 0; i < spec->steps.count; i++)
+        sets_carveout |= spec->steps.items[i].carveout != NULL;
+    header_printf(
+        header,
+        "#define @_SETS_CARVEOUT_ %d\n\n"
+        "@_HOST_ CUresult $_raise_limits_(const struct $_config *config)\n{\n"
+        "    CUresult status = CUDA_SUCCESS;\n    size_t present = 0;\n    (void)config, (void)present;\n",
+        sets_carveout);
+    for (size_t i = 0; i < header->count; i++)
+        if (!write_limit(header, i, spec->heap_limit, "CU_LIMIT_MALLOC_HEAP_SIZE", err) ||
+            !write_limit(header, i, spec->stack_limit, "CU_LIMIT_STACK_SIZE", err))
+            return false;
+    buf_puts(header->out, "    return status;\n}\n\n");
+    return true;
+}
+
 static void note_steps_by_size(struct header *header, struct texts *notes)
 {
     const struct c_printer printer = {.problem = header->sizes};
@@ -115,6 +153,8 @@ bool header_write_embedded(struct header *header, struct texts *notes, struct er
                   "};\n\n",
                   limit, header->spec->steps.count, header->spec->symbols.count + 1);
     write_images(header, limit);
+    if (!write_settings(header, err))
+        return false;
     header_put(header, embedded_text("src/export/embedded_loader.txt"));
     bool ok = header_write_embedded_launch(header, err);
     buf_puts(header->out, "#endif\n");

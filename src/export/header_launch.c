@@ -6,7 +6,7 @@
 
 /* How the generated function gets a kernel's argument. */
 enum passing {
-    PASS_BUFFER,   /* the caller gives a device pointer */
+    PASS_BUFFER,   /* the caller gives a device pointer, or a texture or a surface object */
     PASS_SCALAR,   /* the caller gives its value */
     PASS_ADDRESS,  /* the caller gives its host address: for structs, vectors and 16-bit floats */
     PASS_COMPUTED, /* it is computed from the sizes, the parameters or the device */
@@ -41,6 +41,11 @@ static bool classify(struct launch_writer *writer, struct passed *passed)
     case ARGUMENT_POINTER:
         passed->passing = PASS_BUFFER;
         passed->type = "CUdeviceptr";
+        return true;
+    case ARGUMENT_TEXTURE:
+        passed->passing = PASS_BUFFER;
+        passed->type = writer->header->spec->textures[argument->texture].fixed.is_surface ? "CUsurfObject"
+                                                                                          : "CUtexObject";
         return true;
     case ARGUMENT_STRUCT:
     case ARGUMENT_VALUE:

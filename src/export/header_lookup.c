@@ -88,6 +88,8 @@ static void write_value_function(struct header *header, size_t position)
 /* Whether the initialiser in write_launch_function already gives the field this value. */
 static bool is_default(const struct formula *formula)
 {
+    if (text_equal(formula->field, "carveout"))
+        return false;
     bool starts_at_zero =
         text_equal(formula->field, "shared_bytes") || text_equal(formula->field, "cooperative");
     return text_equal(formula->text, starts_at_zero ? "0" : "1");
@@ -96,7 +98,8 @@ static bool is_default(const struct formula *formula)
 static void write_launch_function(struct header *header, const char *step)
 {
     open_function(header, "struct $_launch_config", step, "launch_for");
-    header_put(header, "    struct $_launch_config launch = {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}, 0, 0, 1};\n");
+    header_put(header,
+               "    struct $_launch_config launch = {{1, 1, 1}, {1, 1, 1}, {1, 1, 1}, 0, 0, 1, -1};\n");
     open_switch(header);
     for (size_t i = 0; i < header->count; i++) {
         const struct formulas *formulas = &header->entries[i].functions;

@@ -2,23 +2,25 @@
 
 #include <inttypes.h>
 
-static const char opening[] = "#define @_HOST_ static inline __attribute__((unused))\n"
-                              "#ifdef @_DEVICE_SMS\n"
-                              "#define @_SMS_OF_(config) @_DEVICE_SMS\n"
-                              "#else\n"
-                              "#define @_SMS_OF_(config) (config)->sms\n"
-                              "#endif\n\n"
-                              "struct $_launch_config {\n"
-                              "    unsigned grid[3], block[3], cluster[3], shared_bytes;\n"
-                              "    int cooperative, enabled;\n"
-                              "};\n\n"
-                              "/* An entry: the winner for one GPU and problem. `options` are for NVRTC, and "
-                              "end with a null pointer. */\n"
-                              "struct $_config {\n"
-                              "    int index;\n"
-                              "    const char *gpu;\n"
-                              "    int arch, arch_specific, sms;\n"
-                              "    double time_us;\n";
+static const char opening[] =
+    "#define @_HOST_ static inline __attribute__((unused))\n"
+    "#ifdef @_DEVICE_SMS\n"
+    "#define @_SMS_OF_(config) @_DEVICE_SMS\n"
+    "#else\n"
+    "#define @_SMS_OF_(config) (config)->sms\n"
+    "#endif\n\n"
+    "struct $_launch_config {\n"
+    "    unsigned grid[3], block[3], cluster[3], shared_bytes;\n"
+    "    int cooperative, enabled;\n"
+    "    int carveout; /* percent of an SM's memory to use as shared memory, or -1 */\n"
+    "};\n\n"
+    "/* An entry: the winner for one GPU and problem. `options` are for NVRTC, and "
+    "end with a null pointer. */\n"
+    "struct $_config {\n"
+    "    int index;\n"
+    "    const char *gpu;\n"
+    "    int arch, arch_specific, sms;\n"
+    "    double time_us;\n";
 
 static void write_structs(struct header *header)
 {

@@ -146,7 +146,7 @@ bool header_write_flags(struct entries *entries, const char *step, struct buf *o
     if (!unit)
         return false;
     struct texts flags = nvcc_flags(unit, arena);
-    if (unit->source->compiler != COMPILER_PTX)
+    if (source_is_cuda(unit->source))
         add_macro_flags(entries, unit, &flags);
     note_launch_parameters(entries);
     note_template_parameters(entries, &winner);

@@ -1,5 +1,9 @@
 #include "export/winner.h"
 
+#include "cuda/demangle.h"
+#include "source/host_code.h"
+#include "source/signature.h"
+#include "space/draft/draft.h"
 #include "space/units.h"
 
 #include <inttypes.h>
@@ -92,6 +96,39 @@ void winner_note_unroll_macros(struct entries *entries, const struct winner *win
                                  "that line: build from `--format source`, or unroll by a constexpr "
                                  "int that is set to the macro",
                                  macro->name, macro->text));
+    }
+}
+
+static struct texts kernels_of(const struct spec *spec, struct arena *arena)
+{
+    const struct steps *lists[] = {&spec->steps, &spec->reference, &spec->setup};
+    struct texts kernels = {0};
+    for (size_t list = 0; list < COUNT_OF(lists); list++)
+        for (size_t i = 0; i < lists[list]->count; i++)
+            if (lists[list]->items[i].kernel)
+                texts_add_once(&kernels, arena,
+                               signature_read(demangle(arena, lists[list]->items[i].kernel), arena).bare);
+    return kernels;
+}
+
+void note_shared_macros(struct entries *entries)
+{
+    const struct spec *spec = entries->spec;
+    const struct texts kernels = kernels_of(spec, &entries->arena);
+    for (size_t i = 0; i < spec->source_count; i++) {
+        const struct source *source = &spec->sources[i]->source;
+        if (!source_is_cuda(source) || spec->bundle.origin == ORIGIN_BUILT_IN ||
+            strlen(source->body) > DRAFT_SOURCE_LIMIT)
+            continue;
+        const struct host_code code = host_code_read(source->body, &entries->arena);
+        for (size_t k = 0; k < spec->scope.parameters.count; k++) {
+            const char *name = spec->scope.parameters.items[k];
+            bool is_macro = spec->parameters[k].listed.count > 1 &&
+                            map_find(&spec->sources[i]->defined, key_of_text(name), NULL);
+            const char *warning = is_macro ? host_code_sharing_warning(&code, name, &kernels) : NULL;
+            if (warning)
+                texts_add_once(&entries->notes, &entries->arena, warning);
+        }
     }
 }
 

@@ -23,6 +23,8 @@ struct arch_range {
 struct arch_range winner_arch_range(const struct winner *winner);
 /* Adds a note for each macro that the user's own source has in a `#pragma unroll`, where nvcc rejects it. */
 void winner_note_unroll_macros(struct entries *entries, const struct winner *winner);
+/* Notes each parameter that kernels outside the space use too. */
+void note_shared_macros(struct entries *entries);
 /* Writes the GPU, the problem, the time, the speed-up and the parameters, as lines inside a C comment. */
 void winner_describe(const struct entry *entry, struct arena *arena, struct buf *out);
 /* Writes one more line of such a comment. */

@@ -4,7 +4,6 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/scratch.h"
-#include "inject/protocol.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -25,7 +24,7 @@ static const char *find_library(const struct context *context, struct arena *are
     return NULL;
 }
 
-static void read_log(struct buf *log, struct log_reader reader, struct error *failure)
+static void read_log(struct buf *log, const struct injection *injection, struct error *failure)
 {
     for (char *at = log->data, *next = NULL; at && at < log->data + log->size; at = next) {
         next = at + strlen(at) + 1;
@@ -33,12 +32,16 @@ static void read_log(struct buf *log, struct log_reader reader, struct error *fa
         if (text_equal(key, "failure"))
             error_write(failure, ERROR_MACHINE, "the program ran, and could not be watched: %s",
                         at ? at : "");
-        reader.take(reader.context, key, at ? at : "");
+        for (size_t i = 0; i < injection->reader_count; i++)
+            injection->readers[i].take(injection->readers[i].context, key, at ? at : "");
     }
-    reader.end_process(reader.context);
+    for (size_t i = 0; i < injection->reader_count; i++)
+        if (injection->readers[i].end_process)
+            injection->readers[i].end_process(injection->readers[i].context);
 }
 
-static bool gather(const char *folder, struct log_reader reader, struct arena *arena, struct error *err)
+static bool gather(const char *folder, const struct injection *injection, struct arena *arena,
+                   struct error *err)
 {
     struct error failure = {0};
     DIR *logs = opendir(folder);
@@ -47,7 +50,7 @@ static bool gather(const char *folder, struct log_reader reader, struct arena *a
         struct buf log = {0};
         if (path_has_extension(item->d_name, INJECTION_LOG_EXTENSION) &&
             (ok = file_read(path_join(arena, folder, item->d_name), LOG_LIMIT, &log, err)))
-            read_log(&log, reader, &failure);
+            read_log(&log, injection, &failure);
         buf_free(&log);
     }
     if (logs)
@@ -62,8 +65,24 @@ static bool gather(const char *folder, struct log_reader reader, struct arena *a
                       "CUPTI must be of the driver's CUDA version or older; GPUTUNE_CUPTI names one to use");
 }
 
-bool injection_run(struct injection *injection, struct log_reader reader, struct arena *arena,
-                   struct error *err)
+static bool run_command(struct injection *injection, struct error *err)
+{
+    if (injection->streams == STREAMS_OUTPUT_ASIDE)
+        return program_run_aside(injection->command, &injection->environment, &injection->exit_status, err);
+    struct buf discarded = {0};
+    bool ok =
+        program_run(injection->command, &injection->environment,
+                    injection->streams == STREAMS_NONE ? &discarded : NULL, &injection->exit_status, err);
+    buf_free(&discarded);
+    return ok;
+}
+
+void injection_add_reader(struct injection *injection, struct log_reader reader)
+{
+    injection->readers[injection->reader_count++] = reader;
+}
+
+bool injection_run(struct injection *injection, struct arena *arena, struct error *err)
 {
     const char *library = find_library(injection->context, arena, err);
     struct scratch folder = {0};
@@ -73,17 +92,34 @@ bool injection_run(struct injection *injection, struct log_reader reader, struct
     texts_add(environment, arena, arena_printf(arena, "CUDA_INJECTION64_PATH=%s", library));
     texts_add(environment, arena, arena_printf(arena, INJECTION_FOLDER "=%s", folder.path));
     texts_add(environment, arena, arena_printf(arena, INJECTION_CUPTI "=%s", injection->cupti));
+    texts_add(environment, arena, arena_printf(arena, INJECTION_WATCH "=%u", injection->watched));
     const char *auditors = getenv("LD_AUDIT");
-    if (injection->times_nvrtc && !strchr(library, ':'))
+    if (injection->watched & WATCH_JIT && !strchr(library, ':'))
         texts_add(
             environment, arena,
             arena_printf(arena, "LD_AUDIT=%s%s%s", library, auditors ? ":" : "", auditors ? auditors : ""));
     if (injection->cold)
         texts_add(environment, arena, arena_printf(arena, "CUDA_CACHE_PATH=%s/cache", folder.path));
     uint64_t start = clock_ns();
-    bool ok = program_run(injection->command, environment, NULL, &injection->exit_status, err);
+    bool ok = run_command(injection, err);
     injection->wall_ns = clock_ns() - start;
-    ok = ok && gather(folder.path, reader, arena, err);
+    ok = ok && gather(folder.path, injection, arena, err);
     scratch_close(&folder);
     return ok;
+}
+
+uint64_t record_number(const char **rest)
+{
+    char *end = NULL;
+    uint64_t number = strtoull(*rest, &end, 10);
+    *rest = end + (*end == ' ');
+    return number;
+}
+
+const char *record_word(const char **rest, struct arena *arena)
+{
+    const char *word = arena_copy(arena, *rest, strcspn(*rest, " "));
+    *rest += strlen(word);
+    *rest += **rest == ' ';
+    return word;
 }

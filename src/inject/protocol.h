@@ -7,25 +7,36 @@
 #define INJECTION_CUPTI "GPUTUNE_INJECTION_CUPTI"
 #define INJECTION_LOG_EXTENSION ".log"
 
-/* If this is set, the library watches kernels in place of JIT work. Unless it is empty, it names one to
- * capture. */
-#define INJECTION_KERNEL "GPUTUNE_INJECTION_KERNEL"
-#define INJECTION_LAUNCH "GPUTUNE_INJECTION_LAUNCH"
+/* What the library watches, as a sum of these. */
+#define INJECTION_WATCH "GPUTUNE_INJECTION_WATCH"
+enum { WATCH_JIT = 1, WATCH_KERNELS = 2, WATCH_COPIES = 4 };
+
+/*
+ * The launches to capture. Each is a job, and has a line: "LAUNCH BY_PART GRID BLOCK NAMES". BY_PART is 1 if
+ * the first name is only a part of a kernel's. GRID and BLOCK are three numbers each, and zeros accept any.
+ */
+#define INJECTION_JOBS "GPUTUNE_INJECTION_JOBS"
 #define INJECTION_BYTE_LIMIT "GPUTUNE_INJECTION_BYTE_LIMIT"
-#define INJECTION_SYMBOLS "GPUTUNE_INJECTION_SYMBOLS" /* linked names to look for, with spaces between */
+#define INJECTION_TIMEOUT "GPUTUNE_INJECTION_TIMEOUT" /* of a launch, in nanoseconds */
 #define INJECTION_DATA "GPUTUNE_INJECTION_DATA"       /* the folder for the files below */
 
-/* By a region's number. Each leaves room for a header, and the second exists only if the launch changed the
- * region. */
-#define REGION_BEFORE "%zu.before"
-#define REGION_AFTER "%zu.after"
+/* By a module's name in the log: its machine code, and what the program gave the driver for it. */
+#define MODULE_CUBIN "%s/%s.cubin"
+#define MODULE_IMAGE "%s/%s.image"
+/* By the numbers of a job and a region. Each leaves room for a header. The second holds only what changed. */
+#define JOB_FOLDER "%s/%zu"
+#define REGION_BEFORE JOB_FOLDER "/%zu.before"
+#define REGION_AFTER JOB_FOLDER "/%zu.after"
+
+enum memory { MEMORY_DEVICE, MEMORY_MANAGED, MEMORY_PINNED, MEMORY_VARIABLE, MEMORY_ARRAY };
 
 enum {
+    JOB_LIMIT = 16,
+    JOB_STEP_LIMIT = 16,
     REGION_HEADER_BYTES = 128,
-    REGION_LIMIT = 256,
-    /* Pointers are followed only in regions up to this size. Of a larger one, this much is searched for them.
-     */
-    REGION_TABLE_BYTES = 32768,
+    REGION_LIMIT = 65536,
+    LOGGED_POINTER_LIMIT = 256, /* of those in memory; past it, only each region's first is logged */
+    POOL_GRANULE = 2 << 20,     /* allocators take memory from the driver in multiples of this */
 };
 
 #endif

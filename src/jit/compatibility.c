@@ -1,7 +1,7 @@
 #include "jit/compatibility.h"
 
 #include "base/key.h"
-#include "jit/elf.h"
+#include "source/elf.h"
 #include "source/ptx.h"
 
 #include <stdlib.h>

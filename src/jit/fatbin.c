@@ -1,6 +1,6 @@
 #include "jit/fatbin.h"
 
-#include "jit/elf.h"
+#include "source/elf.h"
 #include "source/ptx.h"
 
 #include <ar.h>

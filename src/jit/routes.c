@@ -78,7 +78,7 @@ static void build_for_debugging(struct unit *unit, const struct toolchain *toolc
 static bool has_ptx_source(const struct plan *plan)
 {
     for (size_t i = 0; i < plan->unit_count; i++)
-        if (plan->units[i].source->compiler == COMPILER_PTX)
+        if (!source_is_cuda(plan->units[i].source))
             return true;
     return false;
 }

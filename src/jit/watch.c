@@ -1,7 +1,6 @@
 #include "jit/watch.h"
 
 #include "base/key.h"
-#include "inject/injection.h"
 #include "jit/cache_health.h"
 
 #include <inttypes.h>
@@ -89,17 +88,16 @@ static struct finding nvrtc_finding(const struct observation *observation, struc
         "for its own kernel cache"};
 }
 
-bool watch_program(const struct context *context, const struct texts *command, const char *cupti, bool cold,
-                   struct arena *arena, struct observation *observation, struct error *err)
+bool watch_program(struct injection *injection, struct arena *arena, struct observation *observation,
+                   struct error *err)
 {
     struct gathering gathering = {.arena = arena, .observation = observation};
-    struct injection injection = {
-        .context = context, .command = command, .cupti = cupti, .cold = cold, .times_nvrtc = true};
-    *observation = (struct observation){.cold = cold};
-    bool ok =
-        injection_run(&injection, (struct log_reader){take_record, end_process, &gathering}, arena, err);
-    observation->exit_status = injection.exit_status;
-    observation->wall_ns = injection.wall_ns;
+    *observation = (struct observation){.cold = injection->cold};
+    injection->watched |= WATCH_JIT;
+    injection_add_reader(injection, (struct log_reader){take_record, end_process, &gathering});
+    bool ok = injection_run(injection, arena, err);
+    observation->exit_status = injection->exit_status;
+    observation->wall_ns = injection->wall_ns;
     if (observation->nvrtc_compiles)
         observation_add(observation, arena, nvrtc_finding(observation, arena));
     map_free(&gathering.files);

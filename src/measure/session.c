@@ -99,6 +99,16 @@ struct session *session_open(const struct context *context, const struct session
     return NULL;
 }
 
+void session_close_compilers(struct session *session)
+{
+    compilation_release(&session->helpers_compilation, session->pool);
+    if (session->owns_pool)
+        pool_free(session->pool);
+    session->helpers_compilation = (struct compilation){0};
+    session->pool = NULL;
+    session->owns_pool = false;
+}
+
 void session_close_gpu(struct session *session)
 {
     worker_free(session->worker);
@@ -260,6 +270,12 @@ bool session_watch(struct session *session, const struct plan *known, struct are
                    struct watch_reply *reply, struct result *result, struct error *err)
 {
     return worker_watch(session->worker, known, arena, reply, result, err);
+}
+
+bool session_trace(struct session *session, const struct trace_request *request, struct arena *arena,
+                   struct trace *trace, struct result *result, struct error *err)
+{
+    return worker_trace(session->worker, request, arena, trace, result, err);
 }
 
 bool session_time_loading(struct session *session, const struct plan *plan, struct arena *arena,

@@ -46,6 +46,9 @@ void session_assume_gpu(struct session *session, const struct target *target);
 /* Shares the pool of one of `peers`, if that has the same compilers. */
 bool session_open_compilers(struct session *session, const struct spec *spec, struct session *const *peers,
                             size_t peer_count, struct error *err);
+/* So that the GPU can go on to another spec. Free its candidates and references first. The pool must be its
+ * own. */
+void session_close_compilers(struct session *session);
 /* A pool with the session's settings. */
 struct pool *session_new_pool(const struct session *session, const struct toolchain *toolchain) NEVER_NULL;
 void session_close_gpu(struct session *session);
@@ -81,6 +84,8 @@ bool session_race(struct session *session, const struct race_request *request, s
                   struct race_reply *reply, struct race_failure *failure, struct error *err);
 bool session_watch(struct session *session, const struct plan *known, struct arena *arena,
                    struct watch_reply *reply, struct result *result, struct error *err);
+bool session_trace(struct session *session, const struct trace_request *request, struct arena *arena,
+                   struct trace *trace, struct result *result, struct error *err);
 bool session_time_loading(struct session *session, const struct plan *plan, struct arena *arena,
                           struct load_times *times, struct result *result, struct error *err);
 bool session_probe(struct session *session, bool whole, struct probe *probe, struct error *err);

@@ -131,7 +131,7 @@ static struct racer racer_of(const struct candidate *candidate)
 
 bool shortlist_race(struct shortlist *shortlist, struct race_reply *reply, struct error *err)
 {
-    struct race_request request = {.rounds = ROUNDS};
+    struct race_request request = {.rounds = ROUNDS, .warm_l2 = shortlist->races_warm};
     struct race_failure failure;
     for (size_t i = 0; i < shortlist->entrant_count; i++)
         if (shortlist->entrants[i].is_entered)
@@ -148,6 +148,13 @@ bool shortlist_race(struct shortlist *shortlist, struct race_reply *reply, struc
     return true;
 }
 
+bool shortlist_trace(struct shortlist *shortlist, const struct trace_request *request, struct trace *trace,
+                     struct result *result, struct error *err)
+{
+    return checker_use_timing_data(reference_checker(shortlist->reference), err) &&
+           session_trace(shortlist->session, request, shortlist->arena, trace, result, err);
+}
+
 double shortlist_time_ns(const struct shortlist *shortlist, const struct candidate *candidate)
 {
     for (size_t i = 0; i < shortlist->entrant_count; i++)
@@ -161,6 +168,9 @@ void shortlist_close(struct shortlist *shortlist)
     for (size_t i = 0; i < shortlist->entrant_count; i++)
         candidate_free(shortlist->entrants[i].candidate);
     reference_free(shortlist->reference);
-    session_close(shortlist->session);
+    if (shortlist->borrows_session)
+        session_close_compilers(shortlist->session);
+    else
+        session_close(shortlist->session);
     instance_free(shortlist->instance);
 }

@@ -12,6 +12,8 @@
 struct shortlist {
     struct instance *instance;
     struct texts warnings; /* of the reference */
+    bool borrows_session;  /* closing it closes only the session's compilers */
+    bool races_warm;       /* whatever the session's L2 mode */
 
     /* The rest is private. */
     struct session *session;
@@ -55,6 +57,8 @@ bool shortlist_load(struct shortlist *shortlist, struct error *err);
 bool shortlist_enter(struct shortlist *shortlist, struct candidate *candidate, struct error *err);
 /* Times all that were entered. */
 bool shortlist_race(struct shortlist *shortlist, struct race_reply *reply, struct error *err);
+bool shortlist_trace(struct shortlist *shortlist, const struct trace_request *request, struct trace *trace,
+                     struct result *result, struct error *err);
 /* Its median, or zero if it is null or was not entered. */
 double shortlist_time_ns(const struct shortlist *shortlist, const struct candidate *candidate);
 

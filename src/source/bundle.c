@@ -39,11 +39,16 @@ static void normalise(struct buf *content)
     buf_truncate(content, kept);
 }
 
+bool path_is_cubin(const char *path)
+{
+    return path_has_extension(path, ".cubin");
+}
+
 static bool fetch(const struct bundle *bundle, const char *path, struct buf *content, struct error *err)
 {
     const char *located = bundle_locate(bundle, path);
     if (bundle->origin == ORIGIN_DISK)
-        return file_read(located, BUNDLE_FILE_LIMIT, content, err);
+        return file_read(located, path_is_cubin(path) ? BUNDLE_TOTAL_LIMIT : BUNDLE_FILE_LIMIT, content, err);
     const char *text = bundle->origin == ORIGIN_BUILT_IN ? embedded_text(located) : NULL;
     if (!text)
         return error_set(err, ERROR_INPUT, "cannot read %s: no such file", located);
@@ -65,7 +70,8 @@ bool bundle_read(struct bundle *bundle, const char *path, struct bundle_file *fi
         ok = error_set(err, ERROR_INPUT, "the sources and headers together are larger than the limit of %s",
                        format_bytes(BUNDLE_TOTAL_LIMIT).text);
     if (ok) {
-        normalise(&content);
+        if (!path_is_cubin(path))
+            normalise(&content);
         *file =
             (struct bundle_file){arena_text(bundle->arena, path),
                                  arena_copy(bundle->arena, buf_text(&content), content.size), content.size};

@@ -24,6 +24,8 @@ struct bundle {
     size_t file_count, total_size;
 };
 
+/* Such a file is kept byte for byte. */
+bool path_is_cubin(const char *path);
 bool bundle_has(const struct bundle *bundle, const char *path);
 bool bundle_read(struct bundle *bundle, const char *path, struct bundle_file *file, struct error *err);
 /* Refuses a source that no compiler can read, such as one in UTF-16. */

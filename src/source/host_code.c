@@ -20,21 +20,15 @@ bool host_code_names(const struct host_code *code, const char *name)
     return list_has(&code->tokens, name);
 }
 
-struct scope_names {
-    const char *written, *mangled; /* as in "a::b::" and "1a1b" */
-};
-
-static void add_variable(struct host_code *code, const char *name, const char *type, struct scope_names scope)
+/* `scope` is as in "a::b::". */
+static void add_variable(struct host_code *code, const char *name, const char *type, const char *scope)
 {
-    const char *symbol = name;
-    if (scope.mangled[0])
-        symbol = arena_printf(code->arena, "_ZN%s%zu%sE", scope.mangled, strlen(name), name);
     *ARENA_PUSH(code->arena, code->variables, code->variable_count) =
-        (struct variable){arena_printf(code->arena, "%s%s", scope.written, name), symbol, type};
+        (struct variable){arena_printf(code->arena, "%s%s", scope, name), type};
 }
 
 /* `at` is just past __device__ or __constant__. A function is skipped. */
-static void read_variables(struct host_code *code, struct cursor at, struct scope_names scope)
+static void read_variables(struct host_code *code, struct cursor at, const char *scope)
 {
     const char *type = NULL;
     do {
@@ -50,8 +44,8 @@ static void read_variables(struct host_code *code, struct cursor at, struct scop
 }
 
 /* The scope inside the brace. Only a namespace changes it. */
-static struct scope_names enter_block(struct host_code *code, struct cursor statement, struct cursor brace,
-                                      struct scope_names scope)
+static const char *enter_block(struct host_code *code, struct cursor statement, struct cursor brace,
+                               const char *scope)
 {
     struct cursor at = statement, end = cursor_min(brace, cursor_step(statement, NAMESPACE_NAME_LIMIT));
     if (!cursor_take(&at, "namespace"))
@@ -59,9 +53,7 @@ static struct scope_names enter_block(struct host_code *code, struct cursor stat
     for (; cursor_before(at, end); at.index++) {
         if (!cursor_is_name(at))
             continue;
-        const char *name = cursor_text(at, code->arena);
-        scope.written = arena_printf(code->arena, "%s%s::", scope.written, name);
-        scope.mangled = arena_printf(code->arena, "%s%zu%s", scope.mangled, strlen(name), name);
+        scope = arena_printf(code->arena, "%s%s::", scope, cursor_text(at, code->arena));
     }
     return scope;
 }
@@ -73,7 +65,7 @@ static bool is_memory_qualifier(struct cursor at)
 
 static void find_variables(struct host_code *code)
 {
-    struct scope_names scopes[NESTING_LIMIT] = {{"", ""}};
+    const char *scopes[NESTING_LIMIT] = {""};
     size_t depth = 0;
     struct cursor statement = cursor_start(&code->tokens);
     bool statement_is_read = false; /* it may have two qualifiers */

@@ -7,7 +7,7 @@
 
 struct variable {
     const char *name; /* with its namespaces */
-    const char *symbol, *type;
+    const char *type;
 };
 
 struct host_code {
@@ -24,6 +24,10 @@ struct host_code host_code_read(const char *text, struct arena *arena);
 bool host_code_names(const struct host_code *code, const char *name);
 /* False if only host functions and other kernels use the macro. */
 bool host_code_may_reach(const struct host_code *code, const char *macro, const char *kernel);
+
+/* A warning that names the kernels, other than these, whose code or launch uses the macro; or null. */
+const char *host_code_sharing_warning(const struct host_code *code, const char *macro,
+                                      const struct texts *kernels);
 
 /* The #ifndef macros that a size is multiplied by, and divided by. */
 struct factors {

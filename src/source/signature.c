@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#define ELLIPSIS "..."
+enum { SHORT_NAME_LENGTH = 60 };
+
 /* The bracket that opens the group which ends the text; or the end, if none does. */
 static const char *find_opening(const char *start, const char *end, char opening, char closing)
 {
@@ -66,4 +69,58 @@ bool signature_matches(const char *demangled, const char *wanted)
         matches |= text_equal(without(forms[i], " ", &arena), without(wanted, " ", &arena));
     arena_free(&arena);
     return matches;
+}
+
+bool signature_contains(const char *demangled, const char *part)
+{
+    struct arena arena = {0};
+    const char *rest = without(signature_read(demangled, &arena).name, " ", &arena);
+    for (char *piece = without(part, " ", &arena); rest && piece;) {
+        char *gap = strstr(piece, ELLIPSIS);
+        if (gap)
+            *gap = '\0';
+        rest = strstr(rest, piece);
+        rest = rest ? rest + strlen(piece) : NULL;
+        piece = gap ? gap + strlen(ELLIPSIS) : NULL;
+    }
+    arena_free(&arena);
+    return rest != NULL;
+}
+
+struct texts signature_split(const char *names, struct arena *arena)
+{
+    return split_list(names, names + strlen(names), arena);
+}
+
+/* What is inside more than `kept` levels of brackets becomes an ellipsis. */
+static const char *cut_at_depth(const char *name, int kept, struct arena *arena)
+{
+    struct buf out = {0};
+    for (int depth = 0; *name; name++) {
+        bool opens = *name == '<' || *name == '(';
+        depth -= *name == '>' || *name == ')';
+        if (depth <= kept)
+            buf_add(&out, name, 1);
+        if (opens && depth++ == kept)
+            buf_puts(&out, ELLIPSIS);
+    }
+    return buf_finish(&out, arena);
+}
+
+const char *signature_shorten(const char *demangled, struct arena *arena)
+{
+    const struct signature signature = signature_read(demangled, arena);
+    const char *whole = signature.name + (signature.bare - signature.plain), *name = signature.name;
+    if (strlen(name) > SHORT_NAME_LENGTH)
+        name = whole;
+    for (int kept = 2; kept >= 0 && strlen(name) > SHORT_NAME_LENGTH; kept--)
+        name = cut_at_depth(whole, kept, arena);
+    return name;
+}
+
+/* A `static` variable of a named namespace is linked inside one like _INTERNAL_1a2b3c4d_7_file_cu. */
+const char *signature_variable(const char *demangled, struct arena *arena)
+{
+    const char *name = without(demangled, "(anonymous namespace)::", arena);
+    return text_starts(name, "_INTERNAL_") && strstr(name, "::") ? strstr(name, "::") + 2 : name;
 }

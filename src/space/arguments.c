@@ -41,6 +41,7 @@ static bool raise_alignment(const struct argument_spec *spec, const struct bindi
         break;
     case ARGUMENT_BUFFER:
     case ARGUMENT_POINTER:
+    case ARGUMENT_TEXTURE:
         *alignment = MAX(*alignment, POINTER_BYTES);
         break;
     }
@@ -98,6 +99,15 @@ static void add_address(struct packing *packing, int32_t buffer, int64_t into)
     argument->passed_as = PARAMETER_INTEGER;
 }
 
+static void add_handle(struct packing *packing, uint32_t texture)
+{
+    struct argument *argument = packing->argument;
+    *ARENA_PUSH(packing->arena, argument->handles, argument->handle_count) =
+        (struct handle){(uint32_t)packing->bytes.size, texture};
+    buf_add(&packing->bytes, &(uint64_t){texture}, sizeof(uint64_t));
+    argument->passed_as = PARAMETER_INTEGER;
+}
+
 static bool add_member(struct packing *packing, const struct argument_spec *spec, struct error *err)
 {
     uint32_t alignment = 1;
@@ -122,6 +132,9 @@ static bool add_member(struct packing *packing, const struct argument_spec *spec
         if (!expr_size(spec->offset, packing->bindings, &into, err))
             return false;
         add_address(packing, spec->buffer, into);
+        break;
+    case ARGUMENT_TEXTURE:
+        add_handle(packing, spec->texture);
         break;
     }
     return true;

@@ -49,7 +49,7 @@ static const struct kernel_outline *find_kernel(const struct outline *outline, c
 
 void check_pointers(struct spec *spec, const struct source_spec *source)
 {
-    if (source->source.compiler == COMPILER_PTX || strlen(source->source.body) > DRAFT_SOURCE_LIMIT)
+    if (!source_is_cuda(&source->source) || strlen(source->source.body) > DRAFT_SOURCE_LIMIT)
         return;
     struct arena arena = {0};
     struct outline outline = outline_read(source->source.body, &arena);

@@ -3,6 +3,7 @@
 #include "space/buffers.h"
 #include "space/plan.h"
 #include "space/plan_checks.h"
+#include "space/surroundings.h"
 
 #include <stdlib.h>
 
@@ -179,6 +180,7 @@ static bool build_workload(struct instance *instance, size_t size, struct error 
     const struct bindings bindings = {instance->written_baseline, instance->problems[size], instance->target,
                                       0};
     if (!buffers_build(spec, &bindings, size == 0, arena, workload, err) ||
+        !surroundings_build(spec, &bindings, arena, workload, err) ||
         !plan_build(spec, &spec->setup, workload, &bindings, arena, &workload->setup, err))
         return false;
     if (workload_needs_reference(workload) &&

@@ -26,6 +26,21 @@ static bool build_launch(const struct step_spec *spec, const struct bindings *bi
     return ok;
 }
 
+static bool build_carveout(const struct expr *given, const struct bindings *bindings, struct step *step,
+                           struct error *err)
+{
+    struct value percent = value_integer(-1);
+    if (given && !expr_evaluate(given, bindings, &percent, err))
+        return false;
+    if (given && (percent.kind != VALUE_INTEGER || percent.integer < -1 || percent.integer > 100))
+        return error_set(err, ERROR_INPUT,
+                         "%s: carveout is a percentage from 0 to 100, or -1 for the driver's choice",
+                         given->place);
+    step->has_carveout = percent.integer >= 0;
+    step->carveout = percent.integer;
+    return true;
+}
+
 static bool same_settings(struct unit a, struct unit b)
 {
     a.kernels = b.kernels = (struct texts){0};
@@ -54,7 +69,8 @@ static bool build_kernel_step(const struct spec *spec, const struct step_spec *s
     struct unit unit;
     const char *kernel = step_kernel_name(spec, step_spec, bindings, arena, err);
     if (!kernel || !step_unit(spec, step_spec, bindings, tuned, arena, &unit, err) ||
-        !build_launch(step_spec, bindings, &step->launch, err))
+        !build_launch(step_spec, bindings, &step->launch, err) ||
+        !build_carveout(step_spec->carveout, bindings, step, err))
         return false;
     place_kernel(plan, step, &unit, kernel, arena);
     step->argument_count = step_spec->argument_count;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "source/computed_includes.h"
+#include "source/cubin.h"
 #include "source/cursor.h"
 #include "source/flatten.h"
 #include "source/library_headers.h"
@@ -192,6 +193,22 @@ static bool read_ptx(struct source_spec *source, struct bundle *bundle, const st
     return true;
 }
 
+static bool read_cubin(struct source *source, struct bundle *bundle, const char *path, struct error *err)
+{
+    struct bundle_file file;
+    if (!bundle_read(bundle, path, &file, err))
+        return false;
+    source->compiler = COMPILER_CUBIN;
+    source->body = "";
+    source->cubin = file.text;
+    source->cubin_size = file.size;
+    source->self_contained = true;
+    source->digest = source_digest(source);
+    const struct mapping code = {(const unsigned char *)file.text, file.size};
+    return cubin_open(&(struct cubin){0}, code, bundle->arena, err) ||
+           error_prefix(err, "%s: ", source->name);
+}
+
 bool source_read(struct source_spec *source, struct bundle *bundle, const char *path,
                  const struct texts *folders, enum compiler compiler, const struct scope *scope,
                  struct error *err)
@@ -199,6 +216,8 @@ bool source_read(struct source_spec *source, struct bundle *bundle, const char *
     struct source *plain = &source->source;
     source->path = path;
     plain->name = bundle_locate(bundle, path);
+    if (path_is_cubin(path))
+        return read_cubin(plain, bundle, path, err);
     plain->compiler = path_has_extension(path, ".ptx") ? COMPILER_PTX : compiler;
     texts_add(&plain->folders, bundle->arena, path_folder(bundle->arena, plain->name));
     for (size_t i = 0; i < folders->count; i++)

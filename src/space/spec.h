@@ -56,6 +56,15 @@ struct argument_spec {
     /* ARGUMENT_BUFFER and ARGUMENT_POINTER */
     int32_t buffer;
     const struct expr *offset; /* of a pointer, in bytes */
+
+    /* ARGUMENT_TEXTURE */
+    uint32_t texture; /* its place among the spec's */
+};
+
+struct texture_spec {
+    const char *name, *place;
+    struct texture fixed;               /* all but its size and pitch */
+    const struct expr *size[3], *pitch; /* each may be null */
 };
 
 struct buffer_spec {
@@ -67,7 +76,8 @@ struct buffer_spec {
     const struct node *pointers;         /* that table, until its names can be looked up */
     const struct buffer_spec *element;   /* the fields of a struct, in place of `type` */
     size_t field_count;
-    const struct expr *align;
+    const struct expr *align, *address;
+    bool is_pinned;
     const struct expr *fill, *min, *max;
     bool is_normal;
     const struct expr *mean, *deviation;
@@ -85,7 +95,8 @@ struct step_spec {
     const struct expr *memset_value;
     const struct source_spec *source;
     const char *kernel;
-    const struct expr *block[3], *grid[3], *cluster[3], *shared, *cooperative; /* null for the default */
+    const struct expr *block[3], *grid[3], *cluster[3], *shared, *cooperative,
+        *carveout; /* null for the default */
     struct defines defines;
     const struct argument_spec *arguments;
     size_t argument_count;
@@ -132,6 +143,9 @@ struct spec {
     size_t argument_count;
     struct buffer_spec buffers[ARGUMENT_LIMIT];
     size_t buffer_count;
+    struct texture_spec *textures;
+    size_t texture_count;
+    const struct expr *heap_limit, *stack_limit;
     struct texts symbols;
     struct steps steps, setup, reference;
 

@@ -115,7 +115,7 @@ bool step_macros(const struct spec *spec, const struct step_spec *step, const st
 {
     const struct source_spec *source = step->source;
     *macros = (struct macros){0};
-    if (source->source.compiler == COMPILER_PTX)
+    if (!source_is_cuda(&source->source))
         return fill_holes(&source->ptx, bindings, arena, macros, err);
     for (size_t i = 0; i < spec->scope.parameters.count; i++) {
         const char *name = spec->scope.parameters.items[i];
@@ -197,8 +197,8 @@ bool step_unit(const struct spec *spec, const struct step_spec *step, const stru
         unit->arch_suffix = step->source->ptx_target.suffix;
     }
     /* The options are for the first source's language: CUDA's do not apply to PTX, nor the reverse. */
-    bool is_main_kind =
-        (unit->source->compiler == COMPILER_PTX) == (spec->sources[0]->source.compiler == COMPILER_PTX);
+    bool is_main_kind = unit->source->compiler != COMPILER_CUBIN &&
+                        source_is_cuda(unit->source) == source_is_cuda(&spec->sources[0]->source);
     for (size_t i = 0; is_main_kind && i < spec->option_count; i++) {
         const struct option *option = &spec->options[i];
         bool wanted = tuned || !option_uses(option).parameters;
@@ -275,7 +275,7 @@ uint64_t spec_launch_parameters(const struct spec *spec)
          step++) {
         for (int axis = 0; axis < 3; axis++) {
             const struct expr *read[] = {step->block[axis], step->grid[axis], step->cluster[axis],
-                                         step->shared, step->when};
+                                         step->shared,      step->when,       step->carveout};
             for (size_t i = 0; i < COUNT_OF(read); i++)
                 parameters |= read[i] ? read[i]->uses.parameters : 0;
         }

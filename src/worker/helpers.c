@@ -5,11 +5,12 @@
 #include <string.h>
 
 static const char *kernel_names[KERNEL_COUNT] = {
-    [KERNEL_FILL] = "gputune_fill",     [KERNEL_COMPARE] = "gputune_compare",
-    [KERNEL_SURVEY] = "gputune_survey", [KERNEL_SWEEP] = "gputune_sweep",
-    [KERNEL_GATE] = "gputune_gate",     [KERNEL_ARITHMETIC] = "gputune_arithmetic",
-    [KERNEL_REREAD] = "gputune_reread", [KERNEL_DIGEST] = "gputune_digest",
-    [KERNEL_NOISE] = "gputune_noise",   [KERNEL_POISON_SHARED] = "gputune_poison_shared",
+    [KERNEL_FILL] = "gputune_fill",         [KERNEL_COMPARE] = "gputune_compare",
+    [KERNEL_SURVEY] = "gputune_survey",     [KERNEL_SWEEP] = "gputune_sweep",
+    [KERNEL_GATE] = "gputune_gate",         [KERNEL_ARITHMETIC] = "gputune_arithmetic",
+    [KERNEL_REREAD] = "gputune_reread",     [KERNEL_DIGEST] = "gputune_digest",
+    [KERNEL_NOISE] = "gputune_noise",       [KERNEL_POISON_SHARED] = "gputune_poison_shared",
+    [KERNEL_UNPOISON] = "gputune_unpoison",
 };
 
 static const char *const source_paths[] = {

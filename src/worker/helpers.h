@@ -16,6 +16,7 @@ enum helper_kernel {
     KERNEL_GATE,
     KERNEL_ARITHMETIC,
     KERNEL_REREAD,
+    KERNEL_UNPOISON,
     KERNEL_COUNT
 };
 

@@ -69,6 +69,7 @@ void wire_race_request(struct wire *wire, struct race_request *request)
         WIRE(wire, request->racers[i].samples);
     }
     WIRE(wire, request->rounds);
+    WIRE(wire, request->warm_l2);
 }
 
 static void wire_series(struct wire *wire, struct series *series)
@@ -110,4 +111,14 @@ void wire_count_request(struct wire *wire, struct count_request *request)
 {
     wire_plan(wire, &request->plan);
     wire_text(wire, &request->cupti);
+}
+
+void wire_trace_request(struct wire *wire, struct trace_request *request)
+{
+    wire_plan(wire, &request->plan);
+    WIRE(wire, request->buffer);
+    WIRE(wire, request->offset);
+    WIRE(wire, request->poison);
+    WIRE(wire, request->patience_ns);
+    wire_text(wire, &request->copy_path);
 }

@@ -18,6 +18,7 @@ enum message_kind {
     REQUEST_TIME_LOADING, /* a plan; the reply holds the times */
     REQUEST_PROBE,        /* whether to make the whole probe; the reply holds it */
     REQUEST_COUNT,        /* the reply holds the counters */
+    REQUEST_TRACE,        /* the reply holds the trace */
     MESSAGE_BEAT,
     MESSAGE_REPLY, /* a verdict; then, if all went well, what was asked for */
 };
@@ -49,6 +50,7 @@ void wire_trial_request(struct wire *wire, struct trial_request *request);
 void wire_race_request(struct wire *wire, struct race_request *request);
 void wire_race_reply(struct wire *wire, struct race_reply *reply);
 void wire_watch_reply(struct wire *wire, struct watch_reply *reply);
+void wire_trace_request(struct wire *wire, struct trace_request *request);
 void wire_count_request(struct wire *wire, struct count_request *request);
 
 #endif

@@ -59,6 +59,7 @@ struct race_request {
     struct racer *racers;
     size_t count;
     uint32_t rounds;
+    bool warm_l2; /* for this race, even if the data was loaded for a cold cache */
 };
 
 struct series {
@@ -102,6 +103,25 @@ struct race_failure {
 struct count_request {
     struct plan plan;
     const char *cupti;
+};
+
+/* One checked launch, with the end of one input replaced by poison. It passes if the kernel does not read
+ * that. */
+struct trace_request {
+    struct plan plan;
+    uint32_t buffer;
+    uint64_t offset; /* in bytes; nothing is poisoned if it is the buffer's size */
+    unsigned char poison;
+    uint64_t patience_ns;
+    const char
+        *copy_path; /* gets the buffer's bytes as the launch leaves them, even if it fails; may be null */
+};
+
+/* What the launch wrote over the poison. Places are bytes from the buffer's start. */
+struct trace {
+    uint64_t end_of_writes;   /* zero if there were none */
+    uint64_t first_unwritten; /* the buffer's size if there is none */
+    bool repeats_values;      /* it wrote some that were there before the poison */
 };
 
 struct load_times {

@@ -160,6 +160,16 @@ static bool serve_count(struct server *server, struct wire *in, struct wire *out
     return ok;
 }
 
+static bool serve_trace(struct server *server, struct wire *in, struct wire *out)
+{
+    struct trace_request request = {0};
+    struct trace trace = {0};
+    wire_trace_request(in, &request);
+    bool ok = runner_trace(server->runner, &request, &trace);
+    WIRE(out, trace);
+    return ok;
+}
+
 static bool reply(struct gpu *gpu, const struct buf *answer)
 {
     struct verdict verdict = {gpu->err.kind != 0, gpu->broken, gpu->subject, gpu->err, gpu->result};
@@ -182,7 +192,7 @@ static bool serve(struct server *server, uint32_t kind, const struct buf *reques
         [REQUEST_BARE] = serve_bare,       [REQUEST_TRIAL] = serve_trial,
         [REQUEST_RACE] = serve_race,       [REQUEST_TIME_LOADING] = serve_time_loading,
         [REQUEST_PROBE] = serve_probe,     [REQUEST_COUNT] = serve_count,
-        [REQUEST_WATCH] = serve_watch,
+        [REQUEST_WATCH] = serve_watch,     [REQUEST_TRACE] = serve_trace,
     };
     struct gpu *gpu = &server->gpu;
     struct wire in = wire_reader(request->data, request->size, &server->request_arena), out = {0};

@@ -317,6 +317,18 @@ bool worker_trial(struct worker *worker, const struct trial_request *request, st
     return ok;
 }
 
+bool worker_trace(struct worker *worker, const struct trace_request *request, struct arena *arena,
+                  struct trace *trace, struct result *result, struct error *err)
+{
+    struct exchange exchange = {.arena = arena};
+    struct wire out = {0};
+    wire_trace_request(&out, (struct trace_request *)request);
+    bool ok = attempt(worker, REQUEST_TRACE, &out, &exchange, result, err);
+    if (ok && result->outcome == OUTCOME_OK)
+        WIRE(&exchange.rest, *trace);
+    return ok;
+}
+
 bool worker_launch_bare(struct worker *worker, const struct bare_request *request, struct arena *arena,
                         struct result *result, struct error *err)
 {

@@ -37,7 +37,7 @@ bool worker_load_helpers(struct worker *worker, const struct plan *helpers, stru
 /* A reference that fails does so in `result`, and leaves nothing loaded. */
 bool worker_load(struct worker *worker, const struct load_request *request, struct arena *arena,
                  struct result *result, struct load_reply *reply, struct error *err);
-/* Call it before each of the next four, as a new process starts with what was loaded. It is free if nothing
+/* Call it before each of the next five, as a new process starts with what was loaded. It is free if nothing
  * changes. A reference that fails on this data does so in `result`. */
 bool worker_use_data(struct worker *worker, struct data_request request, struct arena *arena,
                      struct result *result, struct texts *warnings, struct error *err);
@@ -55,6 +55,9 @@ bool worker_race(struct worker *worker, const struct race_request *request, stru
 /* Looks for a disturbance, and times a plan that has passed before, if that is present. */
 bool worker_watch(struct worker *worker, const struct plan *known, struct arena *arena,
                   struct watch_reply *reply, struct result *result, struct error *err);
+
+bool worker_trace(struct worker *worker, const struct trace_request *request, struct arena *arena,
+                  struct trace *trace, struct result *result, struct error *err);
 
 /* Needs only an open worker. Code that does not load says so in `result`. */
 bool worker_time_loading(struct worker *worker, const struct plan *plan, struct arena *arena,

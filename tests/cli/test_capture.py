@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import signal
@@ -42,7 +43,12 @@ class Capture(DriverProgram, StandInCase):
     def test_mistakes_stop_it_before_the_program_runs(self):
         self.write("taken/file", "")
         for options, says in (
-            (["--kernel", "scaled"], "--kernel needs --source"),
+            (["--kernel", ",scaled"], "--kernel takes a name"),
+            (["--kernel", "scaled", "-DN=1"], "--define needs --source"),
+            (["--kernel", "scaled", "--source", "driver.cu", "-D", "1=1"], "-D takes NAME or NAME=VALUE"),
+            (["--kernel", "scaled", "--source", "driver.cu", "-Iabsent"], "-I absent: no such folder"),
+            (["--kernel", "scaled", "--source", "driver.cu", "--compiler", "gcc"], "nvrtc or nvcc"),
+            (["--kernel", "scaled", "--compile-commands", "driver.cu"], "not JSON"),
             (["--source", "driver.cu"], "--source needs --kernel"),
             (["--kernel", "scaled", "--source", "absent.cu"], "absent.cu"),
             (["--kernel", "scaled", "--source", "driver.cu", "-o", "taken"], "not an empty folder"),
@@ -96,11 +102,79 @@ class Capture(DriverProgram, StandInCase):
         self.tune("scaled_case/scaled.yaml")
         self.assertIn("BLOCK=64 only shapes the launch", self.gputune("export", "scaled", "--format", "flags").stderr)
 
-    def test_variables_are_found_past_attributes_or_named(self):
-        self.edit_source(
-            old="float factors[4];", new="__align__(16) float factors[4];\nnamespace { __device__ int unseen; }"
+    def test_variables_are_typed_past_attributes(self):
+        self.edit_source(old="float factors[4];", new="__align__(16) float factors[4];")
+        self.capture("scaled")
+        self.assertIn("{name: factors, type: float32, ", self.read("scaled_case/scaled.yaml"))
+
+    def test_pointers_in_data_are_moved_if_their_addresses_are_taken(self):
+        self.capture("repack")
+        done = self.gputune("tune", "--json", "repack_case/repack.yaml", env={"STANDIN_ADDRESSES_TAKEN": "1"})
+        (run,) = json.loads(done.stdout)["runs"]
+        self.assert_all_ok(run, 5)
+        self.assertIn("could not be had, so its buffer was moved", "".join(run["warnings"]))
+
+    def test_only_a_part_of_a_pool_past_the_limit_is_saved(self):
+        done = self.capture("scaled", "--json", "--max-bytes", "1MiB", more=["large_pool"])
+        self.assertEqual(json.loads(done.stderr)["bytes"], 4000 + 4000 + 16)
+        self.assertIn("{name: y, type: float32, role: out", self.read("scaled_case/scaled.yaml"))
+        done = self.capture("scaled", "-o", "small", "--max-bytes", "12KiB", more=["large_pool"], status=1)
+        self.assertIn("more than --max-bytes, 12 KiB", done.stderr)
+        self.assertFalse((self.folder / "small").exists())
+
+    def test_flags_and_compile_commands(self):
+        self.write("with space/project.h", "#if PROJECT != 2 || SUM != 3\n#error\n#endif\n")
+        self.edit_source(before="#include <project.h>\n")
+        self.capture("scaled", "-o", "failed", status=1)
+        self.capture("scaled", "-o", "flags", "-Iwith space", "-DPROJECT=2", "-D", "SUM=(1 + 2)")
+        self.write("build/folders.rsp", '-I"../with space"')
+        line = "nvcc --options-file folders.rsp -D PROJECT=2 '-DSUM=(1 + 2)' -DBLOCK_SIZE=64 -use_fast_math -c ../driver.cu"
+        entry = {"directory": str(self.folder / "build"), "file": "../driver.cu", "command": line}
+        self.write("build/compile_commands.json", "\ufeff" + json.dumps([entry]))
+        self.gputune("capture", "--kernel", "scaled", "--compile-commands", "build", "--", "./app", "driver.cubin")
+        self.assert_has(self.read("scaled_case/scaled.yaml"), "['../with space']", "['-use_fast_math', '-DPROJECT=2']")
+
+    def test_a_header_that_needs_the_file_that_includes_it(self):
+        self.write("kernels.cuh", "__device__ Real unused() { return 1; }\n" + self.read("driver.cu"))
+        self.write("driver.cu", 'typedef float Real;\n#include "kernels.cuh"\n')
+        self.gputune("capture", "--kernel", "scaled", "--source", "kernels.cuh", "--", "./app", "driver.cubin")
+        self.assertIn("source: '../driver.cu'", self.read("scaled_case/scaled.yaml"))
+
+    def test_nvcc_serves_where_nvrtc_cannot_and_other_code_is_named(self):
+        self.edit_source(before="#ifdef __CUDACC_RTC__\n#error\n#endif\n", old="% 4]", new="% 4] * 1.5f")
+        self.assertIn("other machine code than the program's", self.capture("scaled").stderr)
+        self.assertIn("compiler: nvcc", self.read("scaled_case/scaled.yaml"))
+        self.assertIn("does not compile", self.capture("scaled", "-o", "case", "--compiler", "nvrtc", status=1).stderr)
+
+    def test_other_kernels_that_share_a_macro_are_named(self):
+        self.edit_source(after="#define TILE (2 * BLOCK_SIZE)\n__global__ void tiled(int *y) { *y = TILE; }\n")
+        self.assertRegex(self.capture("scaled").stderr, "tiled also uses? BLOCK_SIZE")
+        self.tune("scaled_case/scaled.yaml")
+        for form in ("header", "flags"):
+            self.assertRegex(self.gputune("export", "scaled", "--format", form).stderr, "tiled also uses? BLOCK_SIZE")
+
+    def test_a_whole_name_wins_over_a_part(self):
+        done = self.gputune("capture", "--json", "--kernel", "a", "--launch", 4, "--", "./app", "driver.cubin")
+        report = json.loads(done.stderr)
+        self.assertEqual(report["kernel"], "repack")
+        self.assertRegex("".join(report["warnings"]), "a also matches scaled and gathers<3>")
+
+    def test_a_whole_program_is_explained_and_reported(self):
+        done = self.gputune("explain", "--json", "--", "./app", "driver.cubin")
+        program = json.loads(done.stdout)
+        self.assertEqual(
+            [(each["name"], each["reason"]) for each in program["kernels"]], [("scaled", ""), ("gathers<3>", "")]
         )
-        self.assertIn("the variable unseen was not found", self.capture("scaled").stderr)
+        self.assertAlmostEqual(program["kernel_share"] * program["wall_us"], 36 + 12 + 4, delta=0.1)
+        self.assertAlmostEqual(program["idle_share"] + program["kernel_share"], 1)
+        self.assertEqual((done.stderr, program["jit"]["compiles"]), ("6.5\n", 0))
+        self.assert_has(
+            self.gputune("explain", "--", "./app", "driver.cubin", "</script>").stdout,
+            "is idle for",
+            "scaled: 69% of kernel time",
+        )
+        page = self.gputune("report", "-o", "-").stdout
+        self.assert_has(page, '"command":"./app driver.cubin"', "\\u003c/script>")
 
     def test_small_outputs_in_a_pool_set_their_own_tolerance(self):
         self.capture("scaled", more=["pooled"])
@@ -109,17 +183,17 @@ class Capture(DriverProgram, StandInCase):
         reason = self.tune("scaled_case/scaled.yaml", status=1)["baseline"]["reason"]
         self.assertTrue(1e-11 < float(re.search(r"atol (\S+)\)", reason)[1]) < 1e-8, reason)
 
-    def test_roles_are_not_trusted_without_a_rerun(self):
+    def test_a_source_that_does_not_compile_is_kept_for_mending(self):
         self.edit_source(before="#include <absent.h>\n")
-        self.capture("scaled", status=1)
-        self.assertIn("file: y.npy, role: inout", self.read("scaled_case/scaled.yaml"))
+        self.assertIn("does not reproduce", self.capture("scaled", status=1).stderr)
+        self.assert_has(self.read("scaled_case/scaled.yaml"), "DID NOT REPRODUCE", "role: out")
 
     def test_the_folder_may_be_a_link(self):
         (self.folder / "real").mkdir()
         (self.folder / "link").symlink_to("real")
         self.capture("scaled", "-o", "link")
         self.assertEqual(
-            sorted(os.listdir(self.folder / "real")), ["factors.npy", "scaled.yaml", "x.npy", "y.after.npy", "y.npy"]
+            sorted(os.listdir(self.folder / "real")), ["factors.npy", "scaled.yaml", "x.npy", "y.after.npy"]
         )
 
     def test_a_long_program_may_be_stopped_after_its_launch(self):

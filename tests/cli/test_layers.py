@@ -43,6 +43,8 @@ def includes(src):
 def may_include(file, header):
     if LAYERS.index(Path(header).parts[0]) > LAYERS.index(Path(file).parts[0]):
         return False
+    if header == "cuda/demangle.h":  # it loads the C++ library, and nothing of CUDA
+        return True
     return all(file.startswith(users) for folder, users in PRIVATE.items() if header.startswith(folder))
 
 

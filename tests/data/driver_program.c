@@ -55,12 +55,18 @@ int main(int count, char **arguments)
     require(cuMemcpyHtoD(factors, numbers + 1, 4 * sizeof(float)));
 
     /* With "host", the kernel is given the host's own array. With "pooled", it writes tiny values among large
-     * ones. */
+     * ones. With "large_pool", both buffers are in the middle of one large allocation. */
     const char *mode = count > 2 ? arguments[2] : "";
     CUdeviceptr input = strcmp(mode, "host") ? x : (CUdeviceptr)numbers;
     if (!strcmp(mode, "pooled")) {
         require(cuMemcpyHtoD(factors, (const float[]){1e-6F, 2e-6F, 3e-6F, 4e-6F}, 4 * sizeof(float)));
         y = on_device(numbers, sizeof numbers);
+    }
+    if (!strcmp(mode, "large_pool")) {
+        require(cuMemAlloc(&input, 64 << 20));
+        input += 1 << 20;
+        y = input + (8 << 20);
+        require(cuMemcpyHtoD(input, numbers, sizeof numbers));
     }
     for (int turn = 0, n = COUNT; turn < 3; turn++, n -= turn == 2 ? 100 : 0)
         launch(module, "scaled", COUNT, (void *[]){&y, &input, &n});

@@ -7,7 +7,7 @@
  * launch, STANDIN_SLEEP_US slows each down in real time, STANDIN_REAL_TIME makes each last as long as it
  * claims, and STANDIN_COLD_LAUNCHES makes the first few report half as much time again. From launch
  * STANDIN_BUSY_FROM until STANDIN_BUSY_UNTIL they report three times as much, and with STANDIN_SLICED the
- * gate sees that.
+ * gate sees that. With STANDIN_ADDRESSES_TAKEN, no address can be reserved.
  */
 #include "standin_hook.h"
 #include "standin_kernels.h"
@@ -15,6 +15,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 #include <elf.h>
+#include <sys/mman.h>
 
 #undef cuEventElapsedTime
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
@@ -47,7 +48,7 @@ static size_t allocated;
 static CUdeviceptr first_allocations[ALLOCATION_LIMIT];
 static size_t allocation_count;
 
-standin_hook *standin_launch_hook;
+const struct standin_hooks *standin_hooks;
 
 static CUresult status(void)
 {
@@ -186,6 +187,8 @@ CUresult cuStreamSynchronize(CUstream stream)
     (void)stream;
     if (machine.hung)
         sleep(30);
+    if (standin_hooks)
+        standin_hooks->call("cuStreamSynchronize", &stream, (int)status());
     return status();
 }
 
@@ -229,6 +232,8 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
     *address = (CUdeviceptr)(memory + HEADER_BYTES);
     if (allocation_count < ALLOCATION_LIMIT)
         first_allocations[allocation_count++] = *address;
+    if (standin_hooks)
+        standin_hooks->call("cuMemAlloc_v2", (const size_t[]){(size_t)address, bytes}, 0);
     return status(); /* NOLINT(clang-analyzer-unix.Malloc): the address holds it */
 }
 
@@ -303,7 +308,11 @@ CUresult cuMemsetD32Async(CUdeviceptr address, unsigned value, size_t count, CUs
 static size_t image_size(const char *image)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)image;
-    return image[0] == ELFMAG0 ? header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) : strlen(image);
+    if (image[0] != ELFMAG0)
+        return strlen(image);
+    size_t sections_end = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr),
+           segments_end = header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr);
+    return sections_end > segments_end ? sections_end : segments_end;
 }
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
@@ -314,6 +323,8 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
     *module = calloc(1, sizeof **module);
     (*module)->image = memcpy(calloc(1, image_size(image) + 1), image, image_size(image));
+    if (standin_hooks)
+        standin_hooks->module(image, image_size(image));
     return status();
 }
 
@@ -371,7 +382,9 @@ CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module,
 CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function)
 {
     (void)function;
-    *value = attribute == CU_FUNC_ATTRIBUTE_NUM_REGS ? 16 : 0;
+    *value = attribute == CU_FUNC_ATTRIBUTE_NUM_REGS
+                 ? 16
+                 : -(attribute == CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT);
     return status();
 }
 
@@ -400,12 +413,12 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
         return status();
     const struct standin_launch launch = {
         function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream, arguments, extra};
-    if (standin_launch_hook)
-        standin_launch_hook(&launch, function->name, 0);
+    if (standin_hooks)
+        standin_hooks->launch(&launch, function->name, 0);
     double microseconds = 2 + function->row->run(&call);
     machine.clock_us += microseconds;
-    if (standin_launch_hook)
-        standin_launch_hook(&launch, function->name, microseconds);
+    if (standin_hooks)
+        standin_hooks->launch(&launch, function->name, microseconds);
     return machine.refused ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES : CUDA_SUCCESS;
 }
 
@@ -471,3 +484,71 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
     *mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
     return CUDA_SUCCESS;
 }
+
+CUresult cuStreamQuery(CUstream stream)
+{
+    (void)stream;
+    return machine.hung ? CUDA_ERROR_NOT_READY : status();
+}
+
+CUresult cuCtxGetLimit(size_t *value, CUlimit limit)
+{
+    *value = limit == CU_LIMIT_STACK_SIZE ? 1024 : 8 << 20;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetLimit(CUlimit limit, size_t value)
+{
+    (void)limit;
+    return value > (size_t)setting("MEMORY", 2L << 30) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuMemAddressReserve(CUdeviceptr *address, size_t bytes, size_t alignment, CUdeviceptr wanted,
+                             unsigned long long flags)
+{
+    (void)alignment, (void)flags;
+    void *memory = mmap(setting("ADDRESSES_TAKEN", 0) ? NULL : (void *)wanted, bytes, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *address = (CUdeviceptr)memory;
+    return memory == MAP_FAILED ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+CUresult cuMemAddressFree(CUdeviceptr address, size_t bytes)
+{
+    return munmap((void *)address, bytes) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+/* Only their names are declared, as they ignore their arguments. A reservation has its memory already, and
+ * there are no textures or graphs. */
+#define ANSWERS(name, answer)                                                                                \
+    CUresult standin_##name(void) __asm__(#name);                                                            \
+    CUresult standin_##name(void)                                                                            \
+    {                                                                                                        \
+        return answer;                                                                                       \
+    }
+ANSWERS(cuMemCreate, CUDA_SUCCESS)
+ANSWERS(cuMemRelease, CUDA_SUCCESS)
+ANSWERS(cuMemMap, CUDA_SUCCESS)
+ANSWERS(cuMemUnmap, CUDA_SUCCESS)
+ANSWERS(cuMemSetAccess, CUDA_SUCCESS)
+ANSWERS(cuArray3DCreate_v2, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuArrayDestroy, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuMemcpy3DAsync_v2, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuTexObjectCreate, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuTexObjectDestroy, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuSurfObjectCreate, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuSurfObjectDestroy, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuStreamDestroy_v2, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphGetNodes, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphNodeGetType, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphChildGraphNodeGetGraph, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphKernelNodeGetParams_v2, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphKernelNodeGetAttribute, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphNodeGetDependencies_v2, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphNodeGetDependentNodes_v2, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphAddHostNode, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphAddDependencies, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphDestroyNode, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuFuncGetName, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuKernelGetName, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuArray3DGetDescriptor_v2, CUDA_ERROR_NOT_SUPPORTED)

@@ -12,20 +12,46 @@ int cuptiActivityFlushAll(uint32_t flags);
 int cuptiGetResultString(int status, const char **text);
 int cuptiSubscribe(void **subscriber, cupti_hear *hear, void *context);
 int cuptiEnableCallback(uint32_t on, void *subscriber, int domain, uint32_t function);
+int cuptiGetCallbackName(int domain, uint32_t function, const char **name);
 
+static const char *const functions[] = {"", "cuLaunchKernel", "cuMemAlloc_v2", "cuStreamSynchronize"};
+static bool is_heard[COUNT_OF(functions)];
+static uint32_t launches;
+static uint64_t clock_ns = 1;
 static cupti_give *give_buffer;
 static cupti_take *take_buffer;
 static cupti_hear *listener;
 
-static void report_launch(const struct standin_launch *launch, const char *name, double microseconds)
+static void report(struct cupti_call call)
+{
+    for (uint32_t i = 0; i < COUNT_OF(functions); i++)
+        if (is_heard[i] && !strcmp(functions[i], call.function))
+            listener(NULL, CUPTI_DRIVER_CALLS, i, &call);
+}
+
+static void report_call(const char *function, const void *arguments, int status)
+{
+    report((struct cupti_call){
+        .is_leaving = true, .function = function, .arguments = arguments, .status = &status});
+}
+
+static void report_module(const void *cubin, size_t size)
 {
     if (listener)
-        listener(NULL, CUPTI_DRIVER_CALLS, 0,
-                 &(struct cupti_call){microseconds > 0, "cuLaunchKernel", launch, &(int){0}, name});
+        listener(NULL, CUPTI_RESOURCES, CUPTI_MODULE_LOADED,
+                 &(struct cupti_resource){.module = &(struct cupti_module){0, size, cubin}});
+}
+
+static void report_launch(const struct standin_launch *launch, const char *name, double microseconds)
+{
+    launches += microseconds <= 0;
+    report((struct cupti_call){microseconds > 0, "cuLaunchKernel", launch, &(int){0}, name,
+                               .correlation = launches});
     if (microseconds <= 0)
         return;
     struct cupti_kernel kernel = {
-        .kind = CUPTI_KIND_KERNEL, .start = 1, .end = 1 + (uint64_t)(1000 * microseconds), .name = name};
+        .kind = CUPTI_KIND_KERNEL, .start = clock_ns, .correlation = launches, .name = name};
+    kernel.end = clock_ns += (uint64_t)(1000 * microseconds);
     uint8_t *buffer = NULL;
     size_t size = 0, limit = 0;
     memcpy(kernel.grid, launch->grid, sizeof kernel.grid);
@@ -43,8 +69,9 @@ int cuptiActivityRegisterCallbacks(cupti_give *give, cupti_take *take)
 
 int cuptiActivityEnable(int kind)
 {
+    static const struct standin_hooks hooks = {report_launch, report_call, report_module};
     if (kind == CUPTI_KIND_KERNEL)
-        *(standin_hook **)dlsym(RTLD_DEFAULT, "standin_launch_hook") = report_launch;
+        *(const struct standin_hooks **)dlsym(RTLD_DEFAULT, "standin_hooks") = &hooks;
     return 0;
 }
 
@@ -76,6 +103,14 @@ int cuptiSubscribe(void **subscriber, cupti_hear *hear, void *context)
 
 int cuptiEnableCallback(uint32_t on, void *subscriber, int domain, uint32_t function)
 {
-    (void)on, (void)subscriber, (void)domain, (void)function;
+    (void)subscriber;
+    if (domain == CUPTI_DRIVER_CALLS)
+        is_heard[function] = on;
     return 0;
+}
+
+int cuptiGetCallbackName(int domain, uint32_t function, const char **name)
+{
+    *name = domain == CUPTI_DRIVER_CALLS && function < COUNT_OF(functions) ? functions[function] : NULL;
+    return !*name;
 }

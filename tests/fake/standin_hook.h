@@ -1,6 +1,8 @@
-/* How the stand-in driver tells the stand-in CUPTI of a launch: before it with no time, and after it. */
+/* How the stand-in driver tells the stand-in CUPTI what a program does. */
 #ifndef STANDIN_HOOK_H
 #define STANDIN_HOOK_H
+
+#include <stddef.h>
 
 struct standin_launch {
     void *function;
@@ -8,7 +10,12 @@ struct standin_launch {
     void *stream, **parameters, **extra;
 };
 
-typedef void standin_hook(const struct standin_launch *launch, const char *name, double microseconds);
-extern standin_hook *standin_launch_hook;
+struct standin_hooks {
+    void (*launch)(const struct standin_launch *launch, const char *name,
+                   double microseconds);                                   /* no time before it */
+    void (*call)(const char *function, const void *arguments, int status); /* after it */
+    void (*module)(const void *cubin, size_t size);
+};
+extern const struct standin_hooks *standin_hooks;
 
 #endif

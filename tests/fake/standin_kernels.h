@@ -64,6 +64,12 @@ static double run_noise(const struct call *call)
     return 1;
 }
 
+static double run_unpoison(const struct call *call)
+{
+    gputune_unpoison(ARGUMENT(struct unpoison_args, 0));
+    return 1;
+}
+
 static double run_nothing(const struct call *call)
 {
     (void)call;
@@ -288,6 +294,7 @@ static const struct kernel_row {
     {"gputune_survey", run_survey, {0}},
     {"gputune_digest", run_digest, {0}},
     {"gputune_noise", run_noise, {0}},
+    {"gputune_unpoison", run_unpoison, {0}},
     {"gputune_poison_shared", run_nothing, {0}},
     {"gputune_sweep", run_nothing, {0}},
     {"gputune_gate", run_gate, {0}},

@@ -1,7 +1,8 @@
-/* Fat binaries, and the ELF files and archives that hold them. */
+/* Fat binaries and cubins, and the ELF files and archives that hold them. */
 #include "fuzz.h"
 #include "jit/compatibility.h"
 #include "jit/print.h"
+#include "source/cubin.h"
 
 static void unpack_small(void *context, const struct container *container)
 {
@@ -24,6 +25,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         json_decref(binaries_json(&report, 1, false));
         fatbin_scan(file, (struct visitor){unpack_small, &err}, &err);
     }
+    struct cubin cubin;
+    if (cubin_open(&cubin, file, &arena, &err))
+        for (size_t i = 0; i < cubin.kernels.count; i++)
+            cubin_read_kernel(&cubin, cubin.kernels.items[i], &arena, &(struct kernel){0});
     arena_free(&arena);
     return 0;
 }

@@ -38,14 +38,14 @@ class Runtime(GpuCase):
         self.assertEqual((shape["grid"], shape["block"]), (run["best"]["grid"], run["best"]["block"]))
 
     def test_repack_with_its_pointer_array(self):
-        self.round_trip("planes", "repack", 32, "pointers: [planes_0, ", "cdiv(bytes // 8, THREADS)")
+        self.round_trip("planes", "repack", 32, "name: planes_7, ", "cdiv(bytes // 8, THREADS)")
 
     def test_a_sparse_product_on_its_own_stream(self):
         self.round_trip("spmv", "spmv", 200, "cdiv(rows * LANES, BLOCK_SIZE)", "type: float32, role: out")
 
     def test_a_templated_stencil_with_a_struct_and_constant_memory(self):
         self.round_trip(
-            "stencil", "stencil", 2001, "grid::stencil<float, ROWS_PER_THREAD>", "'grid::weights'", "offset: 8004"
+            "stencil", "stencil", 2001, "grid::stencil<float, ROWS_PER_THREAD>", "'grid::weights'", "addresses:"
         )
 
     def test_the_manuals_commands(self):
@@ -57,32 +57,23 @@ class Runtime(GpuCase):
         self.assertTrue(first)
         self.assertEqual(last, first)
 
-    def test_awkward_launches_are_captured_or_named(self):
+    def test_awkward_launches(self):
         self.nvcc("--default-stream=per-thread", PROGRAMS / "awkward.cu", "-o", "app")
         output = self.execute("./app").stdout
-        for kernel, launch, status, says in (
-            ("adds", 2, 0, "reproduces"),
-            ("twice", 1, 0, "reproduces"),
-            ("reads_managed", 1, 0, "was managed memory"),
-            ("in_a_graph", 1, 1, "only in CUDA graphs"),
-            ("reads_the_host", 1, 1, "points to host memory"),
-            ("samples", 1, 1, "a texture"),
+        for kernel, launch, says in (
+            ("adds", 2, "reproduces"),
+            ("twice", 1, "reproduces"),
+            ("reads_managed", 1, "was managed memory"),
+            ("in_a_graph", 1, "reproduces"),
+            ("reads_the_host", 1, "reproduces"),
+            ("samples", 1, "reproduces"),
         ):
             with self.subTest(kernel):
-                done = self.gputune(
-                    "capture",
-                    "--kernel",
-                    kernel,
-                    "--launch",
-                    launch,
-                    "--source",
-                    PROGRAMS / "awkward.cu",
-                    "--",
-                    "./app",
-                    status=status,
-                )
-                self.assertEqual((done.stdout, (self.folder / f"{kernel}_case").exists()), (output, not status))
+                options = ["--kernel", kernel, "--launch", launch, "--source", PROGRAMS / "awkward.cu"]
+                done = self.gputune("capture", *options, "--", "./app")
+                self.assertEqual(done.stdout, output)
                 self.assertIn(says, done.stderr)
+        self.assert_has(self.read("samples_case/samples.yaml"), "texture: {of: texture_data}")
         self.assert_has(
             self.read("adds_case/adds.yaml"), "n: 4095", "{name: total, type: uint32, file: total.npy, role: inout"
         )

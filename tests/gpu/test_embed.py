@@ -1,6 +1,6 @@
 import json
 
-from support import CUDA_INCLUDE, DATA, GPUTUNE, GpuCase, needs
+from support import CUDA_INCLUDE, DATA, GPUTUNE, GpuCase, needs, npy
 
 
 @needs("cc")
@@ -56,6 +56,45 @@ class Embed(GpuCase):
                 return printf("%.15g %.15g", got[0], got[6]) < 0;
             }"""))  # fmt: skip
         self.assertEqual(self.execute("./program").stdout, "3.5 3.5")
+
+    def test_textures_surfaces_and_settings(self):
+        source = """
+            __global__ void blend(cudaSurfaceObject_t out, cudaTextureObject_t in) {
+                surf2Dwrite(tex2D<float>(in, threadIdx.x + 1.f, .5f), out, 4 * threadIdx.x, 0);
+            }"""
+        text = """
+            kernel: blend
+            parameters: {CARVE: [25]}
+            launch: {block: 4, grid: 1, carveout: CARVE}
+            limits: {heap: 64MiB, stack: 4096}
+            buffers:
+              - {name: pixels, type: float32, count: 4, fill: 2 * i}
+              - {name: blended, type: float32, count: 4, role: out, expect: blended.npy}
+            arguments:
+              - {name: out, surface: {of: blended, size: [4, 1]}}
+              - {name: in, texture: {of: pixels, size: [4, 1], filter: linear, address: border}}
+            """
+        self.write("blended.npy", npy("f", [1, 3, 5, 3]))
+        self.gputune(self.space(text, source), "--header", "k.h", "--embed")
+        self.build(self.write("main.c", """
+            #include "k.h"
+            #include <stdio.h>
+            int main(void) {
+                CUcontext context; struct k_module module; CUtexObject in; CUsurfObject out; size_t heap; int carveout;
+                float row[4] = {10, 20, 30, 40};
+                CUDA_ARRAY3D_DESCRIPTOR shape = {4, 1, 0, CU_AD_FORMAT_FLOAT, 1, CUDA_ARRAY3D_SURFACE_LDST};
+                CUDA_RESOURCE_DESC from = {CU_RESOURCE_TYPE_ARRAY}, to = from;
+                CUDA_TEXTURE_DESC sampling = {.filterMode = CU_TR_FILTER_MODE_LINEAR};
+                if (cuInit(0) || cuDevicePrimaryCtxRetain(&context, 0) || cuCtxSetCurrent(context) ||
+                    cuArray3DCreate(&from.res.array.hArray, &shape) || cuArray3DCreate(&to.res.array.hArray, &shape) ||
+                    cuMemcpyHtoA(from.res.array.hArray, 0, row, 16) || cuTexObjectCreate(&in, &from, &sampling, 0) ||
+                    cuSurfObjectCreate(&out, &to) || k_load(&module, k_configs()) || k_launch(&module, 0, out, in) ||
+                    cuMemcpyAtoH(row, to.res.array.hArray, 0, 16) || cuCtxGetLimit(&heap, CU_LIMIT_MALLOC_HEAP_SIZE) ||
+                    cuFuncGetAttribute(&carveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, module.functions[0]))
+                    return 1;
+                return printf("%g %g %zu %d", row[0], row[2], heap >> 20, carveout) < 0;
+            }"""))  # fmt: skip
+        self.assertEqual(self.execute("./program").stdout, "15 35 64 25")
 
 
 @needs("mpirun")

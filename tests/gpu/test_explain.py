@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from support import DATA, GpuCase
+from support import DATA, GpuCase, needs
 
 # The real CUPTI, except that it knows no dram__ counter.
 WITHOUT_DRAM = """
@@ -120,3 +120,22 @@ class Explain(GpuCase):
         explanation = self.planted("multiplies_doubles", n=2**22)
         self.assertEqual((explanation["no_counters"], self.ids(explanation)[:1]), (None, ["fp64_bound"]))
         self.assertIsNone(explanation["variants"][0]["counters"]["dram_bytes"])
+
+
+@needs("nvcc")
+class WholeProgram(GpuCase):
+    def test_its_time_its_jit_and_its_kernels(self):
+        self.execute("nvcc", "-O2", "-arch=compute_75", DATA / "programs/slow.cu", "-o", "app")
+        program = self.json("explain", "--", "./app", env={"CUDA_CACHE_DISABLE": "1"})
+        kernels = {kernel["name"]: kernel for kernel in program["kernels"]}
+        self.assertEqual({name: kernel["reason"] for name, kernel in kernels.items()}, {"looks_up": "", "copies": ""})
+        self.assertGreater(program["jit"]["jit_us"], 0)
+        self.assertGreater(program["copy_share"], 0)
+        self.assertGreater(program["idle_share"] * program["wall_us"], 200000)
+        found = {name: [each["id"] for each in kernel["findings"]] for name, kernel in kernels.items()}
+        self.assertIn("memory_bound", found["copies"], kernels)
+        self.assertIn("looks_up", self.gputune("report", "-o", "-").stdout)
+        if program["no_counters"]:
+            self.skipTest(program["no_counters"])
+        self.assertIn("constant_serialised", found["looks_up"], kernels)
+        self.assertNotIn("constant_serialised", found["copies"])

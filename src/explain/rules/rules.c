@@ -20,11 +20,34 @@ static const struct {
     {"spills", rule_spills},
     {"bank_conflicts", rule_bank_conflicts},
     {"uncoalesced", rule_uncoalesced},
+    {"constant_serialised", rule_constant_serialised},
     {"debug_build", rule_debug_build},
     {"precise_math", rule_precise_math},
     {"throttled", rule_throttled},
     {"shared_gpu", rule_shared_gpu},
 };
+
+static void find_nearest_ceiling(const struct situation *situation, struct explained *variant)
+{
+    const double *counters = variant->evidence.counters;
+    double issuing = counters && situation->sm_cycles > 0
+                         ? counters[COUNTER_INSTRUCTIONS] / (4 * situation->sm_cycles)
+                         : 0;
+    const struct {
+        const char *name;
+        double fraction;
+    } ceilings[] = {{"memory bandwidth", situation->memory_share},
+                    {"FP32 peak", situation->fp32_share},
+                    {"FP64 peak", situation->fp64_share},
+                    {"rate of instructions", issuing}};
+    variant->ceiling = ceilings->name;
+    for (size_t i = 0; i < COUNT_OF(ceilings); i++) {
+        if (ceilings[i].fraction > variant->ceiling_fraction) {
+            variant->ceiling = ceilings[i].name;
+            variant->ceiling_fraction = ceilings[i].fraction;
+        }
+    }
+}
 
 void rules_apply(struct explained *variant, struct arena *arena)
 {
@@ -40,6 +63,7 @@ void rules_apply(struct explained *variant, struct arena *arena)
     for (size_t i = 0; i < COUNT_OF(rows) && -order[i].score >= LEAST_SHARE; i++)
         *ARENA_PUSH(arena, variant->findings, variant->finding_count) =
             (struct weighed_finding){found[order[i].index], -order[i].score};
+    find_nearest_ceiling(&situation, variant);
     variant->memory_fraction = situation.memory_share;
     variant->arithmetic_fraction = variant->evidence.is_double ? situation.fp64_share : situation.fp32_share;
 }

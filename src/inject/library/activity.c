@@ -1,12 +1,13 @@
 #include "inject/library/activity.h"
 
-#include "cuda/demangle.h"
+#include "base/buf.h"
 #include "inject/library/log.h"
 #include "inject/protocol.h"
 
 #include <inttypes.h>
 #include <pthread.h>
 #include <search.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,14 @@ struct tally {
     const struct cupti_kernel *first;
     uint64_t count, from_graphs, total_ns;
 };
+
+static _Atomic uint32_t watched_launches[JOB_LIMIT * JOB_STEP_LIMIT];
+static atomic_size_t watched_launch_count;
+
+void activity_watch_launch(uint32_t correlation)
+{
+    watched_launches[watched_launch_count++] = correlation;
+}
 
 /* Zero if either time is missing. */
 static uint64_t duration_ns(uint64_t start, uint64_t end)
@@ -44,6 +53,17 @@ static bool are_alike(const struct cupti_kernel *a, const struct cupti_kernel *b
            strcmp(a->name, b->name) == 0;
 }
 
+static void log_if_watched(const struct cupti_kernel *kernel)
+{
+    size_t i = 0, count = watched_launch_count;
+    while (i < count && watched_launches[i] != kernel->correlation)
+        i++;
+    if (i < count)
+        log_record("timed=%u %" PRIu64 " %" PRIu64 " %u %d %s", kernel->correlation, kernel->start,
+                   duration_ns(kernel->start, kernel->end), kernel->registers, kernel->cache_preference & 0xF,
+                   kernel->name);
+}
+
 /* Sums the kernels by name and shape, so that the log grows far more slowly than the launches. */
 static void log_kernels(const struct cupti *cupti, uint8_t *buffer, size_t used)
 {
@@ -55,6 +75,7 @@ static void log_kernels(const struct cupti *cupti, uint8_t *buffer, size_t used)
         size_t i = 0;
         if (*kind != CUPTI_KIND_KERNEL || !kernel->name)
             continue;
+        log_if_watched(kernel);
         while (i < count && !are_alike(tallies[i].first, kernel))
             i++;
         if (i == count)
@@ -65,10 +86,10 @@ static void log_kernels(const struct cupti *cupti, uint8_t *buffer, size_t used)
     }
     for (size_t i = 0; i < count; i++) {
         const struct cupti_kernel *kernel = tallies[i].first;
-        log_record("ran=%" PRIu64 " %" PRIu64 " %" PRIu64 " %d %d %d %d %d %d %d %s %s", tallies[i].count,
+        log_record("ran=%" PRIu64 " %" PRIu64 " %" PRIu64 " %d %d %d %d %d %d %d %s", tallies[i].count,
                    tallies[i].from_graphs, tallies[i].total_ns, kernel->grid[0], kernel->grid[1],
                    kernel->grid[2], kernel->block[0], kernel->block[1], kernel->block[2],
-                   kernel->dynamic_shared, kernel->name, demangle(&arena, kernel->name));
+                   kernel->dynamic_shared, kernel->name);
     }
     arena_free(&arena);
 }
@@ -94,11 +115,36 @@ static void log_kernel_names(const struct cupti *cupti, uint8_t *buffer, size_t 
     pthread_mutex_unlock(&lock);
 }
 
-void activity_log(const struct cupti *cupti, uint8_t *buffer, size_t used)
+/* When the GPU was busy: one record for the buffer, with "IS_COPY START LENGTH" for each piece of work. */
+static void log_busy_times(const struct cupti *cupti, uint8_t *buffer, size_t used)
 {
-    if (getenv(INJECTION_KERNEL)) {
+    struct buf text = {0};
+    uint64_t previous = 0; /* each start is counted from the one before, which keeps the log short */
+    for (const uint32_t *kind = NULL; cupti->next_record(buffer, used, &kind) == 0;) {
+        bool is_copy = *kind == CUPTI_KIND_COPY || *kind == CUPTI_KIND_MEMSET;
+        if (!is_copy && *kind != CUPTI_KIND_KERNEL)
+            continue;
+        uint64_t start = is_copy ? ((const struct cupti_copy *)kind)->start
+                                 : ((const struct cupti_kernel *)kind)->start,
+                 end = is_copy ? ((const struct cupti_copy *)kind)->end
+                               : ((const struct cupti_kernel *)kind)->end;
+        if (!duration_ns(start, end))
+            continue;
+        buf_printf(&text, "%d %" PRId64 " %" PRIu64 " ", is_copy, (int64_t)(start - previous), end - start);
+        previous = start;
+    }
+    if (text.size)
+        log_record("busy=%s", text.data);
+    buf_free(&text);
+}
+
+void activity_log(const struct cupti *cupti, unsigned watched, uint8_t *buffer, size_t used)
+{
+    if (watched & WATCH_KERNELS)
         log_kernels(cupti, buffer, used);
-    } else {
+    if (watched & WATCH_COPIES)
+        log_busy_times(cupti, buffer, used);
+    if (watched & WATCH_JIT) {
         log_jit(cupti, buffer, used);
         log_kernel_names(cupti, buffer, used);
     }

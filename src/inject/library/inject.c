@@ -1,7 +1,8 @@
 /* The library that the driver loads into a user's program, by CUDA_INJECTION64_PATH. */
 #include "base/memory.h"
 #include "inject/library/activity.h"
-#include "inject/library/capture.h"
+#include "inject/library/calls.h"
+#include "inject/library/jobs.h"
 #include "inject/library/log.h"
 #include "inject/protocol.h"
 
@@ -17,6 +18,7 @@ enum { BUFFER_BYTES = 1 << 16, FLUSH_INTERVAL_US = 100000 };
 __attribute__((visibility("default"))) int InitializeInjection(void);
 
 static struct cupti cupti;
+static unsigned watched;
 static pid_t owner;
 static pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
 static bool finished;
@@ -31,7 +33,7 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *record_limit)
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
 {
     (void)context, (void)stream, (void)size;
-    activity_log(&cupti, buffer, used);
+    activity_log(&cupti, watched, buffer, used);
     free(buffer);
 }
 
@@ -100,23 +102,28 @@ static void start_flusher(void)
 
 static void log_environment(void)
 {
-    static const char *const watched[] = {"CUDA_CACHE_DISABLE", "CUDA_CACHE_PATH", "CUDA_CACHE_MAXSIZE",
-                                          "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT",  "HOME"};
-    for (size_t i = 0; i < COUNT_OF(watched); i++)
-        if (getenv(watched[i]))
-            log_record("%s=%s", watched[i], getenv(watched[i]));
+    static const char *const names[] = {"CUDA_CACHE_DISABLE", "CUDA_CACHE_PATH", "CUDA_CACHE_MAXSIZE",
+                                        "CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT",  "HOME"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (getenv(names[i]))
+            log_record("%s=%s", names[i], getenv(names[i]));
 }
 
 static bool start_watching(const char *library, struct error *err)
 {
-    const char *kernel = getenv(INJECTION_KERNEL);
-    if (!cupti_start(&cupti, library, kernel ? CUPTI_KIND_KERNEL : CUPTI_KIND_JIT, give_buffer, take_buffer,
-                     err))
+    watched = getenv(INJECTION_WATCH) ? (unsigned)strtoul(getenv(INJECTION_WATCH), NULL, 10) : WATCH_JIT;
+    if (!cupti_start(&cupti, library, watched & WATCH_JIT ? CUPTI_KIND_JIT : CUPTI_KIND_KERNEL, give_buffer,
+                     take_buffer, err))
         return false;
-    if (!kernel) /* which kernels ran says which files are to blame */
+    if (watched & WATCH_JIT) /* which kernels ran says which files are to blame */
         cupti.enable(CUPTI_KIND_KERNEL);
-    bool captures = kernel && *kernel;
-    return !captures || capture_start(&cupti, err);
+    if (watched & WATCH_COPIES) {
+        cupti.enable(CUPTI_KIND_COPY);
+        cupti.enable(CUPTI_KIND_MEMSET);
+    }
+    bool captures = jobs_start();
+    return !(watched & WATCH_KERNELS) ||
+           ((!captures || inspector_open(err)) && calls_listen(&cupti, captures, err));
 }
 
 /* It always reports success to the driver, so that the program runs even if it cannot be watched. */

@@ -1,34 +1,37 @@
-/* The device memory that a launch can reach, and its copies on disk. A failure's message is for the user. */
+/* The memory that a job's launches can reach. A failure's message is for the user. */
 #ifndef INJECT_LIBRARY_REGIONS_H
 #define INJECT_LIBRARY_REGIONS_H
 
-#include "base/memory.h"
 #include "cuda/inspector.h"
-#include "inject/protocol.h"
+#include "inject/library/allocations.h"
 
-/* A whole allocation, or a variable. */
+/* An allocation, a part of a pool, a variable, or a CUDA array, whose handle is its base. */
 struct region {
-    CUdeviceptr base;
-    size_t bytes;
+    struct span span;
+    uint64_t row_bytes, rows; /* of an array's slice */
+    size_t number;
 };
 
 struct regions {
-    const struct inspector *driver;
-    CUstream stream;
-    const char *folder;
-    struct region items[REGION_LIMIT];
-    size_t count;
+    size_t job;
+    struct region **items;
+    size_t count, saved_count;
+    void *tree; /* of those with an address */
+    uint64_t bytes;
+    bool cuts_pools; /* whole allocations would be past the limit */
+    size_t logged_pointers;
+    struct arena arena;
 };
 
-/* Adds what a kernel's parameter points to. */
-bool regions_add_parameter(struct regions *regions, size_t index, const void *bytes, size_t size,
-                           struct error *err);
-bool regions_add_variable(struct regions *regions, const char *name, struct region region, struct error *err);
-/* Adds what the regions themselves point to. */
-bool regions_follow(struct regions *regions, struct error *err);
-
-/* Writes nothing if they hold more than `limit` bytes. */
-bool regions_save_before(const struct regions *regions, uint64_t limit, struct error *err);
-bool regions_save_after(const struct regions *regions, struct error *err);
+/* Does nothing if it is there already. `symbol` is a variable's linked name, or empty. */
+bool regions_add(struct regions *regions, struct region region, const char *symbol, struct error *err);
+/* Adds what the word points to, if it is an address. */
+bool regions_add_pointer(struct regions *regions, uint64_t word, struct error *err);
+/* The same for a launch's arguments, which it sorts. */
+bool regions_add_pointers(struct regions *regions, uint64_t *words, size_t count, struct error *err);
+/* Adds and logs what some of a region's content points to. `holds_pointers` carries over between its parts.
+ */
+bool regions_follow(struct regions *regions, const struct region *from, const uint64_t *words, size_t count,
+                    bool *holds_pointers, struct error *err);
 
 #endif

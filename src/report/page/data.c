@@ -155,8 +155,8 @@ static json_t *tables_for(json_t *tables, const struct run *runs, size_t count)
     return wanted;
 }
 
-bool page_write_data(struct run *runs, size_t count, const struct catalog *catalog, struct buf *out,
-                     struct error *err)
+bool page_write_data(struct run *runs, size_t count, const struct catalog *catalog, json_t *programs,
+                     struct buf *out, struct error *err)
 {
     struct arena arena = {0};
     struct map winners = find_winners(runs, count, &arena);
@@ -173,6 +173,8 @@ bool page_write_data(struct run *runs, size_t count, const struct catalog *catal
         write_json(comparisons_json(comparisons_of(runs, count, probes, &arena)), out);
         buf_puts(out, ",\"jit\":");
         write_json(tables_for(tables, runs, count), out);
+        buf_puts(out, ",\"programs\":");
+        write_json(json_incref(programs), out);
         buf_puts(out, "}");
     }
     json_decref(probes);

@@ -4,7 +4,7 @@
 
 #include "store/catalog.h"
 
-bool page_write_data(struct run *runs, size_t count, const struct catalog *catalog, struct buf *out,
-                     struct error *err);
+bool page_write_data(struct run *runs, size_t count, const struct catalog *catalog, json_t *programs,
+                     struct buf *out, struct error *err);
 
 #endif

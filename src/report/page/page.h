@@ -5,7 +5,7 @@
 #include "store/catalog.h"
 
 /* The runs need only their winners, and lose their trials. The rest is read from the catalog. */
-bool page_write(struct run *runs, size_t count, const struct catalog *catalog, struct buf *out,
-                struct error *err);
+bool page_write(struct run *runs, size_t count, const struct catalog *catalog, json_t *programs,
+                struct buf *out, struct error *err);
 
 #endif

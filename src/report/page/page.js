@@ -1,4 +1,4 @@
-// The sections, for the run chosen at the top.
+// The sections, for the run or the program chosen at the top.
 
 const LEVELS_SHOWN = 12;
 const data = JSON.parse(document.getElementById("data").textContent);
@@ -86,8 +86,18 @@ function showRun(run) {
   show("variants", variantTable(run, variants));
 }
 
+function showProgram(program) {
+  document.title = `gputune: ${programTitle(program)}`;
+  for (const id of SECTIONS) show(id);
+  show("verdict", programVerdict(program));
+  show("variants", programKernels(program));
+}
+
+const SECTIONS = ["verdict", "roofline", "times", "progress", "comparison", "effects", "jit", "variants"];
+const pages = [...data.runs.map((run) => ({ title: titleOf(run), open: () => showRun(run) })),
+  ...Object.values(data.programs).map((program) => ({ title: programTitle(program), open: () => showProgram(program) }))];
 const chooser = document.getElementById("run");
-show("run", data.runs.map((run) => html("option", {}, titleOf(run))));
+show("run", pages.map((page) => html("option", {}, page.title)));
 show("footer", `Written by gputune ${data.version}.`);
-chooser.addEventListener("change", () => showRun(data.runs[chooser.selectedIndex]));
-showRun(data.runs[0]);
+chooser.addEventListener("change", () => pages[chooser.selectedIndex].open());
+pages[0].open();

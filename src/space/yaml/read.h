@@ -13,6 +13,9 @@ bool read_text(const struct node *map, const char *key, const char **text, struc
 bool read_name(const struct node *map, const char *key, const char **name, struct error *err);
 bool read_expr(struct spec *spec, const struct node *map, const char *key, enum reach reach,
                const struct expr **expr, struct error *err);
+/* Gives the word's place among the choices, which end with null. `node` may be null. */
+bool read_choice(const struct node *node, const char *what, const char *const *choices, uint32_t *choice,
+                 struct error *err);
 bool read_defines(struct spec *spec, const struct node *map, struct defines *defines, struct error *err);
 
 const struct expr *parse_node(struct spec *spec, const struct node *node, const char *what, enum reach reach,
@@ -36,9 +39,13 @@ bool read_buffer(struct spec *spec, const struct node *node, struct buffer_spec 
 bool read_argument(struct spec *spec, const struct node *node, struct argument_spec *argument,
                    struct error *err);
 bool read_arguments(struct spec *spec, const struct node *root, struct error *err);
+bool read_addresses(struct spec *spec, const struct node *root, struct error *err);
 /* `{into, offset}`. The buffer must be declared already. */
 bool read_pointer(struct spec *spec, const struct node *node, enum reach reach,
                   struct argument_spec *argument, struct error *err);
+/* `{texture: {...}}` or `{surface: {...}}`. Its buffer must be declared already. */
+bool read_texture(struct spec *spec, const struct node *node, struct argument_spec *argument,
+                  struct error *err);
 /* Call it once every buffer is declared. */
 bool read_pointer_tables(struct spec *spec, const struct node *root, struct error *err);
 /* Gives -1, and the error, if there is no such buffer. */

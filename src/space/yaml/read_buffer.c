@@ -160,6 +160,40 @@ static bool read_fill(struct spec *spec, const struct node *node, struct buffer_
     return buffer->is_normal || read_expr(spec, node, "fill", REACH_FILL, &buffer->fill, err);
 }
 
+static bool check_placement(const struct node *node, const struct buffer_spec *buffer, struct error *err)
+{
+    return !(buffer->is_symbol || buffer->planes || buffer->align || buffer->role == ROLE_SCRATCH) ||
+           node_fail(
+               node, err,
+               "%s cannot have an address or be pinned: it is a symbol or scratch, or has planes or align",
+               buffer->name);
+}
+
+static bool read_memory(const struct node *node, struct buffer_spec *buffer, struct error *err)
+{
+    uint32_t is_pinned = 0;
+    bool ok = read_choice(node_find(node, "memory"), "memory",
+                          (const char *const[]){"device", "pinned", NULL}, &is_pinned, err);
+    buffer->is_pinned = is_pinned;
+    return ok && (!is_pinned || check_placement(node, buffer, err));
+}
+
+bool read_addresses(struct spec *spec, const struct node *root, struct error *err)
+{
+    const struct node *map = node_find(root, "addresses");
+    if (map && !node_require(map, NODE_MAP, "addresses", err))
+        return false;
+    for (size_t i = 0; map && i < map->count; i++) {
+        int32_t index = find_buffer(spec, map->keys[i].text, map->keys[i].place, err);
+        if (index < 0 || !check_placement(&map->keys[i], &spec->buffers[index], err))
+            return false;
+        spec->buffers[index].address = parse_node(spec, &map->items[i], "an address", REACH_PROBLEM, err);
+        if (!spec->buffers[index].address)
+            return false;
+    }
+    return true;
+}
+
 bool read_buffer(struct spec *spec, const struct node *node, struct buffer_spec *buffer, struct error *err)
 {
     buffer->pointers = node_find(node, "pointers");
@@ -167,6 +201,8 @@ bool read_buffer(struct spec *spec, const struct node *node, struct buffer_spec 
         return node_check_keys(node, table_keys, "a table of pointers", err);
     if (node_find(node, "into") || node_find(node, "offset"))
         return node_fail(node, err, "only an argument or a field can have `into`, and `offset` needs it");
+    if (node_find(node, "texture") || node_find(node, "surface"))
+        return node_fail(node, err, "only an argument or a field can be a texture or a surface");
     if (!read_role(node, &buffer->role, err))
         return false;
     enum reach size_reach = buffer->role == ROLE_SCRATCH ? REACH_VARIANT : REACH_PROBLEM;
@@ -181,5 +217,5 @@ bool read_buffer(struct spec *spec, const struct node *node, struct buffer_spec 
            read_text(node, "expect", &buffer->expect, err) && read_matching(node, &buffer->matching, err) &&
            read_expr(spec, node, "max_mismatches", REACH_PROBLEM, &buffer->max_mismatches, err) &&
            read_element(spec, node, buffer, err) && check_role(node, buffer, err) &&
-           check_combination(node, buffer, err);
+           check_combination(node, buffer, err) && read_memory(node, buffer, err);
 }

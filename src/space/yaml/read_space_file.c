@@ -11,12 +11,13 @@ enum { FORMAT_VERSION = 1, NAME_LENGTH_LIMIT = 100, OPTION_LIMIT = 256 };
 static const char *const top_keys[] = {
     "format",   "name",        "source",  "kernel",  "compiler", "include", "problem",   "parameters",
     "baseline", "constraints", "defines", "options", "launch",   "steps",   "arguments", "buffers",
-    "symbols",  "setup",       "verify",  "work",    "export",   NULL,
+    "symbols",  "setup",       "verify",  "work",    "export",   "limits",  "addresses", NULL,
 };
 static const char *const option_keys[] = {"flag", "when", NULL};
 static const char *const verify_keys[] = {"reference",      "rtol",    "atol", "ulps",
                                           "max_mismatches", "also_at", NULL};
 static const char *const work_keys[] = {"bytes", "flops", NULL};
+static const char *const limit_keys[] = {"heap", "stack", NULL};
 static const char *const export_keys[] = {"sizes", NULL};
 
 static bool read_format(struct spec *spec, const struct node *root, struct error *err)
@@ -233,6 +234,14 @@ static bool read_work(struct spec *spec, const struct node *root, struct error *
                      read_expr(spec, work, "flops", REACH_PROBLEM, &spec->work_flops, err));
 }
 
+static bool read_limits(struct spec *spec, const struct node *root, struct error *err)
+{
+    const struct node *limits = node_find(root, "limits");
+    return !limits || (node_check_keys(limits, limit_keys, "limits", err) &&
+                       read_expr(spec, limits, "heap", REACH_PROBLEM, &spec->heap_limit, err) &&
+                       read_expr(spec, limits, "stack", REACH_PROBLEM, &spec->stack_limit, err));
+}
+
 static bool read_export(struct spec *spec, const struct node *root, struct error *err)
 {
     const struct node *export = node_find(root, "export"), *list = node_find(export, "sizes");
@@ -282,9 +291,10 @@ static bool check_buffers(struct spec *spec, const struct node *root, struct err
 bool read_space_file(struct spec *spec, const struct node *root, struct error *err)
 {
     static bool (*const sections[])(struct spec *, const struct node *, struct error *) = {
-        read_format,   read_space_name, read_problem,        read_parameters, read_baseline, read_constraints,
-        read_compiler, read_options,    read_arguments,      read_main_steps, read_setup,    read_verify,
-        read_work,     read_export,     read_pointer_tables, check_buffers,
+        read_format,      read_space_name,     read_problem,  read_parameters, read_baseline,
+        read_constraints, read_compiler,       read_options,  read_arguments,  read_addresses,
+        read_main_steps,  read_setup,          read_verify,   read_work,       read_limits,
+        read_export,      read_pointer_tables, check_buffers,
     };
     for (size_t i = 0; i < COUNT_OF(sections); i++)
         if (!sections[i](spec, root, err))

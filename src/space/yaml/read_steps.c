@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#define LAUNCH_KEYS "block", "grid", "shared", "cluster", "cooperative"
+#define LAUNCH_KEYS "block", "grid", "shared", "cluster", "cooperative", "carveout"
 #define KERNEL_KEYS "kernel", "source", "arguments", "defines", "launch", LAUNCH_KEYS
 
 static const char *const launch_keys[] = {LAUNCH_KEYS, NULL};
@@ -61,7 +61,8 @@ static bool read_launch(struct spec *spec, const struct node *owner, struct step
            read_dimensions(spec, launch, "grid", step->grid, err) &&
            read_dimensions(spec, launch, "cluster", step->cluster, err) &&
            read_expr(spec, launch, "shared", REACH_VARIANT, &step->shared, err) &&
-           read_expr(spec, launch, "cooperative", REACH_VARIANT, &step->cooperative, err);
+           read_expr(spec, launch, "cooperative", REACH_VARIANT, &step->cooperative, err) &&
+           read_expr(spec, launch, "carveout", REACH_VARIANT, &step->carveout, err);
 }
 
 static bool find_argument(const struct spec *spec, const struct node *name, struct argument_spec *argument,
@@ -142,6 +143,10 @@ static bool read_memset(struct spec *spec, const struct node *node, struct step_
         return false;
     if (spec->buffers[step->memset_buffer].is_symbol)
         return node_fail(node, err, "memset cannot clear the symbol %s; clear it in a kernel", name);
+    if (spec->buffers[step->memset_buffer].address || spec->buffers[step->memset_buffer].is_pinned)
+        return node_fail(node, err,
+                         "memset cannot clear %s, which has an address or is pinned; clear it in a kernel",
+                         name);
     step->name = text_to_name(&spec->arena, arena_printf(&spec->arena, "clear_%s", name));
     step->memset_value = expr_constant(&spec->arena, value_integer(0), step->place);
     return read_expr(spec, node, "value", REACH_VARIANT, &step->memset_value, err);

@@ -210,3 +210,22 @@ bool read_axis(struct spec *spec, const struct node *node, struct axis *axis, st
     map_free(&seen);
     return ok && (axis->count || node_fail(node, err, "this gives no values"));
 }
+
+bool read_choice(const struct node *node, const char *what, const char *const *choices, uint32_t *choice,
+                 struct error *err)
+{
+    size_t count = 0;
+    for (; node && choices[count]; count++) {
+        if (!strcasecmp(node->text, choices[count])) {
+            *choice = (uint32_t)count;
+            return true;
+        }
+    }
+    if (!node)
+        return true;
+    struct arena arena = {0};
+    (void)node_fail(node, err, "`%s` is one of %s, and not `%.100s`", what,
+                    texts_join(&(struct texts){(const char **)choices, count}, &arena, ", "), node->text);
+    arena_free(&arena);
+    return false;
+}

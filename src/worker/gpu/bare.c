@@ -7,7 +7,7 @@
 static bool launch_once(struct gpu *gpu, struct dataset *dataset, const struct plan *plan)
 {
     struct program program;
-    return (dataset_allocate(gpu, dataset) ||
+    return (dataset_open(gpu, dataset, &(struct texts){0}) ||
             result_fail(&gpu->result, &gpu->arena, OUTCOME_SKIPPED, "out of GPU memory")) &&
            inputs_make(gpu, dataset, (struct alteration){0}, NULL) &&
            program_load(gpu, dataset, plan, &program) &&

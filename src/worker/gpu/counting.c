@@ -21,6 +21,7 @@ static const struct {
     {"smsp__sass_data_bytes_mem_global.sum", COUNTER_GLOBAL_BYTES},
     {"l1tex__t_sectors_pipe_lsu_mem_local_op_ld.sum", COUNTER_LOCAL_SECTORS},
     {"l1tex__t_sectors_pipe_lsu_mem_local_op_st.sum", COUNTER_LOCAL_SECTORS},
+    {"sm__idc_divergent_instruction_replays.sum", COUNTER_CONSTANT_REPLAYS},
 };
 
 struct counted_subject {

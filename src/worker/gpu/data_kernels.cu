@@ -191,6 +191,31 @@ KERNEL gputune_digest(struct digest_args args)
 }
 #endif
 
+// A word that should end as the poison says nothing either way.
+#if !defined(__CUDACC__) || defined(WITH_unpoison)
+KERNEL gputune_unpoison(struct unpoison_args args)
+{
+    struct writes found = {0, 0, 0}, *total = (struct writes *)args.writes;
+    bits64 poison = args.poison >> (64 - 8 * args.word_bytes);
+#pragma unroll 1
+    for (bits64 i = FIRST_INDEX; args.offset + (i + 1) * args.word_bytes <= args.bytes; i += INDEX_STRIDE) {
+        bits64 at = args.offset + i * args.word_bytes, got = scalar_load((const char *)args.got + at, args.word_bytes);
+        if (got != poison) {
+            found.end = at + args.word_bytes;
+            found.repeats |= got == scalar_load((const char *)args.start + at, args.word_bytes);
+        } else if (scalar_load((const char *)args.want + at, args.word_bytes) != poison) {
+            found.first_unwritten = found.first_unwritten ? found.first_unwritten : ~at;
+#pragma unroll 1
+            for (bits64 byte = at; byte < at + args.word_bytes; byte++)
+                ((char *)args.got)[byte] = ((const char *)args.start)[byte];
+        }
+    }
+    raise_to(&total->end, found.end);
+    raise_to(&total->first_unwritten, found.first_unwritten);
+    raise_to(&total->repeats, found.repeats);
+}
+#endif
+
 // Shared memory keeps what the last kernel left there, which is often just what a variant forgot to write.
 #ifdef WITH_poison_shared
 KERNEL gputune_poison_shared(struct poison_shared_args args)

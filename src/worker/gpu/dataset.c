@@ -1,6 +1,8 @@
 #include "worker/gpu/dataset.h"
 
+#include "worker/gpu/homes.h"
 #include "worker/gpu/pattern.h"
+#include "worker/gpu/textures.h"
 
 #include <string.h>
 
@@ -18,6 +20,11 @@ struct layout layout_of(const struct buffer *buffer, uint64_t count)
 CUdeviceptr array_plane(const struct array *array, uint64_t plane)
 {
     return array->base + GUARD_BYTES + plane * array->layout.stride;
+}
+
+CUdeviceptr array_address(const struct array *array)
+{
+    return array->home ? array->home : array_plane(array, 0);
 }
 
 struct array *dataset_array(struct gpu *gpu, const struct dataset *dataset, size_t index)
@@ -73,7 +80,8 @@ uint64_t arrays_bytes(const struct workload *workload)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < workload->buffer_count; i++)
-        total += layout_bytes(layout_of(&workload->buffers[i], workload->buffers[i].count));
+        total += layout_bytes(layout_of(&workload->buffers[i], workload->buffers[i].count)) *
+                 (workload->buffers[i].address && !workload->buffers[i].is_pinned ? 2 : 1);
     return total;
 }
 
@@ -134,7 +142,7 @@ void dataset_init(struct dataset *dataset, const struct workload *workload, stru
     }
 }
 
-bool dataset_allocate(struct gpu *gpu, struct dataset *dataset)
+static bool place_arrays(struct gpu *gpu, struct dataset *dataset)
 {
     for (size_t i = 0; i < dataset->workload->buffer_count; i++) {
         const struct buffer *buffer = &dataset->workload->buffers[i];
@@ -142,6 +150,27 @@ bool dataset_allocate(struct gpu *gpu, struct dataset *dataset)
             return false;
     }
     return true;
+}
+
+/* The heap's size cannot change once a kernel has used it, so a limit is only ever raised. */
+static bool raise_limit(struct gpu *gpu, CUlimit limit, uint64_t bytes, const char *name)
+{
+    size_t present = 0;
+    if (!bytes || (driver.cuCtxGetLimit(&present, limit) == CUDA_SUCCESS && present >= bytes))
+        return true;
+    CUresult status = driver.cuCtxSetLimit(limit, bytes);
+    return !status || error_set(&gpu->err, ERROR_INPUT, "the %s limit cannot be %s: %s", name,
+                                format_bytes(bytes).text, driver_explain(&gpu->arena, status));
+}
+
+/* The homes come first, as any other allocation might take their addresses. */
+bool dataset_open(struct gpu *gpu, struct dataset *dataset, struct texts *warnings)
+{
+    const struct limits limits = dataset->workload->limits;
+    return homes_open(gpu, dataset, warnings) &&
+           raise_limit(gpu, CU_LIMIT_MALLOC_HEAP_SIZE, limits.heap, "heap") &&
+           raise_limit(gpu, CU_LIMIT_STACK_SIZE, limits.stack, "stack") && place_arrays(gpu, dataset) &&
+           textures_open(gpu, dataset);
 }
 
 /* From the last kind, so that the timing data goes only if there is no other. */
@@ -172,6 +201,8 @@ bool dataset_allocate_example(struct gpu *gpu, struct dataset *dataset, bool kee
 
 void dataset_free(struct dataset *dataset)
 {
+    textures_close(dataset);
+    homes_close(dataset);
     for (size_t i = 0; i < dataset->workload->buffer_count; i++) {
         gpu_release(&dataset->arrays[i].memory);
         gpu_release(&dataset->arrays[i].table);
@@ -197,7 +228,7 @@ bool dataset_misalign(struct gpu *gpu, struct dataset *dataset, bool is_misalign
         return true;
     dataset->is_misaligned = is_misaligned;
     dataset->holds_inputs = false;
-    return dataset_allocate(gpu, dataset);
+    return place_arrays(gpu, dataset);
 }
 
 /* They are made again when they are next needed. Says whether there were any. */
@@ -281,7 +312,7 @@ static void write_address(struct gpu *gpu, const struct dataset *dataset, struct
 {
     const struct array *array = dataset_array(gpu, dataset, pointer.buffer);
     bool has_planes = dataset->workload->buffers[pointer.buffer].planes;
-    CUdeviceptr address = (has_planes ? array->table.address : array_plane(array, 0)) + pointer.into;
+    CUdeviceptr address = (has_planes ? array->table.address : array_address(array)) + pointer.into;
     memcpy(bytes + pointer.offset, &address, sizeof address);
 }
 
@@ -293,8 +324,12 @@ void dataset_bind_argument(struct gpu *gpu, const struct dataset *dataset, const
     case ARGUMENT_STRUCT:
     case ARGUMENT_BUFFER:
     case ARGUMENT_POINTER:
+    case ARGUMENT_TEXTURE:
         for (size_t i = 0; i < argument->pointer_count; i++)
             write_address(gpu, dataset, argument->pointers[i], (char *)argument->bytes);
+        for (size_t i = 0; i < argument->handle_count; i++)
+            memcpy((char *)argument->bytes + argument->handles[i].offset,
+                   &dataset->textures[argument->handles[i].texture].handle, sizeof(CUtexObject));
         break;
     }
 }

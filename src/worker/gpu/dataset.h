@@ -35,6 +35,10 @@ struct example {
 struct dataset {
     const struct workload *workload;
     struct array *arrays; /* unused for scratch, which all datasets share */
+    struct site *sites;   /* the memory of the arrays' homes */
+    size_t site_count;
+    bool is_relocated; /* some home is not at its buffer's address */
+    struct texture_object *textures;
     struct example examples[DATA_KIND_COUNT];
     struct example *data; /* the one in use */
     double reference_ns;  /* on the timing data */
@@ -46,6 +50,8 @@ struct dataset {
 
 struct layout layout_of(const struct buffer *buffer, uint64_t count);
 CUdeviceptr array_plane(const struct array *array, uint64_t plane);
+/* Of its first plane, as kernels are given it. */
+CUdeviceptr array_address(const struct array *array);
 struct array *dataset_array(struct gpu *gpu, const struct dataset *dataset, size_t index);
 /* As in "at n=1000", or empty for the tuned size. */
 const char *dataset_stage(struct gpu *gpu, const struct dataset *dataset) NEVER_NULL;
@@ -55,9 +61,10 @@ uint64_t noise_bytes(const struct buffer *buffer, const struct field *field);
 uint64_t example_bytes(const struct workload *workload);
 /* Its records live in the arena. It has nothing on the GPU yet. */
 void dataset_init(struct dataset *dataset, const struct workload *workload, struct arena *arena);
-/* These two give false, with nothing set, if memory has run out. The second takes the memory of another
- * example if it must, or if `keeps_others` is false. */
-bool dataset_allocate(struct gpu *gpu, struct dataset *dataset);
+/* Sets the limits, and allocates the arrays, their homes and the textures. False, with nothing set, if memory
+ * has run out. */
+bool dataset_open(struct gpu *gpu, struct dataset *dataset, struct texts *warnings);
+/* Likewise. It takes the memory of another example if it must, or if `keeps_others` is false. */
 bool dataset_allocate_example(struct gpu *gpu, struct dataset *dataset, bool keeps_others);
 void dataset_free(struct dataset *dataset);
 /* Puts this kind in use. Its example is no longer made if it had another seed. */
@@ -74,7 +81,8 @@ bool array_queue_fill(struct gpu *gpu, const struct array *array, struct view vi
 bool dataset_queue_inputs(struct gpu *gpu, struct dataset *dataset);
 bool dataset_queue_poison(struct gpu *gpu, const struct dataset *dataset, enum role role);
 
-/* Writes what only the worker knows, the buffers' addresses, into its own copy of the argument's bytes. */
+/* Writes what only the worker knows, the addresses and the textures' handles, into its own copy of the
+ * argument's bytes. */
 void dataset_bind_argument(struct gpu *gpu, const struct dataset *dataset, const struct argument *argument);
 
 #endif

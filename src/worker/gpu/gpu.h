@@ -23,6 +23,10 @@ struct array {
     CUdeviceptr base;                /* where its layout starts, which `align` moves */
     struct layout layout;
     uint64_t poison;
+    /* Where kernels find a buffer that has an address or is pinned; or zero. So much of each guard band fits
+     * beside it. */
+    CUdeviceptr home;
+    uint64_t room_before, room_after;
 };
 
 /* A __device__ variable that a kernel may change. */
@@ -63,6 +67,7 @@ struct gpu {
     struct module_slot modules[MODULE_SLOTS];
     unsigned ticket;
     bool warm_l2;
+    bool has_set_carveout;     /* a function keeps it, so from then on every launch sets its own */
     const void *last_launched; /* a plan's code, for keeping caches warm */
     uint64_t last_timed_ns;
 

@@ -1,6 +1,7 @@
 #include "worker/gpu/inputs.h"
 
 #include "base/fingerprint.h"
+#include "worker/gpu/homes.h"
 #include "worker/gpu/pattern.h"
 #include "worker/gpu/verify.h"
 
@@ -44,9 +45,11 @@ static bool refuse_changed_file(struct gpu *gpu, const struct data_file *file)
 }
 
 /* Results are stored under the file's digest, so what goes to the GPU must still have that digest. */
-bool inputs_upload_file(struct gpu *gpu, const struct data_file *file, enum scalar scalar,
-                        struct layout layout, CUdeviceptr base)
+bool inputs_upload_file(struct gpu *gpu, const struct dataset *dataset, size_t index,
+                        const struct data_file *file)
 {
+    const enum scalar scalar = dataset->workload->buffers[index].type.scalar;
+    const struct layout layout = dataset->arrays[index].layout;
     int descriptor = open(file->path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return error_errno(&gpu->err, "cannot read %s", file->path);
@@ -62,7 +65,9 @@ bool inputs_upload_file(struct gpu *gpu, const struct data_file *file, enum scal
         digest = key_join(digest, key_of(piece, bytes));
         if (ok && file->wider_bytes)
             narrow(piece, bytes / widening, scalar, file->wider_bytes);
-        ok = ok && upload_piece(gpu, piece, bytes / widening, done / widening, layout, base);
+        homes_relocate(dataset, piece, bytes / widening);
+        ok = ok &&
+             upload_piece(gpu, piece, bytes / widening, done / widening, layout, dataset->arrays[index].base);
     }
     free(piece);
     close(descriptor);
@@ -130,7 +135,7 @@ static bool fill_input(struct gpu *gpu, struct dataset *dataset, size_t index, s
         dataset_bind_argument(gpu, dataset, &fill->data);
         return gpu_upload(gpu, array_plane(array, 0), fill->data.bytes, fill->data.size);
     case FILL_FILE:
-        return inputs_upload_file(gpu, &fill->file, buffer->type.scalar, array->layout, array->base);
+        return inputs_upload_file(gpu, dataset, index, &fill->file);
     case FILL_PLAN:
         return run_untimed(gpu, dataset, &fill->plan,
                            arena_printf(&gpu->arena, "the fill of %s", buffer->name), NULL) ||

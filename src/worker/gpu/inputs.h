@@ -18,8 +18,8 @@ bool inputs_make(struct gpu *gpu, struct dataset *dataset, struct alteration alt
 /* What one field of a random input is filled with. */
 struct pattern inputs_pattern(const struct dataset *dataset, const struct buffer *buffer,
                               const struct field *field, struct alteration alteration);
-/* Writes a file's elements to the planes of a buffer whose layout starts at `base`. */
-bool inputs_upload_file(struct gpu *gpu, const struct data_file *file, enum scalar scalar,
-                        struct layout layout, CUdeviceptr base);
+/* Writes a file's elements to the planes of this buffer. */
+bool inputs_upload_file(struct gpu *gpu, const struct dataset *dataset, size_t index,
+                        const struct data_file *file);
 
 #endif

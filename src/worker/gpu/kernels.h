@@ -131,6 +131,18 @@ struct digest_args {
     bool is_ordered;
 };
 
+/* Zeroed before use. The second is kept inverted, as in struct findings. */
+struct writes {
+    bits64 end, first_unwritten, repeats;
+};
+
+/* Looks at the words from `offset` to `bytes`, which held poison before a launch. */
+struct unpoison_args {
+    bits64 got, start, want, writes;
+    bits64 offset, bytes, poison;
+    unsigned word_bytes;
+};
+
 struct poison_shared_args {
     unsigned bytes, poison;
 };

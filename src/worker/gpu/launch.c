@@ -1,6 +1,8 @@
 #include "worker/gpu/launch.h"
 
+#include "worker/gpu/homes.h"
 #include "worker/gpu/pattern.h"
+#include "worker/gpu/textures.h"
 
 enum { ARGUMENT_SLOTS = 256 };
 
@@ -17,13 +19,27 @@ static bool queue_symbols(struct gpu *gpu, const struct program *program)
     return true;
 }
 
+/* What was not restored is still at its home. */
+static bool queue_homes(struct gpu *gpu, const struct dataset *dataset, bool with_inputs, bool with_outputs)
+{
+    for (size_t i = 0; i < dataset->workload->buffer_count; i++) {
+        enum role role = dataset->workload->buffers[i].role;
+        bool is_due = (role != ROLE_IN || with_inputs) && (role != ROLE_OUT || with_outputs);
+        if (is_due && !home_queue_enter(gpu, dataset, i))
+            return false;
+    }
+    return textures_queue_fill(gpu, dataset, with_inputs);
+}
+
 bool program_queue_start(struct gpu *gpu, const struct program *program, enum restoring restoring)
 {
     struct dataset *dataset = program->dataset;
+    bool held_inputs = dataset->holds_inputs;
     return dataset_fit_scratch(gpu, dataset, program->plan) &&
            (restoring == RESTORE_BUT_INPUTS || dataset_queue_inputs(gpu, dataset)) &&
            dataset_queue_poison(gpu, dataset, ROLE_SCRATCH) &&
            (restoring == RESTORE_BUT_OUTPUTS || dataset_queue_poison(gpu, dataset, ROLE_OUT)) &&
+           queue_homes(gpu, dataset, !held_inputs, restoring != RESTORE_BUT_OUTPUTS) &&
            queue_symbols(gpu, program) &&
            (restoring == RESTORE_BUT_VARIABLES || variables_queue_reset(gpu, program->variables));
 }
@@ -36,7 +52,10 @@ bool program_queue_collect(struct gpu *gpu, const struct program *program)
         if (!gpu_queue_copy(gpu, array_plane(array, 0), at->address, array->layout.plane_bytes))
             return false;
     }
-    return true;
+    for (size_t i = 0; i < program->dataset->workload->buffer_count; i++)
+        if (!home_queue_leave(gpu, program->dataset, i))
+            return false;
+    return textures_queue_collect(gpu, program->dataset);
 }
 
 /* With the driver's own memset where it can, as that is what the user's program would call. */
@@ -114,6 +133,10 @@ static bool queue_kernel(struct gpu *gpu, const struct dataset *dataset, const s
     }
     if (!queue_shared_poison(gpu, dataset->data->kind))
         return false;
+    gpu->has_set_carveout |= step->has_carveout;
+    if (gpu->has_set_carveout)
+        driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
+                                  step->has_carveout ? (int)step->carveout : CU_SHAREDMEM_CARVEOUT_DEFAULT);
     CUresult status = queue_launch(gpu, function, &step->launch, arguments);
     return status == CUDA_SUCCESS ||
            gpu_check(gpu, status,

@@ -10,7 +10,7 @@ enum restoring { RESTORE_ALL, RESTORE_BUT_INPUTS, RESTORE_BUT_OUTPUTS, RESTORE_B
  * variables. */
 bool program_queue_start(struct gpu *gpu, const struct program *program, enum restoring restoring);
 bool program_queue_steps(struct gpu *gpu, const struct program *program);
-/* Copies the symbols back to their buffers, where they can be compared. */
+/* Copies the symbols, the homes and the surfaces back to their buffers, where they can be compared. */
 bool program_queue_collect(struct gpu *gpu, const struct program *program);
 /* All three, with the GPU's two events around the steps. */
 bool program_queue_run(struct gpu *gpu, const struct program *program, enum restoring restoring);

@@ -30,7 +30,7 @@ static bool make_pristine(struct gpu *gpu, struct dataset *dataset, struct texts
                                     "the setup changes the __device__ variable %s, and no other kernel will "
                                     "see that: list it under `symbols`",
                                     changed.items[i]));
-    dataset->holds_inputs = ok;
+    dataset->holds_inputs = ok && !dataset->site_count && !dataset->workload->texture_count;
     return (ok && verify_note_checksums(gpu, dataset, COPY_PRISTINE)) || blame_inputs(gpu, dataset);
 }
 
@@ -42,7 +42,7 @@ static bool keep_expected(struct gpu *gpu, const struct dataset *dataset, size_t
     CUdeviceptr expected = dataset->data->kept[index].expected;
     bool ok = !(buffer->expect.path || buffer->expect_like) || array_queue_poison(gpu, array);
     if (ok && buffer->expect.path)
-        ok = inputs_upload_file(gpu, &buffer->expect, buffer->type.scalar, array->layout, array->base);
+        ok = inputs_upload_file(gpu, dataset, index, &buffer->expect);
     else if (ok && buffer->expect_like)
         ok = gpu_queue_copy(gpu, array_plane(array, 0),
                             dataset->data->kept[buffer->expect_like - 1].pristine + GUARD_BYTES,

@@ -7,6 +7,7 @@
 #include "worker/gpu/monitor.h"
 #include "worker/gpu/prepare.h"
 #include "worker/gpu/timing.h"
+#include "worker/gpu/tracing.h"
 #include "worker/gpu/trial.h"
 
 enum { CEILING_ROUNDS = 512, CEILING_INTERVAL = 8, KNOWN_SAMPLES = 3 };
@@ -43,7 +44,7 @@ static void unload(struct runner *runner)
     runner->count = 0;
 }
 
-static bool allocate(struct runner *runner, const struct load_request *request)
+static bool allocate(struct runner *runner, const struct load_request *request, struct texts *warnings)
 {
     struct gpu *gpu = runner->gpu;
     uint64_t needed = timing_bytes(gpu), available = gpu_free_bytes() + gpu->sweep.bytes, for_each_kind = 0;
@@ -56,12 +57,14 @@ static bool allocate(struct runner *runner, const struct load_request *request)
     }
     /* Half is left for the variants' scratch and local memory. */
     runner->keeps_all_kinds = needed + DATA_KIND_COUNT * for_each_kind <= available / 2;
-    bool ok = needed <= available && timing_reserve(gpu);
+    bool ok = needed <= available;
     for (size_t i = 0; ok && i < runner->count; i++)
-        ok = dataset_allocate(gpu, &runner->datasets[i]) &&
+        ok = dataset_open(gpu, &runner->datasets[i], warnings) &&
              dataset_allocate_example(gpu, &runner->datasets[i], true);
-    if (ok)
+    if (ok && timing_reserve(gpu))
         return true;
+    if (gpu->err.kind)
+        return false;
     error_write(&gpu->err, ERROR_MACHINE, "out of GPU memory: %s is needed, and %s is free on %s",
                 format_bytes(needed).text, format_bytes(available).text, gpu->target.name);
     if (needed < (uint64_t)gpu->target.memory_bytes && available < (uint64_t)gpu->target.memory_bytes / 2)
@@ -101,7 +104,7 @@ bool runner_load(struct runner *runner, const struct load_request *request, stru
     runner->arena = *arena;
     *arena = (struct arena){0};
     runner->gpu->warm_l2 = request->warm_l2;
-    bool ok = allocate(runner, request) &&
+    bool ok = allocate(runner, request, &reply->warnings) &&
               use_data(runner, (struct data_request){DATA_TIMING, request->seed, true}, &reply->warnings);
     reply->keeps_all_kinds = runner->keeps_all_kinds;
     return ok;
@@ -202,6 +205,8 @@ bool runner_race(struct runner *runner, const struct race_request *request, stru
         .work = {.rounds = CEILING_ROUNDS, .is_double = workload_has_double_output(workload)}};
     reply->copy_bytes = 2 * (double)copy.bytes;
     reply->arithmetic_flops = arithmetic_flops(gpu, arithmetic.work);
+    const bool was_warm = gpu->warm_l2;
+    gpu->warm_l2 |= request->warm_l2;
     bool ok = timing_warm_up(gpu);
     for (uint32_t round = 0; ok && round < request->rounds; round++) {
         ok = run_round(gpu, request, subjects, round, reply) && add_sample(gpu, &empty, &reply->empty);
@@ -210,6 +215,7 @@ bool runner_race(struct runner *runner, const struct race_request *request, stru
         if (ok && workload->work_flops > 0 && round % CEILING_INTERVAL == 0)
             ok = add_sample(gpu, &arithmetic, &reply->arithmetic);
     }
+    gpu->warm_l2 = was_warm;
     distrust_inputs(runner);
     return ok && monitor_read(&runner->monitor, gpu, &reply->disturbance);
 }
@@ -241,4 +247,14 @@ bool runner_count(struct runner *runner, const struct count_request *request, do
     struct program program;
     return program_load(runner->gpu, &runner->datasets[0], &request->plan, &program) &&
            counting_run(runner->gpu, &program, request->cupti, counters);
+}
+
+bool runner_trace(struct runner *runner, const struct trace_request *request, struct trace *trace)
+{
+    struct program program;
+    runner->gpu->patience_ns = request->patience_ns;
+    bool ok = program_load(runner->gpu, &runner->datasets[0], &request->plan, &program) &&
+              tracing_run(runner->gpu, &program, request, trace);
+    distrust_inputs(runner);
+    return ok;
 }

@@ -1,4 +1,4 @@
-#include "jit/elf.h"
+#include "source/elf.h"
 
 #include "base/text.h"
 
@@ -72,7 +72,7 @@ struct section elf_section(const struct elf *elf, uint64_t index)
     Elf64_Shdr header = section_header(elf, index);
     bool has_name = header.sh_name < elf->names.size;
     const char *name = has_name ? (const char *)elf->names.bytes + header.sh_name : "";
-    return (struct section){name, section_content(elf, header)};
+    return (struct section){name, section_content(elf, header), header};
 }
 
 struct section elf_find(const struct elf *elf, const char *prefix)
@@ -80,5 +80,5 @@ struct section elf_find(const struct elf *elf, const char *prefix)
     for (uint64_t i = 0; i < elf->section_count; i++)
         if (text_starts(elf_section(elf, i).name, prefix))
             return elf_section(elf, i);
-    return (struct section){"", {elf->file.bytes, 0}};
+    return (struct section){.name = "", .content = {elf->file.bytes, 0}};
 }

@@ -1,6 +1,6 @@
 /* The sections of a 64-bit little-endian ELF file, read with every bound checked. */
-#ifndef JIT_ELF_H
-#define JIT_ELF_H
+#ifndef SOURCE_ELF_H
+#define SOURCE_ELF_H
 
 #include "base/file.h"
 
@@ -16,6 +16,7 @@ struct elf {
 struct section {
     const char *name; /* empty if it has none that can be read */
     struct mapping content;
+    Elf64_Shdr header;
 };
 
 bool is_elf(struct mapping file);

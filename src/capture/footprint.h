@@ -1,0 +1,13 @@
+/*
+ * Finds what a launch really reads and writes, by replaying it with poison. If the output is still right with
+ * the end of a buffer poisoned, that end is not read; and what is no longer poison afterwards was written.
+ */
+#ifndef CAPTURE_FOOTPRINT_H
+#define CAPTURE_FOOTPRINT_H
+
+#include "capture/replay.h"
+
+/* Sets each segment's use. The replay must be loaded with every segment whole, and must pass. */
+bool footprint_find(struct replay *replay);
+
+#endif

@@ -1,0 +1,33 @@
+/* Makes a folder with a space file and data from a captured job, by replaying it until it has the right form.
+ */
+#ifndef CAPTURE_SETTLE_H
+#define CAPTURE_SETTLE_H
+
+#include "capture/fidelity.h"
+
+struct case_request {
+    const struct context *context;
+    struct session_settings session;
+    const struct job *job;
+    struct builds *builds; /* may have none */
+    const char *folder;    /* an empty one */
+    uint64_t byte_limit;
+};
+
+struct case_report {
+    const char *space_name; /* within the folder */
+    const char *kernel;
+    struct launch launch;
+    uint64_t bytes, buffers;
+    struct result rerun;    /* of the baseline, on the captured data */
+    bool binary_reproduces; /* the program's own code does, whatever the source's does */
+    struct fidelity fidelity;
+    struct texts warnings;
+};
+
+/* That the baseline does not reproduce the launch is a result, if an edit of the space file could mend that.
+ */
+bool case_make(const struct case_request *request, struct arena *arena, struct case_report *report,
+               struct error *err);
+
+#endif

@@ -1,0 +1,192 @@
+/*
+ * A tolerance comes from how the replays differ from each other, and never from how they differ from the
+ * program. So a replay that is simply wrong still fails.
+ */
+#include "capture/variation.h"
+
+#include "capture/case_files.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { RUNS = 5, SPREAD_MARGIN = 8, LEAST_STEPS = 64, MISMATCH_MARGIN = 3, SPARE_MISMATCHES = 2 };
+/* Past these shares, of the largest value and of the number of values, a check would prove little. */
+static const double LARGEST_TOLERANCE = 0.1, MOST_MISMATCHES = 0.5;
+
+struct outputs {
+    struct mapping program, before;
+    struct mapping runs[RUNS];
+};
+
+static bool same_bytes(struct mapping a, struct mapping b)
+{
+    return a.size == b.size && !memcmp(a.bytes, b.bytes, a.size);
+}
+
+static uint64_t hash_in_any_order(struct mapping data, size_t unit)
+{
+    uint64_t sum = 0;
+    for (size_t at = 0; at + unit <= data.size; at += unit)
+        sum += key_of(data.bytes + at, unit).low;
+    return sum;
+}
+
+static bool differs_only_in_order(const struct outputs *outputs, size_t unit)
+{
+    uint64_t hash = hash_in_any_order(outputs->program, unit);
+    for (size_t run = 0; run < RUNS; run++)
+        if (outputs->program.size % unit || hash_in_any_order(outputs->runs[run], unit) != hash)
+            return false;
+    return true;
+}
+
+static double float_at(struct mapping data, enum scalar scalar, size_t at)
+{
+    return float_decode(scalar, scalar_load(data.bytes + at, scalar_bytes(scalar)));
+}
+
+/* The atol that covers the replays as floats of this type; or zero if none would be of use. */
+static double measure_tolerance(const struct outputs *outputs, enum scalar scalar)
+{
+    const size_t unit = scalar_bytes(scalar);
+    double spread = 0, largest = 0, sum = 0, count = 0;
+    for (size_t at = 0; at + unit <= outputs->program.size; at += unit) {
+        bool is_written = memcmp(outputs->program.bytes + at, outputs->before.bytes + at, unit) != 0;
+        double first = float_at(outputs->runs[0], scalar, at);
+        for (size_t run = 1; run < RUNS; run++) {
+            if (!memcmp(outputs->runs[run].bytes + at, outputs->runs[0].bytes + at, unit))
+                continue;
+            double other = float_at(outputs->runs[run], scalar, at);
+            if (!isfinite(other) || !isfinite(first))
+                return 0;
+            spread = fmax(spread, fabs(other - first));
+        }
+        if (is_written && isfinite(first)) {
+            largest = fmax(largest, fabs(first));
+            sum += fabs(first);
+            count++;
+        }
+    }
+    double atol = fmax(SPREAD_MARGIN * spread,
+                       LEAST_STEPS * fmin(scalar_row(scalar)->epsilon, 0x1p-23) * sum / fmax(count, 1));
+    bool is_integers = largest < 0x1p-126; /* as floats, small integers are denormal */
+    return spread > 0 && !is_integers && atol <= LARGEST_TOLERANCE * largest ? atol : 0;
+}
+
+static uint64_t count_differences(struct mapping a, struct mapping b, size_t unit)
+{
+    uint64_t count = 0;
+    for (size_t at = 0; at + unit <= a.size; at += unit)
+        count += memcmp(a.bytes + at, b.bytes + at, unit) != 0;
+    return count;
+}
+
+static uint64_t measure_mismatches(const struct outputs *outputs, size_t unit)
+{
+    uint64_t most = 0;
+    for (size_t run = 1; run < RUNS; run++)
+        most = MAX(most, count_differences(outputs->runs[0], outputs->runs[run], unit));
+    uint64_t allowed = MISMATCH_MARGIN * most + SPARE_MISMATCHES;
+    double written = (double)count_differences(outputs->program, outputs->before, unit);
+    return most && (double)allowed <= MOST_MISMATCHES * written ? allowed : 0;
+}
+
+static bool can_hold(const struct segment *segment, enum scalar scalar)
+{
+    if (segment->element.is_known)
+        return segment->element.type.scalar == scalar;
+    return !segment->element.fields && (segment->bytes | segment->address) % scalar_bytes(scalar) == 0;
+}
+
+static bool adopt(struct segment *segment, enum scalar scalar, const char *comparison, const char *note)
+{
+    if (!segment->element.is_known && !segment->element.fields)
+        segment->element = (struct element){{scalar, 1}, true, NULL, scalar_bytes(scalar)};
+    segment->comparison = comparison;
+    segment->note = note;
+    return true;
+}
+
+static bool guess_comparison(struct segment *segment, const struct outputs *outputs, struct arena *arena)
+{
+    static const enum scalar floats[] = {SCALAR_FLOAT32, SCALAR_FLOAT64, SCALAR_FLOAT16, SCALAR_BFLOAT16};
+    enum scalar word = can_hold(segment, SCALAR_UINT32) ? SCALAR_UINT32 : segment->element.type.scalar;
+    if (differs_only_in_order(outputs, segment->element.fields ? segment->element.bytes : scalar_bytes(word)))
+        return adopt(segment, word, ", compare: unordered", "GUESS: its order varies from run to run");
+    for (size_t i = 0; i < COUNT_OF(floats); i++) {
+        double atol = can_hold(segment, floats[i]) ? measure_tolerance(outputs, floats[i]) : 0;
+        if (atol > 0)
+            return adopt(
+                segment, floats[i], arena_printf(arena, ", atol: %.1e", atol),
+                arena_printf(arena, "GUESS: it varies from run to run; atol is from %d replays", RUNS));
+    }
+    uint64_t mismatches = measure_mismatches(outputs, scalar_bytes(word));
+    return mismatches && adopt(segment, word, arena_printf(arena, ", max_mismatches: %" PRIu64, mismatches),
+                               "GUESS: some values vary from run to run, so the kernel may have a race");
+}
+
+/* `is_complete` is false if a launch gave no output. */
+static bool run_replays(struct replay *replay, const struct segment *segment, struct outputs *outputs,
+                        bool *is_complete)
+{
+    const struct captured_case *captured = replay->captured;
+    const struct trace_request request = {
+        .offset = segment->bytes, .copy_path = path_join(captured->arena, captured->job->folder, "output")};
+    *is_complete = true;
+    for (size_t run = 0; run < RUNS && *is_complete; run++) {
+        struct result result;
+        if (!replay_trace(replay, segment, request, &(struct trace){0}, &result))
+            return false;
+        *is_complete = file_map(request.copy_path, &outputs->runs[run], &(struct error){0}) &&
+                       outputs->runs[run].size == segment->bytes;
+        unlink(request.copy_path);
+    }
+    return true;
+}
+
+static void judge(struct segment *segment, const struct outputs *outputs, struct arena *arena,
+                  struct variation *variation)
+{
+    bool is_as_in_program = true, is_steady = true;
+    for (size_t run = 0; run < RUNS; run++) {
+        is_as_in_program = is_as_in_program && same_bytes(outputs->runs[run], outputs->program);
+        is_steady = is_steady && same_bytes(outputs->runs[run], outputs->runs[0]);
+    }
+    if (is_as_in_program)
+        return;
+    if (guess_comparison(segment, outputs, arena))
+        variation->has_guess = true;
+    else if (!is_steady)
+        variation->unexplained = segment->name;
+}
+
+static bool measure_segment(struct replay *replay, struct segment *segment, struct variation *variation)
+{
+    const struct captured_case *captured = replay->captured;
+    struct outputs outputs = {0};
+    struct mapping files[2] = {0};
+    bool is_complete = false;
+    bool ok = segment_map(captured, segment, FILE_AFTER, &files[0], &outputs.program) &&
+              segment_map(captured, segment, FILE_BEFORE, &files[1], &outputs.before) &&
+              run_replays(replay, segment, &outputs, &is_complete);
+    if (ok && is_complete)
+        judge(segment, &outputs, captured->arena, variation);
+    for (size_t run = 0; run < RUNS; run++)
+        file_unmap(&outputs.runs[run]);
+    file_unmap(&files[0]);
+    file_unmap(&files[1]);
+    return ok;
+}
+
+bool variation_measure(struct replay *replay, struct variation *variation)
+{
+    const struct captured_case *captured = replay->captured;
+    *variation = (struct variation){0};
+    for (size_t i = 0; i < captured->segment_count; i++)
+        if (captured->segments[i].end_of_changes &&
+            !measure_segment(replay, &captured->segments[i], variation))
+            return false;
+    return true;
+}

@@ -1,0 +1,90 @@
+#include "inject/library/calls.h"
+
+#include "base/text.h"
+#include "inject/library/allocations.h"
+#include "inject/library/faults.h"
+#include "inject/library/graphs.h"
+#include "inject/library/launches.h"
+#include "inject/library/modules.h"
+#include "inject/library/textures.h"
+
+#include <string.h>
+
+enum moment { AFTER_SUCCESS, BEFORE_AND_AFTER };
+
+/* A name also stands for its _v2 and _ptsz forms. */
+static const struct row {
+    const char *names;
+    void (*hear)(const struct cupti_call *call);
+    enum moment moment;
+} rows[] = {
+    {"cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel", launches_hear, BEFORE_AND_AFTER},
+    {"cuGraphLaunch", graphs_hear_launch, BEFORE_AND_AFTER},
+    {"cuGraphInstantiate cuGraphInstantiateWithFlags cuGraphInstantiateWithParams cuGraphExecUpdate",
+     graphs_hear_instantiation, BEFORE_AND_AFTER},
+    {"cuGraphExecKernelNodeSetParams cuGraphExecNodeSetParams", graphs_hear_new_parameters, AFTER_SUCCESS},
+    {"cuGraphNodeSetEnabled", graphs_hear_enabling, AFTER_SUCCESS},
+    {"cuModuleLoad cuModuleLoadData cuModuleLoadDataEx cuModuleLoadFatBinary", modules_hear_load,
+     BEFORE_AND_AFTER},
+    {"cuLibraryLoadData", modules_hear_library, AFTER_SUCCESS},
+    {"cuLibraryGetKernel cuLibraryGetModule cuKernelGetFunction", modules_hear_member, AFTER_SUCCESS},
+    {"cuMemAlloc cuMemAllocManaged cuMemAllocAsync cuMemAllocFromPoolAsync cuMemAllocHost cuMemHostAlloc",
+     allocations_hear_new, AFTER_SUCCESS},
+    {"cuMemAllocPitch", allocations_hear_pitched, AFTER_SUCCESS},
+    {"cuMemHostRegister", allocations_hear_registration, AFTER_SUCCESS},
+    {"cuMemMap", allocations_hear_map, AFTER_SUCCESS},
+    {"cuMemUnmap", allocations_hear_unmap, AFTER_SUCCESS},
+    {"cuTexObjectCreate cuSurfObjectCreate", textures_hear_creation, AFTER_SUCCESS},
+    {"cuTexObjectDestroy cuSurfObjectDestroy", textures_hear_destruction, AFTER_SUCCESS},
+};
+
+/* These tell a program that a kernel has faulted, or that none has. */
+static const char waits[] =
+    "cuCtxSynchronize cuStreamSynchronize cuEventSynchronize cuMemcpy cuMemcpyDtoH cuMemFree";
+
+static const struct row *row_of[CUPTI_DRIVER_CALL_LIMIT];
+static bool is_capturing;
+
+static bool is_among(const char *name, const char *names)
+{
+    size_t length = strcspn(name, "_");
+    for (const char *at = names; *at; at += strspn(at, " ")) {
+        size_t own_length = strcspn(at, " ");
+        if (own_length == length && !strncmp(at, name, length))
+            return true;
+        at += own_length;
+    }
+    return false;
+}
+
+static bool is_wanted(uint32_t function, const char *name)
+{
+    for (size_t i = 0; is_capturing && i < COUNT_OF(rows); i++)
+        if (is_among(name, rows[i].names))
+            row_of[function] = &rows[i];
+    return row_of[function] || is_among(name, rows[0].names) || is_among(name, rows[1].names) ||
+           is_among(name, waits);
+}
+
+static void hear(void *context, int domain, uint32_t function, const void *data)
+{
+    static _Thread_local bool is_own_call;
+    (void)context;
+    if (domain == CUPTI_RESOURCES && is_capturing)
+        modules_hear_code(((const struct cupti_resource *)data)->module);
+    if (domain != CUPTI_DRIVER_CALLS || is_own_call)
+        return;
+    const struct cupti_call *call = data;
+    const struct row *row = row_of[function];
+    faults_hear(call);
+    is_own_call = true;
+    if (row && (row->moment == BEFORE_AND_AFTER || (call->is_leaving && !*call->status)))
+        row->hear(call);
+    is_own_call = false;
+}
+
+bool calls_listen(struct cupti *cupti, bool captures, struct error *err)
+{
+    is_capturing = captures;
+    return cupti_listen(cupti, is_wanted, hear, err);
+}

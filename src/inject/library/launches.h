@@ -1,0 +1,15 @@
+/* Captures launches that the program makes directly. It waits only for their own streams. */
+#ifndef INJECT_LIBRARY_LAUNCHES_H
+#define INJECT_LIBRARY_LAUNCHES_H
+
+#include "cuda/cupti.h"
+#include "cuda/inspector.h"
+
+void launches_hear(const struct cupti_call *call);
+
+/* The stream that a call means by this handle. */
+CUstream launch_stream(const struct cupti_call *call, CUstream given);
+/* A launch that is being recorded into a graph does not run now. */
+bool launch_runs_now(CUstream stream);
+
+#endif

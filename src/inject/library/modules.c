@@ -1,0 +1,122 @@
+#include "inject/library/modules.h"
+
+#include "inject/library/calls.h"
+#include "inject/library/handles.h"
+#include "inject/library/jobs.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const uint32_t WRAPPER_MAGIC = 0x466243B1, FAT_BINARY_MAGIC = 0xBA55ED50;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct arena arena;
+static struct module **modules;
+static size_t module_count;
+
+static struct handles code_of; /* from a CUmodule to its struct module */
+static struct handles
+    image_of; /* from a library, or a kernel or a module of it, to what it was loaded from */
+static _Thread_local struct module *just_loaded;
+
+static bool has_wanted_kernel(struct mapping code)
+{
+    struct arena scratch = {0};
+    struct cubin cubin;
+    bool wanted = false;
+    if (cubin_open(&cubin, code, &scratch, &(struct error){0}))
+        for (size_t i = 0; i < cubin.kernels.count && !wanted; i++)
+            wanted = jobs_may_want(cubin.kernels.items[i]);
+    arena_free(&scratch);
+    return wanted;
+}
+
+/* The code is read back from its file, which takes none of the program's memory. */
+void modules_hear_code(const struct cupti_module *loaded)
+{
+    struct mapping code = {loaded->cubin, loaded->size};
+    struct error ignored;
+    if (!jobs_are_open() || !has_wanted_kernel(code))
+        return;
+    pthread_mutex_lock(&lock);
+    struct module *module = arena_new(&arena, 1, sizeof *module);
+    module->name = arena_printf(&arena, "%d-%zu", (int)getpid(), module_count);
+    const char *path = arena_printf(&arena, MODULE_CUBIN, jobs_settings()->folder, module->name);
+    if (jobs_may_write(code.size, &ignored) && file_replace_unsynced(path, code.bytes, code.size, &ignored) &&
+        file_map(path, &code, &ignored) && cubin_open(&module->cubin, code, &arena, &ignored))
+        just_loaded = *(struct module **)ARENA_PUSH(&arena, modules, module_count) = module;
+    pthread_mutex_unlock(&lock);
+}
+
+/* A fat binary or PTX text. A cubin has no PTX, so it gives nothing. */
+static struct mapping measure_image(const unsigned char *image)
+{
+    uint32_t magic = 0;
+    uint16_t header_bytes = 0;
+    uint64_t bytes = 0;
+    memcpy(&magic, image, sizeof magic);
+    if (magic == WRAPPER_MAGIC)
+        return measure_image(((const unsigned char *const *)image)[1]);
+    if (magic != FAT_BINARY_MAGIC)
+        return (struct mapping){
+            image, is_elf((struct mapping){image, sizeof magic}) ? 0 : strlen((const char *)image)};
+    memcpy(&header_bytes, image + 6, sizeof header_bytes);
+    memcpy(&bytes, image + 8, sizeof bytes);
+    return (struct mapping){image, header_bytes + bytes};
+}
+
+/* The capture does without the PTX if this fails. */
+static void save_image(const struct module *module, const void *image)
+{
+    struct arena scratch = {0};
+    struct error ignored;
+    struct mapping whole = measure_image(image);
+    if (whole.size && jobs_may_write(whole.size, &ignored))
+        file_replace_unsynced(arena_printf(&scratch, MODULE_IMAGE, jobs_settings()->folder, module->name),
+                              whole.bytes, whole.size, &ignored);
+    arena_free(&scratch);
+}
+
+void modules_hear_load(const struct cupti_call *call)
+{
+    if (call->is_leaving && !*call->status) {
+        handles_put(&code_of, call_result(call), just_loaded);
+        if (just_loaded && !text_equal(call->function, "cuModuleLoad"))
+            save_image(just_loaded, (const void *)call_word(call, 1));
+    }
+    just_loaded = NULL;
+}
+
+/* A library's code is loaded at its first use. By then only an image within the program's files is surely
+ * there. */
+void modules_hear_library(const struct cupti_call *call)
+{
+    void *image = (void *)call_word(call, 1);
+    handles_put(&image_of, call_result(call), dladdr(image, &(Dl_info){0}) ? image : NULL);
+}
+
+void modules_hear_member(const struct cupti_call *call)
+{
+    handles_put(&image_of, call_result(call), handles_find(&image_of, call_word(call, 1)));
+}
+
+/* The driver does not say which code a library's module has, so it is the latest with this kernel's name. */
+const struct module *modules_find(CUfunction launched, CUmodule owner, const char *symbol)
+{
+    const struct module *module = handles_find(&code_of, (uint64_t)owner);
+    if (module && texts_contain(&module->cubin.kernels, symbol))
+        return module;
+    module = NULL;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < module_count; i++)
+        module = texts_contain(&modules[i]->cubin.kernels, symbol) ? modules[i] : module;
+    pthread_mutex_unlock(&lock);
+    const void *image = handles_find(&image_of, (uint64_t)launched);
+    image = image ? image : handles_find(&image_of, (uint64_t)owner);
+    if (module && image)
+        save_image(module, image);
+    return module;
+}
