@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { RUNS = 5, SPREAD_MARGIN = 8, LEAST_STEPS = 64, MISMATCH_MARGIN = 3, SPARE_MISMATCHES = 2 };
+enum { RUNS = 5, MANY_VALUES = 64, LEAST_STEPS = 64, MISMATCH_MARGIN = 3, SPARE_MISMATCHES = 2 };
 /* Past these shares, of the largest value and of the number of values, a check would prove little. */
 static const double LARGEST_TOLERANCE = 0.1, MOST_MISMATCHES = 0.5;
 
@@ -69,7 +69,8 @@ static double measure_tolerance(const struct outputs *outputs, enum scalar scala
             count++;
         }
     }
-    double atol = fmax(SPREAD_MARGIN * spread,
+    double margin = count < MANY_VALUES ? 8 : 3; /* many values have shown more of how far one can stray */
+    double atol = fmax(margin * spread,
                        LEAST_STEPS * fmin(scalar_row(scalar)->epsilon, 0x1p-23) * sum / fmax(count, 1));
     bool is_integers = largest < 0x1p-126; /* as floats, small integers are denormal */
     return spread > 0 && !is_integers && atol <= LARGEST_TOLERANCE * largest ? atol : 0;

@@ -5,6 +5,7 @@ FILE has one command on each line, for a program that is built already. Each run
 
 import argparse
 import json
+import re
 import shlex
 import subprocess
 import tempfile
@@ -28,8 +29,8 @@ def capture(folder, command, *options):
         errors="replace",
         check=False,
     )
-    start = done.stderr.find('{\n  "kernels"')
-    document, end = json.JSONDecoder().raw_decode(done.stderr, start) if start >= 0 else ({}, 0)
+    found = re.search(r'{\s*"kernels"', done.stderr)
+    document, end = json.JSONDecoder().raw_decode(done.stderr, found.start()) if found else ({}, 0)
     return document, " ".join(done.stderr[end:].split())
 
 

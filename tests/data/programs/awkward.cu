@@ -38,6 +38,7 @@ int main()
     cudaLaunchConfig_t config = {dim3(n / 128), dim3(128), 128 * sizeof(float), stream, nullptr, 0};
     for (int launch = 0; launch < 3; launch++)
         cudaLaunchKernelEx(&config, adds, y, (const float *)x, n - launch);
+    cudaStreamSynchronize(stream);
     print_digest(y, n * sizeof *y);
 
     twice<<<n / 128, 128, 0, stream>>>(y);
@@ -49,6 +50,7 @@ int main()
     cudaStreamEndCapture(stream, &graph);
     cudaGraphInstantiateWithFlags(&runnable, graph, 0);
     cudaGraphLaunch(runnable, stream);
+    cudaStreamSynchronize(stream);
 
     cudaMallocHost(&pinned, n * sizeof *x);
     cudaMallocManaged(&managed, n * sizeof *x);

@@ -172,7 +172,7 @@ __global__ void appends(int *list, int *length, const float *x)
 // Its terms cancel, so the order of the additions shows in the leading digits.
 __global__ void accumulates(float *sums, const float *x)
 {
-    atomicAdd(&sums[INDEX % 256], (blockIdx.x < gridDim.x / 2 ? 1000 : -1000) * x[INDEX % N] + 0.01f);
+    atomicAdd(&sums[INDEX % 256], (blockIdx.x < gridDim.x / 2 ? 100 : -100) * x[INDEX % N] + 0.01f);
 }
 
 // The border is never written, and the second launch writes what the first did.
