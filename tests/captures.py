@@ -91,6 +91,14 @@ class DriverProgram:
         self.assert_has(self.read("case/scaled.yaml"), "steps:", "- kernel: 'scaled'", "- kernel: 'repack'")
         self.assert_all_ok(self.tune("case/scaled.yaml"), 5)
 
+    def test_an_input_is_not_cut_short_where_reading_it_changes_nothing(self):
+        self.capture("finds", more=["subtle"])
+        self.assertEqual((self.folder / "finds_case/x.npy").stat().st_size, 128 + (2 << 20))
+
+    def test_an_output_that_only_a_nan_disturbs_is_still_checked(self):
+        self.capture("blends", "--launch", 2, more=["subtle"])
+        self.assertIn("file: y.poisoned.npy, role: inout", self.read("blends_case/blends.yaml"))
+
     def test_refusals_leave_no_folder(self):
         for kernel, options, says in (
             ("absent", [], ["no kernel named absent ran", "gathers<3>"]),

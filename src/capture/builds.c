@@ -4,6 +4,7 @@
 #include "source/flatten.h"
 #include "space/draft/draft.h"
 #include "space/draft/guess.h"
+#include "space/spec.h"
 
 #include <glob.h>
 #include <string.h>
@@ -203,9 +204,13 @@ static void write_macros(const struct build *build, const struct texts *paramete
         texts_add(&written, arena, name);
         if (fits_an_option(text)) {
             texts_add(options, arena, arena_printf(arena, "-D%s=%s", name, text));
+        } else if (!word_is_plain(text)) {
+            guess_write_line(
+                out, "",
+                arena_printf(arena, "the macro %s is left out, as no space file can give its text", name));
         } else {
             buf_printf(out, "%s  %s: %s\n", heading, name,
-                       guess_quote(arena, arena_printf(arena, strchr(text, '\'') ? "\"%s\"" : "'%s'", text)));
+                       guess_quote(arena, arena_printf(arena, "'%s'", text)));
             heading = "";
         }
     }

@@ -126,8 +126,8 @@ static bool make_case(struct capture *capture, struct error *err)
     matches = by_part ? find_matches(capture, true) : matches;
     if (!job->step_count)
         return explain_absence(capture, matches, err);
-    const struct case_request making = {request->context, request->session,      job,
-                                        &capture->builds, capture->partial.path, request->byte_limit};
+    const struct case_request making = {request->context,      request->session,    job,  &capture->builds,
+                                        capture->partial.path, request->byte_limit, false};
     if (!case_make(&making, capture->arena, &capture->report->made, err))
         return err->kind != ERROR_INTERRUPTED &&
                error_prefix(err, "cannot capture %s: ", signature_shorten(job->steps->name, capture->arena));

@@ -32,6 +32,7 @@ struct case_step {
     struct cubin cubin;
     const char *stem; /* of its .cubin and .ptx files */
     bool has_ptx;
+    bool has_no_textures; /* by its PTX, so a small number that equals a handle is only a number */
 };
 
 /* What a buffer holds. */
@@ -68,7 +69,7 @@ struct segment {
     struct element element;
     uint64_t end_of_changes; /* that the program's launch made; zero for none */
     size_t references;       /* from arguments */
-    bool is_const, is_cut, may_be_pool;
+    bool is_const, may_be_pool;
     bool is_untraceable; /* poison in it would make pointers wild, or not reach the kernel */
     struct use use;
     const char *comparison, *note; /* further keys, and a comment on them; each may be null */

@@ -35,6 +35,10 @@ static bool write_ptx(const struct captured_case *captured, struct case_step *st
         fatbin_scan(image, (struct visitor){take_ptx, &search}, &ignored);
     const char *ptx = buf_text(&search.ptx);
     step->has_ptx = ptx_read_kernel(arena, ptx, step->seen->symbol, &(struct kernel){0});
+    step->has_no_textures =
+        step->has_ptx &&
+        !text_contains_any(
+            ptx, "tex.1 tex.2 tex.3 tex.a tex.base tex.level tex.grad tld4. txq. suld. sust. sured. suq.");
     bool ok = !step->has_ptx ||
               file_replace_unsynced(arena_printf(arena, "%s/%s.ptx", captured->folder, step->stem), ptx,
                                     strlen(ptx), captured->err);
@@ -59,6 +63,7 @@ static bool take_module(struct captured_case *captured, size_t index)
         if (text_equal(earlier->seen->module, step->seen->module)) {
             step->stem = earlier->stem;
             step->has_ptx = earlier->has_ptx;
+            step->has_no_textures = earlier->has_no_textures;
             return true;
         }
     }

@@ -6,6 +6,7 @@
 
 /* With more than the first of these, allocations that only memory points to are joined. */
 enum { FEW_SEGMENTS = 128, SEGMENT_LIMIT = 256, NAME_LENGTH_LIMIT = 100 };
+static const uint64_t NEAR_BYTES = 256 << 10;
 
 static bool holds(const struct seen_region *region, uint64_t address)
 {
@@ -22,13 +23,23 @@ static const struct reference_to *first_reference(const struct captured_case *ca
     return NULL;
 }
 
+static bool starts_region(const struct job *job, uint64_t address)
+{
+    for (size_t i = 0; i < job->region_count; i++)
+        if (job->regions[i].base == address)
+            return true;
+    return false;
+}
+
 /* What a table points to is named after it, and has the type that its declaration shows. */
 static void refer_to_pointed(struct captured_case *captured)
 {
     const struct job *job = captured->job;
     size_t *counts = arena_new(captured->arena, job->region_count, sizeof *counts);
-    for (size_t i = 0; job->pointer_count <= FEW_SEGMENTS / 2 && i < job->pointer_count; i++) {
+    for (size_t i = 0; i < MIN(job->pointer_count, SEGMENT_LIMIT); i++) {
         const struct seen_pointer *pointer = &job->pointers[i];
+        if (job->pointer_count > FEW_SEGMENTS / 2 && !starts_region(job, pointer->address))
+            continue; /* so many would cut their region into too many buffers */
         const struct reference_to *table = first_reference(captured, &job->regions[pointer->region]);
         const struct reference_to pointed = {
             pointer->address,
@@ -88,7 +99,12 @@ static uint64_t next_cut(const struct captured_case *captured, const struct seen
         if (reference->address > address && (reference->is_argument || !region->holds_pointers))
             end = MIN(end, reference->address);
     }
-    return end;
+    /* A kernel may read a little before its pointer, and that should not keep all the pool before it. */
+    bool is_far_lead =
+        address == region->base && end < region->base + region->bytes && end - address > 2 * NEAR_BYTES;
+    for (size_t i = 0; i < captured->reference_count; i++)
+        is_far_lead &= captured->references[i].address != address;
+    return is_far_lead ? end - NEAR_BYTES : end;
 }
 
 static bool same_element(struct element a, struct element b)
@@ -117,7 +133,8 @@ static void characterise(const struct captured_case *captured, const struct seen
     }
     for (size_t i = 0; !segment->name && i < captured->reference_count; i++) {
         const struct reference_to *next = &captured->references[i];
-        if (holds(region, next->address) && next->address == segment->address + segment->bytes) {
+        if (holds(region, next->address) &&
+            next->address - (segment->address + segment->bytes) <= NEAR_BYTES) {
             segment->name = arena_printf(captured->arena, "before_%s", next->name);
             segment->element = next->element;
         }
@@ -139,12 +156,12 @@ static void divide_region(struct captured_case *captured, const struct seen_regi
             .bytes = end - address,
             .memory = region->memory == MEMORY_VARIABLE && !is_variable ? MEMORY_DEVICE : region->memory,
             .element = unknown_element,
-            .is_cut = region->is_cut,
-            .may_be_pool =
-                region->is_cut || end - address < region->bytes || region->bytes % POOL_GRANULE == 0,
-            .is_untraceable = region->holds_pointers || is_variable,
         };
         characterise(captured, region, &segment);
+        segment.may_be_pool = region->is_cut || segment.bytes < region->bytes ||
+                              (segment.references && region->bytes % POOL_GRANULE == 0);
+        segment.is_untraceable |=
+            is_variable || (region->holds_pointers && region->bytes % POOL_GRANULE && !region->is_cut);
         if (!is_variable || is_needed_variable(captured, region, segment.name))
             *ARENA_PUSH(captured->arena, captured->segments, captured->segment_count) = segment;
     }
@@ -167,7 +184,7 @@ static void join_neighbours(struct captured_case *captured)
             continue;
         }
         last->bytes = next->address + next->bytes - last->address;
-        last->element = unknown_element;
+        last->element = same_element(last->element, next->element) ? last->element : unknown_element;
         last->is_untraceable = true;
     }
     captured->segment_count = kept;

@@ -62,7 +62,7 @@ static struct declaration declare(const struct describing *describing, size_t in
     const char *text = describing->step->signature.parameters.items[index],
                *qualifier = strstr(text, " const");
     declared.type = text_trim(describing->arena, text,
-                              MIN(strcspn(text, "*"), qualifier ? (size_t)(qualifier - text) : SIZE_MAX));
+                              MIN(strcspn(text, "*("), qualifier ? (size_t)(qualifier - text) : SIZE_MAX));
     declared.is_const = qualifier != NULL;
     declared.pointers = 0;
     for (; *text; text++)
@@ -165,9 +165,10 @@ static bool is_address(const struct job *job, uint64_t word)
     return false;
 }
 
-static const struct seen_texture *find_texture(const struct job *job, uint64_t word)
+static const struct seen_texture *find_texture(const struct describing *describing, uint64_t word)
 {
-    for (size_t i = 0; i < job->texture_count; i++)
+    const struct job *job = describing->captured->job;
+    for (size_t i = 0; !describing->step->has_no_textures && i < job->texture_count; i++)
         if (job->textures[i].handle == word)
             return &job->textures[i];
     return NULL;
@@ -204,7 +205,7 @@ static bool describe_word(const struct describing *describing, const struct decl
 {
     struct captured_case *captured = describing->captured;
     uint64_t word = word_at(member->bytes);
-    const struct seen_texture *texture = declared->pointers ? NULL : find_texture(captured->job, word);
+    const struct seen_texture *texture = declared->pointers ? NULL : find_texture(describing, word);
     if (texture)
         return describe_texture(describing, texture, member);
     if (!is_address(captured->job, word)) {
@@ -228,7 +229,7 @@ static bool is_special(const struct describing *describing, const struct seen_pa
     if (parameter->size % POINTER_BYTES || at + POINTER_BYTES > parameter->size)
         return false;
     uint64_t word = word_at(parameter->bytes + at);
-    return is_address(job, word) || find_texture(job, word);
+    return is_address(job, word) || find_texture(describing, word);
 }
 
 /* Where the source does not show a layout: its pointers and handles, and between them its plain words. */

@@ -40,6 +40,15 @@ static const char *take_value(const struct texts *words, size_t *index, const ch
     return strlen(option) == 2 || text_equal(option, "-isystem") ? word : NULL;
 }
 
+/* The options end with null. */
+static const char *take_any(const struct texts *words, size_t *index, const char *const *options)
+{
+    const char *value = NULL;
+    for (; *options && !value; options++)
+        value = take_value(words, index, *options);
+    return value;
+}
+
 static void take_option(const struct texts *words, size_t *index, struct arena *arena, struct texts *options)
 {
     static const char *const switches[] = {
@@ -72,10 +81,13 @@ static void take_words(struct texts words, const char *folder, bool is_nested, s
                        struct build_flags *flags)
 {
     for (size_t i = 0; i < words.count; i++) {
-        const char *header_folder = take_value(&words, &i, "-I"), *macro = NULL, *more = NULL;
-        header_folder = header_folder ? header_folder : take_value(&words, &i, "-isystem");
-        macro = header_folder ? NULL : take_value(&words, &i, "-D");
-        more = header_folder || macro ? NULL : take_value(&words, &i, "--options-file");
+        const char *header_folder = take_any(
+            &words, &i, (const char *const[]){"-I", "-isystem", "--include-path", "--system-include", NULL});
+        const char *macro =
+            header_folder ? NULL : take_any(&words, &i, (const char *const[]){"-D", "--define-macro", NULL});
+        const char *more = header_folder || macro
+                               ? NULL
+                               : take_any(&words, &i, (const char *const[]){"--options-file", "-optf", NULL});
         struct buf text = {0};
         if (header_folder)
             add_folder(flags, path_join(arena, folder, header_folder), arena);

@@ -7,37 +7,47 @@
 
 /* Zeros come first, as they are harmless as indexes. The others are large, large and negative, and NaN. */
 static const unsigned char poisons[] = {0x00, 0x7B, 0xFB, 0xFF};
-enum { LARGE_POISON = 1 };
+enum { LARGE_POISON = 1, FINITE_POISONS = 3 };
 
 /* Poison may make a kernel loop for ever. A search that runs out of time keeps more than it need. */
-static const uint64_t LEAST_PATIENCE_NS = 1000000000, SEARCH_NS = 3000000000;
+static const uint64_t LEAST_PATIENCE_NS = 1000000000, SEGMENT_SEARCH_NS = 4000000000,
+                      WHOLE_SEARCH_NS = 20000000000;
 enum { PATIENCE_FACTOR = 20 };
 
 struct search {
     struct replay *replay;
     struct segment *segment;
-    uint64_t patience_ns;
+    uint64_t patience_ns, deadline;
 };
 
-/* `writes` is filled in only if that end is not read. */
-static bool try_end(const struct search *search, uint64_t offset, bool *is_read, struct trace *writes)
+/* What the poisons did to one end of a segment, until one of them changed the output. */
+struct attempt {
+    size_t passed;
+    struct trace writes;
+};
+
+static bool is_read(struct attempt attempt)
 {
-    struct trace all = {.first_unwritten = search->segment->bytes};
-    *is_read = false;
-    for (size_t i = 0; i < COUNT_OF(poisons) && !*is_read; i++) {
+    return attempt.passed < COUNT_OF(poisons);
+}
+
+static bool try_end(const struct search *search, uint64_t offset, struct attempt *attempt)
+{
+    struct trace *all = &attempt->writes;
+    for (*attempt = (struct attempt){.writes.first_unwritten = search->segment->bytes}; is_read(*attempt);
+         attempt->passed++) {
         const struct trace_request request = {
-            .offset = offset, .poison = poisons[i], .patience_ns = search->patience_ns};
+            .offset = offset, .poison = poisons[attempt->passed], .patience_ns = search->patience_ns};
         struct trace one;
         struct result result;
         if (!replay_trace(search->replay, search->segment, request, &one, &result))
             return false;
-        *is_read = result.outcome != OUTCOME_OK;
-        all = (struct trace){MAX(all.end_of_writes, one.end_of_writes),
-                             MIN(all.first_unwritten, one.first_unwritten),
-                             all.repeats_values || one.repeats_values};
+        if (result.outcome != OUTCOME_OK)
+            break;
+        *all = (struct trace){MAX(all->end_of_writes, one.end_of_writes),
+                              MIN(all->first_unwritten, one.first_unwritten),
+                              all->repeats_values || one.repeats_values};
     }
-    if (!*is_read)
-        *writes = all;
     return true;
 }
 
@@ -50,21 +60,45 @@ static uint64_t whole_elements(const struct segment *segment, uint64_t bytes)
 /* For a segment that is read somewhere. Most are read to their ends, so that is tried first. */
 static bool find_end_of_use(const struct search *search, uint64_t *end)
 {
-    const struct segment *segment = search->segment;
-    const uint64_t unit = scalar_bytes(segment->element.type.scalar), deadline = clock_ns() + SEARCH_NS;
-    uint64_t read = 0,
-             unread = segment->bytes / unit; /* in scalars: poison from the first changes the output */
-    struct trace writes = {0};
+    struct captured_case *captured = search->replay->captured;
+    struct segment *segment = search->segment;
+    const uint64_t unit = scalar_bytes(segment->element.type.scalar),
+                   deadline = MIN(search->deadline, clock_ns() + SEGMENT_SEARCH_NS);
+    uint64_t read = 0, unread = segment->bytes / unit,
+             written = 0; /* in scalars: poison from the first changes the output */
     for (uint64_t next = unread - 1; next > read && clock_ns() < deadline;
          next = read + (unread - read) / 2) {
-        bool is_read = false;
-        if (!try_end(search, next * unit, &is_read, &writes))
+        struct attempt attempt;
+        if (!try_end(search, next * unit, &attempt))
             return false;
-        *(is_read ? &read : &unread) = next;
+        *(is_read(attempt) ? &read : &unread) = next;
+        written = is_read(attempt) ? written : attempt.writes.end_of_writes;
     }
-    *end = MAX(unread * unit, writes.end_of_writes);
-    if (writes.end_of_writes)
-        search->segment->use.role = ROLE_INOUT;
+    if (unread > 2 * read + 1)
+        texts_add(
+            &captured->warnings, captured->arena,
+            arena_printf(
+                captured->arena,
+                "finding how much of %s is used took too long, so more of it may be kept than is needed",
+                segment->name));
+    *end = MAX(unread * unit, written);
+    segment->use.role = written ? ROLE_INOUT : segment->use.role;
+    return true;
+}
+
+/* Keeps the segment's first `end` bytes, unless the launch touches the rest. */
+static bool cut_at(const struct search *search, uint64_t end)
+{
+    struct segment *segment = search->segment;
+    const struct trace_request request = {.offset = whole_elements(segment, MAX(end, 1)),
+                                          .is_fenced = true,
+                                          .patience_ns = search->patience_ns};
+    struct result result;
+    if (!segment->may_be_pool || request.offset == segment->bytes)
+        return true;
+    if (!replay_trace(search->replay, segment, request, &(struct trace){0}, &result))
+        return false;
+    segment->use.bytes = result.outcome == OUTCOME_OK ? request.offset : segment->bytes;
     return true;
 }
 
@@ -94,38 +128,34 @@ static bool is_pointed_to(const struct captured_case *captured, const struct seg
     return segment->references > 0;
 }
 
-static bool settle_unread(const struct search *search, struct trace writes)
+/* `whole` is what poison in all of the segment did. One that only a NaN disturbs, as in y = x + 0 * y, needs
+ * first values, but any will do. */
+static bool settle_role(const struct search *search, struct attempt whole)
 {
-    struct segment *segment = search->segment;
-    struct use *use = &segment->use;
-    uint64_t end = MAX(writes.end_of_writes, segment->end_of_changes);
-    if (!end && !is_pointed_to(search->replay->captured, segment))
-        use->bytes = 0;
-    else if (segment->may_be_pool)
-        use->bytes = whole_elements(segment, MAX(end, 1));
-    if (!end)
+    struct use *use = &search->segment->use;
+    if (whole.passed < FINITE_POISONS || !whole.writes.end_of_writes)
         return true;
-    use->role = writes.first_unwritten >= use->bytes ? ROLE_OUT : ROLE_INOUT;
-    return use->role == ROLE_OUT || !writes.repeats_values || poison_start(search);
+    use->role = !is_read(whole) && whole.writes.first_unwritten >= use->bytes ? ROLE_OUT : ROLE_INOUT;
+    return use->role == ROLE_OUT || !whole.writes.repeats_values || poison_start(search);
 }
 
 static bool trace_segment(const struct search *search)
 {
     struct segment *segment = search->segment;
-    struct trace writes;
-    bool is_read = false;
-    uint64_t end = segment->bytes;
+    struct attempt whole;
     segment->use.role = segment->end_of_changes ? ROLE_INOUT : ROLE_IN;
     if (segment->is_untraceable || (segment->is_const && !segment->end_of_changes && !segment->may_be_pool))
         return true;
-    if (!try_end(search, 0, &is_read, &writes))
+    if (!try_end(search, 0, &whole))
         return false;
-    if (!is_read)
-        return settle_unread(search, writes);
-    if (segment->may_be_pool && !find_end_of_use(search, &end))
-        return false;
-    segment->use.bytes = whole_elements(segment, MAX(end, segment->end_of_changes));
-    return true;
+    uint64_t written = MAX(whole.writes.end_of_writes, segment->end_of_changes),
+             read = is_read(whole) ? segment->bytes : 0;
+    if (!read && !written && !is_pointed_to(search->replay->captured, segment)) {
+        segment->use.bytes = 0;
+        return true;
+    }
+    return (!read || !segment->may_be_pool || find_end_of_use(search, &read)) &&
+           cut_at(search, MAX(read, written)) && settle_role(search, whole);
 }
 
 bool footprint_find(struct replay *replay)
@@ -135,7 +165,8 @@ bool footprint_find(struct replay *replay)
     for (size_t i = 0; i < captured->job->step_count; i++)
         time_ns += captured->job->steps[i].time_ns;
     struct search search = {.replay = replay,
-                            .patience_ns = MAX(LEAST_PATIENCE_NS, PATIENCE_FACTOR * time_ns)};
+                            .patience_ns = MAX(LEAST_PATIENCE_NS, PATIENCE_FACTOR * time_ns),
+                            .deadline = clock_ns() + WHOLE_SEARCH_NS};
     for (search.segment = captured->segments; search.segment < captured->segments + captured->segment_count;
          search.segment++)
         if (!trace_segment(&search))

@@ -1,6 +1,8 @@
 /*
  * Finds what a launch really reads and writes, by replaying it with poison. If the output is still right with
- * the end of a buffer poisoned, that end is not read; and what is no longer poison afterwards was written.
+ * the end of a buffer poisoned, that end is not read; and what is no longer poison afterwards was written. A
+ * read may leave the output the same, so an end is cut off only if the launch also survives with that end
+ * unmapped.
  */
 #ifndef CAPTURE_FOOTPRINT_H
 #define CAPTURE_FOOTPRINT_H

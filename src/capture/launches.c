@@ -67,6 +67,7 @@ static void take_region(struct reading *reading)
     region->bytes = next(reading);
     region->memory = (enum memory)next(reading);
     region->is_cut = next(reading);
+    reading->job->is_partial |= region->is_cut;
     region->symbol = arena_text(reading->arena, reading->rest);
 }
 
@@ -135,6 +136,11 @@ static void take_captured(struct reading *reading)
     reading->job->is_complete = true;
 }
 
+static void take_left_out(struct reading *reading)
+{
+    reading->job->is_partial = true;
+}
+
 static void take_timed(struct reading *reading)
 {
     struct timed_kernel *timed = ARENA_PUSH(reading->arena, reading->timed, reading->timed_count);
@@ -153,7 +159,7 @@ static void take_record(void *context, const char *key, const char *value)
         void (*take)(struct reading *reading);
     } rows[] = {{"step", take_step},       {"parameter", take_parameter}, {"region", take_region},
                 {"pointer", take_pointer}, {"changed", take_change},      {"texture", take_texture},
-                {"refused", take_refusal}, {"captured", take_captured}};
+                {"refused", take_refusal}, {"captured", take_captured},   {"left_out", take_left_out}};
     struct reading *reading = context;
     reading->rest = value;
     if (text_equal(key, "timed"))

@@ -67,6 +67,7 @@ struct job {
     struct seen_texture *textures;
     size_t texture_count;
     bool is_complete;
+    bool is_partial;      /* some memory that it may reach was past the limit */
     struct error refusal; /* its kind is zero if there was none */
 };
 

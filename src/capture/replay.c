@@ -97,6 +97,7 @@ bool replay_time(struct replay *replay, struct replay_times *times)
         if (!shortlist_race(shortlist, &reply, replay->captured->err))
             return fail_with_error(replay);
         *(is_warm ? &times->warm_ns : &times->cold_ns) = shortlist_time_ns(shortlist, replay->baseline);
+        times->timer_ns = series_median(reply.nothing);
         times->floor_ns = series_median(reply.empty);
     }
     return true;

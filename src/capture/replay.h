@@ -17,9 +17,9 @@ struct replay {
     struct candidate *baseline; /* null unless the data is loaded */
 };
 
-/* By gputune's own timer, whose floor is the time that it gives an empty kernel. */
+/* By gputune's own timer. The last two are what it gives nothing at all, and an empty kernel. */
 struct replay_times {
-    double cold_ns, warm_ns, floor_ns;
+    double cold_ns, warm_ns, timer_ns, floor_ns;
 };
 
 const char *case_space_name(const struct captured_case *captured) NEVER_NULL;

@@ -10,6 +10,7 @@
 #include "capture/footprint.h"
 #include "capture/variation.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 enum { STEADY_LAUNCHES = 8 };
@@ -66,12 +67,11 @@ static bool may_be_mended(const struct settling *settling)
 {
     const struct captured_case *captured = &settling->captured;
     const struct result *result = &settling->replay.result;
-    for (size_t i = 0; i < captured->segment_count; i++)
-        if (captured->segments[i].is_cut)
-            return error_set(captured->err, ERROR_ANSWER,
-                             "its allocations hold more than --max-bytes, %s, and it does not replay on a "
-                             "part of them: %s",
-                             format_bytes(settling->request->byte_limit).text, result->reason);
+    if (captured->job->is_partial)
+        return error_set(captured->err, ERROR_ANSWER,
+                         "its allocations hold more than --max-bytes, %s, and it does not replay on a "
+                         "part of them: %s",
+                         format_bytes(settling->request->byte_limit).text, result->reason);
     if (captured->host_pointers.count && result->outcome == OUTCOME_CRASHED)
         return error_set(
             captured->err, ERROR_ANSWER,
@@ -245,6 +245,15 @@ static bool finish(struct settling *settling)
     return ok;
 }
 
+static bool ignore_outputs(struct settling *settling)
+{
+    struct captured_case *captured = &settling->captured;
+    for (struct segment *segment = captured->segments; segment < captured->segments + captured->segment_count;
+         segment++)
+        segment->comparison = arena_printf(captured->arena, ", max_mismatches: %" PRIu64, segment->bytes);
+    return try_form(settling, as_captured);
+}
+
 static bool settle(struct settling *settling)
 {
     const struct builds *builds = settling->request->builds;
@@ -257,7 +266,8 @@ static bool settle(struct settling *settling)
         settling->form = (struct case_form){
             .build = builds->items,
             .compiler = builds->items->code.outline.needs_nvcc ? "nvcc" : builds->request.compiler};
-    return may_be_mended(settling) && finish(settling);
+    return may_be_mended(settling) && (!settling->request->is_for_timing || ignore_outputs(settling)) &&
+           finish(settling);
 }
 
 static bool prepare(struct settling *settling)

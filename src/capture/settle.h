@@ -12,6 +12,7 @@ struct case_request {
     struct builds *builds; /* may have none */
     const char *folder;    /* an empty one */
     uint64_t byte_limit;
+    bool is_for_timing; /* a replay with other output will do, and then compares nothing */
 };
 
 struct case_report {

@@ -6,13 +6,14 @@
 
 #include "capture/case_files.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 enum { RUNS = 5, MANY_VALUES = 64, LEAST_STEPS = 64, MISMATCH_MARGIN = 3, SPARE_MISMATCHES = 2 };
-/* Past these shares, of the largest value and of the number of values, a check would prove little. */
+/* Past these shares, of a typical value and of the number of values, a check would prove little. */
 static const double LARGEST_TOLERANCE = 0.1, MOST_MISMATCHES = 0.5;
 
 struct outputs {
@@ -47,33 +48,67 @@ static double float_at(struct mapping data, enum scalar scalar, size_t at)
     return float_decode(scalar, scalar_load(data.bytes + at, scalar_bytes(scalar)));
 }
 
-/* The atol that covers the replays as floats of this type; or zero if none would be of use. */
-static double measure_tolerance(const struct outputs *outputs, enum scalar scalar)
+/* How the replays differ from the first, as floats of one type. */
+struct spread {
+    double absolute, relative;
+    double typical,
+        count; /* the geometric mean and the number of the values that the launch wrote, less zeros */
+};
+
+/* False if some values that differ are no finite floats. */
+static bool measure_spread(const struct outputs *outputs, enum scalar scalar, struct spread *spread)
 {
     const size_t unit = scalar_bytes(scalar);
-    double spread = 0, largest = 0, sum = 0, count = 0;
+    double logarithms = 0;
+    *spread = (struct spread){0};
     for (size_t at = 0; at + unit <= outputs->program.size; at += unit) {
         bool is_written = memcmp(outputs->program.bytes + at, outputs->before.bytes + at, unit) != 0;
         double first = float_at(outputs->runs[0], scalar, at);
         for (size_t run = 1; run < RUNS; run++) {
             if (!memcmp(outputs->runs[run].bytes + at, outputs->runs[0].bytes + at, unit))
                 continue;
-            double other = float_at(outputs->runs[run], scalar, at);
-            if (!isfinite(other) || !isfinite(first))
-                return 0;
-            spread = fmax(spread, fabs(other - first));
+            double gap = fabs(float_at(outputs->runs[run], scalar, at) - first);
+            if (!isfinite(gap))
+                return false;
+            spread->absolute = fmax(spread->absolute, gap);
+            spread->relative = fmax(spread->relative, gap / fabs(first));
         }
-        if (is_written && isfinite(first)) {
-            largest = fmax(largest, fabs(first));
-            sum += fabs(first);
-            count++;
+        if (is_written && isfinite(first) && first != 0) {
+            logarithms += log2(fabs(first));
+            spread->count++;
         }
     }
-    double margin = count < MANY_VALUES ? 8 : 3; /* many values have shown more of how far one can stray */
-    double atol = fmax(margin * spread,
-                       LEAST_STEPS * fmin(scalar_row(scalar)->epsilon, 0x1p-23) * sum / fmax(count, 1));
-    bool is_integers = largest < 0x1p-126; /* as floats, small integers are denormal */
-    return spread > 0 && !is_integers && atol <= LARGEST_TOLERANCE * largest ? atol : 0;
+    spread->typical = exp2(logarithms / fmax(spread->count, 1));
+    return spread->absolute > 0 && spread->typical >= FLT_MIN; /* as floats, small integers are denormal */
+}
+
+/* The key that covers the replays as floats of this type; or null if it would let most values be anything. */
+static const char *measure_tolerance(const struct outputs *outputs, enum scalar scalar, struct arena *arena)
+{
+    struct spread spread;
+    if (!measure_spread(outputs, scalar, &spread))
+        return NULL;
+    double margin =
+        spread.count < MANY_VALUES ? 8 : 3; /* many values have shown more of how far one can stray */
+    double least = LEAST_STEPS * fmin(scalar_row(scalar)->epsilon, FLT_EPSILON);
+    double of_typical = fmax(margin * spread.absolute / spread.typical, least),
+           rtol = fmax(margin * spread.relative, least);
+    if (fmin(of_typical, rtol) > LARGEST_TOLERANCE)
+        return NULL;
+    return of_typical <= rtol ? arena_printf(arena, ", atol: %.1e", of_typical * spread.typical)
+                              : arena_printf(arena, ", rtol: %.1e", rtol);
+}
+
+/* Rounding changes a float's low bits, so where the replays differ shows how wide the floats are. */
+static enum scalar guess_float_type(const struct outputs *outputs)
+{
+    uint64_t counts[4] = {0};
+    for (size_t run = 1; run < RUNS; run++)
+        for (size_t at = 0; at + 2 <= outputs->program.size; at += 2)
+            counts[at / 2 % 4] += memcmp(outputs->runs[run].bytes + at, outputs->runs[0].bytes + at, 2) != 0;
+    if (2 * (counts[1] + counts[3]) > counts[0] + counts[2])
+        return SCALAR_FLOAT16;
+    return outputs->program.size % 8 == 0 && 16 * counts[2] < counts[0] ? SCALAR_FLOAT64 : SCALAR_FLOAT32;
 }
 
 static uint64_t count_differences(struct mapping a, struct mapping b, size_t unit)
@@ -112,16 +147,20 @@ static bool adopt(struct segment *segment, enum scalar scalar, const char *compa
 
 static bool guess_comparison(struct segment *segment, const struct outputs *outputs, struct arena *arena)
 {
-    static const enum scalar floats[] = {SCALAR_FLOAT32, SCALAR_FLOAT64, SCALAR_FLOAT16, SCALAR_BFLOAT16};
     enum scalar word = can_hold(segment, SCALAR_UINT32) ? SCALAR_UINT32 : segment->element.type.scalar;
     if (differs_only_in_order(outputs, segment->element.fields ? segment->element.bytes : scalar_bytes(word)))
         return adopt(segment, word, ", compare: unordered", "GUESS: its order varies from run to run");
+    const enum scalar floats[] = {
+        segment->element.is_known ? segment->element.type.scalar : guess_float_type(outputs), SCALAR_FLOAT32};
     for (size_t i = 0; i < COUNT_OF(floats); i++) {
-        double atol = can_hold(segment, floats[i]) ? measure_tolerance(outputs, floats[i]) : 0;
-        if (atol > 0)
-            return adopt(
-                segment, floats[i], arena_printf(arena, ", atol: %.1e", atol),
-                arena_printf(arena, "GUESS: it varies from run to run; atol is from %d replays", RUNS));
+        const char *tolerance = scalar_is_float(floats[i]) && can_hold(segment, floats[i])
+                                    ? measure_tolerance(outputs, floats[i], arena)
+                                    : NULL;
+        if (tolerance)
+            return adopt(segment, floats[i], tolerance,
+                         arena_printf(arena,
+                                      "GUESS: it varies from run to run; the tolerance is from %d replays",
+                                      RUNS));
     }
     uint64_t mismatches = measure_mismatches(outputs, scalar_bytes(word));
     return mismatches && adopt(segment, word, arena_printf(arena, ", max_mismatches: %" PRIu64, mismatches),

@@ -107,6 +107,7 @@ static json_t *report_json(const struct capture_report *report)
                                            "l2", fidelity->is_warm ? "warm" : "cold", "registers",
                                            (json_int_t)fidelity->registers, "program_registers",
                                            (json_int_t)fidelity->program_registers));
+    json_object_set_new(json, "timer_us", positive_or_null(fidelity->times.timer_ns / 1e3));
     return json;
 }
 

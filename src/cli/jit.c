@@ -179,6 +179,17 @@ static bool judge_files(struct invocation *invocation, const struct jit_options 
     return true;
 }
 
+static bool check_has_ptx(const struct spec *spec, struct error *err)
+{
+    for (size_t i = 0; i < spec->source_count; i++)
+        if (spec->sources[i]->source.compiler == COMPILER_CUBIN)
+            return error_set(
+                err, ERROR_INPUT,
+                "%s is machine code, which is never JIT-compiled; give the space a .ptx or a .cu source",
+                spec->sources[i]->source.name);
+    return true;
+}
+
 static bool measure_space(struct invocation *invocation, const struct jit_options *options)
 {
     struct spec *spec =
@@ -189,7 +200,7 @@ static bool measure_space(struct invocation *invocation, const struct jit_option
     struct store *store = spec ? store_open(options->db, STORE_READ, invocation->err) : NULL;
     struct route_report report;
     signals_watch(&invocation->context);
-    bool ok = store &&
+    bool ok = store && check_has_ptx(spec, invocation->err) &&
               (spec_problem_count(spec) == 1 ||
                error_set(invocation->err, ERROR_INPUT, "gputune jit takes one size at a time")) &&
               routes_measure(&invocation->context, spec, store, &options->routes, &invocation->arena, &report,

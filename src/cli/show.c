@@ -61,7 +61,8 @@ static bool dump_winner(struct invocation *invocation, const struct show_options
     for (size_t i = 0; ok && i < count; i++) {
         const char *stem = count == 1 ? name : arena_printf(arena, "%s_%zu", name, i + 1);
         bool has_cubin = text_starts(images[i].code, "\177ELF");
-        ok = dump_file(invocation, options, stem, "ptx", images[i].ptx, strlen(images[i].ptx)) &&
+        ok = (!images[i].ptx[0] ||
+              dump_file(invocation, options, stem, "ptx", images[i].ptx, strlen(images[i].ptx))) &&
              (!has_cubin ||
               dump_file(invocation, options, stem, "cubin", images[i].code, images[i].code_size));
     }

@@ -31,6 +31,16 @@ bool compile_cubin(struct compiling *compiling, struct error *err)
                               arena, err);
     if (!image->built)
         return false;
+    const int32_t arch = cubin_arch(&cubin.elf).number;
+    if (!unit->ptx_only && !arch_is_same(arch, unit->arch) &&
+        (arch / 10 != unit->arch / 10 || arch > unit->arch)) {
+        image->built = false;
+        image->source_at_fault = true;
+        image->reason = arena_printf(arena, "%s is machine code for sm_%d, and the GPU is sm_%d",
+                                     unit->source->name, arch, unit->arch);
+        image->hint = "give the .ptx file beside it as the source, if there is one, or capture on this GPU";
+        return true;
+    }
     for (size_t i = 0; i < cubin.variable_count; i++) {
         texts_add(&linked, arena, cubin.variables[i].symbol);
         if (!cubin.variables[i].is_constant)

@@ -17,6 +17,8 @@ static const struct symbol_row rows[] = {
     {"cuStreamQuery", offsetof(struct inspector, query)},
     {"cuFuncGetAttribute", offsetof(struct inspector, function_attribute)},
     {"cuCtxGetLimit", offsetof(struct inspector, limit)},
+    {"cuCtxGetCurrent", offsetof(struct inspector, current_context)},
+    {"cuCtxSetCurrent", offsetof(struct inspector, set_context)},
     {"cuStreamCreate", offsetof(struct inspector, create_stream)},
     {"cuStreamDestroy_v2", offsetof(struct inspector, destroy_stream)},
     {"cuGraphGetNodes", offsetof(struct inspector, nodes)},

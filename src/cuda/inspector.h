@@ -22,6 +22,8 @@ struct inspector {
     CUresult (*function_attribute)(int *value, CUfunction_attribute attribute, CUfunction function);
     CUresult (*limit)(size_t *value, CUlimit limit);
     CUresult (*wait)(CUstream stream);
+    CUresult (*current_context)(CUcontext *context);
+    CUresult (*set_context)(CUcontext context);
     CUresult (*create_stream)(CUstream *stream, unsigned flags);
     CUresult (*destroy_stream)(CUstream stream);
     CUresult (*nodes)(CUgraph graph, CUgraphNode *nodes, size_t *count);

@@ -50,7 +50,7 @@ static const char *verdict_text(const struct program_explanation *explanation)
 static const char *jit_text(const struct observation *observation, struct arena *arena)
 {
     if (!observation_has_jit(observation) && !observation->nvrtc_compiles)
-        return "none: the program's kernels have machine code for this GPU";
+        return "nothing was compiled at run time";
     return arena_printf(
         arena, "%s in the driver, for %" PRIu64 " compilation%s and %" PRIu64 " cache hit%s; %s in NVRTC",
         format_duration((double)(observation->compile_ns + observation->cache_ns)).text,
@@ -91,10 +91,11 @@ static const char *standing_text(const struct explained_kernel *kernel, struct a
     return arena_printf(arena,
                         "at %.0f%% of its nearest ceiling, the GPU's %s; occupancy %.0f%%. One launch took "
                         "%s in the program, "
-                        "and %s replayed with a %s L2 cache",
+                        "and %s replayed with a %s L2 cache%s",
                         100 * variant->ceiling_fraction, variant->ceiling, 100 * variant->evidence.occupancy,
                         format_duration(kernel->program_ns).text,
-                        format_duration(variant->evidence.time_ns).text, kernel->is_warm ? "warm" : "cold");
+                        format_duration(variant->evidence.time_ns).text, kernel->is_warm ? "warm" : "cold",
+                        kernel->has_other_output ? ". The replay's output differs from the program's" : "");
 }
 
 static const char *why_no_counters(const struct program_explanation *explanation)

@@ -69,18 +69,18 @@ static bool explain_job(const struct program_request *request, const struct job 
     const char *folder = arena_printf(arena, "%s/case%zu", job->folder, job->number);
     struct case_request making = {
         request->context, request->settings.session, job, &(struct builds){.count = 0},
-        folder,           request->byte_limit};
+        folder,           request->byte_limit,       true};
     struct case_report made;
     making.session.warm_l2 = false;
     if (!job->step_count)
-        return error_set(
-            err, ERROR_ANSWER,
-            "the second run did not launch it in the same shape, or not where it can be captured");
+        return error_set(err, ERROR_ANSWER,
+                         "the program's second run, which gets no standard input, did not launch it in the "
+                         "same shape where it can be captured");
     bool ok = folder_make(folder, err) && case_make(&making, arena, &made, err);
     if (ok && made.rerun.outcome != OUTCOME_OK)
-        ok = error_set(err, ERROR_ANSWER, "its replay does not give the program's output: %s",
-                       made.rerun.reason);
+        ok = error_set(err, ERROR_ANSWER, "its replay failed: %s", made.rerun.reason);
     if (ok) {
+        kernel->has_other_output = !made.binary_reproduces;
         kernel->program_ns = made.fidelity.program_ns;
         kernel->is_warm = request->has_l2_mode ? request->settings.session.warm_l2 : made.fidelity.is_warm;
         ok = explain_case(request, path_join(arena, folder, made.space_name), arena, kernel, err);

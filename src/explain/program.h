@@ -23,6 +23,7 @@ struct explained_kernel {
     const char *failure; /* why it could not be replayed; null if it was */
     double program_ns;   /* of the launch that was replayed */
     bool is_warm;
+    bool has_other_output;          /* than in the program, so it may not be doing the same work */
     struct explanation explanation; /* of it, only the variant and `no_counters` are kept */
 };
 

@@ -296,7 +296,9 @@ static bool add_entry(struct entries *entries, struct store *store, const struct
     /* With no code to read, all that is known is the alignment that it was checked at. */
     entry.widest_access = entry.image_count ? 0 : BUFFER_ALIGNMENT;
     for (size_t i = 0; i < entry.image_count; i++)
-        entry.widest_access = MAX(entry.widest_access, ptx_widest_access(entry.images[i].ptx));
+        entry.widest_access =
+            MAX(entry.widest_access,
+                entry.images[i].ptx[0] ? ptx_widest_access(entry.images[i].ptx) : WIDEST_ACCESS_BYTES);
     note_doubts(entries, &entry);
     entry.bindings = (struct bindings){entry.ranking.best->values, run->task.problem, &run->task.target, 0};
     entry.target_name = entry.gpu_name;

@@ -8,6 +8,9 @@
 #include "store/catalog.h"
 #include "store/ranking.h"
 
+/* Of any instruction. Code with no PTX to read is taken to have such an access. */
+enum { WIDEST_ACCESS_BYTES = 32 };
+
 struct selection {
     const char *space; /* as the user typed it: a name or a path; null for all */
     const char *gpu;   /* part of its name; may be null */

@@ -74,6 +74,10 @@ bool header_write_source(struct entries *entries, const char *step, struct buf *
     const struct unit *unit = choose_unit(entries, step, &winner, err);
     if (!unit)
         return false;
+    if (unit->source->compiler == COMPILER_CUBIN)
+        return error_set(err, ERROR_INPUT,
+                         "%s is machine code, so there is no source to write; --embed puts it in a header",
+                         unit->source->name);
     buf_puts(out, "/*\n * A kernel with its tuned parameters built in, written by gputune " VERSION
                   ". Do not edit.\n *\n");
     winner_describe(entries->items, &entries->arena, out);

@@ -1,5 +1,6 @@
 #include "jit/fatbin.h"
 
+#include "source/cubin.h"
 #include "source/elf.h"
 #include "source/ptx.h"
 
@@ -27,19 +28,9 @@ static void visit_lone(struct code code, struct mapping file, struct visitor vis
     visitor.visit(visitor.context, &(struct container){&code, 1, LINKAGE_WHOLE, 0});
 }
 
-/* From ABI version 8, the architecture is in the second byte of the ELF flags. */
-static struct arch arch_in_flags(const struct elf *elf)
-{
-    enum { FIRST_SHIFTED_ABI = 8, OLD_SPECIFIC_FLAG = 0x800 };
-    uint32_t flags = elf->header.e_flags;
-    if (elf->file.bytes[EI_ABIVERSION] >= FIRST_SHIFTED_ABI)
-        return (struct arch){(int32_t)(flags >> 8 & 0xFF), '\0'};
-    return (struct arch){(int32_t)(flags & 0xFF), flags & OLD_SPECIFIC_FLAG ? 'a' : '\0'};
-}
-
 static void read_cubin(const struct elf *elf, struct visitor visitor)
 {
-    struct code code = {.arch = arch_in_flags(elf), .debug = elf_find(elf, ".debug_info").name[0] != '\0'};
+    struct code code = {.arch = cubin_arch(elf), .debug = elf_find(elf, ".debug_info").name[0] != '\0'};
     /* From CUDA 13 the flags no longer tell sm_90a from sm_90, but the ptxas command line in this note does.
      */
     struct mapping note = elf_find(elf, ".note.nv.tkinfo").content;

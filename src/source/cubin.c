@@ -174,3 +174,13 @@ struct mapping cubin_kernel_code(const struct cubin *cubin, const char *symbol)
 {
     return find_section(&cubin->elf, ".text.", symbol).content;
 }
+
+/* From ABI version 8, the architecture is in the second byte of the ELF flags. */
+struct arch cubin_arch(const struct elf *elf)
+{
+    enum { FIRST_SHIFTED_ABI = 8, OLD_SPECIFIC_FLAG = 0x800 };
+    uint32_t flags = elf->header.e_flags;
+    if (elf->file.bytes[EI_ABIVERSION] >= FIRST_SHIFTED_ABI)
+        return (struct arch){(int32_t)(flags >> 8 & 0xFF), '\0'};
+    return (struct arch){(int32_t)(flags & 0xFF), flags & OLD_SPECIFIC_FLAG ? 'a' : '\0'};
+}

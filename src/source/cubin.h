@@ -3,6 +3,7 @@
 #ifndef SOURCE_CUBIN_H
 #define SOURCE_CUBIN_H
 
+#include "core/arch.h"
 #include "core/unit.h"
 #include "source/elf.h"
 
@@ -22,6 +23,7 @@ struct cubin {
     size_t variable_count;
 };
 
+struct arch cubin_arch(const struct elf *elf);
 bool cubin_open(struct cubin *cubin, struct mapping file, struct arena *arena, struct error *err);
 /* False if it has no such kernel. Every parameter is opaque, as a cubin gives only sizes. */
 bool cubin_read_kernel(const struct cubin *cubin, const char *symbol, struct arena *arena,

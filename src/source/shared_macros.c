@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { NAMED_LIMIT = 8 };
+enum { NAMED_LIMIT = 8, DEPENDANT_LIMIT = 256 };
 
 static bool factors_have(const struct factors *factors, const char *macro)
 {
@@ -19,7 +19,31 @@ static bool launch_uses(const struct host_code *code, const char *kernel, const 
     return uses;
 }
 
-/* The macro, and those that are defined by it. */
+static bool uses_any(struct cursor at, struct cursor end, const struct texts *names)
+{
+    for (; cursor_before(at, end); at.index++)
+        for (size_t i = 0; i < names->count; i++)
+            if (cursor_is(at, names->items[i]))
+                return true;
+    return false;
+}
+
+/* Where the definition that this name starts ends: a function's, or a constant's. It is the name itself if it
+ * starts none. */
+static struct cursor definition_end(struct cursor name)
+{
+    struct cursor next = cursor_step(name, 1);
+    if (cursor_is_name(name) && cursor_is(next, "="))
+        return cursor_find_in_expression(next, ",;}");
+    if (!cursor_is_name(name) || !cursor_is(next, "("))
+        return name;
+    struct cursor body = cursor_skip_pair(next, "(", ")");
+    while (cursor_is(body, "const") || cursor_is(body, "noexcept"))
+        body.index++;
+    return cursor_is(body, "{") ? cursor_skip_pair(body, "{", "}") : name;
+}
+
+/* The macro, and the macros, constants and functions that are defined by it, kernels too. */
 static struct texts dependants(const struct host_code *code, const char *macro)
 {
     struct texts names = {0};
@@ -30,29 +54,13 @@ static struct texts dependants(const struct host_code *code, const char *macro)
             if (cursor_is_name(at) && texts_contain(&names, cursor_text(at, code->arena)))
                 texts_add_once(&names, code->arena, code->outline.macros[i].name);
     }
-    return names;
-}
-
-static bool is_any_of(struct cursor at, const struct texts *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        if (cursor_is(at, names->items[i]))
-            return true;
-    return false;
-}
-
-static bool body_uses(const struct host_code *code, const char *kernel, const struct texts *names)
-{
-    for (struct cursor name = cursor_start(&code->tokens); cursor_has_token(name); name.index++) {
-        if (!cursor_is(name, kernel) || !cursor_is(cursor_step(name, 1), "("))
-            continue;
-        struct cursor body = cursor_skip_pair(cursor_step(name, 1), "(", ")");
-        struct cursor end = cursor_is(body, "{") ? cursor_skip_pair(body, "{", "}") : body;
-        for (; cursor_before(body, end); body.index++)
-            if (is_any_of(body, names))
-                return true;
+    for (struct cursor at = cursor_start(&code->tokens); cursor_has_token(at);) {
+        struct cursor end = definition_end(at);
+        if (names.count < DEPENDANT_LIMIT && uses_any(at, end, &names))
+            texts_add_once(&names, code->arena, cursor_text(at, code->arena));
+        at = cursor_before(at, end) ? end : cursor_step(at, 1);
     }
-    return false;
+    return names;
 }
 
 const char *host_code_sharing_warning(const struct host_code *code, const char *macro,
@@ -63,8 +71,7 @@ const char *host_code_sharing_warning(const struct host_code *code, const char *
     for (size_t i = 0; i < code->outline.kernel_count && others.count < NAMED_LIMIT; i++) {
         const char *name = code->outline.kernels[i].name,
                    *bare = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
-        if (!texts_contain(kernels, bare) &&
-            (body_uses(code, bare, &names) || launch_uses(code, bare, macro)))
+        if (!texts_contain(kernels, bare) && (texts_contain(&names, bare) || launch_uses(code, bare, macro)))
             texts_add_once(&others, code->arena, name);
     }
     if (!others.count)

@@ -67,6 +67,11 @@ static void warn_of_unknown_words(struct spec *spec, const struct source_spec *s
 
 bool check_sources(struct spec *spec, struct error *err)
 {
+    if (spec->source_count == 1 && spec->sources[0]->source.compiler == COMPILER_CUBIN &&
+        (spec->option_count || spec->defines.count))
+        texts_add(&spec->warnings, &spec->arena,
+                  arena_printf(&spec->arena, "%s is machine code, so `options` and `defines` do nothing",
+                               spec->sources[0]->source.name));
     for (size_t i = 0; i < spec->source_count; i++) {
         const struct source_spec *source = spec->sources[i];
         if (!check_definitions(spec, source, err))

@@ -170,6 +170,9 @@ struct spec *spec_open_stored(const struct bundle_file *files, size_t count, str
 const char *spec_peek_name(struct arena *arena, const char *path);
 void spec_free(struct spec *spec);
 
+/* Whether a space file may give this text as a word, which becomes a macro. */
+bool word_is_plain(const char *word);
+
 /* A built-in's path among the embedded files, or null. */
 const char *builtin_path(const char *name);
 struct texts builtin_names(struct arena *arena);

@@ -25,9 +25,12 @@ static bool build_placement(const struct buffer_spec *from, const struct binding
     buffer->is_pinned = from->is_pinned;
     if (!build_size(from->address, bindings, &buffer->address, err))
         return false;
-    if (from->address && (buffer->address < LOWEST_ADDRESS || buffer->address >= ADDRESS_END))
-        return error_set(err, ERROR_INPUT, "%s: %#" PRIx64 " cannot be the address of %s", from->place,
-                         buffer->address, from->name);
+    if (from->address && (buffer->address < LOWEST_ADDRESS || buffer->address >= ADDRESS_END ||
+                          buffer->address % scalar_bytes(buffer->type.scalar)))
+        return error_set(err, ERROR_INPUT,
+                         "%s: %#" PRIx64
+                         " cannot be the address of %s: it is out of range, or not aligned for its type",
+                         from->place, buffer->address, from->name);
     for (const struct buffer *other = workload->buffers; from->address && other < buffer; other++) {
         if (other->address && other->address < buffer_end(buffer) && buffer->address < buffer_end(other)) {
             error_write(err, ERROR_INPUT, "%s: at their addresses, %s and %s overlap", from->place,
@@ -54,6 +57,9 @@ static bool check_texture(const struct texture_spec *from, const struct texture 
            bytes = (double)buffer->count * type_bytes(type);
     double rows = (double)MAX(texture->size[1], 1) * (double)MAX(texture->size[2], 1);
     double needed = texture->pitch ? (rows - 1) * (double)texture->pitch + row_bytes : rows * row_bytes;
+    if (from->pitch && (double)texture->pitch < row_bytes)
+        return error_set(err, ERROR_INPUT, "%s: the pitch of %s is less than a row's %.0f bytes", from->place,
+                         from->name, row_bytes);
     for (int axis = 0; axis < 3; axis++)
         if (from->size[axis] && !texture->size[axis])
             return error_set(err, ERROR_INPUT, "%s: a size of %s is zero", from->place, from->name);
@@ -72,6 +78,24 @@ static bool build_texture(const struct texture_spec *from, const struct bindings
            check_texture(from, texture, &workload->buffers[texture->buffer], err);
 }
 
+/* A CUDA array is a copy of its buffer, which only a surface writes to. */
+static bool check_array_use(const struct spec *spec, const struct workload *workload, size_t index,
+                            struct error *err)
+{
+    const struct texture *texture = &workload->textures[index];
+    const struct buffer *buffer = &workload->buffers[texture->buffer];
+    bool has_surface = false, is_cleared = false;
+    for (size_t i = 0; i < workload->texture_count; i++)
+        has_surface |= workload->textures[i].is_surface && workload->textures[i].buffer == texture->buffer;
+    for (size_t i = 0; i < spec->steps.count; i++)
+        is_cleared |= spec->steps.items[i].memset_buffer == (int32_t)texture->buffer;
+    return !texture_has_array(texture) || (!is_cleared && (has_surface || !buffer_is_output(buffer))) ||
+           error_set(err, ERROR_INPUT,
+                     "%s: %s is over a CUDA array, so only a surface can change %s; a `pitch` keeps it in "
+                     "plain memory",
+                     spec->textures[index].place, spec->textures[index].name, buffer->name);
+}
+
 bool surroundings_build(const struct spec *spec, const struct bindings *bindings, struct arena *arena,
                         struct workload *workload, struct error *err)
 {
@@ -82,6 +106,9 @@ bool surroundings_build(const struct spec *spec, const struct bindings *bindings
             return false;
     for (size_t i = 0; i < spec->texture_count; i++)
         if (!build_texture(&spec->textures[i], bindings, workload, &workload->textures[i], err))
+            return false;
+    for (size_t i = 0; i < spec->texture_count; i++)
+        if (!check_array_use(spec, workload, i, err))
             return false;
     return build_size(spec->heap_limit, bindings, &workload->limits.heap, err) &&
            build_size(spec->stack_limit, bindings, &workload->limits.stack, err);

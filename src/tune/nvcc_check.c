@@ -79,7 +79,8 @@ static bool race(struct rebuild *rebuild, struct error *err)
             (struct racer){rebuild->builds[i]->variant.plans[0], (uint32_t)fmax(1, fmin(ROUNDS, affordable))};
     }
     if (!checker_use_timing_data(rebuild->checker, err) ||
-        !session_race(rebuild->setup->session, &(struct race_request){racers, rebuild->count, ROUNDS, false},
+        !session_race(rebuild->setup->session,
+                      &(struct race_request){.racers = racers, .count = rebuild->count, .rounds = ROUNDS},
                       &rebuild->arena, &reply, &failure, err))
         return false;
     if (failure.result.outcome != OUTCOME_OK)

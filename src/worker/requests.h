@@ -59,7 +59,8 @@ struct race_request {
     struct racer *racers;
     size_t count;
     uint32_t rounds;
-    bool warm_l2; /* for this race, even if the data was loaded for a cold cache */
+    bool warm_l2;       /* for this race, even if the data was loaded for a cold cache */
+    bool times_nothing; /* the timer is sampled on its own too */
 };
 
 struct series {
@@ -90,7 +91,7 @@ struct watch_reply {
 struct race_reply {
     struct series *racers;
     size_t count;
-    struct series empty, copy, arithmetic;
+    struct series nothing, empty, copy, arithmetic;
     double copy_bytes, arithmetic_flops; /* of one sample */
     struct disturbance disturbance;
 };
@@ -112,6 +113,8 @@ struct trace_request {
     uint32_t buffer;
     uint64_t offset; /* in bytes; nothing is poisoned if it is the buffer's size */
     unsigned char poison;
+    bool
+        is_fenced; /* that end is unmapped in place of poisoned, so any access crashes; nothing is compared */
     uint64_t patience_ns;
     const char
         *copy_path; /* gets the buffer's bytes as the launch leaves them, even if it fails; may be null */

@@ -50,7 +50,7 @@ def replay(folder, command, listing):
     return (
         True,
         abs(gap) <= TIME_TOLERANCE,
-        f"{name}: {time_us:.1f} us {made['l2']}, {program_us:.1f} in the program, {gap:+.1%}{guess}",
+        f"{name}: {time_us:.1f} us {made['l2']}, {program_us:.1f} in the program, {gap:+.1%}{guess} {made['timer_us']} {made['timer_floor_us']}",
     )
 
 

@@ -122,13 +122,18 @@ class Capture(DriverProgram, StandInCase):
         self.assertIn("more than --max-bytes, 12 KiB", done.stderr)
         self.assertFalse((self.folder / "small").exists())
 
+    def test_a_measured_tolerance_has_the_right_type_and_spares_no_small_value(self):
+        self.assertIn("varies from run to run", self.capture("drifts", more=["subtle"]).stderr)
+        found = re.search(r"type: float64, role: out, .*rtol: (\S+)} +# GUESS", self.read("drifts_case/drifts.yaml"))
+        self.assertLess(float(found[1]), 1e-9)
+
     def test_flags_and_compile_commands(self):
         self.write("with space/project.h", "#if PROJECT != 2 || SUM != 3\n#error\n#endif\n")
         self.edit_source(before="#include <project.h>\n")
         self.capture("scaled", "-o", "failed", status=1)
         self.capture("scaled", "-o", "flags", "-Iwith space", "-DPROJECT=2", "-D", "SUM=(1 + 2)")
         self.write("build/folders.rsp", '-I"../with space"')
-        line = "nvcc --options-file folders.rsp -D PROJECT=2 '-DSUM=(1 + 2)' -DBLOCK_SIZE=64 -use_fast_math -c ../driver.cu"
+        line = "nvcc --options-file folders.rsp -D PROJECT=2 '-DSUM=(1 + 2)' -DBLOCK_SIZE=64 -DV=\\\"1\\\" -use_fast_math -c ../driver.cu"
         entry = {"directory": str(self.folder / "build"), "file": "../driver.cu", "command": line}
         self.write("build/compile_commands.json", "\ufeff" + json.dumps([entry]))
         self.gputune("capture", "--kernel", "scaled", "--compile-commands", "build", "--", "./app", "driver.cubin")
@@ -147,7 +152,14 @@ class Capture(DriverProgram, StandInCase):
         self.assertIn("does not compile", self.capture("scaled", "-o", "case", "--compiler", "nvrtc", status=1).stderr)
 
     def test_other_kernels_that_share_a_macro_are_named(self):
-        self.edit_source(after="#define TILE (2 * BLOCK_SIZE)\n__global__ void tiled(int *y) { *y = TILE; }\n")
+        self.edit_source(
+            after="""
+            #define TILE (2 * BLOCK_SIZE)
+            constexpr int WIDTH = TILE;
+            __device__ int width() { return WIDTH; }
+            __global__ void tiled(int *y) { *y = width(); }
+            __global__ void apart(int *y) { *y = 1; }"""
+        )
         self.assertRegex(self.capture("scaled").stderr, "tiled also uses? BLOCK_SIZE")
         self.tune("scaled_case/scaled.yaml")
         for form in ("header", "flags"):

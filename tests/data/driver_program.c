@@ -44,6 +44,19 @@ static CUmodule load(const char *path)
     return module;
 }
 
+static void launch_subtle_kernels(CUmodule module)
+{
+    enum { MANY = 1 << 19 };
+    static const int few_matches[MANY] = {[3] = 42};
+    static const double zeros[COUNT];
+    CUdeviceptr count = on_device(zeros, sizeof(int)), x = on_device(few_matches, sizeof few_matches),
+                y = on_device(zeros, sizeof zeros);
+    launch(module, "finds", MANY, (void *[]){&count, &x, &(int){MANY}});
+    for (int turn = 0; turn < 2; turn++)
+        launch(module, "blends", 2 * COUNT, (void *[]){&y, &(float){0}, &(int){2 * COUNT}});
+    launch(module, "drifts", COUNT, (void *[]){&y, &(int){COUNT}});
+}
+
 int main(int count, char **arguments)
 {
     static float numbers[2 * COUNT], zeros[COUNT];
@@ -58,6 +71,8 @@ int main(int count, char **arguments)
      * ones. With "large_pool", both buffers are in the middle of one large allocation. */
     const char *mode = count > 2 ? arguments[2] : "";
     CUdeviceptr input = strcmp(mode, "host") ? x : (CUdeviceptr)numbers;
+    if (!strcmp(mode, "subtle"))
+        launch_subtle_kernels(module);
     if (!strcmp(mode, "pooled")) {
         require(cuMemcpyHtoD(factors, (const float[]){1e-6F, 2e-6F, 3e-6F, 4e-6F}, 4 * sizeof(float)));
         y = on_device(numbers, sizeof numbers);

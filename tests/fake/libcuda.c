@@ -507,10 +507,17 @@ CUresult cuMemAddressReserve(CUdeviceptr *address, size_t bytes, size_t alignmen
                              unsigned long long flags)
 {
     (void)alignment, (void)flags;
-    void *memory = mmap(setting("ADDRESSES_TAKEN", 0) ? NULL : (void *)wanted, bytes, PROT_READ | PROT_WRITE,
+    void *memory = mmap(setting("ADDRESSES_TAKEN", 0) ? NULL : (void *)wanted, bytes, PROT_NONE,
                         MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     *address = (CUdeviceptr)memory;
     return memory == MAP_FAILED ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle memory,
+                  unsigned long long flags)
+{
+    (void)offset, (void)memory, (void)flags;
+    return mprotect((void *)address, bytes, PROT_READ | PROT_WRITE) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
 CUresult cuMemAddressFree(CUdeviceptr address, size_t bytes)
@@ -518,7 +525,7 @@ CUresult cuMemAddressFree(CUdeviceptr address, size_t bytes)
     return munmap((void *)address, bytes) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
-/* Only their names are declared, as they ignore their arguments. A reservation has its memory already, and
+/* Only their names are declared, as they ignore their arguments. A mapping makes its own memory, and
  * there are no textures or graphs. */
 #define ANSWERS(name, answer)                                                                                \
     CUresult standin_##name(void) __asm__(#name);                                                            \
@@ -528,7 +535,6 @@ CUresult cuMemAddressFree(CUdeviceptr address, size_t bytes)
     }
 ANSWERS(cuMemCreate, CUDA_SUCCESS)
 ANSWERS(cuMemRelease, CUDA_SUCCESS)
-ANSWERS(cuMemMap, CUDA_SUCCESS)
 ANSWERS(cuMemUnmap, CUDA_SUCCESS)
 ANSWERS(cuMemSetAccess, CUDA_SUCCESS)
 ANSWERS(cuArray3DCreate_v2, CUDA_ERROR_NOT_SUPPORTED)
@@ -539,6 +545,7 @@ ANSWERS(cuTexObjectDestroy, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuSurfObjectCreate, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuSurfObjectDestroy, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuStreamDestroy_v2, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuCtxGetCurrent, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphGetNodes, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphNodeGetType, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphChildGraphNodeGetGraph, CUDA_ERROR_NOT_SUPPORTED)

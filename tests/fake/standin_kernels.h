@@ -283,6 +283,30 @@ static double run_gathers(const struct call *call)
     return 10;
 }
 
+static double run_finds(const struct call *call)
+{
+    for (int i = 0; i < ARGUMENT(int, 2); i++)
+        *ARGUMENT(int *, 0) += ARGUMENT(int *, 1)[i] == 42;
+    return 10;
+}
+
+/* A GPU gives every NaN the same bits. */
+static double run_blends(const struct call *call)
+{
+    float *y = ARGUMENT(float *, 0);
+    for (int i = 0; i < ARGUMENT(int, 2); i++)
+        y[i] = isnan(y[i]) ? NAN : (float)i + ARGUMENT(float, 1) * y[i];
+    return 10;
+}
+
+static double run_drifts(const struct call *call)
+{
+    static int launches;
+    for (int i = 0; i < ARGUMENT(int, 1); i++)
+        ARGUMENT(double *, 0)[i] = i ? 1.0 / i : 1e9 * (1 + 1e-13 * (launches++ * 23 % 64));
+    return 10;
+}
+
 static const struct kernel_row {
     const char *name;
     double (*run)(const struct call *call);
@@ -305,6 +329,9 @@ static const struct kernel_row {
     {"twice_from_one", run_twice_from_one, {8, 4}},
     {"scaled", run_scaled, {8, 8, 4}},
     {"gathers", run_gathers, {32}},
+    {"finds", run_finds, {8, 8, 4}},
+    {"blends", run_blends, {8, 4, 4}},
+    {"drifts", run_drifts, {8, 4}},
 };
 
 static const struct kernel_row *kernel_named(const char *name)

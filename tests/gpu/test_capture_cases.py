@@ -223,7 +223,7 @@ class Reach(Captures):
     def test_outputs_that_vary_or_repeat(self):
         self.group("outputs")
         self.reproduces("appends", "compare: unordered", "GUESS: its order varies")
-        self.reproduces("accumulates", ", atol: ", "GUESS: it varies")
+        self.reproduces("accumulates", "tol: ", "GUESS: it varies")
         self.reproduces("smooths", ".poisoned.npy", options=["--launch", 2])
 
     def test_a_kernel_that_waits_for_the_host(self):

@@ -20,7 +20,8 @@ static const struct row {
 } rows[] = {
     {"cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel", launches_hear, BEFORE_AND_AFTER},
     {"cuGraphLaunch", graphs_hear_launch, BEFORE_AND_AFTER},
-    {"cuGraphInstantiate cuGraphInstantiateWithFlags cuGraphInstantiateWithParams cuGraphExecUpdate",
+    {"cuGraphInstantiate cuGraphInstantiateWithFlags cuGraphInstantiateWithParams cuGraphExecUpdate "
+     "cuGraphExecChildGraphNodeSetParams",
      graphs_hear_instantiation, BEFORE_AND_AFTER},
     {"cuGraphExecKernelNodeSetParams cuGraphExecNodeSetParams", graphs_hear_new_parameters, AFTER_SUCCESS},
     {"cuGraphNodeSetEnabled", graphs_hear_enabling, AFTER_SUCCESS},
@@ -36,6 +37,8 @@ static const struct row {
     {"cuMemUnmap", allocations_hear_unmap, AFTER_SUCCESS},
     {"cuTexObjectCreate cuSurfObjectCreate", textures_hear_creation, AFTER_SUCCESS},
     {"cuTexObjectDestroy cuSurfObjectDestroy", textures_hear_destruction, AFTER_SUCCESS},
+    {"cuArrayDestroy", textures_hear_array_destruction, AFTER_SUCCESS},
+    {"cuCtxDestroy cuDevicePrimaryCtxReset", textures_hear_reset, AFTER_SUCCESS},
 };
 
 /* These tell a program that a kernel has faulted, or that none has. */

@@ -1,18 +1,24 @@
 #include "inject/library/gates.h"
 
+#include "base/clock.h"
 #include "inject/library/saving.h"
+#include "inject/library/thread.h"
 
 #include <unistd.h>
 
 enum { POLL_US = 100 };
+static const uint64_t LONGEST_HOLD_NS = 120000000000;
 
+/* It opens by itself in the end, so that no failure here can hang the program. */
 static void CUDA_CB pass_gate(void *context)
 {
     struct gate *gate = context;
     enum gate_state armed = GATE_ARMED;
-    if (atomic_compare_exchange_strong(&gate->state, &armed, GATE_HOLDING))
-        while (gate->state == GATE_HOLDING)
-            usleep(POLL_US);
+    if (!gate || !atomic_compare_exchange_strong(&gate->state, &armed, GATE_HOLDING))
+        return;
+    for (uint64_t start = clock_ns(); gate->state == GATE_HOLDING; usleep(POLL_US))
+        if (clock_ns() - start > LONGEST_HOLD_NS)
+            gate->state = GATE_OPEN;
 }
 
 typedef CUresult list_neighbours(CUgraphNode node, CUgraphNode *nodes, uint64_t *edges, size_t *count);
@@ -27,10 +33,10 @@ static CUgraphNode *neighbours(list_neighbours *list, CUgraphNode node, struct a
     return nodes;
 }
 
-static bool add_gate(CUgraph graph, struct gate *gate, const CUgraphNode *after, size_t after_count,
-                     const CUgraphNode *before, size_t before_count)
+static bool add_gate(CUgraph graph, struct gate *gate, bool may_be_armed, const CUgraphNode *after,
+                     size_t after_count, const CUgraphNode *before, size_t before_count)
 {
-    const CUDA_HOST_NODE_PARAMS call = {pass_gate, gate};
+    const CUDA_HOST_NODE_PARAMS call = {pass_gate, may_be_armed ? gate : NULL};
     CUresult status =
         inspector.add_host_node(&gate->node, graph, after_count ? after : NULL, after_count, &call);
     for (size_t i = 0; !status && i < before_count; i++)
@@ -38,14 +44,14 @@ static bool add_gate(CUgraph graph, struct gate *gate, const CUgraphNode *after,
     return !status;
 }
 
-bool gates_add(CUgraph graph, struct gated_kernel *kernel)
+bool gates_add(CUgraph graph, struct gated_kernel *kernel, bool may_be_armed)
 {
     struct arena arena = {0};
     size_t earlier_count = 0, later_count = 0;
     const CUgraphNode *earlier = neighbours(inspector.nodes_before, kernel->node, &arena, &earlier_count),
                       *later = neighbours(inspector.nodes_after, kernel->node, &arena, &later_count);
-    bool ok = add_gate(graph, &kernel->before, earlier, earlier_count, &kernel->node, 1) &&
-              add_gate(graph, &kernel->after, &kernel->node, 1, later, later_count);
+    bool ok = add_gate(graph, &kernel->before, may_be_armed, earlier, earlier_count, &kernel->node, 1) &&
+              add_gate(graph, &kernel->after, may_be_armed, &kernel->node, 1, later, later_count);
     arena_free(&arena);
     return ok;
 }
@@ -58,76 +64,101 @@ void gates_remove(const struct gated_kernel *kernel)
         inspector.destroy_node(kernel->after.node);
 }
 
-static _Thread_local struct {
-    struct gated_kernel **kernels;
-    size_t count;
-} served;
-
-/* One that the graph is waiting at, or null. */
-static struct gated_kernel *find_held(void)
-{
-    for (size_t i = 0; i < served.count; i++)
-        if (served.kernels[i]->before.state == GATE_HOLDING || served.kernels[i]->after.state == GATE_HOLDING)
-            return served.kernels[i];
-    return NULL;
-}
-
-static bool is_any_held(void)
-{
-    return find_held() != NULL;
-}
-
-static void release(struct gated_kernel *kernel, CUstream own_stream)
+static void save_at(const struct gatekeeper *keeper, struct gated_kernel *kernel, struct gate *gate)
 {
     struct job *job = kernel->choice.job;
     struct error err = {0};
-    bool is_before = kernel->before.state == GATE_HOLDING, ends_job = !is_before && kernel->choice.is_last,
-         ok = true;
-    if (is_before && !job->is_over)
-        ok = step_save(job, &kernel->launch, own_stream, &err);
+    bool ends_job = gate == &kernel->after && kernel->choice.is_last, ok = true;
+    if (gate == &kernel->before && !job->is_over)
+        ok = step_save(job, &kernel->launch, keeper->own_stream, &err);
     else if (ends_job && !job->is_over)
-        ok = save_after(&job->regions, own_stream, &err);
+        ok = save_after(&job->regions, keeper->own_stream, &err);
+    ok = ok && (gate->state == GATE_HOLDING ||
+                error_set(&err, ERROR_ANSWER, "its graph could not be held while it was saved"));
     if (!ok || ends_job)
         job_end(job, ok ? NULL : &err);
-    (is_before ? &kernel->before : &kernel->after)->state = GATE_OPEN;
 }
 
-static bool is_any_running(void)
+static void *keep_gates(void *context)
 {
-    for (size_t i = 0; i < served.count; i++)
-        if (served.kernels[i]->before.state == GATE_OPEN && served.kernels[i]->after.state != GATE_OPEN)
-            return true;
-    return false;
-}
-
-static bool release_all(CUstream stream, struct error *err)
-{
-    CUstream own_stream = NULL;
-    bool ok = inspector.create_stream(&own_stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS ||
-              error_set(err, ERROR_MACHINE, "no stream could be made to save it through");
-    for (size_t left = 2 * served.count; ok && left; left--) {
-        ok = step_wait(stream, is_any_held, is_any_running(), err) &&
-             (is_any_held() || error_set(err, ERROR_ANSWER, "its graph ended without running it"));
-        struct gated_kernel *held = ok ? find_held() : NULL;
-        if (held)
-            release(held, own_stream);
+    struct gatekeeper *keeper = context;
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    inspector.set_context(keeper->context);
+    inspector.exchange_recording_mode(&mode);
+    for (; !keeper->must_stop; usleep(POLL_US)) {
+        for (size_t i = 0; i < 2 * keeper->count; i++) {
+            struct gated_kernel *kernel = keeper->kernels[i / 2];
+            struct gate *gate = i % 2 ? &kernel->after : &kernel->before;
+            if (gate->state != GATE_HOLDING)
+                continue;
+            keeper->is_saving = true;
+            save_at(keeper, kernel, gate);
+            keeper->gates_passed++;
+            gate->state = GATE_OPEN;
+            keeper->is_saving = false;
+        }
     }
-    if (own_stream)
-        inspector.destroy_stream(own_stream);
-    return ok;
+    return NULL;
 }
 
-void gates_serve(struct gated_kernel **kernels, size_t count, CUstream stream, int launch_status)
+static void give_up(const struct gatekeeper *keeper, const struct error *why)
+{
+    for (size_t i = 0; i < keeper->count; i++) {
+        job_end(keeper->kernels[i]->choice.job, why);
+        keeper->kernels[i]->before.state = keeper->kernels[i]->after.state = GATE_OPEN;
+    }
+}
+
+void gatekeeper_start(struct gatekeeper *keeper)
+{
+    struct error err;
+    keeper->has_thread =
+        keeper->count && inspector.current_context(&keeper->context) == CUDA_SUCCESS &&
+        inspector.create_stream(&keeper->own_stream, CU_STREAM_NON_BLOCKING) == CUDA_SUCCESS &&
+        thread_start(&keeper->thread, keep_gates, keeper);
+    if (keeper->has_thread || !keeper->count)
+        return;
+    error_write(&err, ERROR_MACHINE, "no stream or thread could be made to save it with");
+    give_up(keeper, &err);
+}
+
+struct progress {
+    const struct gatekeeper *keeper;
+    size_t gates_passed;
+};
+
+static bool has_progressed(const void *context)
+{
+    const struct progress *progress = context;
+    return progress->keeper->is_saving || progress->keeper->gates_passed != progress->gates_passed;
+}
+
+/* The time that saving takes does not count against the launch. */
+static bool wait_for_gates(const struct gatekeeper *keeper, CUstream stream, struct error *err)
+{
+    for (struct progress progress = {keeper, 0};
+         (progress.gates_passed = keeper->gates_passed) < 2 * keeper->count; usleep(POLL_US)) {
+        if (!step_wait(stream, (struct condition){has_progressed, &progress}, progress.gates_passed % 2, err))
+            return false;
+        if (!has_progressed(&progress))
+            return error_set(err, ERROR_ANSWER, "its graph ended without running it");
+    }
+    return true;
+}
+
+void gatekeeper_finish(struct gatekeeper *keeper, CUstream stream, int launch_status)
 {
     struct error err = {0};
-    served.kernels = kernels;
-    served.count = count;
-    if (launch_status)
-        error_write(&err, ERROR_ANSWER, "the launch of its graph failed, with CUDA error %d", launch_status);
-    else if (release_all(stream, &err))
-        return;
-    for (size_t i = 0; i < count; i++) {
-        job_end(kernels[i]->choice.job, &err);
-        kernels[i]->before.state = kernels[i]->after.state = GATE_OPEN;
+    if (keeper->has_thread) {
+        bool ok = launch_status
+                      ? error_set(&err, ERROR_ANSWER, "the launch of its graph failed, with CUDA error %d",
+                                  launch_status)
+                      : wait_for_gates(keeper, stream, &err);
+        keeper->must_stop = true;
+        pthread_join(keeper->thread, NULL);
+        if (!ok)
+            give_up(keeper, &err);
     }
+    if (keeper->own_stream)
+        inspector.destroy_stream(keeper->own_stream);
 }

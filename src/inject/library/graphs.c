@@ -15,6 +15,13 @@ struct watched_graph {
     struct arena arena;
 };
 
+/* A graph on its way to the driver. If it updates another, it must get its gates in the same places. */
+struct gating {
+    struct watched_graph *graph, *updated;
+    size_t first;      /* the place in `updated` of its first kernel, which is not zero for a child graph */
+    bool may_be_armed; /* otherwise every job is over, and its records are not kept */
+};
+
 static struct handles watched; /* by CUgraphExec */
 
 static void read_parameters(struct watched_graph *graph, const CUDA_KERNEL_NODE_PARAMS *given,
@@ -33,15 +40,39 @@ static void read_parameters(struct watched_graph *graph, const CUDA_KERNEL_NODE_
     step_keep_parameters(launch, given->kernelParams, given->extra, &graph->arena);
 }
 
-static void add_kernel(struct watched_graph *graph, CUgraph owner, CUgraphNode node)
+static bool are_alike(const struct step_launch *a, const struct step_launch *b)
+{
+    return !memcmp(a->grid, b->grid, sizeof a->grid) && !memcmp(a->block, b->block, sizeof a->block) &&
+           text_equal(a->symbol, b->symbol);
+}
+
+/* Gates slow a graph for good, so a kernel gets none if it could not be the launch that is asked for. */
+static bool needs_gates(const struct gating *gating, const struct step_launch *launch)
+{
+    const struct watched_graph *graph = gating->graph;
+    uint64_t earlier = 0, furthest = jobs_furthest_launch();
+    if (gating->updated)
+        return gating->first + graph->count < gating->updated->count &&
+               gating->updated->kernels[gating->first + graph->count]->has_gates;
+    if (!jobs_may_want(launch->symbol))
+        return false;
+    for (size_t i = 0; i < graph->count && earlier < furthest; i++)
+        earlier += are_alike(&graph->kernels[i]->launch, launch);
+    return earlier < furthest;
+}
+
+static void add_kernel(const struct gating *gating, CUgraph owner, CUgraphNode node, CUgraphNode parent,
+                       bool can_gate)
 {
     static const CUlaunchAttributeID attributes[] = {CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                                      CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
+    struct watched_graph *graph = gating->graph;
     CUDA_KERNEL_NODE_PARAMS given = {0};
     if (inspector.kernel_node(node, &given) != CUDA_SUCCESS)
         return;
     struct gated_kernel *kernel = arena_new(&graph->arena, 1, sizeof *kernel);
     kernel->node = node;
+    kernel->parent = parent;
     kernel->launch = (struct step_launch){.cluster = {1, 1, 1}, .carveout = NO_CARVEOUT};
     read_parameters(graph, &given, &kernel->launch);
     for (size_t i = 0; i < COUNT_OF(attributes); i++) {
@@ -49,26 +80,33 @@ static void add_kernel(struct watched_graph *graph, CUgraph owner, CUgraphNode n
         if (inspector.node_attribute(node, attributes[i], &value) == CUDA_SUCCESS)
             step_take_attribute(&kernel->launch, attributes[i], &value);
     }
-    kernel->is_disabled = jobs_may_want(kernel->launch.symbol) && !gates_add(owner, kernel);
+    kernel->has_gates =
+        can_gate && needs_gates(gating, &kernel->launch) && gates_add(owner, kernel, gating->may_be_armed);
     graph->kernels = arena_grow(&graph->arena, graph->kernels, graph->count, sizeof(void *));
     graph->kernels[graph->count++] = kernel;
 }
 
-static void add_kernels(struct watched_graph *graph, CUgraph owner)
+/* No node can be taken out of a graph that allocates or frees memory, so none is put in. */
+static void add_kernels(const struct gating *gating, CUgraph owner, CUgraphNode parent, bool can_gate)
 {
     size_t count = 0;
     inspector.nodes(owner, NULL, &count);
-    CUgraphNode *nodes = arena_new(&graph->arena, count, sizeof(void *));
+    CUgraphNode *nodes = arena_new(&gating->graph->arena, count, sizeof(void *));
+    CUgraphNodeType *types = arena_new(&gating->graph->arena, count, sizeof *types);
     if (!count || inspector.nodes(owner, nodes, &count) != CUDA_SUCCESS)
         return;
     for (size_t i = 0; i < count; i++) {
-        CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
+        if (inspector.node_type(nodes[i], &types[i]) != CUDA_SUCCESS)
+            types[i] = CU_GRAPH_NODE_TYPE_EMPTY;
+        can_gate &= types[i] != CU_GRAPH_NODE_TYPE_MEM_ALLOC && types[i] != CU_GRAPH_NODE_TYPE_MEM_FREE;
+    }
+    for (size_t i = 0; i < count; i++) {
         CUgraph child = NULL;
-        inspector.node_type(nodes[i], &type);
-        if (type == CU_GRAPH_NODE_TYPE_KERNEL)
-            add_kernel(graph, owner, nodes[i]);
-        else if (type == CU_GRAPH_NODE_TYPE_GRAPH && inspector.child_graph(nodes[i], &child) == CUDA_SUCCESS)
-            add_kernels(graph, child);
+        if (types[i] == CU_GRAPH_NODE_TYPE_KERNEL)
+            add_kernel(gating, owner, nodes[i], parent, can_gate);
+        else if (types[i] == CU_GRAPH_NODE_TYPE_GRAPH &&
+                 inspector.child_graph(nodes[i], &child) == CUDA_SUCCESS)
+            add_kernels(gating, child, parent ? parent : nodes[i], can_gate);
     }
 }
 
@@ -81,33 +119,52 @@ static bool is_for_the_device(const struct cupti_call *call)
     return flags & CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH;
 }
 
-/* The program goes on naming nodes by their handles in the first graph. */
-static void inherit_nodes(struct watched_graph *graph, const struct watched_graph *first)
+static struct gating start_gating(const struct cupti_call *call, bool is_update)
 {
-    for (size_t i = 0; first && i < MIN(graph->count, first->count); i++) {
-        graph->kernels[i]->node = first->kernels[i]->node;
-        graph->kernels[i]->is_disabled = first->kernels[i]->is_disabled;
+    bool is_child = strstr(call->function, "Child") != NULL;
+    struct gating gating = {.updated = is_update ? handles_find(&watched, call_word(call, 0)) : NULL,
+                            .may_be_armed = jobs_are_open()};
+    if (is_update ? !gating.updated : !gating.may_be_armed)
+        return gating;
+    while (is_child && gating.updated && gating.first < gating.updated->count &&
+           (uint64_t)gating.updated->kernels[gating.first]->parent != call_word(call, 1))
+        gating.first++;
+    gating.graph = memory_new(1, sizeof *gating.graph);
+    add_kernels(&gating, (CUgraph)call_word(call, is_child ? 2 : 1), NULL, !is_for_the_device(call));
+    return gating;
+}
+
+/* The program goes on naming nodes by their handles in the first graph. */
+static void replace_kernels(const struct gating *gating)
+{
+    for (size_t i = 0; i < gating->graph->count && gating->first + i < gating->updated->count; i++) {
+        struct gated_kernel **old = &gating->updated->kernels[gating->first + i],
+                            *kernel = gating->graph->kernels[i];
+        kernel->node = (*old)->node;
+        kernel->parent = (*old)->parent;
+        kernel->is_disabled = (*old)->is_disabled;
+        *old = kernel;
     }
 }
 
 void graphs_hear_instantiation(const struct cupti_call *call)
 {
-    static _Thread_local struct watched_graph *graph;
-    bool is_update = strstr(call->function, "Update") != NULL;
-    const struct watched_graph *first = is_update ? handles_find(&watched, call_word(call, 0)) : NULL;
+    static _Thread_local struct gating gating;
+    bool is_update = text_starts(call->function, "cuGraphExec");
     if (!call->is_leaving) {
-        bool needs_gates = is_update ? first != NULL : jobs_are_open() && !is_for_the_device(call);
-        graph = needs_gates ? memory_new(1, sizeof *graph) : NULL;
-        if (graph)
-            add_kernels(graph, (CUgraph)call_word(call, 1));
+        gating = start_gating(call, is_update);
         return;
     }
-    for (size_t i = 0; graph && i < graph->count; i++)
-        gates_remove(graph->kernels[i]);
-    if (graph)
-        inherit_nodes(graph, first);
-    if (!*call->status)
-        handles_put(&watched, is_update ? call_word(call, 0) : call_result(call), graph);
+    for (size_t i = 0; gating.graph && i < gating.graph->count; i++)
+        gates_remove(gating.graph->kernels[i]);
+    if (!*call->status && !is_update)
+        handles_put(&watched, call_result(call), gating.graph);
+    else if (!*call->status && gating.graph && gating.may_be_armed)
+        replace_kernels(&gating);
+    else if (gating.graph && !gating.may_be_armed) {
+        arena_free(&gating.graph->arena);
+        free(gating.graph);
+    }
 }
 
 static struct gated_kernel *find_kernel(const struct cupti_call *call, struct watched_graph **graph)
@@ -151,14 +208,9 @@ static uint32_t count_namesakes(const struct watched_graph *graph, size_t index)
     return count;
 }
 
-struct chosen {
-    struct gated_kernel *kernels[JOB_LIMIT * JOB_STEP_LIMIT];
-    size_t count;
-};
-
 /* An earlier launch of the graph must end first, or it would be the one to meet the gates. */
 static void arm(const struct watched_graph *graph, const struct cupti_call *call, CUstream stream,
-                struct chosen *chosen)
+                struct gatekeeper *keeper)
 {
     for (size_t i = 0; i < graph->count; i++) {
         struct gated_kernel *kernel = graph->kernels[i];
@@ -168,34 +220,38 @@ static void arm(const struct watched_graph *graph, const struct cupti_call *call
         kernel->choice = jobs_choose(kernel->launch.symbol, kernel->launch.grid, kernel->launch.block);
         if (!kernel->choice.job)
             continue;
-        if (!step_wait(stream, NULL, false, &err)) {
+        bool can_be_held = kernel->has_gates ||
+                           error_set(&err, ERROR_ANSWER,
+                                     "its graph cannot be held while it is saved, as one that allocates "
+                                     "memory or that the GPU launches cannot");
+        if (!can_be_held || !step_wait(stream, (struct condition){0}, false, &err)) {
             job_end(kernel->choice.job, &err);
             continue;
         }
         kernel->launch.correlation = call->correlation;
         kernel->launch.occurrence = count_namesakes(graph, i);
         kernel->before.state = kernel->after.state = GATE_ARMED;
-        chosen->kernels[chosen->count++] = kernel;
+        keeper->kernels[keeper->count++] = kernel;
     }
 }
 
 void graphs_hear_launch(const struct cupti_call *call)
 {
-    static _Thread_local struct chosen *chosen;
+    static _Thread_local struct gatekeeper *keeper;
     const struct watched_graph *graph = handles_find(&watched, call_word(call, 0));
     CUstream stream = launch_stream(call, (CUstream)call_word(call, 1));
-    if (call->is_leaving ? !chosen : !graph || !jobs_are_open() || !launch_runs_now(stream))
+    if (call->is_leaving ? !keeper : !graph || !jobs_are_open() || !launch_runs_now(stream))
         return;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
     inspector.exchange_recording_mode(&mode);
     if (!call->is_leaving) {
-        chosen = memory_new(1, sizeof *chosen);
-        arm(graph, call, stream, chosen);
+        keeper = memory_new(1, sizeof *keeper);
+        arm(graph, call, stream, keeper);
+        gatekeeper_start(keeper);
     } else {
-        if (chosen->count)
-            gates_serve(chosen->kernels, chosen->count, stream, *call->status);
-        free(chosen);
-        chosen = NULL;
+        gatekeeper_finish(keeper, stream, *call->status);
+        free(keeper);
+        keeper = NULL;
     }
     inspector.exchange_recording_mode(&mode);
 }

@@ -40,3 +40,11 @@ void *handles_find(struct handles *handles, uint64_t handle)
     pthread_mutex_unlock(&lock);
     return value;
 }
+
+void handles_forget_all(struct handles *handles)
+{
+    pthread_mutex_lock(&lock);
+    tdestroy(handles->tree, free);
+    handles->tree = NULL;
+    pthread_mutex_unlock(&lock);
+}

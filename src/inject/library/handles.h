@@ -13,5 +13,6 @@ struct handles {
 void handles_put(struct handles *handles, uint64_t handle, void *value);
 /* Null if nothing is known. */
 void *handles_find(struct handles *handles, uint64_t handle);
+void handles_forget_all(struct handles *handles);
 
 #endif

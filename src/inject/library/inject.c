@@ -4,12 +4,12 @@
 #include "inject/library/calls.h"
 #include "inject/library/jobs.h"
 #include "inject/library/log.h"
+#include "inject/library/thread.h"
 #include "inject/protocol.h"
 
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -88,18 +88,6 @@ static void *flush_now_and_then(void *unused)
     return unused;
 }
 
-/* The thread must take none of the program's signals. */
-static void start_flusher(void)
-{
-    sigset_t all, before;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, flush_now_and_then, NULL) == 0)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
-
 static void log_environment(void)
 {
     static const char *const names[] = {"CUDA_CACHE_DISABLE", "CUDA_CACHE_PATH", "CUDA_CACHE_MAXSIZE",
@@ -142,6 +130,8 @@ int InitializeInjection(void)
         return 1;
     }
     atexit(flush_at_exit);
-    start_flusher();
+    pthread_t flusher;
+    if (thread_start(&flusher, flush_now_and_then, NULL))
+        pthread_detach(flusher);
     return 1;
 }

@@ -82,6 +82,14 @@ bool jobs_may_want(const char *symbol)
     return wanted;
 }
 
+uint64_t jobs_furthest_launch(void)
+{
+    uint64_t furthest = 0;
+    for (size_t i = 0; i < job_count; i++)
+        furthest = MAX(furthest, jobs[i].launch + jobs[i].names.count - 1);
+    return furthest;
+}
+
 static void end(struct job *job, const struct error *refusal)
 {
     if (job->is_over)
@@ -113,6 +121,7 @@ static bool starts_job(struct job *job, struct name name, const unsigned shape[6
     if (job->is_over || !fits_step(job, 0, name) ||
         (job->shape[0] && memcmp(job->shape, shape, sizeof job->shape) != 0) || ++job->matches != job->launch)
         return false;
+    job->thread = pthread_self();
     job->is_over = !claim(job, scratch);
     return !job->is_over;
 }
@@ -137,7 +146,8 @@ struct choice jobs_choose(const char *symbol, const unsigned grid[3], const unsi
     const unsigned shape[] = {grid[0], grid[1], grid[2], block[0], block[1], block[2]};
     pthread_mutex_lock(&lock);
     for (struct job *job = jobs; job < jobs + job_count && !choice.job; job++) {
-        if (job->is_over || job->steps_chosen == job->names.count)
+        if (job->is_over || job->steps_chosen == job->names.count ||
+            (job->steps_chosen && !pthread_equal(job->thread, pthread_self())))
             continue;
         if (job->steps_chosen ? continues_job(job, name, &scratch) : starts_job(job, name, shape, &scratch))
             choice = (struct choice){job, ++job->steps_chosen == job->names.count};

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "inject/library/regions.h"
 
+#include <pthread.h>
+
 struct job_settings {
     const char *folder;
     uint64_t byte_limit, timeout_ns;
@@ -16,7 +18,8 @@ struct job {
     bool is_by_part;
     unsigned shape[6]; /* the grid and the block; zeros for any */
     size_t steps_chosen;
-    bool is_over; /* it is captured, refused, or another process's */
+    pthread_t thread; /* that launched the first; the others must be its own too */
+    bool is_over;     /* it is captured, refused, or another process's */
     struct regions regions;
 };
 
@@ -32,6 +35,8 @@ const struct job_settings *jobs_settings(void) NEVER_NULL;
 bool jobs_are_open(void);
 /* Whether some job names this kernel. */
 bool jobs_may_want(const char *symbol);
+/* No job wants a later launch of one kernel in one shape than this. */
+uint64_t jobs_furthest_launch(void);
 /* Counts a launch that is about to run. */
 struct choice jobs_choose(const char *symbol, const unsigned grid[3], const unsigned block[3]);
 /* Ends it. `refusal` is null if it is captured. */

@@ -69,14 +69,15 @@ static bool enter(struct job *job, struct step_launch *launch, const struct plai
                   struct error *err)
 {
     step_keep_parameters(launch, plain->parameters, plain->extra, &job->regions.arena);
-    return step_wait(plain->stream, NULL, false, err) && step_save(job, launch, plain->stream, err);
+    return step_wait(plain->stream, (struct condition){0}, false, err) &&
+           step_save(job, launch, plain->stream, err);
 }
 
 static bool leave(struct choice choice, int status, CUstream stream, struct error *err)
 {
     if (status)
         return error_set(err, ERROR_ANSWER, "the program's own launch failed, with CUDA error %d", status);
-    return step_wait(stream, NULL, true, err) &&
+    return step_wait(stream, (struct condition){0}, true, err) &&
            (!choice.is_last || save_after(&choice.job->regions, stream, err));
 }
 

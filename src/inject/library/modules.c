@@ -103,17 +103,29 @@ void modules_hear_member(const struct cupti_call *call)
     handles_put(&image_of, call_result(call), handles_find(&image_of, call_word(call, 1)));
 }
 
-/* The driver does not say which code a library's module has, so it is the latest with this kernel's name. */
-const struct module *modules_find(CUfunction launched, CUmodule owner, const char *symbol)
+/* The driver does not say which code a library's module has. It is taken to be the latest with a kernel of
+ * this name, and of those the latest with these registers. */
+static const struct module *find_likeliest(const char *symbol, uint32_t registers)
+{
+    const struct module *named = NULL, *alike = NULL;
+    struct kernel kernel;
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < module_count; i++) {
+        if (!cubin_read_kernel(&modules[i]->cubin, symbol, &arena, &kernel))
+            continue;
+        named = modules[i];
+        alike = kernel.registers == registers ? named : alike;
+    }
+    pthread_mutex_unlock(&lock);
+    return alike ? alike : named;
+}
+
+const struct module *modules_find(CUfunction launched, CUmodule owner, const char *symbol, uint32_t registers)
 {
     const struct module *module = handles_find(&code_of, (uint64_t)owner);
     if (module && texts_contain(&module->cubin.kernels, symbol))
         return module;
-    module = NULL;
-    pthread_mutex_lock(&lock);
-    for (size_t i = 0; i < module_count; i++)
-        module = texts_contain(&modules[i]->cubin.kernels, symbol) ? modules[i] : module;
-    pthread_mutex_unlock(&lock);
+    module = find_likeliest(symbol, registers);
     const void *image = handles_find(&image_of, (uint64_t)launched);
     image = image ? image : handles_find(&image_of, (uint64_t)owner);
     if (module && image)

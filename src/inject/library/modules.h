@@ -17,6 +17,7 @@ void modules_hear_library(const struct cupti_call *call);
 void modules_hear_member(const struct cupti_call *call);
 
 /* Null if its code was not seen. `launched` is the handle that the program gave, and `owner` its module. */
-const struct module *modules_find(CUfunction launched, CUmodule owner, const char *symbol);
+const struct module *modules_find(CUfunction launched, CUmodule owner, const char *symbol,
+                                  uint32_t registers);
 
 #endif

@@ -37,6 +37,12 @@ static bool add(struct regions *regions, struct region region, bool is_cut, cons
                 struct error *err)
 {
     uint64_t limit = jobs_settings()->byte_limit;
+    if (regions->is_following && regions->bytes + region.span.bytes > limit) {
+        if (!regions->has_left_out)
+            log_record("left_out=%zu", regions->job);
+        regions->has_left_out = true;
+        return true;
+    }
     regions->bytes += region.span.bytes;
     if (regions->bytes > limit)
         return error_set(err, ERROR_INPUT,
@@ -118,7 +124,10 @@ bool regions_follow(struct regions *regions, const struct region *from, const ui
         if (!allocations_may_hold(words[i]) || (i && words[i] == words[i - 1]))
             continue;
         size_t count_before = regions->count;
-        if (!regions_add_pointer(regions, words[i], err))
+        regions->is_following = true;
+        bool ok = regions_add_pointer(regions, words[i], err);
+        regions->is_following = false;
+        if (!ok)
             return false;
         if (!find_overlap(regions, words[i], 1))
             continue;

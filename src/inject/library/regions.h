@@ -18,7 +18,9 @@ struct regions {
     size_t count, saved_count;
     void *tree; /* of those with an address */
     uint64_t bytes;
-    bool cuts_pools; /* whole allocations would be past the limit */
+    bool cuts_pools;   /* whole allocations would be past the limit */
+    bool is_following; /* a pointer in memory may be stale, so what would pass the limit is only left out */
+    bool has_left_out;
     size_t logged_pointers;
     struct arena arena;
 };

@@ -115,7 +115,9 @@ bool step_save(struct job *job, const struct step_launch *launch, CUstream strea
 {
     CUmodule owner = NULL;
     CUfunction loaded = loaded_function(launch->function, &owner);
-    const struct module *module = modules_find(launch->function, owner, launch->symbol);
+    int registers = 0;
+    inspector.function_attribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, loaded);
+    const struct module *module = modules_find(launch->function, owner, launch->symbol, (uint32_t)registers);
     log_launch(job->regions.job, launch, loaded, module);
     activity_watch_launch(launch->correlation);
     if (!module)
@@ -125,12 +127,13 @@ bool step_save(struct job *job, const struct step_launch *launch, CUstream strea
            add_parameters(&job->regions, launch, err) && save_before(&job->regions, stream, err);
 }
 
-bool step_wait(CUstream stream, bool (*is_done)(void), bool for_the_launch, struct error *err)
+bool step_wait(CUstream stream, struct condition done, bool for_the_launch, struct error *err)
 {
     uint64_t limit_ns = jobs_settings()->timeout_ns * (for_the_launch ? 1 : EARLIER_WORK_TIMEOUTS),
              start = clock_ns();
     CUresult status = CUDA_SUCCESS;
-    while (!(is_done && is_done()) && (status = inspector.query(stream)) == CUDA_ERROR_NOT_READY) {
+    while (!(done.holds && done.holds(done.context)) &&
+           (status = inspector.query(stream)) == CUDA_ERROR_NOT_READY) {
         if (clock_ns() - start > limit_ns)
             return error_set(
                 err, ERROR_ANSWER,

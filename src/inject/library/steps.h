@@ -29,8 +29,14 @@ void step_take_attribute(struct step_launch *launch, CUlaunchAttributeID id,
 /* Call it when nothing is running that could change the launch's memory. */
 bool step_save(struct job *job, const struct step_launch *launch, CUstream stream, struct error *err);
 
-/* Waits until `is_done` holds, or else until the stream has no work left. It gives up in time, as the work
- * may itself be waiting for the program. `is_done` may be null. */
-bool step_wait(CUstream stream, bool (*is_done)(void), bool for_the_launch, struct error *err);
+/* Zero-initialised, it never holds. */
+struct condition {
+    bool (*holds)(const void *context);
+    const void *context;
+};
+
+/* Waits until the condition holds or the stream has no work left. It gives up in time, as the work may itself
+ * be waiting for the program. */
+bool step_wait(CUstream stream, struct condition done, bool for_the_launch, struct error *err);
 
 #endif

@@ -15,6 +15,7 @@ struct object {
 };
 
 static struct handles objects;
+static struct handles dead_arrays; /* an object may outlive its array */
 
 void textures_hear_creation(const struct cupti_call *call)
 {
@@ -23,6 +24,8 @@ void textures_hear_creation(const struct cupti_call *call)
     object->is_surface = text_starts(call->function, "cuSurf");
     if (!object->is_surface && call_word(call, 2))
         object->sampling = *(const CUDA_TEXTURE_DESC *)call_word(call, 2);
+    if (object->resource.resType == CU_RESOURCE_TYPE_ARRAY)
+        handles_put(&dead_arrays, (uint64_t)object->resource.res.array.hArray, NULL);
     handles_put(&objects, call_result(call), object);
 }
 
@@ -31,6 +34,23 @@ void textures_hear_destruction(const struct cupti_call *call)
     void *object = handles_find(&objects, call_word(call, 0));
     handles_put(&objects, call_word(call, 0), NULL);
     free(object);
+}
+
+void textures_hear_array_destruction(const struct cupti_call *call)
+{
+    handles_put(&dead_arrays, call_word(call, 0), &dead_arrays);
+}
+
+void textures_hear_reset(const struct cupti_call *call)
+{
+    (void)call;
+    handles_forget_all(&objects);
+}
+
+static bool is_dead(const struct object *object)
+{
+    return object->resource.resType == CU_RESOURCE_TYPE_ARRAY &&
+           handles_find(&dead_arrays, (uint64_t)object->resource.res.array.hArray);
 }
 
 /* As an array's, with the pitch of a texture over rows of plain memory. */
@@ -87,7 +107,7 @@ bool textures_add(struct regions *regions, uint64_t word, struct error *err)
 {
     const struct object *object = handles_find(&objects, word);
     struct shape shape = {0};
-    if (!object)
+    if (!object || is_dead(object))
         return true;
     const CUDA_ARRAY3D_DESCRIPTOR *array = &shape.array;
     const CUDA_TEXTURE_DESC *sampling = &object->sampling;

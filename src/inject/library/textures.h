@@ -7,6 +7,8 @@
 
 void textures_hear_creation(const struct cupti_call *call);
 void textures_hear_destruction(const struct cupti_call *call);
+void textures_hear_array_destruction(const struct cupti_call *call);
+void textures_hear_reset(const struct cupti_call *call);
 
 /* If the word is the handle of one, logs it and adds its memory. */
 bool textures_add(struct regions *regions, uint64_t word, struct error *err);

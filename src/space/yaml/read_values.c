@@ -87,13 +87,18 @@ bool read_expr(struct spec *spec, const struct node *map, const char *key, enum 
 }
 
 /* A word becomes the body of a macro, here and in the exported header, so it must stay on its line. */
-static bool check_word(const char *word, const char *place, struct error *err)
+bool word_is_plain(const char *word)
 {
     bool plain = word[0] && strlen(word) <= WORD_LENGTH_LIMIT && !strstr(word, "/*") && !strstr(word, "*/") &&
                  !strstr(word, "//") && !strstr(word, "%:") && !strstr(word, "_Pragma");
     for (const char *at = word; *at; at++)
         plain &= text_is_name_character(*at) || strchr(" :<>,.+-*/%&|^~!=()", *at);
-    if (plain)
+    return plain;
+}
+
+static bool check_word(const char *word, const char *place, struct error *err)
+{
+    if (word_is_plain(word))
         return true;
     error_write(err, ERROR_INPUT, "%s: `%.200s` cannot be a value", place, word);
     return error_hint(

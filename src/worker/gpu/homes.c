@@ -18,16 +18,17 @@ static int lowest_first(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static bool map_site(const struct gpu *gpu, struct site *site)
+bool site_map(const struct gpu *gpu, struct site *site)
 {
     const CUmemLocation here = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = gpu->device};
     const CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED, .location = here};
     CUmemGenericAllocationHandle memory = 0;
     CUdeviceptr start = 0;
-    if (driver.cuMemAddressReserve(&start, site->bytes, 0, site->wanted, 0) != CUDA_SUCCESS)
+    if (driver.cuMemAddressReserve(&start, site->bytes + site->fence_bytes, 0, site->wanted, 0) !=
+        CUDA_SUCCESS)
         return false;
-    bool is_made =
-        start == site->wanted && driver.cuMemCreate(&memory, site->bytes, &properties, 0) == CUDA_SUCCESS;
+    bool is_made = (!site->wanted || start == site->wanted) &&
+                   driver.cuMemCreate(&memory, site->bytes, &properties, 0) == CUDA_SUCCESS;
     bool is_mapped = is_made && driver.cuMemMap(start, site->bytes, 0, memory, 0) == CUDA_SUCCESS;
     if (is_made)
         driver.cuMemRelease(memory); /* the mapping keeps it */
@@ -39,8 +40,18 @@ static bool map_site(const struct gpu *gpu, struct site *site)
     }
     if (is_mapped)
         driver.cuMemUnmap(start, site->bytes);
-    driver.cuMemAddressFree(start, site->bytes);
+    driver.cuMemAddressFree(start, site->bytes + site->fence_bytes);
     return false;
+}
+
+static bool map_without_spare(const struct gpu *gpu, struct site *site)
+{
+    struct site smaller = {.wanted = site->wanted + site->spare_bytes,
+                           .bytes = site->bytes - site->spare_bytes};
+    if (!site->spare_bytes || !site_map(gpu, &smaller))
+        return false;
+    *site = smaller;
+    return true;
 }
 
 static bool allocate_site(struct gpu *gpu, struct site *site)
@@ -50,7 +61,7 @@ static bool allocate_site(struct gpu *gpu, struct site *site)
     if (site->kind == SITE_PINNED) { /* with unified addressing, kernels use the host's own address for it */
         if (driver.cuMemHostAlloc(&host, site->bytes, CU_MEMHOSTALLOC_DEVICEMAP) == CUDA_SUCCESS)
             site->start = (CUdeviceptr)host;
-    } else if (!map_site(gpu, site)) {
+    } else if (!site_map(gpu, site) && !map_without_spare(gpu, site)) {
         site->kind = SITE_MOVED;
         if (driver.cuMemAlloc(&site->start, site->bytes) != CUDA_SUCCESS)
             site->start = 0;
@@ -68,13 +79,15 @@ static uint64_t wanted_address(const struct buffer *buffer)
 static size_t cover(struct dataset *dataset, const struct buffer *buffer, size_t *last_of_kind)
 {
     uint64_t unit = buffer->is_pinned ? PAGE_BYTES : RESERVATION_BYTES, address = wanted_address(buffer);
-    uint64_t start = address / unit * unit,
+    uint64_t start = (address - GUARD_BYTES) / unit * unit,
              end = (address + bytes_of(buffer) + GUARD_BYTES + unit - 1) / unit * unit;
     struct site *site = *last_of_kind < dataset->site_count ? &dataset->sites[*last_of_kind] : NULL;
     if (!site || !buffer->address || start > site->wanted + site->bytes) {
         *last_of_kind = dataset->site_count;
         site = HEAP_PUSH(dataset->sites, dataset->site_count);
-        *site = (struct site){.wanted = start, .kind = buffer->is_pinned ? SITE_PINNED : SITE_MAPPED};
+        *site = (struct site){.wanted = start,
+                              .spare_bytes = address / unit * unit - start,
+                              .kind = buffer->is_pinned ? SITE_PINNED : SITE_MAPPED};
     }
     site->bytes = MAX(site->bytes, end - site->wanted);
     return *last_of_kind;
@@ -128,19 +141,22 @@ bool homes_open(struct gpu *gpu, struct dataset *dataset, struct texts *warnings
     return true;
 }
 
+void site_free(const struct site *site)
+{
+    if (site->start && site->kind == SITE_MAPPED) {
+        driver.cuMemUnmap(site->start, site->bytes);
+        driver.cuMemAddressFree(site->start, site->bytes + site->fence_bytes);
+    } else if (site->start && site->kind == SITE_PINNED) {
+        driver.cuMemFreeHost((void *)site->start);
+    } else if (site->start) {
+        driver.cuMemFree(site->start);
+    }
+}
+
 void homes_close(struct dataset *dataset)
 {
-    for (const struct site *site = dataset->sites; site && site < dataset->sites + dataset->site_count;
-         site++) {
-        if (site->start && site->kind == SITE_MAPPED) {
-            driver.cuMemUnmap(site->start, site->bytes);
-            driver.cuMemAddressFree(site->start, site->bytes);
-        } else if (site->start && site->kind == SITE_PINNED) {
-            driver.cuMemFreeHost((void *)site->start);
-        } else if (site->start) {
-            driver.cuMemFree(site->start);
-        }
-    }
+    for (size_t i = 0; i < dataset->site_count; i++)
+        site_free(&dataset->sites[i]);
     free(dataset->sites);
     dataset->sites = NULL;
     dataset->site_count = 0;

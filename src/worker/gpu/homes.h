@@ -10,10 +10,16 @@
 
 /* The memory for some homes that lie close together. */
 struct site {
-    uint64_t wanted, bytes; /* the addresses that it should cover */
+    uint64_t wanted, bytes; /* the addresses that it should cover; the first is zero for any */
+    uint64_t fence_bytes;   /* after those, that are reserved and never mapped */
+    uint64_t spare_bytes;   /* at their start, that only hold a guard band and can be done without */
     CUdeviceptr start;      /* where it is; zero if it has no memory */
     enum { SITE_MAPPED, SITE_MOVED, SITE_PINNED } kind;
 };
+
+/* False if it cannot be had at the wanted address. */
+bool site_map(const struct gpu *gpu, struct site *site);
+void site_free(const struct site *site);
 
 /* False, with nothing set, if memory has run out. */
 bool homes_open(struct gpu *gpu, struct dataset *dataset, struct texts *warnings);

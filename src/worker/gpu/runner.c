@@ -210,6 +210,8 @@ bool runner_race(struct runner *runner, const struct race_request *request, stru
     bool ok = timing_warm_up(gpu);
     for (uint32_t round = 0; ok && round < request->rounds; round++) {
         ok = run_round(gpu, request, subjects, round, reply) && add_sample(gpu, &empty, &reply->empty);
+        if (ok && request->times_nothing)
+            ok = add_sample(gpu, &(struct subject){.kind = SUBJECT_NOTHING}, &reply->nothing);
         if (ok && copy.bytes)
             ok = add_sample(gpu, &copy, &reply->copy);
         if (ok && workload->work_flops > 0 && round % CEILING_INTERVAL == 0)

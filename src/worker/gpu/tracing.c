@@ -1,12 +1,13 @@
 #include "worker/gpu/tracing.h"
 
+#include "worker/gpu/homes.h"
 #include "worker/gpu/launch.h"
 #include "worker/gpu/verify.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { PIECE_BYTES = 4 << 20 };
+enum { PIECE_BYTES = 4 << 20, MAPPING_GRANULE = 2 << 20 };
 
 static bool copy_to_file(struct gpu *gpu, const struct array *array, const char *path)
 {
@@ -47,9 +48,37 @@ static bool remove_poison(struct gpu *gpu, const struct dataset *dataset, const 
     return true;
 }
 
+static uint64_t round_up(uint64_t bytes, uint64_t unit)
+{
+    return (bytes + unit - 1) / unit * unit;
+}
+
+/* The buffer's start is moved to the end of a mapping, as near as its alignment allows. */
+static bool run_fenced(struct gpu *gpu, const struct program *program, const struct trace_request *request)
+{
+    struct array *array = &program->dataset->arrays[request->buffer];
+    const CUdeviceptr home = array->home;
+    const uint64_t shift = array_address(array) % BUFFER_ALIGNMENT,
+                   kept = round_up(shift + request->offset, BUFFER_ALIGNMENT);
+    struct site site = {.bytes = round_up(kept, MAPPING_GRANULE),
+                        .fence_bytes = round_up(array->layout.plane_bytes, MAPPING_GRANULE)};
+    if (!site_map(gpu, &site))
+        return result_fail(&gpu->result, &gpu->arena, OUTCOME_SKIPPED, "out of GPU memory");
+    bool ok = program_queue_start(gpu, program, RESTORE_ALL);
+    array->home = site.start + site.bytes - kept + shift;
+    ok = ok && gpu_queue_copy(gpu, array->home, array_plane(array, 0), request->offset);
+    gpu->beat(gpu, true);
+    ok = ok && program_queue_steps(gpu, program) && gpu_wait(gpu, true);
+    array->home = home;
+    site_free(&site);
+    return ok;
+}
+
 bool tracing_run(struct gpu *gpu, const struct program *program, const struct trace_request *request,
                  struct trace *trace)
 {
+    if (request->is_fenced)
+        return run_fenced(gpu, program, request);
     const struct array *array = &program->dataset->arrays[request->buffer];
     uint64_t bytes = array->layout.plane_bytes - request->offset;
     bool ok = program_queue_start(gpu, program, RESTORE_ALL) &&

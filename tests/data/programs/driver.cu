@@ -34,3 +34,27 @@ template <int Unused> __global__ void gathers(job work)
         work.y[INDEX] += work.factor * work.x[INDEX];
 }
 template __global__ void gathers<3>(job);
+
+// Most of what it reads has no effect on its output.
+extern "C" __global__ void finds(int *count, const int *x, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n && x[i] == 42)
+        atomicAdd(count, 1);
+}
+
+// With a factor of zero, only a NaN in y has any effect.
+extern "C" __global__ void blends(float *y, float factor, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n)
+        y[i] = i + factor * y[i];
+}
+
+// Its first double is large, and varies from run to run.
+extern "C" __global__ void drifts(void *y, int n)
+{
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n)
+        ((double *)y)[i] = i ? 1.0 / i : 1e9 * (1 + 1e-13 * (clock() % 64));
+}

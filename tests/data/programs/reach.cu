@@ -137,12 +137,14 @@ static void graphs(float *y, float *x)
     cudaGraph_t graphs[2];
     cudaGraphExec_t runnable;
     cudaGraphExecUpdateResultInfo result;
+    static float last; // a copy to pageable memory makes the graph's launch wait for it
     cudaStreamCreate(&stream);
     for (int i = 0; i < 2; i++) {
         cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
         doubles<<<N / 128, 128, 0, stream>>>(y, x);
         shifts<1, 2><<<N / 128, 128, 0, stream>>>(y, 1.25f + i);
         cudaMemcpyAsync(x, y, N * sizeof *y, cudaMemcpyDeviceToDevice, stream);
+        cudaMemcpyAsync(&last, y, sizeof last, cudaMemcpyDeviceToHost, stream);
         cudaStreamEndCapture(stream, &graphs[i]);
     }
     cudaGraphInstantiateWithFlags(&runnable, graphs[0], 0);
