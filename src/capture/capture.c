@@ -91,10 +91,8 @@ static bool explain_absence(const struct capture *capture, struct matches matche
                 launch, name, matches.launches < launch ? "" : " where it could be captured",
                 matches.launches);
     return matches.launches >= launch &&
-           error_hint(
-               err,
-               "each process counts its own launches, and those that the GPU makes itself or that are in a "
-               "graph's conditional node cannot be captured");
+           error_hint(err, "each process counts its own launches. Those that the GPU makes itself, and those "
+                           "in a child graph or a conditional node, cannot be captured");
 }
 
 static void name_other_matches(const struct capture *capture, struct matches matches, const char *symbol)
@@ -124,10 +122,14 @@ static bool make_case(struct capture *capture, struct error *err)
     bool by_part = !matches.count && !capture->jobs.items[JOB_BY_NAME].step_count;
     const struct job *job = &capture->jobs.items[by_part ? JOB_BY_PART : JOB_BY_NAME];
     matches = by_part ? find_matches(capture, true) : matches;
+    if (!job->step_count && job->refusal.kind) {
+        *err = job->refusal;
+        return error_prefix(err, "cannot capture %s: ", capture->names.items[0]);
+    }
     if (!job->step_count)
         return explain_absence(capture, matches, err);
-    const struct case_request making = {request->context,      request->session,    job,  &capture->builds,
-                                        capture->partial.path, request->byte_limit, false};
+    const struct case_request making = {request->context, request->session,      request->cupti,      job,
+                                        &capture->builds, capture->partial.path, request->byte_limit, false};
     if (!case_make(&making, capture->arena, &capture->report->made, err))
         return err->kind != ERROR_INTERRUPTED &&
                error_prefix(err, "cannot capture %s: ", signature_shorten(job->steps->name, capture->arena));

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double TIME_TOLERANCE = 0.1;
+static const double TIME_TOLERANCE = 0.1, LEAST_NOTABLE_NS = 1000;
 
 static bool has_same_code(const struct replay *replay, size_t index)
 {
@@ -52,14 +52,10 @@ static const char *likely_cause(const struct captured_case *captured, bool has_o
            "--launch can choose a later launch";
 }
 
-/* The timer adds up to its floor to each replay, and CUPTI adds nothing to the program's launch. */
 static void warn_of_time(struct replay *replay, const struct fidelity *fidelity, bool has_other_code)
 {
-    double time_ns = fidelity->is_warm ? fidelity->times.warm_ns : fidelity->times.cold_ns,
-           program_ns = fidelity->program_ns;
-    double floor_ns = fidelity->times.floor_ns * (double)replay->captured->job->step_count;
-    if (program_ns <= 0 || (time_ns >= (1 - TIME_TOLERANCE) * program_ns &&
-                            time_ns - floor_ns <= (1 + TIME_TOLERANCE) * program_ns))
+    double time_ns = fidelity->replay_ns, program_ns = fidelity->program_ns;
+    if (program_ns <= 0 || fabs(time_ns - program_ns) <= fmax(TIME_TOLERANCE * program_ns, LEAST_NOTABLE_NS))
         return;
     texts_add(
         &replay->warnings, replay->captured->arena,
@@ -85,9 +81,10 @@ bool fidelity_measure(struct replay *replay, struct fidelity *fidelity)
     if (replay->result.outcome != OUTCOME_OK)
         return true;
     /* Where the cache makes little difference, the default mode is the one to name. */
-    fidelity->is_warm =
-        fidelity->program_ns > 0 && fabs(times->warm_ns - fidelity->program_ns) + 0.02 * times->cold_ns <
-                                        fabs(times->cold_ns - fidelity->program_ns);
+    fidelity->is_warm = fidelity->program_ns > 0 &&
+                        fabs(times->warm_kernel_ns - fidelity->program_ns) + 0.02 * times->cold_kernel_ns <
+                            fabs(times->cold_kernel_ns - fidelity->program_ns);
+    fidelity->replay_ns = fidelity->is_warm ? times->warm_kernel_ns : times->cold_kernel_ns;
     warn_of_time(replay, fidelity, warn_of_other_code(replay, fidelity));
     return true;
 }

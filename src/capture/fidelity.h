@@ -8,6 +8,7 @@ struct fidelity {
     struct replay_times times;
     double program_ns; /* zero if it is not known */
     bool is_warm;      /* the replay with a warm L2 cache is the nearer in time */
+    double replay_ns;  /* that one, timed as the program's launch was */
     uint64_t registers, program_registers;
 };
 

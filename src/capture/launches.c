@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The activity record of a kernel that was launched by the same driver call as a captured one. */
+/* The activity record of a kernel that ran while a launch was being captured. */
 struct timed_kernel {
-    uint64_t correlation, start, time_ns, registers, cache_preference;
+    uint64_t start, time_ns, registers, cache_preference;
     const char *symbol;
 };
 
@@ -37,8 +37,6 @@ static void take_step(struct reading *reading)
     step->carveout = (int64_t)next(reading) - 1;
     step->limits.heap = next(reading);
     step->limits.stack = next(reading);
-    step->correlation = next(reading);
-    step->occurrence = next(reading);
     step->module = record_word(&reading->rest, reading->arena);
     step->symbol = arena_text(reading->arena, reading->rest);
     step->name = demangle(reading->arena, step->symbol);
@@ -56,6 +54,12 @@ static void take_parameter(struct reading *reading)
             (const char[]){reading->rest[2 * i], reading->rest[2 * i + 1], '\0'}, NULL, 16);
     *ARENA_PUSH(reading->arena, step->parameters, step->parameter_count) =
         (struct seen_parameter){bytes, size};
+}
+
+static void take_launch_time(struct reading *reading)
+{
+    if (reading->job->step_count)
+        reading->job->steps[reading->job->step_count - 1].launched_at = next(reading);
 }
 
 static void take_region(struct reading *reading)
@@ -144,8 +148,7 @@ static void take_left_out(struct reading *reading)
 static void take_timed(struct reading *reading)
 {
     struct timed_kernel *timed = ARENA_PUSH(reading->arena, reading->timed, reading->timed_count);
-    uint64_t *numbers[] = {&timed->correlation, &timed->start, &timed->time_ns, &timed->registers,
-                           &timed->cache_preference};
+    uint64_t *numbers[] = {&timed->start, &timed->time_ns, &timed->registers, &timed->cache_preference};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         *numbers[i] = next(reading);
     timed->symbol = arena_text(reading->arena, reading->rest);
@@ -157,9 +160,10 @@ static void take_record(void *context, const char *key, const char *value)
     static const struct {
         const char *key;
         void (*take)(struct reading *reading);
-    } rows[] = {{"step", take_step},       {"parameter", take_parameter}, {"region", take_region},
-                {"pointer", take_pointer}, {"changed", take_change},      {"texture", take_texture},
-                {"refused", take_refusal}, {"captured", take_captured},   {"left_out", take_left_out}};
+    } rows[] = {{"step", take_step},        {"launched", take_launch_time}, {"parameter", take_parameter},
+                {"region", take_region},    {"pointer", take_pointer},      {"changed", take_change},
+                {"texture", take_texture},  {"refused", take_refusal},      {"captured", take_captured},
+                {"left_out", take_left_out}};
     struct reading *reading = context;
     reading->rest = value;
     if (text_equal(key, "timed"))
@@ -183,11 +187,9 @@ static int earliest_first(const void *left, const void *right)
 static void find_time(const struct reading *reading, struct seen_step *step)
 {
     static const int64_t carveouts[] = {-1, 100, 0, 50};
-    uint64_t earlier = 0;
     for (const struct timed_kernel *timed = reading->timed; timed < reading->timed + reading->timed_count;
          timed++) {
-        if (timed->correlation != step->correlation || !text_equal(timed->symbol, step->symbol) ||
-            earlier++ != step->occurrence)
+        if (step->time_ns || timed->start < step->launched_at || !text_equal(timed->symbol, step->symbol))
             continue;
         step->time_ns = timed->time_ns;
         step->registers = timed->registers;
@@ -204,8 +206,7 @@ static void end_process(void *context)
     qsort(reading->timed, reading->timed_count, sizeof *reading->timed, earliest_first);
     for (struct job *job = reading->jobs->items; job < reading->jobs->items + reading->jobs->count; job++)
         for (size_t i = 0; i < job->step_count; i++)
-            if (!job->steps[i].time_ns)
-                find_time(reading, &job->steps[i]);
+            find_time(reading, &job->steps[i]);
     reading->timed = NULL;
     reading->timed_count = 0;
 }

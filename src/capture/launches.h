@@ -18,8 +18,8 @@ struct seen_step {
     struct limits limits;
     struct seen_parameter *parameters;
     size_t parameter_count;
-    uint64_t correlation, occurrence; /* which activity record is its own */
-    uint64_t time_ns, registers;      /* in the program; zero if that record is missing */
+    uint64_t launched_at;        /* its activity record is the first with its name after this time */
+    uint64_t time_ns, registers; /* in the program; zero if that record is missing */
 };
 
 /* Bytes of a region, from `first` to before `end`. */

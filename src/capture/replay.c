@@ -88,18 +88,31 @@ bool replay_check(struct replay *replay)
     return true;
 }
 
+/* Events add a few microseconds, which matters only to a short kernel. If CUPTI fails, their time stands. */
+static double time_without_floor(const struct replay *replay, bool is_warm, double time_ns, double floor_ns)
+{
+    enum { FLOORS_IN_A_LONG_KERNEL = 100 };
+    const struct count_request request = {replay->baseline->variant.plans[0], replay->cupti, is_warm};
+    double kernel_ns = 0;
+    if (time_ns < FLOORS_IN_A_LONG_KERNEL * floor_ns)
+        session_time_kernels(replay->session, &request, replay->captured->arena, &kernel_ns,
+                             &(struct error){0});
+    return kernel_ns > 0 ? kernel_ns : time_ns;
+}
+
 bool replay_time(struct replay *replay, struct replay_times *times)
 {
     struct shortlist *shortlist = &replay->shortlist;
+    struct race_reply reply = {0};
     for (int is_warm = 0; is_warm <= 1; is_warm++) {
-        struct race_reply reply = {0};
         shortlist->races_warm = is_warm;
+        reply = (struct race_reply){0};
         if (!shortlist_race(shortlist, &reply, replay->captured->err))
             return fail_with_error(replay);
         *(is_warm ? &times->warm_ns : &times->cold_ns) = shortlist_time_ns(shortlist, replay->baseline);
-        times->timer_ns = series_median(reply.nothing);
-        times->floor_ns = series_median(reply.empty);
     }
+    times->cold_kernel_ns = time_without_floor(replay, false, times->cold_ns, series_median(reply.empty));
+    times->warm_kernel_ns = time_without_floor(replay, true, times->warm_ns, series_median(reply.empty));
     return true;
 }
 

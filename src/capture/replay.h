@@ -5,10 +5,11 @@
 #include "capture/case.h"
 #include "measure/shortlist.h"
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct replay {
     struct captured_case *captured;
     struct session *session; /* with its GPU open, and no compilers */
+    const char *cupti;
 
     struct result result;  /* a fault in the space file, such as a missing header, is a skip */
     struct texts warnings; /* of this form */
@@ -17,9 +18,9 @@ struct replay {
     struct candidate *baseline; /* null unless the data is loaded */
 };
 
-/* By gputune's own timer. The last two are what it gives nothing at all, and an empty kernel. */
 struct replay_times {
-    double cold_ns, warm_ns, timer_ns, floor_ns;
+    double cold_ns, warm_ns;               /* as a tuning would time it */
+    double cold_kernel_ns, warm_kernel_ns; /* without the timer's floor, as the program's launch was timed */
 };
 
 const char *case_space_name(const struct captured_case *captured) NEVER_NULL;

@@ -13,7 +13,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-enum { STEADY_LAUNCHES = 8 };
+enum { STEADY_LAUNCHES = 8, COMPILERS = 3 /* there is little to compile, and each takes 90 MB */ };
 static const uint64_t STEADY_NS = 500000000;
 static const struct case_form as_captured = {.is_literal = true};
 
@@ -298,8 +298,11 @@ bool case_make(const struct case_request *request, struct arena *arena, struct c
     }
     if (!job->is_complete)
         return error_set(err, ERROR_ANSWER, "the program ended before its last launch did");
+    struct session_settings settings = request->session;
+    settings.jobs = COMPILERS;
     settling.replay = (struct replay){.captured = &settling.captured,
-                                      .session = session_new(request->context, &request->session)};
+                                      .cupti = request->cupti,
+                                      .session = session_new(request->context, &settings)};
     /* The worker makes its context while the files are prepared. */
     bool ok = session_open_gpu(settling.replay.session, (struct texts){0}, err) && prepare(&settling) &&
               settle(&settling);

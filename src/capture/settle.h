@@ -8,6 +8,7 @@
 struct case_request {
     const struct context *context;
     struct session_settings session;
+    const char *cupti;
     const struct job *job;
     struct builds *builds; /* may have none */
     const char *folder;    /* an empty one */

@@ -75,14 +75,12 @@ static void print_case(struct invocation *invocation, const struct capture_optio
     style_paragraph(style, &invocation->out, style->bold, "Wrote     ", report->path);
     if (made->rerun.outcome != OUTCOME_OK)
         return;
-    style_paragraph(style, &invocation->out, style->good, "Re-run    ",
-                    arena_printf(arena,
-                                 "the baseline reproduces the captured output, in %s with a cold L2 cache "
-                                 "and %s with a warm one%s%s",
-                                 format_duration(fidelity->times.cold_ns).text,
-                                 format_duration(fidelity->times.warm_ns).text,
-                                 fidelity->program_ns > 0 ? ". In the program it took " : "",
-                                 fidelity->program_ns > 0 ? format_duration(fidelity->program_ns).text : ""));
+    style_paragraph(
+        style, &invocation->out, style->good, "Re-run    ",
+        arena_printf(arena, "the baseline reproduces the captured output, in %s with a %s L2 cache%s%s",
+                     format_duration(fidelity->replay_ns).text, fidelity->is_warm ? "warm" : "cold",
+                     fidelity->program_ns > 0 ? ". In the program it took " : "",
+                     fidelity->program_ns > 0 ? format_duration(fidelity->program_ns).text : ""));
     invocation_suggest(invocation, "tune", report->path, fidelity->is_warm ? "--l2 warm" : "");
 }
 
@@ -101,13 +99,12 @@ static json_t *report_json(const struct capture_report *report)
                                            texts_to_json(&made->warnings)));
     json_object_update_new(json, json_pack("{s:o, s:o, s:o, s:o, s:s, s:I, s:I}", "time_us",
                                            positive_or_null(fidelity->times.cold_ns / 1e3), "warm_time_us",
-                                           positive_or_null(fidelity->times.warm_ns / 1e3), "timer_floor_us",
-                                           positive_or_null(fidelity->times.floor_ns / 1e3),
-                                           "program_time_us", positive_or_null(fidelity->program_ns / 1e3),
-                                           "l2", fidelity->is_warm ? "warm" : "cold", "registers",
+                                           positive_or_null(fidelity->times.warm_ns / 1e3), "replay_time_us",
+                                           positive_or_null(fidelity->replay_ns / 1e3), "program_time_us",
+                                           positive_or_null(fidelity->program_ns / 1e3), "l2",
+                                           fidelity->is_warm ? "warm" : "cold", "registers",
                                            (json_int_t)fidelity->registers, "program_registers",
                                            (json_int_t)fidelity->program_registers));
-    json_object_set_new(json, "timer_us", positive_or_null(fidelity->times.timer_ns / 1e3));
     return json;
 }
 

@@ -10,6 +10,7 @@ static const struct symbol_row rows[] = {
     {"cuptiGetResultString", offsetof(struct cupti, explain)},
     {"cuptiSubscribe", offsetof(struct cupti, subscribe)},
     {"cuptiEnableCallback", offsetof(struct cupti, listen)},
+    {"cuptiGetTimestamp", offsetof(struct cupti, timestamp)},
     {"cuptiGetCallbackName", offsetof(struct cupti, name_of)},
 };
 

@@ -35,7 +35,7 @@ struct cupti_kernel {
     uint64_t start, end;
     uint32_t unused_identities[5];
     int32_t grid[3], block[3], static_shared, dynamic_shared;
-    uint32_t unused_memory[2], correlation, unused_grid[2];
+    uint32_t unused_memory[5];
     const char *name;
     uint64_t unused_history[4];
     uint64_t graph_node;
@@ -64,8 +64,6 @@ struct cupti_call {
     const void *arguments;
     const int *status;
     const char *symbol;
-    void *unused_context[3];
-    uint32_t correlation;
 };
 
 /* `data` is a cupti_call, or in the domain of resources a cupti_resource. */
@@ -81,6 +79,7 @@ struct cupti {
     int (*explain)(int status, const char **text);
     int (*subscribe)(void **subscriber, cupti_hear *hear, void *context);
     int (*listen)(uint32_t on, void *subscriber, int domain, uint32_t function);
+    int (*timestamp)(uint64_t *now);
     int (*name_of)(int domain, uint32_t function, const char **name);
 };
 

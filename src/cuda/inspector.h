@@ -22,22 +22,18 @@ struct inspector {
     CUresult (*function_attribute)(int *value, CUfunction_attribute attribute, CUfunction function);
     CUresult (*limit)(size_t *value, CUlimit limit);
     CUresult (*wait)(CUstream stream);
-    CUresult (*current_context)(CUcontext *context);
-    CUresult (*set_context)(CUcontext context);
-    CUresult (*create_stream)(CUstream *stream, unsigned flags);
-    CUresult (*destroy_stream)(CUstream stream);
     CUresult (*nodes)(CUgraph graph, CUgraphNode *nodes, size_t *count);
     CUresult (*node_type)(CUgraphNode node, CUgraphNodeType *type);
-    CUresult (*child_graph)(CUgraphNode node, CUgraph *graph);
     CUresult (*kernel_node)(CUgraphNode node, CUDA_KERNEL_NODE_PARAMS *parameters);
     CUresult (*node_attribute)(CUgraphNode node, CUlaunchAttributeID attribute,
                                CUlaunchAttributeValue *value);
     CUresult (*nodes_before)(CUgraphNode node, CUgraphNode *nodes, uint64_t *edges, size_t *count);
-    CUresult (*nodes_after)(CUgraphNode node, CUgraphNode *nodes, uint64_t *edges, size_t *count);
-    CUresult (*add_host_node)(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count,
-                              const CUDA_HOST_NODE_PARAMS *parameters);
-    CUresult (*add_edges)(CUgraph graph, const CUgraphNode *from, const CUgraphNode *to, size_t count);
-    CUresult (*destroy_node)(CUgraphNode node);
+    CUresult (*create_graph)(CUgraph *graph, unsigned flags);
+    CUresult (*launch_graph)(CUgraphExec graph, CUstream stream);
+    CUresult (*is_node_enabled)(CUgraphExec graph, CUgraphNode node, unsigned *is_enabled);
+    CUresult (*enable_node)(CUgraphExec graph, CUgraphNode node, unsigned is_enabled);
+    CUresult (*host_node)(CUgraphNode node, CUDA_HOST_NODE_PARAMS *call);
+    CUresult (*set_host_node)(CUgraphExec graph, CUgraphNode node, const CUDA_HOST_NODE_PARAMS *call);
     CUresult (*function_name)(const char **name, CUfunction function);
     CUresult (*kernel_name)(const char **name, CUkernel kernel);
     CUresult (*array_shape)(CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array);

@@ -185,7 +185,7 @@ static bool time_all(struct explainer *explainer, struct error *err)
 static bool count_events(struct explainer *explainer, size_t index, const char *cupti, struct error *why)
 {
     struct evidence *evidence = &explainer->explanation->variants[index].evidence;
-    const struct count_request request = {explainer->builds[index].own->variant.plans[0], cupti};
+    const struct count_request request = {explainer->builds[index].own->variant.plans[0], cupti, false};
     double *counters = arena_new(explainer->arena, COUNTER_COUNT, sizeof *counters);
     bool was_timed = evidence->time_ns > 0;
     if (was_timed && !session_count(explainer->session, &request, counters, why))

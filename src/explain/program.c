@@ -67,11 +67,18 @@ static bool explain_job(const struct program_request *request, const struct job 
                         struct explained_kernel *kernel, struct error *err)
 {
     const char *folder = arena_printf(arena, "%s/case%zu", job->folder, job->number);
-    struct case_request making = {
-        request->context, request->settings.session, job, &(struct builds){.count = 0},
-        folder,           request->byte_limit,       true};
+    struct case_request making = {request->context,
+                                  request->settings.session,
+                                  request->cupti,
+                                  job,
+                                  &(struct builds){.count = 0},
+                                  folder,
+                                  request->byte_limit,
+                                  true};
     struct case_report made;
     making.session.warm_l2 = false;
+    if (!job->step_count && job->refusal.kind)
+        return error_set(err, ERROR_ANSWER, "%s", job->refusal.message);
     if (!job->step_count)
         return error_set(err, ERROR_ANSWER,
                          "the program's second run, which gets no standard input, did not launch it in the "

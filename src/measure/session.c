@@ -294,3 +294,9 @@ bool session_count(struct session *session, const struct count_request *request,
 {
     return worker_count(session->worker, request, counters, err);
 }
+
+bool session_time_kernels(struct session *session, const struct count_request *request, struct arena *arena,
+                          double *time_ns, struct error *err)
+{
+    return worker_time_kernels(session->worker, request, arena, time_ns, err);
+}

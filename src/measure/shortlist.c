@@ -131,8 +131,7 @@ static struct racer racer_of(const struct candidate *candidate)
 
 bool shortlist_race(struct shortlist *shortlist, struct race_reply *reply, struct error *err)
 {
-    struct race_request request = {
-        .rounds = ROUNDS, .warm_l2 = shortlist->races_warm, .times_nothing = shortlist->races_warm};
+    struct race_request request = {.rounds = ROUNDS, .warm_l2 = shortlist->races_warm};
     struct race_failure failure;
     for (size_t i = 0; i < shortlist->entrant_count; i++)
         if (shortlist->entrants[i].is_entered)

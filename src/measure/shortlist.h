@@ -13,7 +13,7 @@ struct shortlist {
     struct instance *instance;
     struct texts warnings; /* of the reference */
     bool borrows_session;  /* closing it closes only the session's compilers */
-    bool races_warm;       /* whatever the session's L2 mode; such a race also times the timer */
+    bool races_warm;       /* whatever the session's L2 mode */
 
     /* The rest is private. */
     struct session *session;

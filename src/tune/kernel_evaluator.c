@@ -148,7 +148,7 @@ static bool race(void *self, const struct race_entry *entries, size_t count, uin
 {
     struct kernel_evaluator *kernels = self;
     const struct race_request request = {arena_new(kernels->arena, count, sizeof(struct racer)), count,
-                                         rounds, false, false};
+                                         rounds, false};
     for (size_t i = 0; i < count; i++) {
         const struct candidate *candidate = entries[i].candidate;
         request.racers[i] = (struct racer){candidate->variant.plans[0], entries[i].samples};

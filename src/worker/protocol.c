@@ -70,7 +70,6 @@ void wire_race_request(struct wire *wire, struct race_request *request)
     }
     WIRE(wire, request->rounds);
     WIRE(wire, request->warm_l2);
-    WIRE(wire, request->times_nothing);
 }
 
 static void wire_series(struct wire *wire, struct series *series)
@@ -100,7 +99,6 @@ void wire_race_reply(struct wire *wire, struct race_reply *reply)
     WIRE_ITEMS(wire, reply->racers, reply->count);
     for (size_t i = 0; i < reply->count; i++)
         wire_series(wire, &reply->racers[i]);
-    wire_series(wire, &reply->nothing);
     wire_series(wire, &reply->empty);
     wire_series(wire, &reply->copy);
     wire_series(wire, &reply->arithmetic);
@@ -113,6 +111,7 @@ void wire_count_request(struct wire *wire, struct count_request *request)
 {
     wire_plan(wire, &request->plan);
     wire_text(wire, &request->cupti);
+    WIRE(wire, request->warm_l2);
 }
 
 void wire_trace_request(struct wire *wire, struct trace_request *request)

@@ -18,6 +18,7 @@ enum message_kind {
     REQUEST_TIME_LOADING, /* a plan; the reply holds the times */
     REQUEST_PROBE,        /* whether to make the whole probe; the reply holds it */
     REQUEST_COUNT,        /* the reply holds the counters */
+    REQUEST_KERNEL_TIME,  /* as for the counters; the reply holds the time */
     REQUEST_TRACE,        /* the reply holds the trace */
     MESSAGE_BEAT,
     MESSAGE_REPLY, /* a verdict; then, if all went well, what was asked for */

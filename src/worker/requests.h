@@ -59,8 +59,7 @@ struct race_request {
     struct racer *racers;
     size_t count;
     uint32_t rounds;
-    bool warm_l2;       /* for this race, even if the data was loaded for a cold cache */
-    bool times_nothing; /* the timer is sampled on its own too */
+    bool warm_l2; /* for this race, even if the data was loaded for a cold cache */
 };
 
 struct series {
@@ -91,7 +90,7 @@ struct watch_reply {
 struct race_reply {
     struct series *racers;
     size_t count;
-    struct series nothing, empty, copy, arithmetic;
+    struct series empty, copy, arithmetic;
     double copy_bytes, arithmetic_flops; /* of one sample */
     struct disturbance disturbance;
 };
@@ -101,9 +100,11 @@ struct race_failure {
     size_t racer;
 };
 
+/* For the hardware counters, and for the time that CUPTI gives a plan. */
 struct count_request {
     struct plan plan;
     const char *cupti;
+    bool warm_l2; /* even if the data was loaded for a cold cache; only for the time */
 };
 
 /* One checked launch, with the end of one input replaced by poison. It passes if the kernel does not read

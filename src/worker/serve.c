@@ -160,6 +160,16 @@ static bool serve_count(struct server *server, struct wire *in, struct wire *out
     return ok;
 }
 
+static bool serve_kernel_time(struct server *server, struct wire *in, struct wire *out)
+{
+    struct count_request request = {0};
+    double time_ns = 0;
+    wire_count_request(in, &request);
+    bool ok = runner_time_kernels(server->runner, &request, &time_ns);
+    WIRE(out, time_ns);
+    return ok;
+}
+
 static bool serve_trace(struct server *server, struct wire *in, struct wire *out)
 {
     struct trace_request request = {0};
@@ -192,7 +202,8 @@ static bool serve(struct server *server, uint32_t kind, const struct buf *reques
         [REQUEST_BARE] = serve_bare,       [REQUEST_TRIAL] = serve_trial,
         [REQUEST_RACE] = serve_race,       [REQUEST_TIME_LOADING] = serve_time_loading,
         [REQUEST_PROBE] = serve_probe,     [REQUEST_COUNT] = serve_count,
-        [REQUEST_WATCH] = serve_watch,     [REQUEST_TRACE] = serve_trace,
+        [REQUEST_WATCH] = serve_watch,     [REQUEST_KERNEL_TIME] = serve_kernel_time,
+        [REQUEST_TRACE] = serve_trace,
     };
     struct gpu *gpu = &server->gpu;
     struct wire in = wire_reader(request->data, request->size, &server->request_arena), out = {0};

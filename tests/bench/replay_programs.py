@@ -44,13 +44,16 @@ def replay(folder, command, listing):
     name = kernel["name"][:32]
     if not made.get("reproduced"):
         return False, False, f"{name}: {error}"
-    time_us, program_us = made["warm_time_us" if made["l2"] == "warm" else "time_us"], made["program_time_us"]
+    time_us, program_us = made["replay_time_us"], made["program_time_us"]
+    by_events = made["warm_time_us" if made["l2"] == "warm" else "time_us"]
+    if not program_us:
+        return True, False, f"{name}: its time in the program is unknown"
     gap = time_us / program_us - 1
     guess = "; its output varies" if any("varies" in warning for warning in made["warnings"]) else ""
     return (
         True,
         abs(gap) <= TIME_TOLERANCE,
-        f"{name}: {time_us:.1f} us {made['l2']}, {program_us:.1f} in the program, {gap:+.1%}{guess} {made['timer_us']} {made['timer_floor_us']}",
+        f"{name}: {time_us:.1f} us {made['l2']}, {program_us:.1f} in the program, {gap:+.1%}{guess} ({by_events:.1f} by events)",
     )
 
 

@@ -39,7 +39,7 @@ class Cubins(StandInCase):
             "for sm_90, and the GPU is sm_80", self.gputune("check", "k.yaml", "--arch", "sm_80", status=None).stderr
         )
         self.write("k.yaml", self.read("k.yaml") + "options: [-G]\n")
-        self.assertIn("`options` and `defines` do nothing", self.gputune("check", "k.yaml").stderr)
+        self.assertIn("`options` and `defines` do nothing", self.gputune("check", "k.yaml").stdout)
         self.write("k.cubin", (self.folder / "k.cubin").read_bytes()[:500])
         self.refused("check", "k.yaml", says=["k.cubin", "truncated"])
         self.write("k.cubin", (DATA / "scripted.cu").read_bytes())
@@ -65,7 +65,7 @@ class Placement(StandInCase):
         self.write("k.yaml", self.read("k.yaml").replace("block: 256", "carveout: CARVE, block: 256"))
         self.assert_all_ok(self.tune("k.yaml"), 3)
         header = self.gputune("export", "k", "--embed").stdout
-        self.assertRegex(header, r"K_CARVEOUT \(?50")
+        self.assertRegex(header, r"K_CARVEOUT \(\(int\)50")
         self.assertIn("cuCtxSetLimit(CU_LIMIT_MALLOC_HEAP_SIZE, 67108864ull)", header)
 
     def test_mistakes(self):

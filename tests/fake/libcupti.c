@@ -13,10 +13,10 @@ int cuptiGetResultString(int status, const char **text);
 int cuptiSubscribe(void **subscriber, cupti_hear *hear, void *context);
 int cuptiEnableCallback(uint32_t on, void *subscriber, int domain, uint32_t function);
 int cuptiGetCallbackName(int domain, uint32_t function, const char **name);
+int cuptiGetTimestamp(uint64_t *now);
 
 static const char *const functions[] = {"", "cuLaunchKernel", "cuMemAlloc_v2", "cuStreamSynchronize"};
 static bool is_heard[COUNT_OF(functions)];
-static uint32_t launches;
 static uint64_t clock_ns = 1;
 static cupti_give *give_buffer;
 static cupti_take *take_buffer;
@@ -44,14 +44,12 @@ static void report_module(const void *cubin, size_t size)
 
 static void report_launch(const struct standin_launch *launch, const char *name, double microseconds)
 {
-    launches += microseconds <= 0;
-    report((struct cupti_call){microseconds > 0, "cuLaunchKernel", launch, &(int){0}, name,
-                               .correlation = launches});
+    const uint64_t start = clock_ns;
+    clock_ns += (uint64_t)(1000 * microseconds);
+    report((struct cupti_call){microseconds > 0, "cuLaunchKernel", launch, &(int){0}, name});
     if (microseconds <= 0)
         return;
-    struct cupti_kernel kernel = {
-        .kind = CUPTI_KIND_KERNEL, .start = clock_ns, .correlation = launches, .name = name};
-    kernel.end = clock_ns += (uint64_t)(1000 * microseconds);
+    struct cupti_kernel kernel = {.kind = CUPTI_KIND_KERNEL, .start = start, .end = clock_ns, .name = name};
     uint8_t *buffer = NULL;
     size_t size = 0, limit = 0;
     memcpy(kernel.grid, launch->grid, sizeof kernel.grid);
@@ -71,7 +69,7 @@ int cuptiActivityEnable(int kind)
 {
     static const struct standin_hooks hooks = {report_launch, report_call, report_module};
     if (kind == CUPTI_KIND_KERNEL)
-        *(const struct standin_hooks **)dlsym(RTLD_DEFAULT, "standin_hooks") = &hooks;
+        *(const struct standin_hooks **)dlsym(dlopen("libcuda.so.1", RTLD_NOW), "standin_hooks") = &hooks;
     return 0;
 }
 
@@ -113,4 +111,10 @@ int cuptiGetCallbackName(int domain, uint32_t function, const char **name)
 {
     *name = domain == CUPTI_DRIVER_CALLS && function < COUNT_OF(functions) ? functions[function] : NULL;
     return !*name;
+}
+
+int cuptiGetTimestamp(uint64_t *now)
+{
+    *now = clock_ns;
+    return 0;
 }

@@ -36,7 +36,7 @@ class Captures(GpuCase):
         self.write(self.path, self.text.replace(old, new))
 
     def slowness(self, report):
-        return report["warm_time_us" if report["l2"] == "warm" else "time_us"] / report["program_time_us"]
+        return report["replay_time_us"] / report["program_time_us"]
 
 
 @needs("nvcc")
@@ -189,7 +189,8 @@ class Reach(Captures):
 
     def reproduces(self, kernel, *lines, options=()):
         with self.subTest(kernel, options=options):
-            self.capture(kernel, *options, command=self.command)
+            report = self.capture(kernel, *options, command=self.command)
+            self.assertGreater(report["program_time_us"], 0)
             self.assertEqual(self.done.stdout, self.output)
             self.assert_has(self.text, *lines)
 

@@ -16,12 +16,32 @@ struct tally {
     uint64_t count, from_graphs, total_ns;
 };
 
-static _Atomic uint32_t watched_launches[JOB_LIMIT * JOB_STEP_LIMIT];
-static atomic_size_t watched_launch_count;
+static const struct cupti *cupti;
+static unsigned watched_kinds;
+static struct {
+    _Atomic uint64_t start, end;
+} windows[JOB_LIMIT];
 
-void activity_watch_launch(uint32_t correlation)
+void activity_start(const struct cupti *opened, unsigned watched)
 {
-    watched_launches[watched_launch_count++] = correlation;
+    cupti = opened;
+    watched_kinds = watched;
+}
+
+uint64_t activity_open_window(size_t job)
+{
+    uint64_t now = 0;
+    cupti->timestamp(&now);
+    windows[job].start = windows[job].start ? windows[job].start : now;
+    windows[job].end = UINT64_MAX;
+    return now;
+}
+
+void activity_close_window(size_t job)
+{
+    uint64_t now = 0;
+    cupti->timestamp(&now);
+    windows[job].end = now;
 }
 
 /* Zero if either time is missing. */
@@ -37,7 +57,7 @@ static const char *jit_key(const struct cupti_jit *jit)
     return jit->operation == CUPTI_JIT_CACHE_LOAD ? "load" : "store";
 }
 
-static void log_jit(const struct cupti *cupti, uint8_t *buffer, size_t used)
+static void log_jit(uint8_t *buffer, size_t used)
 {
     for (const uint32_t *kind = NULL; cupti->next_record(buffer, used, &kind) == 0;) {
         const struct cupti_jit *jit = (const struct cupti_jit *)kind;
@@ -55,17 +75,17 @@ static bool are_alike(const struct cupti_kernel *a, const struct cupti_kernel *b
 
 static void log_if_watched(const struct cupti_kernel *kernel)
 {
-    size_t i = 0, count = watched_launch_count;
-    while (i < count && watched_launches[i] != kernel->correlation)
-        i++;
-    if (i < count)
-        log_record("timed=%u %" PRIu64 " %" PRIu64 " %u %d %s", kernel->correlation, kernel->start,
+    bool is_watched = false;
+    for (size_t job = 0; job < JOB_LIMIT; job++)
+        is_watched |= kernel->start >= windows[job].start && kernel->start < windows[job].end;
+    if (is_watched)
+        log_record("timed=%" PRIu64 " %" PRIu64 " %u %d %s", kernel->start,
                    duration_ns(kernel->start, kernel->end), kernel->registers, kernel->cache_preference & 0xF,
                    kernel->name);
 }
 
 /* Sums the kernels by name and shape, so that the log grows far more slowly than the launches. */
-static void log_kernels(const struct cupti *cupti, uint8_t *buffer, size_t used)
+static void log_kernels(uint8_t *buffer, size_t used)
 {
     struct arena arena = {0};
     struct tally *tallies = NULL;
@@ -100,7 +120,7 @@ static int compare_names(const void *left, const void *right)
 }
 
 /* Each only once, so that a long run leaves a short log. */
-static void log_kernel_names(const struct cupti *cupti, uint8_t *buffer, size_t used)
+static void log_kernel_names(uint8_t *buffer, size_t used)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static struct arena arena;
@@ -116,7 +136,7 @@ static void log_kernel_names(const struct cupti *cupti, uint8_t *buffer, size_t 
 }
 
 /* When the GPU was busy: one record for the buffer, with "IS_COPY START LENGTH" for each piece of work. */
-static void log_busy_times(const struct cupti *cupti, uint8_t *buffer, size_t used)
+static void log_busy_times(uint8_t *buffer, size_t used)
 {
     struct buf text = {0};
     uint64_t previous = 0; /* each start is counted from the one before, which keeps the log short */
@@ -138,14 +158,14 @@ static void log_busy_times(const struct cupti *cupti, uint8_t *buffer, size_t us
     buf_free(&text);
 }
 
-void activity_log(const struct cupti *cupti, unsigned watched, uint8_t *buffer, size_t used)
+void activity_log(uint8_t *buffer, size_t used)
 {
-    if (watched & WATCH_KERNELS)
-        log_kernels(cupti, buffer, used);
-    if (watched & WATCH_COPIES)
-        log_busy_times(cupti, buffer, used);
-    if (watched & WATCH_JIT) {
-        log_jit(cupti, buffer, used);
-        log_kernel_names(cupti, buffer, used);
+    if (watched_kinds & WATCH_KERNELS)
+        log_kernels(buffer, used);
+    if (watched_kinds & WATCH_COPIES)
+        log_busy_times(buffer, used);
+    if (watched_kinds & WATCH_JIT) {
+        log_jit(buffer, used);
+        log_kernel_names(buffer, used);
     }
 }

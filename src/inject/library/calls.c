@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "inject/library/allocations.h"
 #include "inject/library/faults.h"
+#include "inject/library/graph_launches.h"
 #include "inject/library/graphs.h"
 #include "inject/library/launches.h"
 #include "inject/library/modules.h"
@@ -19,12 +20,15 @@ static const struct row {
     enum moment moment;
 } rows[] = {
     {"cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel", launches_hear, BEFORE_AND_AFTER},
-    {"cuGraphLaunch", graphs_hear_launch, BEFORE_AND_AFTER},
-    {"cuGraphInstantiate cuGraphInstantiateWithFlags cuGraphInstantiateWithParams cuGraphExecUpdate "
-     "cuGraphExecChildGraphNodeSetParams",
-     graphs_hear_instantiation, BEFORE_AND_AFTER},
-    {"cuGraphExecKernelNodeSetParams cuGraphExecNodeSetParams", graphs_hear_new_parameters, AFTER_SUCCESS},
-    {"cuGraphNodeSetEnabled", graphs_hear_enabling, AFTER_SUCCESS},
+    {"cuGraphLaunch", graph_launches_hear, BEFORE_AND_AFTER},
+    {"cuGraphInstantiate cuGraphInstantiateWithFlags cuGraphInstantiateWithParams", graphs_hear_instantiation,
+     AFTER_SUCCESS},
+    {"cuGraphExecUpdate", graphs_hear_update, AFTER_SUCCESS},
+    {"cuGraphExecKernelNodeSetParams cuGraphExecHostNodeSetParams cuGraphExecNodeSetParams",
+     graphs_hear_new_parameters, AFTER_SUCCESS},
+    {"cuGraphExecDestroy", graphs_hear_end, AFTER_SUCCESS},
+    {"cuGraphDestroy", graphs_hear_destruction, BEFORE_AND_AFTER},
+    {"cuGraphDestroyNode", graphs_hear_node_destruction, AFTER_SUCCESS},
     {"cuModuleLoad cuModuleLoadData cuModuleLoadDataEx cuModuleLoadFatBinary", modules_hear_load,
      BEFORE_AND_AFTER},
     {"cuLibraryLoadData", modules_hear_library, AFTER_SUCCESS},

@@ -1,13 +1,32 @@
-/* Captures launches inside CUDA graphs. Each wanted kernel gets gates when its graph is instantiated. */
+/* What each of the program's instantiated CUDA graphs holds. The driver cannot be asked, so this follows
+ * every change. */
 #ifndef INJECT_LIBRARY_GRAPHS_H
 #define INJECT_LIBRARY_GRAPHS_H
 
-#include "cuda/cupti.h"
+#include "inject/library/steps.h"
 
-/* An update counts as one too, as the new graph must have the same nodes as the first. */
+struct graph_node {
+    CUgraphNode handle;
+    CUgraphNodeType type;
+    struct step_launch launch;  /* of a kernel */
+    CUDA_HOST_NODE_PARAMS call; /* of a host node */
+};
+
+struct graph {
+    struct graph_node *nodes; /* each after all that it depends on */
+    size_t count;
+    unsigned destroyed_nodes; /* in the process, when this was made; a later one may have been one of these */
+    struct arena arena;
+};
+
 void graphs_hear_instantiation(const struct cupti_call *call);
+void graphs_hear_update(const struct cupti_call *call);
 void graphs_hear_new_parameters(const struct cupti_call *call);
-void graphs_hear_enabling(const struct cupti_call *call);
-void graphs_hear_launch(const struct cupti_call *call);
+void graphs_hear_end(const struct cupti_call *call);
+void graphs_hear_destruction(const struct cupti_call *call);
+void graphs_hear_node_destruction(const struct cupti_call *call);
+
+/* Null if it has no kernel that a job names, or its nodes' handles may no longer be used. */
+const struct graph *graphs_find(CUgraphExec instance);
 
 #endif

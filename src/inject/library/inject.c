@@ -4,12 +4,12 @@
 #include "inject/library/calls.h"
 #include "inject/library/jobs.h"
 #include "inject/library/log.h"
-#include "inject/library/thread.h"
 #include "inject/protocol.h"
 
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -18,7 +18,6 @@ enum { BUFFER_BYTES = 1 << 16, FLUSH_INTERVAL_US = 100000 };
 __attribute__((visibility("default"))) int InitializeInjection(void);
 
 static struct cupti cupti;
-static unsigned watched;
 static pid_t owner;
 static pthread_mutex_t flushing = PTHREAD_MUTEX_INITIALIZER;
 static bool finished;
@@ -33,7 +32,7 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *record_limit)
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used)
 {
     (void)context, (void)stream, (void)size;
-    activity_log(&cupti, watched, buffer, used);
+    activity_log(buffer, used);
     free(buffer);
 }
 
@@ -88,6 +87,18 @@ static void *flush_now_and_then(void *unused)
     return unused;
 }
 
+/* The thread must take none of the program's signals. */
+static void start_flusher(void)
+{
+    sigset_t all, before;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&thread, NULL, flush_now_and_then, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 static void log_environment(void)
 {
     static const char *const names[] = {"CUDA_CACHE_DISABLE", "CUDA_CACHE_PATH", "CUDA_CACHE_MAXSIZE",
@@ -99,7 +110,9 @@ static void log_environment(void)
 
 static bool start_watching(const char *library, struct error *err)
 {
-    watched = getenv(INJECTION_WATCH) ? (unsigned)strtoul(getenv(INJECTION_WATCH), NULL, 10) : WATCH_JIT;
+    const unsigned watched =
+        getenv(INJECTION_WATCH) ? (unsigned)strtoul(getenv(INJECTION_WATCH), NULL, 10) : WATCH_JIT;
+    activity_start(&cupti, watched);
     if (!cupti_start(&cupti, library, watched & WATCH_JIT ? CUPTI_KIND_JIT : CUPTI_KIND_KERNEL, give_buffer,
                      take_buffer, err))
         return false;
@@ -130,8 +143,6 @@ int InitializeInjection(void)
         return 1;
     }
     atexit(flush_at_exit);
-    pthread_t flusher;
-    if (thread_start(&flusher, flush_now_and_then, NULL))
-        pthread_detach(flusher);
+    start_flusher();
     return 1;
 }

@@ -82,14 +82,6 @@ bool jobs_may_want(const char *symbol)
     return wanted;
 }
 
-uint64_t jobs_furthest_launch(void)
-{
-    uint64_t furthest = 0;
-    for (size_t i = 0; i < job_count; i++)
-        furthest = MAX(furthest, jobs[i].launch + jobs[i].names.count - 1);
-    return furthest;
-}
-
 static void end(struct job *job, const struct error *refusal)
 {
     if (job->is_over)

@@ -35,8 +35,6 @@ const struct job_settings *jobs_settings(void) NEVER_NULL;
 bool jobs_are_open(void);
 /* Whether some job names this kernel. */
 bool jobs_may_want(const char *symbol);
-/* No job wants a later launch of one kernel in one shape than this. */
-uint64_t jobs_furthest_launch(void);
 /* Counts a launch that is about to run. */
 struct choice jobs_choose(const char *symbol, const unsigned grid[3], const unsigned block[3]);
 /* Ends it. `refusal` is null if it is captured. */

@@ -1,6 +1,5 @@
 #include "inject/library/launches.h"
 
-#include "inject/library/saving.h"
 #include "inject/library/steps.h"
 
 #include <string.h>
@@ -50,8 +49,7 @@ static struct plain_arguments read_call(const struct cupti_call *call, struct st
     *launch = (struct step_launch){.symbol = call->symbol,
                                    .cluster = {1, 1, 1},
                                    .cooperative = strstr(call->function, "Cooperative") != NULL,
-                                   .carveout = NO_CARVEOUT,
-                                   .correlation = call->correlation};
+                                   .carveout = NO_CARVEOUT};
     if (strstr(call->function, "KernelEx"))
         plain = read_extended(call->arguments, launch);
     else
@@ -69,16 +67,14 @@ static bool enter(struct job *job, struct step_launch *launch, const struct plai
                   struct error *err)
 {
     step_keep_parameters(launch, plain->parameters, plain->extra, &job->regions.arena);
-    return step_wait(plain->stream, (struct condition){0}, false, err) &&
-           step_save(job, launch, plain->stream, err);
+    return step_save(job, launch, plain->stream, err);
 }
 
 static bool leave(struct choice choice, int status, CUstream stream, struct error *err)
 {
     if (status)
         return error_set(err, ERROR_ANSWER, "the program's own launch failed, with CUDA error %d", status);
-    return step_wait(stream, (struct condition){0}, true, err) &&
-           (!choice.is_last || save_after(&choice.job->regions, stream, err));
+    return step_finish(choice, stream, err);
 }
 
 void launches_hear(const struct cupti_call *call)

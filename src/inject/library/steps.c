@@ -8,10 +8,16 @@
 #include "inject/library/saving.h"
 #include "inject/library/textures.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { POLL_US = 100, EARLIER_WORK_TIMEOUTS = 6, CARVEOUT_ATTRIBUTE = 14 /* from CUDA 12.5 */ };
+enum {
+    POLL_US = 100,
+    CLOCK_MARGIN_US = 500,
+    EARLIER_WORK_TIMEOUTS = 6,
+    CARVEOUT_ATTRIBUTE = 14 /* from CUDA 12.5 */
+};
 
 static const char *packed_parameters(void **extra)
 {
@@ -68,11 +74,10 @@ static void log_launch(size_t job, const struct step_launch *launch, CUfunction 
         inspector.function_attribute(&carveout, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, loaded);
     inspector.limit(&heap, CU_LIMIT_MALLOC_HEAP_SIZE);
     inspector.limit(&stack, CU_LIMIT_STACK_SIZE);
-    log_record("step=%zu %u %u %u %u %u %u %u %u %u %u %d %d %zu %zu %u %u %s %s", job, launch->grid[0],
+    log_record("step=%zu %u %u %u %u %u %u %u %u %u %u %d %d %zu %zu %s %s", job, launch->grid[0],
                launch->grid[1], launch->grid[2], launch->block[0], launch->block[1], launch->block[2],
                launch->shared_bytes, launch->cluster[0], launch->cluster[1], launch->cluster[2],
-               launch->cooperative, carveout + 1, heap, stack, launch->correlation, launch->occurrence,
-               module ? module->name : "-", launch->symbol);
+               launch->cooperative, carveout + 1, heap, stack, module ? module->name : "-", launch->symbol);
 }
 
 static bool add_variables(struct regions *regions, const struct cubin *cubin, CUmodule owner,
@@ -111,29 +116,12 @@ static bool add_parameters(struct regions *regions, const struct step_launch *la
     return !count || regions_add_pointers(regions, words, count, err);
 }
 
-bool step_save(struct job *job, const struct step_launch *launch, CUstream stream, struct error *err)
-{
-    CUmodule owner = NULL;
-    CUfunction loaded = loaded_function(launch->function, &owner);
-    int registers = 0;
-    inspector.function_attribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, loaded);
-    const struct module *module = modules_find(launch->function, owner, launch->symbol, (uint32_t)registers);
-    log_launch(job->regions.job, launch, loaded, module);
-    activity_watch_launch(launch->correlation);
-    if (!module)
-        return error_set(err, ERROR_MACHINE,
-                         "its machine code was not seen, or could not be written to disk");
-    return add_variables(&job->regions, &module->cubin, owner, err) &&
-           add_parameters(&job->regions, launch, err) && save_before(&job->regions, stream, err);
-}
-
-bool step_wait(CUstream stream, struct condition done, bool for_the_launch, struct error *err)
+static bool wait_for(CUstream stream, bool for_the_launch, struct error *err)
 {
     uint64_t limit_ns = jobs_settings()->timeout_ns * (for_the_launch ? 1 : EARLIER_WORK_TIMEOUTS),
              start = clock_ns();
     CUresult status = CUDA_SUCCESS;
-    while (!(done.holds && done.holds(done.context)) &&
-           (status = inspector.query(stream)) == CUDA_ERROR_NOT_READY) {
+    while ((status = inspector.query(stream)) == CUDA_ERROR_NOT_READY) {
         if (clock_ns() - start > limit_ns)
             return error_set(
                 err, ERROR_ANSWER,
@@ -142,10 +130,40 @@ bool step_wait(CUstream stream, struct condition done, bool for_the_launch, stru
                 for_the_launch ? "it" : "the work before it", format_duration((double)limit_ns).text);
         usleep(POLL_US);
     }
-    if (status == CUDA_SUCCESS || status == CUDA_ERROR_NOT_READY)
+    if (status == CUDA_SUCCESS)
         return true;
     if (!fault_text((int)status))
         return error_set(err, ERROR_MACHINE, "waiting for it gave CUDA error %d", (int)status);
     return error_set(err, ERROR_ANSWER, "%s %s in the program", for_the_launch ? "it" : "an earlier kernel",
                      fault_text((int)status));
+}
+
+bool step_save(struct job *job, const struct step_launch *launch, CUstream stream, struct error *err)
+{
+    CUmodule owner = NULL;
+    CUfunction loaded = loaded_function(launch->function, &owner);
+    int registers = 0;
+    inspector.function_attribute(&registers, CU_FUNC_ATTRIBUTE_NUM_REGS, loaded);
+    const struct module *module = modules_find(launch->function, owner, launch->symbol, (uint32_t)registers);
+    log_launch(job->regions.job, launch, loaded, module);
+    if (!module)
+        return error_set(err, ERROR_MACHINE,
+                         "its machine code was not seen, or could not be written to disk");
+    if (!wait_for(stream, false, err) || !add_variables(&job->regions, &module->cubin, owner, err) ||
+        !add_parameters(&job->regions, launch, err) || !save_before(&job->regions, stream, err))
+        return false;
+    /* Its activity record is the first after this time. The pauses allow for the GPU's clock being a little
+     * out. */
+    usleep(CLOCK_MARGIN_US);
+    log_record("launched=%zu %" PRIu64, job->regions.job, activity_open_window(job->regions.job));
+    usleep(CLOCK_MARGIN_US);
+    return true;
+}
+
+bool step_finish(struct choice choice, CUstream stream, struct error *err)
+{
+    bool ok = wait_for(stream, true, err);
+    usleep(CLOCK_MARGIN_US);
+    activity_close_window(choice.job->regions.job);
+    return ok && (!choice.is_last || save_after(&choice.job->regions, stream, err));
 }

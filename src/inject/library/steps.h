@@ -17,8 +17,6 @@ struct step_launch {
         size_t size;
     } * parameters;
     size_t parameter_count;
-    /* Its activity record is, of those with this correlation and symbol, the one at this place in time. */
-    uint32_t correlation, occurrence;
 };
 
 /* Copies the arguments, from either of the forms that the driver takes. */
@@ -26,17 +24,11 @@ void step_keep_parameters(struct step_launch *launch, void **parameters, void **
 void step_take_attribute(struct step_launch *launch, CUlaunchAttributeID id,
                          const CUlaunchAttributeValue *value);
 
-/* Call it when nothing is running that could change the launch's memory. */
+/* Both of these wait for the stream. They give up in time, as its work may itself be waiting for the program.
+ */
 bool step_save(struct job *job, const struct step_launch *launch, CUstream stream, struct error *err);
 
-/* Zero-initialised, it never holds. */
-struct condition {
-    bool (*holds)(const void *context);
-    const void *context;
-};
-
-/* Waits until the condition holds or the stream has no work left. It gives up in time, as the work may itself
- * be waiting for the program. */
-bool step_wait(CUstream stream, struct condition done, bool for_the_launch, struct error *err);
+/* Call it once the launch is made. It saves what the job has changed, if this is its last step. */
+bool step_finish(struct choice choice, CUstream stream, struct error *err);
 
 #endif

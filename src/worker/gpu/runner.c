@@ -4,6 +4,7 @@
 #include "worker/gpu/calibration.h"
 #include "worker/gpu/counting.h"
 #include "worker/gpu/doubts.h"
+#include "worker/gpu/kernel_time.h"
 #include "worker/gpu/monitor.h"
 #include "worker/gpu/prepare.h"
 #include "worker/gpu/timing.h"
@@ -210,8 +211,6 @@ bool runner_race(struct runner *runner, const struct race_request *request, stru
     bool ok = timing_warm_up(gpu);
     for (uint32_t round = 0; ok && round < request->rounds; round++) {
         ok = run_round(gpu, request, subjects, round, reply) && add_sample(gpu, &empty, &reply->empty);
-        if (ok && request->times_nothing)
-            ok = add_sample(gpu, &(struct subject){.kind = SUBJECT_NOTHING}, &reply->nothing);
         if (ok && copy.bytes)
             ok = add_sample(gpu, &copy, &reply->copy);
         if (ok && workload->work_flops > 0 && round % CEILING_INTERVAL == 0)
@@ -257,6 +256,19 @@ bool runner_trace(struct runner *runner, const struct trace_request *request, st
     runner->gpu->patience_ns = request->patience_ns;
     bool ok = program_load(runner->gpu, &runner->datasets[0], &request->plan, &program) &&
               tracing_run(runner->gpu, &program, request, trace);
+    distrust_inputs(runner);
+    return ok;
+}
+
+bool runner_time_kernels(struct runner *runner, const struct count_request *request, double *time_ns)
+{
+    struct gpu *gpu = runner->gpu;
+    struct program program;
+    const bool was_warm = gpu->warm_l2;
+    gpu->warm_l2 |= request->warm_l2;
+    bool ok = program_load(gpu, &runner->datasets[0], &request->plan, &program) &&
+              kernel_time_measure(gpu, &program, request->cupti, time_ns);
+    gpu->warm_l2 = was_warm;
     distrust_inputs(runner);
     return ok;
 }

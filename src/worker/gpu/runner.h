@@ -22,6 +22,7 @@ bool runner_trial(struct runner *runner, const struct trial_request *request, st
 bool runner_race(struct runner *runner, const struct race_request *request, struct race_reply *reply);
 bool runner_watch(struct runner *runner, const struct plan *known, struct watch_reply *reply);
 bool runner_trace(struct runner *runner, const struct trace_request *request, struct trace *trace);
+bool runner_time_kernels(struct runner *runner, const struct count_request *request, double *time_ns);
 bool runner_count(struct runner *runner, const struct count_request *request, double counters[COUNTER_COUNT]);
 
 /* Unless `whole`, it measures only arithmetic and launches. It leaves the context's time alone. */

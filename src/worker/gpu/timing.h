@@ -6,7 +6,7 @@
 
 enum { COPY_BYTES_LIMIT = 1 << 30 };
 
-enum subject_kind { SUBJECT_PROGRAM, SUBJECT_NOTHING, SUBJECT_COPY, SUBJECT_REREAD, SUBJECT_ARITHMETIC };
+enum subject_kind { SUBJECT_PROGRAM, SUBJECT_COPY, SUBJECT_REREAD, SUBJECT_ARITHMETIC };
 
 struct subject {
     enum subject_kind kind;

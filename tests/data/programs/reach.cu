@@ -137,7 +137,8 @@ static void graphs(float *y, float *x)
     cudaGraph_t graphs[2];
     cudaGraphExec_t runnable;
     cudaGraphExecUpdateResultInfo result;
-    static float last; // a copy to pageable memory makes the graph's launch wait for it
+    static float last;
+    static int calls;
     cudaStreamCreate(&stream);
     for (int i = 0; i < 2; i++) {
         cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
@@ -145,6 +146,7 @@ static void graphs(float *y, float *x)
         shifts<1, 2><<<N / 128, 128, 0, stream>>>(y, 1.25f + i);
         cudaMemcpyAsync(x, y, N * sizeof *y, cudaMemcpyDeviceToDevice, stream);
         cudaMemcpyAsync(&last, y, sizeof last, cudaMemcpyDeviceToHost, stream);
+        cudaLaunchHostFunc(stream, [](void *count) { ++*(int *)count; }, &calls);
         cudaStreamEndCapture(stream, &graphs[i]);
     }
     cudaGraphInstantiateWithFlags(&runnable, graphs[0], 0);
@@ -161,8 +163,11 @@ static void graphs(float *y, float *x)
     cudaGraphKernelNodeGetParams(nodes[1], &changed);
     changed.kernelParams = arguments;
     cudaGraphExecKernelNodeSetParams(runnable, nodes[1], &changed);
+    cudaGraphDestroy(graphs[0]);
     cudaGraphLaunch(runnable, stream);
-    printf("%zu nodes\n", count);
+    cudaGraphLaunch(runnable, stream);
+    cudaStreamSynchronize(stream);
+    printf("%zu nodes, %d calls, %g\n", count, calls, last);
 }
 
 __global__ void appends(int *list, int *length, const float *x)
