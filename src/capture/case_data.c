@@ -32,12 +32,6 @@ static const char *format_scalar(struct arena *arena, enum scalar scalar, uint64
     return arena_text(arena, format_real(real).text);
 }
 
-const char *case_type_name(struct type type, struct arena *arena)
-{
-    return type.lanes == 1 ? scalar_row(type.scalar)->name
-                           : arena_printf(arena, "%s%u", scalar_row(type.scalar)->vector_stem, type.lanes);
-}
-
 static bool are_all_finite(const struct member *member)
 {
     enum scalar scalar = member->type.scalar;

@@ -106,6 +106,12 @@ static struct layout layout_of(const struct describing *describing, const struct
     return (struct layout){round_up(whole.size, whole.alignment), whole.alignment};
 }
 
+const char *case_type_name(struct type type, struct arena *arena)
+{
+    return type.lanes == 1 ? scalar_row(type.scalar)->name
+                           : arena_printf(arena, "%s%u", scalar_row(type.scalar)->vector_stem, type.lanes);
+}
+
 /* A struct of one kind of number is compared as those numbers. */
 static struct element struct_element(const struct describing *describing, const char *name,
                                      const struct declarations *fields)

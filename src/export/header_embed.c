@@ -99,12 +99,13 @@ static bool write_settings(struct header *header, struct error *err)
     bool sets_carveout = false;
     for (size_t i = 0; i < spec->steps.count; i++)
         sets_carveout |= spec->steps.items[i].carveout != NULL;
-    header_printf(
-        header,
-        "#define @_SETS_CARVEOUT_ %d\n\n"
-        "@_HOST_ CUresult $_raise_limits_(const struct $_config *config)\n{\n"
-        "    CUresult status = CUDA_SUCCESS;\n    size_t present = 0;\n    (void)config, (void)present;\n",
-        sets_carveout);
+    header_printf(header,
+                  "#define @_SETS_CARVEOUT_ %d\n\n"
+                  "@_HOST_ CUresult $_raise_limits_(const struct $_config *config)\n{\n"
+                  "    CUresult status = CUDA_SUCCESS;\n%s",
+                  sets_carveout,
+                  spec->heap_limit || spec->stack_limit ? "    size_t present = 0;\n"
+                                                        : "    (void)config;\n");
     for (size_t i = 0; i < header->count; i++)
         if (!write_limit(header, i, spec->heap_limit, "CU_LIMIT_MALLOC_HEAP_SIZE", err) ||
             !write_limit(header, i, spec->stack_limit, "CU_LIMIT_STACK_SIZE", err))

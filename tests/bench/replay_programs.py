@@ -49,7 +49,8 @@ def replay(folder, command, listing):
     if not program_us:
         return True, False, f"{name}: its time in the program is unknown"
     gap = time_us / program_us - 1
-    guess = "; its output varies" if any("varies" in warning for warning in made["warnings"]) else ""
+    notes = {"varies": "; its output varies", "could not be had": "; relocated", "managed": "; managed memory"}
+    guess = "".join(note for words, note in notes.items() if words in "".join(made["warnings"]))
     return (
         True,
         abs(gap) <= TIME_TOLERANCE,

@@ -108,10 +108,8 @@ static bool claim(const struct job *job, struct arena *scratch)
 
 static bool starts_job(struct job *job, struct name name, const unsigned shape[6], struct arena *scratch)
 {
-    if (job->is_by_part && is_named(name, job->names.items[0]))
-        job->is_over = true; /* a whole name wins over a part */
-    if (job->is_over || !fits_step(job, 0, name) ||
-        (job->shape[0] && memcmp(job->shape, shape, sizeof job->shape) != 0) || ++job->matches != job->launch)
+    if (!fits_step(job, 0, name) || (job->shape[0] && memcmp(job->shape, shape, sizeof job->shape) != 0) ||
+        ++job->matches != job->launch)
         return false;
     job->thread = pthread_self();
     job->is_over = !claim(job, scratch);
@@ -137,6 +135,8 @@ struct choice jobs_choose(const char *symbol, const unsigned grid[3], const unsi
     const struct name name = {symbol, demangle(&scratch, symbol)};
     const unsigned shape[] = {grid[0], grid[1], grid[2], block[0], block[1], block[2]};
     pthread_mutex_lock(&lock);
+    for (struct job *job = jobs; job < jobs + job_count; job++) /* a whole name wins over a part */
+        job->is_over |= job->is_by_part && !job->steps_chosen && is_named(name, job->names.items[0]);
     for (struct job *job = jobs; job < jobs + job_count && !choice.job; job++) {
         if (job->is_over || job->steps_chosen == job->names.count ||
             (job->steps_chosen && !pthread_equal(job->thread, pthread_self())))

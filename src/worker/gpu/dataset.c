@@ -17,16 +17,6 @@ struct layout layout_of(const struct buffer *buffer, uint64_t count)
     return (struct layout){bytes, round_up(bytes) + GUARD_BYTES, MAX(buffer->planes, 1)};
 }
 
-CUdeviceptr array_plane(const struct array *array, uint64_t plane)
-{
-    return array->base + GUARD_BYTES + plane * array->layout.stride;
-}
-
-CUdeviceptr array_address(const struct array *array)
-{
-    return array->home ? array->home : array_plane(array, 0);
-}
-
 struct array *dataset_array(struct gpu *gpu, const struct dataset *dataset, size_t index)
 {
     return dataset->workload->buffers[index].role == ROLE_SCRATCH ? &gpu->scratch[index]

@@ -49,9 +49,6 @@ struct dataset {
 };
 
 struct layout layout_of(const struct buffer *buffer, uint64_t count);
-CUdeviceptr array_plane(const struct array *array, uint64_t plane);
-/* Of its first plane, as kernels are given it. */
-CUdeviceptr array_address(const struct array *array);
 struct array *dataset_array(struct gpu *gpu, const struct dataset *dataset, size_t index);
 /* As in "at n=1000", or empty for the tuned size. */
 const char *dataset_stage(struct gpu *gpu, const struct dataset *dataset) NEVER_NULL;

@@ -29,6 +29,17 @@ struct array {
     uint64_t room_before, room_after;
 };
 
+static inline CUdeviceptr array_plane(const struct array *array, uint64_t plane)
+{
+    return array->base + GUARD_BYTES + plane * array->layout.stride;
+}
+
+/* Of its first plane, as kernels are given it. */
+static inline CUdeviceptr array_address(const struct array *array)
+{
+    return array->home ? array->home : array_plane(array, 0);
+}
+
 /* A __device__ variable that a kernel may change. */
 struct variable {
     const char *name;             /* as it is linked */
