@@ -30,7 +30,7 @@ static struct texts split_words(const char *line, struct arena *arena)
 static const char *take_value(const struct texts *words, size_t *index, const char *option)
 {
     const char *word = words->items[*index];
-    if (!text_starts(word, option))
+    if (!word || !text_starts(word, option))
         return NULL;
     word += strlen(option);
     if (!*word)

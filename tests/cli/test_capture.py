@@ -171,6 +171,16 @@ class Capture(DriverProgram, StandInCase):
         self.assertEqual(report["kernel"], "repack")
         self.assertRegex("".join(report["warnings"]), "a also matches scaled and gathers<3>")
 
+    @needs("chromium")
+    def test_a_page_with_only_a_program_draws_itself(self):
+        self.gputune("explain", "--", "./app", "driver.cubin")
+        self.gputune("report")
+        browser = ["chromium", "--headless", "--no-sandbox", "--disable-gpu", f"--user-data-dir={self.folder}/profile"]
+        page = self.execute(
+            *browser, "--disable-background-networking", "--dump-dom", (self.folder / "report.html").as_uri()
+        ).stdout
+        self.assert_has(page, "<h1>./app driver.cubin on Stand-in GPU</h1>", "<h3>gathers&lt;3&gt;</h3>")
+
     def test_a_whole_program_is_explained_and_reported(self):
         done = self.gputune("explain", "--json", "--", "./app", "driver.cubin")
         program = json.loads(done.stdout)

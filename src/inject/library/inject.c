@@ -110,8 +110,8 @@ static void log_environment(void)
 
 static bool start_watching(const char *library, struct error *err)
 {
-    const unsigned watched =
-        getenv(INJECTION_WATCH) ? (unsigned)strtoul(getenv(INJECTION_WATCH), NULL, 10) : WATCH_JIT;
+    const char *asked = getenv(INJECTION_WATCH);
+    const unsigned watched = asked ? (unsigned)strtoul(asked, NULL, 10) : WATCH_JIT;
     activity_start(&cupti, watched);
     if (!cupti_start(&cupti, library, watched & WATCH_JIT ? CUPTI_KIND_JIT : CUPTI_KIND_KERNEL, give_buffer,
                      take_buffer, err))

@@ -15,11 +15,11 @@ struct job_settings {
 struct job {
     struct texts names; /* one for each step */
     uint64_t launch, matches;
-    bool is_by_part;
     unsigned shape[6]; /* the grid and the block; zeros for any */
     size_t steps_chosen;
     pthread_t thread; /* that launched the first; the others must be its own too */
-    bool is_over;     /* it is captured, refused, or another process's */
+    bool is_by_part;
+    bool is_over; /* it is captured, refused, or another process's */
     struct regions regions;
 };
 

@@ -11,7 +11,6 @@ mode = sys.argv[1]
 n = int(sys.argv[2]) if len(sys.argv) > 2 else 64
 C = 4096
 lib = c.CDLL("./pool.so")
-P = lambda t: c.c_void_p(t.data_ptr())
 torch.manual_seed(0)
 if mode == "big":
     t = torch.empty(6 << 30, dtype=torch.uint8, device="cuda")
@@ -20,10 +19,14 @@ x = torch.randn(n, C).bfloat16().cuda()
 w = torch.randn(C).bfloat16().cuda()
 
 
+def address(tensor):
+    return c.c_void_p(tensor.data_ptr())
+
+
 def f():
     o = torch.empty_like(x)
     r = torch.empty(n, device="cuda")
-    lib.go(P(o), P(r), P(x), P(w), n, C, c.c_void_p(torch.cuda.current_stream().cuda_stream))
+    lib.go(address(o), address(r), address(x), address(w), n, C, c.c_void_p(torch.cuda.current_stream().cuda_stream))
     return o
 
 
@@ -40,6 +43,6 @@ elif mode == "builtin":
     y.erfinv()
     torch.special.i0e(y.float())
 else:
-    for i in range(4):
+    for _ in range(4):
         f()
 torch.cuda.synchronize()
