@@ -22,6 +22,11 @@ static void *required(void *memory)
     return memory;
 }
 
+bool memory_is_zeros(const void *bytes, size_t size)
+{
+    return !size || (!*(const char *)bytes && !memcmp(bytes, (const char *)bytes + 1, size - 1));
+}
+
 void *memory_new(size_t count, size_t size)
 {
     return required(calloc(count ? count : 1, size ? size : 1));

@@ -5,11 +5,19 @@
 #include "base/error.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define NEVER_NULL __attribute__((returns_nonnull))
+
+static inline uint64_t round_up(uint64_t number, uint64_t unit)
+{
+    return (number + unit - 1) / unit * unit;
+}
+
+bool memory_is_zeros(const void *bytes, size_t size);
 
 /* Zeroed. Release with free. */
 void *memory_new(size_t count, size_t size) NEVER_NULL;

@@ -97,6 +97,12 @@ char *text_to_name(struct arena *arena, const char *text)
     return name;
 }
 
+const char *text_without_namespaces(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    return colon ? colon + 1 : name;
+}
+
 char *text_to_upper(struct arena *arena, const char *text)
 {
     char *upper = arena_text(arena, text);

@@ -31,6 +31,8 @@ size_t text_name_length(const char *text);
 bool text_is_name(const char *text);
 /* Turns each run of other characters into one underscore. */
 char *text_to_name(struct arena *arena, const char *text) NEVER_NULL;
+/* What follows the last colon, or all of it. */
+const char *text_without_namespaces(const char *name) NEVER_NULL;
 char *text_to_upper(struct arena *arena, const char *text) NEVER_NULL;
 char *text_trim(struct arena *arena, const char *text, size_t length) NEVER_NULL;
 /* Copies as much as fits without cutting a UTF-8 sequence. */

@@ -116,7 +116,7 @@ static bool defines_kernel(const struct host_code *code, const char *kernel)
 {
     for (size_t i = 0; i < code->outline.kernel_count; i++) {
         const char *name = code->outline.kernels[i].name;
-        if (text_equal(strrchr(name, ':') ? strrchr(name, ':') + 1 : name, kernel))
+        if (text_equal(text_without_namespaces(name), kernel))
             return true;
     }
     return false;

@@ -44,6 +44,7 @@ struct element {
 };
 
 extern const struct element unknown_element;
+struct element known_element(struct type type);
 
 /* An address that the launch is given or can find, and what is known of its use. */
 struct reference_to {

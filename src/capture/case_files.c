@@ -31,11 +31,6 @@ static const char *region_path(const struct captured_case *captured, const struc
                         captured->job->number, region->number);
 }
 
-static bool is_zeros(const void *bytes, size_t size)
-{
-    return !size || (!*(const char *)bytes && !memcmp(bytes, (const char *)bytes + 1, size - 1));
-}
-
 /* Offsets count from the end of a file's header. */
 struct copy {
     const char *from, *to;
@@ -54,7 +49,7 @@ static bool copy_bytes(struct copy copy, struct error *err)
         size_t size = MIN(CHUNK_BYTES, copy.bytes - done);
         ok = pread(from, chunk, size, (off_t)(REGION_HEADER_BYTES + copy.from_offset + done)) ==
                  (ssize_t)size &&
-             ((copy.skips_zeros && is_zeros(chunk, size)) ||
+             ((copy.skips_zeros && memory_is_zeros(chunk, size)) ||
               pwrite(to, chunk, size, (off_t)(REGION_HEADER_BYTES + copy.to_offset + done)) == (ssize_t)size);
     }
     if (!ok)
@@ -270,7 +265,7 @@ bool region_starts_as(const struct captured_case *captured, const struct seen_re
                    file.size == REGION_HEADER_BYTES + region->bytes &&
                    (bytes.size ? bytes.size == region->bytes &&
                                      !memcmp(file.bytes + REGION_HEADER_BYTES, bytes.bytes, bytes.size)
-                               : is_zeros(file.bytes + REGION_HEADER_BYTES, region->bytes));
+                               : memory_is_zeros(file.bytes + REGION_HEADER_BYTES, region->bytes));
     file_unmap(&file);
     return is_same;
 }

@@ -10,6 +10,11 @@ enum { POINTER_BYTES = 8, STRUCT_DEPTH_LIMIT = 4, FIELD_LIMIT = 256, ELEMENT_FIE
 
 const struct element unknown_element = {{SCALAR_UINT8, 1}, .bytes = 1};
 
+struct element known_element(struct type type)
+{
+    return (struct element){type, true, NULL, type_bytes(type)};
+}
+
 struct describing {
     struct captured_case *captured;
     struct arena *arena;
@@ -78,11 +83,6 @@ static size_t length_of(const struct describing *describing, const struct declar
     return length && *length != '-' ? MIN(strtoull(length, NULL, 10), UINT16_MAX) : 0;
 }
 
-static size_t round_up(size_t size, size_t alignment)
-{
-    return (size + alignment - 1) / alignment * alignment;
-}
-
 /* Arrays of pointers and of structs are left to the raw form. */
 static struct layout layout_of(const struct describing *describing, const struct declaration *declared,
                                int depth)
@@ -134,7 +134,7 @@ static struct element struct_element(const struct describing *describing, const 
                                case_type_name(type, describing->arena), count));
     }
     if (fields->count && !is_mixed)
-        return (struct element){{type.scalar, 1}, true, NULL, scalar_bytes(type.scalar)};
+        return known_element((struct type){type.scalar, 1});
     if (!bytes || fields->count > ELEMENT_FIELD_LIMIT)
         return unknown_element;
     return (struct element){
@@ -152,7 +152,7 @@ static struct element element_of(const struct describing *describing, const char
         return struct_element(describing, name, fields);
     if (!parse_type(describing, name, &type))
         return unknown_element;
-    return (struct element){{type.scalar, 1}, true, NULL, scalar_bytes(type.scalar)};
+    return known_element((struct type){type.scalar, 1});
 }
 
 static uint64_t word_at(const unsigned char *bytes)
@@ -197,11 +197,9 @@ static bool describe_texture(const struct describing *describing, const struct s
     member->texture = texture;
     add_reference(describing, (struct reference_to){texture->data,
                                                     arena_printf(describing->arena, "%s_data", member->name),
-                                                    {texture->type, true, NULL, type_bytes(texture->type)},
-                                                    unknown_element,
+                                                    known_element(texture->type), unknown_element,
                                                     .is_const = !texture->texture.is_surface,
-                                                    .is_argument = true,
-                                                    .is_texture = true});
+                                                    .is_argument = true, .is_texture = true});
     return true;
 }
 

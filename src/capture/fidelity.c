@@ -70,10 +70,9 @@ bool fidelity_measure(struct replay *replay, struct fidelity *fidelity)
     const struct job *job = replay->captured->job;
     const struct replay_times *times = &fidelity->times;
     fidelity->registers = replay->result.registers;
-    for (size_t i = 0; i < job->step_count; i++) {
-        fidelity->program_ns += (double)job->steps[i].time_ns;
+    fidelity->program_ns = (double)job_time_ns(job);
+    for (size_t i = 0; i < job->step_count; i++)
         fidelity->program_registers = MAX(fidelity->program_registers, job->steps[i].registers);
-    }
     if (replay->result.outcome != OUTCOME_OK)
         return true;
     if (!replay_time(replay, &fidelity->times))

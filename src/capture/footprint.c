@@ -51,12 +51,6 @@ static bool try_end(const struct search *search, uint64_t offset, struct attempt
     return true;
 }
 
-static uint64_t whole_elements(const struct segment *segment, uint64_t bytes)
-{
-    uint64_t unit = segment->element.bytes;
-    return MIN(segment->bytes, (bytes + unit - 1) / unit * unit);
-}
-
 /* For a segment that is read somewhere. Most are read to their ends, so that is tried first. */
 static bool find_end_of_use(const struct search *search, uint64_t *end)
 {
@@ -90,9 +84,10 @@ static bool find_end_of_use(const struct search *search, uint64_t *end)
 static bool cut_at(const struct search *search, uint64_t end)
 {
     struct segment *segment = search->segment;
-    const struct trace_request request = {.offset = whole_elements(segment, MAX(end, 1)),
-                                          .is_fenced = true,
-                                          .patience_ns = search->patience_ns};
+    const struct trace_request request = {
+        .offset = MIN(segment->bytes, round_up(MAX(end, 1), segment->element.bytes)),
+        .is_fenced = true,
+        .patience_ns = search->patience_ns};
     struct result result;
     if (!segment->may_be_pool || request.offset == segment->bytes)
         return true;
@@ -161,11 +156,9 @@ static bool trace_segment(const struct search *search)
 bool footprint_find(struct replay *replay)
 {
     const struct captured_case *captured = replay->captured;
-    uint64_t time_ns = 0;
-    for (size_t i = 0; i < captured->job->step_count; i++)
-        time_ns += captured->job->steps[i].time_ns;
     struct search search = {.replay = replay,
-                            .patience_ns = MAX(LEAST_PATIENCE_NS, PATIENCE_FACTOR * time_ns),
+                            .patience_ns =
+                                MAX(LEAST_PATIENCE_NS, PATIENCE_FACTOR * job_time_ns(captured->job)),
                             .deadline = clock_ns() + WHOLE_SEARCH_NS};
     for (search.segment = captured->segments; search.segment < captured->segments + captured->segment_count;
          search.segment++)

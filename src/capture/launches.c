@@ -211,6 +211,14 @@ static void end_process(void *context)
     reading->timed_count = 0;
 }
 
+uint64_t job_time_ns(const struct job *job)
+{
+    uint64_t time_ns = 0;
+    for (size_t i = 0; i < job->step_count; i++)
+        time_ns += job->steps[i].time_ns;
+    return time_ns;
+}
+
 static void ask_for(struct jobs *jobs, struct texts *environment, struct arena *arena)
 {
     struct buf lines = {0};

@@ -78,6 +78,9 @@ struct jobs {
     uint64_t byte_limit, timeout_ns;
 };
 
+/* Of all its steps, in the program. */
+uint64_t job_time_ns(const struct job *job);
+
 /* Runs the program. There may be no jobs. The profile is filled in even if this fails. */
 bool launches_watch(struct injection *injection, struct jobs *jobs, struct arena *arena,
                     struct program_profile *profile, struct error *err);

@@ -95,8 +95,7 @@ static double time_without_floor(const struct replay *replay, bool is_warm, doub
     const struct count_request request = {replay->baseline->variant.plans[0], replay->cupti, is_warm};
     double kernel_ns = 0;
     if (time_ns < FLOORS_IN_A_LONG_KERNEL * floor_ns)
-        session_time_kernels(replay->session, &request, replay->captured->arena, &kernel_ns,
-                             &(struct error){0});
+        session_time_kernels(replay->session, &request, &kernel_ns, &(struct error){0});
     return kernel_ns > 0 ? kernel_ns : time_ns;
 }
 

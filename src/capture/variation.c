@@ -139,7 +139,7 @@ static bool can_hold(const struct segment *segment, enum scalar scalar)
 static bool adopt(struct segment *segment, enum scalar scalar, const char *comparison, const char *note)
 {
     if (!segment->element.is_known && !segment->element.fields)
-        segment->element = (struct element){{scalar, 1}, true, NULL, scalar_bytes(scalar)};
+        segment->element = known_element((struct type){scalar, 1});
     segment->comparison = comparison;
     segment->note = note;
     return true;

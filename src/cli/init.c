@@ -85,8 +85,7 @@ static struct kernel_outline *choose_kernel(struct invocation *invocation, const
     const char *wanted = options->kernel;
     struct texts names = {0};
     for (size_t i = 0; i < outline->kernel_count; i++) {
-        const char *name = outline->kernels[i].name,
-                   *bare = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+        const char *name = outline->kernels[i].name, *bare = text_without_namespaces(name);
         if (wanted && (text_equal(wanted, name) || text_equal(wanted, bare)))
             return &outline->kernels[i];
         texts_add(&names, &invocation->arena, name);

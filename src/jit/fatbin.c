@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PTX_HEAD_BYTES = 65536, MACHINE_CUDA = 190 };
+enum { PTX_HEAD_BYTES = 65536 };
 
 static struct mapping after(struct mapping range, uint64_t offset)
 {

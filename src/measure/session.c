@@ -295,8 +295,8 @@ bool session_count(struct session *session, const struct count_request *request,
     return worker_count(session->worker, request, counters, err);
 }
 
-bool session_time_kernels(struct session *session, const struct count_request *request, struct arena *arena,
-                          double *time_ns, struct error *err)
+bool session_time_kernels(struct session *session, const struct count_request *request, double *time_ns,
+                          struct error *err)
 {
-    return worker_time_kernels(session->worker, request, arena, time_ns, err);
+    return worker_time_kernels(session->worker, request, time_ns, err);
 }

@@ -89,8 +89,8 @@ bool session_trace(struct session *session, const struct trace_request *request,
 bool session_time_loading(struct session *session, const struct plan *plan, struct arena *arena,
                           struct load_times *times, struct result *result, struct error *err);
 bool session_probe(struct session *session, bool whole, struct probe *probe, struct error *err);
-bool session_time_kernels(struct session *session, const struct count_request *request, struct arena *arena,
-                          double *time_ns, struct error *err);
+bool session_time_kernels(struct session *session, const struct count_request *request, double *time_ns,
+                          struct error *err);
 bool session_count(struct session *session, const struct count_request *request,
                    double counters[COUNTER_COUNT], struct error *err);
 

@@ -3,7 +3,6 @@
 #include <string.h>
 
 enum {
-    MACHINE_CUDA = 190,
     SYMBOL_IS_KERNEL = 0x10,
     SYMBOL_CUDA_OBJECT = 13,
     FORMAT_SIZED = 4,
@@ -71,7 +70,7 @@ static void add_variable(struct cubin *cubin, const char *name, Elf64_Sym symbol
         starts_with_address(&cubin->elf, home, symbol))
         return;
     struct cubin_variable *variable = ARENA_PUSH(arena, cubin->variables, cubin->variable_count);
-    *variable = (struct cubin_variable){.symbol = name, .bytes = symbol.st_size, .is_constant = is_constant};
+    *variable = (struct cubin_variable){.symbol = name, .is_constant = is_constant};
     if (symbol.st_value < home.content.size && symbol.st_size <= home.content.size - symbol.st_value)
         variable->initial = (struct mapping){home.content.bytes + symbol.st_value, symbol.st_size};
 }

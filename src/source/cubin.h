@@ -7,9 +7,10 @@
 #include "core/unit.h"
 #include "source/elf.h"
 
+enum { MACHINE_CUDA = 190 }; /* in a cubin's ELF header */
+
 struct cubin_variable {
     const char *symbol;
-    uint64_t bytes;
     bool is_constant;
     struct mapping initial; /* empty if it starts as zeros */
 };

@@ -17,12 +17,6 @@ struct reading {
     size_t depth;
 };
 
-static const char *without_namespaces(const char *name)
-{
-    const char *colon = strrchr(name, ':');
-    return colon ? colon + 1 : name;
-}
-
 static void add_macro(struct reading *reading, const char *name, const char *text)
 {
     struct outline *outline = &reading->outline;
@@ -210,7 +204,7 @@ static void read_tokens(struct reading *reading, const char *text, struct arena 
 
 static const char *find_instance_type(struct reading *reading, const char *kernel)
 {
-    const char *name = without_namespaces(kernel);
+    const char *name = text_without_namespaces(kernel);
     for (struct cursor at = cursor_start(&reading->code); cursor_has_token(at); at.index++) {
         struct cursor type = cursor_step(at, 2);
         if (cursor_is(at, name) && cursor_follows(type, "<") && cursor_is_name(type)) {
@@ -242,7 +236,7 @@ struct outline outline_read(const char *text, struct arena *arena)
 
 const struct declarations *outline_fields(const struct outline *outline, const char *type)
 {
-    const char *bare = without_namespaces(type);
+    const char *bare = text_without_namespaces(type);
     for (size_t i = 0; i < outline->struct_count; i++)
         if (text_equal(outline->structs[i].name, bare))
             return &outline->structs[i].fields;

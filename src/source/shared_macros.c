@@ -1,8 +1,6 @@
 /* The kernels that depend on a macro. Tuning it for one of them changes the others, which nothing checks. */
 #include "source/host_code.h"
 
-#include <string.h>
-
 enum { NAMED_LIMIT = 8, DEPENDANT_LIMIT = 256 };
 
 static bool factors_have(const struct factors *factors, const char *macro)
@@ -69,8 +67,7 @@ const char *host_code_sharing_warning(const struct host_code *code, const char *
     const struct texts names = dependants(code, macro);
     struct texts others = {0};
     for (size_t i = 0; i < code->outline.kernel_count && others.count < NAMED_LIMIT; i++) {
-        const char *name = code->outline.kernels[i].name,
-                   *bare = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+        const char *name = code->outline.kernels[i].name, *bare = text_without_namespaces(name);
         if (!texts_contain(kernels, bare) && (texts_contain(&names, bare) || launch_uses(code, bare, macro)))
             texts_add_once(&others, code->arena, name);
     }

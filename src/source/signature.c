@@ -51,7 +51,7 @@ struct signature signature_read(const char *demangled, struct arena *arena)
     return (struct signature){
         .name = arena_copy(arena, start, (size_t)(parameters - start)),
         .plain = plain,
-        .bare = strrchr(plain, ':') ? strrchr(plain, ':') + 1 : plain,
+        .bare = text_without_namespaces(plain),
         .template_arguments =
             arguments < parameters ? split_list(arguments + 1, parameters - 1, arena) : (struct texts){0},
         .parameters = parameters < end ? split_list(parameters + 1, end - 1, arena) : (struct texts){0},

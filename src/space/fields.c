@@ -8,11 +8,6 @@ enum { ELEMENT_BYTES_LIMIT = 1 << 16 };
 /* Normal values stay within this many standard deviations of their mean. */
 static const double NORMAL_REACH = 4;
 
-static uint32_t round_up(uint32_t bytes, uint32_t alignment)
-{
-    return (bytes + alignment - 1) / alignment * alignment;
-}
-
 bool fields_lay_out(const struct buffer_spec *from, const struct bindings *bindings, struct arena *arena,
                     struct buffer *buffer, struct error *err)
 {
@@ -26,7 +21,7 @@ bool fields_lay_out(const struct buffer_spec *from, const struct bindings *bindi
             (spec->count && !expr_size(spec->count, bindings, &count, err)))
             return false;
         field->name = spec->name;
-        field->offset = round_up(bytes, type_alignment(field->type));
+        field->offset = (uint32_t)round_up(bytes, type_alignment(field->type));
         alignment = MAX(alignment, type_alignment(field->type));
         if (count < 1 || count > (ELEMENT_BYTES_LIMIT - field->offset) / type_bytes(field->type))
             return error_set(err, ERROR_INPUT,
@@ -35,7 +30,7 @@ bool fields_lay_out(const struct buffer_spec *from, const struct bindings *bindi
         field->type.lanes *= (uint32_t)count;
         bytes = field->offset + type_bytes(field->type);
     }
-    buffer->type = (struct type){SCALAR_UINT8, round_up(bytes, alignment)};
+    buffer->type = (struct type){SCALAR_UINT8, (uint32_t)round_up(bytes, alignment)};
     return true;
 }
 

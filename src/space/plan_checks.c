@@ -68,17 +68,12 @@ bool plan_fits_device(const struct plan *plan, const struct target *target, stru
     return true;
 }
 
-static int64_t round_up(int64_t number, int64_t granule)
-{
-    return (number + granule - 1) / granule * granule;
-}
-
 static bool kernel_fits(const struct kernel *kernel, const struct launch *launch, const struct target *target,
                         struct arena *arena, struct result *result)
 {
     int64_t threads = block_threads(launch);
-    int64_t registers = round_up(kernel->registers, REGISTER_GRANULE) *
-                        round_up(threads, (int64_t)WARP_GRANULE * WARP_THREADS);
+    int64_t registers = (int64_t)(round_up(kernel->registers, REGISTER_GRANULE) *
+                                  round_up((uint64_t)threads, (uint64_t)WARP_GRANULE * WARP_THREADS));
     if (kernel->max_threads && threads > kernel->max_threads)
         return result_fail(result, arena, OUTCOME_SKIPPED,
                            "%" PRId64 " threads per block; the kernel's launch bound is %u", threads,

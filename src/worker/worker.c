@@ -329,20 +329,6 @@ bool worker_trace(struct worker *worker, const struct trace_request *request, st
     return ok;
 }
 
-bool worker_time_kernels(struct worker *worker, const struct count_request *request, struct arena *arena,
-                         double *time_ns, struct error *err)
-{
-    struct exchange exchange = {.arena = arena};
-    struct wire out = {0};
-    struct result result;
-    wire_count_request(&out, (struct count_request *)request);
-    *time_ns = 0;
-    bool ok = attempt(worker, REQUEST_KERNEL_TIME, &out, &exchange, &result, err);
-    if (ok && result.outcome == OUTCOME_OK)
-        WIRE(&exchange.rest, *time_ns);
-    return ok;
-}
-
 bool worker_launch_bare(struct worker *worker, const struct bare_request *request, struct arena *arena,
                         struct result *result, struct error *err)
 {
@@ -416,4 +402,12 @@ bool worker_count(struct worker *worker, const struct count_request *request, do
     struct wire out = {0};
     wire_count_request(&out, (struct count_request *)request);
     return fetch(worker, REQUEST_COUNT, &out, counters, COUNTER_COUNT * sizeof *counters, err);
+}
+
+bool worker_time_kernels(struct worker *worker, const struct count_request *request, double *time_ns,
+                         struct error *err)
+{
+    struct wire out = {0};
+    wire_count_request(&out, (struct count_request *)request);
+    return fetch(worker, REQUEST_KERNEL_TIME, &out, time_ns, sizeof *time_ns, err);
 }

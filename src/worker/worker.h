@@ -71,9 +71,9 @@ bool worker_probe(struct worker *worker, bool whole, struct probe *probe, struct
  * there are no counters. */
 bool worker_count(struct worker *worker, const struct count_request *request, double counters[COUNTER_COUNT],
                   struct error *err);
-/* Likewise. The time is zero if a launch fails. */
-bool worker_time_kernels(struct worker *worker, const struct count_request *request, struct arena *arena,
-                         double *time_ns, struct error *err);
+/* Likewise, for the time that CUPTI gives the plan. */
+bool worker_time_kernels(struct worker *worker, const struct count_request *request, double *time_ns,
+                         struct error *err);
 
 /* The worker process's whole life. Returns when the parent is gone. */
 void worker_serve(void);

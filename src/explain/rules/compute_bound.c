@@ -19,7 +19,7 @@ double rule_compute_bound(const struct situation *situation, struct finding *fin
     if (!evidence->counters || situation->sm_cycles <= 0)
         return 0;
     /* An SM issues four instructions a cycle, of which two may be integer or logic. */
-    double issuing = evidence->counters[COUNTER_INSTRUCTIONS] / (4 * situation->sm_cycles),
+    double issuing = situation->issue_share,
            integer = evidence->counters[COUNTER_ALU_INSTRUCTIONS] / (2 * situation->sm_cycles);
     double busy = fmax(issuing, integer);
     finding->evidence = arena_printf(

@@ -29,17 +29,13 @@ static const struct {
 
 static void find_nearest_ceiling(const struct situation *situation, struct explained *variant)
 {
-    const double *counters = variant->evidence.counters;
-    double issuing = counters && situation->sm_cycles > 0
-                         ? counters[COUNTER_INSTRUCTIONS] / (4 * situation->sm_cycles)
-                         : 0;
     const struct {
         const char *name;
         double fraction;
     } ceilings[] = {{"memory bandwidth", situation->memory_share},
                     {"FP32 peak", situation->fp32_share},
                     {"FP64 peak", situation->fp64_share},
-                    {"rate of instructions", issuing}};
+                    {"rate of instructions", situation->issue_share}};
     variant->ceiling = ceilings->name;
     for (size_t i = 0; i < COUNT_OF(ceilings); i++) {
         if (ceilings[i].fraction > variant->ceiling_fraction) {

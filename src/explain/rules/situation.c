@@ -61,6 +61,8 @@ struct situation situation_of(const struct evidence *evidence, struct arena *are
         .fp64_share = share_at(fp64_flops(evidence), probe->fp64_per_ns, time_ns),
         .is_tiny = time_ns - probe->floor_ns < probe->queueing_ns,
     };
+    if (evidence->counters && situation.sm_cycles > 0)
+        situation.issue_share = evidence->counters[COUNTER_INSTRUCTIONS] / (4 * situation.sm_cycles);
     situation.headroom = headroom(&situation);
     return situation;
 }

@@ -65,15 +65,10 @@ static int open_copy(const struct regions *regions, const struct region *region,
     return file;
 }
 
-static bool is_zeros(struct chunk chunk)
-{
-    return !chunk.bytes[0] && !memcmp(chunk.bytes, chunk.bytes + 1, chunk.size - 1);
-}
-
 /* Zeros are left as a hole, so the unused part of a pool takes no room. */
 static bool write_chunk(int file, struct chunk chunk, struct error *err)
 {
-    return is_zeros(chunk) ||
+    return memory_is_zeros(chunk.bytes, chunk.size) ||
            pwrite(file, chunk.bytes, chunk.size, (off_t)(REGION_HEADER_BYTES + chunk.offset)) ==
                (ssize_t)chunk.size ||
            error_set(err, ERROR_MACHINE, "cannot write its data: the disk may be full");

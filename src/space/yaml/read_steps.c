@@ -158,7 +158,7 @@ static bool name_step(struct spec *spec, const struct node *node, const struct s
 {
     if (step->kernel) {
         const char *bare = arena_copy(&spec->arena, step->kernel, strcspn(step->kernel, "< "));
-        step->name = text_to_name(&spec->arena, strrchr(bare, ':') ? strrchr(bare, ':') + 1 : bare);
+        step->name = text_to_name(&spec->arena, text_without_namespaces(bare));
     }
     if (!read_name(node, "name", &step->name, err))
         return false;

@@ -6,15 +6,10 @@
 
 #include <string.h>
 
-static uint64_t round_up(uint64_t bytes)
-{
-    return (bytes + BUFFER_ALIGNMENT - 1) / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
-}
-
 struct layout layout_of(const struct buffer *buffer, uint64_t count)
 {
     uint64_t bytes = count * type_bytes(buffer->type);
-    return (struct layout){bytes, round_up(bytes) + GUARD_BYTES, MAX(buffer->planes, 1)};
+    return (struct layout){bytes, round_up(bytes, BUFFER_ALIGNMENT) + GUARD_BYTES, MAX(buffer->planes, 1)};
 }
 
 struct array *dataset_array(struct gpu *gpu, const struct dataset *dataset, size_t index)
@@ -79,7 +74,7 @@ uint64_t arrays_bytes(const struct workload *workload)
 static CUdeviceptr carve(CUdeviceptr *next, uint64_t bytes)
 {
     CUdeviceptr address = bytes ? *next : 0;
-    *next += round_up(bytes);
+    *next += round_up(bytes, BUFFER_ALIGNMENT);
     return address;
 }
 

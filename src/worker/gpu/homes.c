@@ -80,7 +80,7 @@ static size_t cover(struct dataset *dataset, const struct buffer *buffer, size_t
 {
     uint64_t unit = buffer->is_pinned ? PAGE_BYTES : RESERVATION_BYTES, address = wanted_address(buffer);
     uint64_t start = (address - GUARD_BYTES) / unit * unit,
-             end = (address + bytes_of(buffer) + GUARD_BYTES + unit - 1) / unit * unit;
+             end = round_up(address + bytes_of(buffer) + GUARD_BYTES, unit);
     struct site *site = *last_of_kind < dataset->site_count ? &dataset->sites[*last_of_kind] : NULL;
     if (!site || !buffer->address || start > site->wanted + site->bytes) {
         *last_of_kind = dataset->site_count;

@@ -48,11 +48,6 @@ static bool remove_poison(struct gpu *gpu, const struct dataset *dataset, const 
     return true;
 }
 
-static uint64_t round_up(uint64_t bytes, uint64_t unit)
-{
-    return (bytes + unit - 1) / unit * unit;
-}
-
 /* The buffer's start is moved to the end of a mapping, as near as its alignment allows. */
 static bool run_fenced(struct gpu *gpu, const struct program *program, const struct trace_request *request)
 {
