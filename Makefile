@@ -57,11 +57,11 @@ $(BUILD)/gputune: $(BUILD)/src/cli/main.o $(BUILD)/libgputune.a
 # This one is loaded into users' programs, so it is never built with a sanitizer, and exports only its entry points.
 INJECTED := $(wildcard src/inject/library/*.c) $(addprefix src/cuda/,cupti.c demangle.c inspector.c library.c) \
             $(addprefix src/source/,cubin.c elf.c signature.c) \
-            $(addprefix src/base/,clock.c error.c file.c memory.c buf.c text.c)
+            $(addprefix src/base/,clock.c error.c file.c key.c memory.c buf.c text.c)
 $(BUILD)/libgputune-inject.so: $(INJECTED) $(shell find src -name '*.h')
 	@mkdir -p $(@D)
 	@echo "  LD $@"
-	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -fPIC -shared -fvisibility=hidden -ffunction-sections -Wl,--gc-sections \
+	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -DXXH_INLINE_ALL -fPIC -shared -fvisibility=hidden -ffunction-sections -Wl,--gc-sections \
 	    -Wl,-z,nodelete $(LDFLAGS) $(INJECTED) -ldl -pthread -o $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libgputune.a

@@ -111,3 +111,10 @@ const char *arguments_value(const struct arguments *arguments, const char *flag)
             return arguments->values.items[i];
     return NULL;
 }
+
+bool arguments_default_to(const struct arguments *arguments, enum flag_id flag, void *field,
+                          struct arena *arena, struct error *err)
+{
+    const struct flag *other = option_flag(&(struct option_row){.flag = flag});
+    return arguments_have(arguments, other->name) || other->parser->parse(other->fallback, field, arena, err);
+}

@@ -16,6 +16,9 @@ bool arguments_parse(struct arguments *arguments, const struct option_table *tab
                      char **words, struct arena *arena, struct error *err);
 /* Whether the flag was typed, as against left to its default. */
 bool arguments_have(const struct arguments *arguments, const char *flag);
+/* Unless that flag was typed, gives the field this flag's default in place of the one that it has. */
+bool arguments_default_to(const struct arguments *arguments, enum flag_id flag, void *field,
+                          struct arena *arena, struct error *err);
 /* What was last typed for it, or null. */
 const char *arguments_value(const struct arguments *arguments, const char *flag);
 

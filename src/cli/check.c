@@ -46,12 +46,9 @@ static bool choose_target(struct invocation *invocation, const struct check_opti
     bool insists = arguments_have(&invocation->arguments, "device");
     if (options->archs.count || (!looks_for_gpu && !insists))
         return true;
-    struct session *session = session_new(&invocation->context, &options->settings.session);
-    bool present = session_open_gpu(session, (struct texts){0}, invocation->err);
-    if (present)
-        *target = *session_target(session);
-    session_close(session);
-    return present || !insists;
+    return session_find_target(&invocation->context, options->settings.session.device, target,
+                               invocation->err) ||
+           !insists;
 }
 
 static bool count_points(struct invocation *invocation, const struct check_options *options,
@@ -106,7 +103,8 @@ static bool compile_all(struct invocation *invocation, const struct check_option
 static bool run(struct invocation *invocation, void *parsed)
 {
     const struct check_options *options = parsed;
-    struct spec *spec = invocation_spec(invocation, &options->sets, options->count);
+    struct spec *spec =
+        invocation_spec(invocation, &options->sets, options->count ? SPEC_TO_COUNT : SPEC_OF_KERNEL);
     struct target target;
     if (!spec)
         return false;

@@ -47,7 +47,7 @@ static bool check_single_values(const struct spec *spec, struct error *err)
 
 static bool explain_space(struct invocation *invocation, const struct explain_options *options)
 {
-    struct spec *spec = invocation_spec(invocation, &options->sets, false);
+    struct spec *spec = invocation_spec(invocation, &options->sets, SPEC_OF_KERNEL);
     struct store *store = spec && check_single_values(spec, invocation->err)
                               ? store_open(options->db, STORE_READ, invocation->err)
                               : NULL;
@@ -69,15 +69,6 @@ static bool explain_space(struct invocation *invocation, const struct explain_op
     return ok;
 }
 
-static bool find_target(struct invocation *invocation, int device, struct target *target)
-{
-    struct session *session = session_new(&invocation->context, &(struct session_settings){.device = device});
-    bool ok = session_open_gpu(session, (struct texts){0}, invocation->err);
-    *target = *session_target(session);
-    session_close(session);
-    return ok;
-}
-
 static bool explain_command(struct invocation *invocation, const struct explain_options *options)
 {
     struct arena *arena = &invocation->arena;
@@ -92,7 +83,7 @@ static bool explain_command(struct invocation *invocation, const struct explain_
         return error_set(err, ERROR_INPUT, "put the program and all its arguments after --");
     if (options->sets.count || options->settings.baseline)
         return error_set(err, ERROR_INPUT, "--set and --baseline are for a SPACE, and not for a program");
-    if (!find_target(invocation, options->settings.session.device, &request.target))
+    if (!session_find_target(&invocation->context, options->settings.session.device, &request.target, err))
         return false;
     request.cupti = toolchain_find_cupti(&invocation->context, request.target.cuda_version, arena, err);
     signals_watch(&invocation->context);

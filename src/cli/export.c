@@ -44,7 +44,7 @@ static bool run(struct invocation *invocation, void *parsed)
 const struct command command_export = {
     .name = "export",
     .operands = "SPACE",
-    .summary = "write the stored winners as a C header, or as source, flags or data",
+    .summary = "write the stored winners as a C header, or as source, flags, a patch or data",
     .details =
         "Writes the winners for every stored GPU and size as one self-contained header, to standard output "
         "unless -o is given. "

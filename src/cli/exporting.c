@@ -48,6 +48,15 @@ static bool gather(struct entries *entries, struct store *store, const struct se
            error_set(err, ERROR_ANSWER, "nothing to export: no variant of %s passed", selection->space);
 }
 
+static bool check_suits(const struct export_format *format, const struct spec *spec, struct error *err)
+{
+    if (!spec || !spec->program || format->suits_programs)
+        return true;
+    error_write(err, ERROR_INPUT, "%s is a whole program, and --format %s is for a kernel", spec->name,
+                format->name);
+    return error_hint(err, "use --format patch");
+}
+
 bool export_from(struct invocation *invocation, struct store *store, const struct export_request *request)
 {
     const struct export_format *format =
@@ -55,6 +64,7 @@ bool export_from(struct invocation *invocation, struct store *store, const struc
     struct entries entries = {0};
     struct buf text = {0};
     bool ok = format && gather(&entries, store, &request->selection, format->needs_winner, invocation->err) &&
+              check_suits(format, entries.spec, invocation->err) &&
               format->write(&entries, &request->settings, &text, invocation->err) &&
               deliver(invocation, store, &entries, &text, format->needs_winner, request->path);
     buf_free(&text);

@@ -39,14 +39,20 @@ const char *invocation_operand(const struct invocation *invocation)
     return operands->count ? operands->items[0] : NULL;
 }
 
-struct spec *invocation_spec(struct invocation *invocation, const struct texts *sets, bool only_counts)
+struct spec *invocation_spec(struct invocation *invocation, const struct texts *sets, enum spec_use use)
 {
     struct spec *spec = spec_open(invocation_operand(invocation), invocation->err);
     if (!spec)
         return NULL;
-    bool ok = !spec->unusable.kind || only_counts;
+    bool ok = !spec->unusable.kind || use == SPEC_TO_COUNT;
     if (!ok)
         *invocation->err = spec->unusable;
+    if (spec->program && use == SPEC_OF_KERNEL) {
+        error_write(invocation->err, ERROR_INPUT, "%s is a whole program's space, and this needs a kernel's",
+                    spec->path);
+        ok = error_hint(invocation->err, "gputune tune takes it, and check --count validates it; explain and "
+                                         "jit take the program itself, after --");
+    }
     for (size_t i = 0; ok && i < sets->count; i++)
         ok = spec_set(spec, sets->items[i], invocation->err);
     if (ok)

@@ -6,6 +6,8 @@
 #include "cli/arguments.h"
 #include "report/style.h"
 
+#define RESUME_HINT "all finished results are stored, and the same command goes on from them"
+
 struct command;
 
 /* What a command puts in `out` goes to standard output, even if it then fails. */
@@ -26,9 +28,10 @@ void invocation_note(const char *lead, const char *text);
 void invocation_warn(const struct texts *warnings);
 /* The first operand, or null. */
 const char *invocation_operand(const struct invocation *invocation);
-/* Opens the space named by the first operand, and applies --set. Unless `only_counts`, it must be one that
- * can be tuned. */
-struct spec *invocation_spec(struct invocation *invocation, const struct texts *sets, bool only_counts);
+/* A T1 file with no usable kernel can only be counted, and a whole program's space only counted or tuned. */
+enum spec_use { SPEC_TO_COUNT, SPEC_TO_TUNE, SPEC_OF_KERNEL };
+/* Opens the space named by the first operand, and applies --set. */
+struct spec *invocation_spec(struct invocation *invocation, const struct texts *sets, enum spec_use use);
 /* Suggests `gputune COMMAND SPACE MORE`, with the same store. Unless `more` is a flag, it joins the word
  * before. */
 void invocation_suggest(struct invocation *invocation, const char *command, const char *space,

@@ -195,7 +195,7 @@ static bool measure_space(struct invocation *invocation, const struct jit_option
     struct spec *spec =
         allow_only(invocation, "SPACE",
                    " device set baseline samples seed timeout compile-timeout db output json ")
-            ? invocation_spec(invocation, &options->sets, false)
+            ? invocation_spec(invocation, &options->sets, SPEC_OF_KERNEL)
             : NULL;
     struct store *store = spec ? store_open(options->db, STORE_READ, invocation->err) : NULL;
     struct route_report report;

@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/supervisor.h"
 #include "base/version.h"
 #include "cli/command.h"
 #include "compile/compiler.h"
@@ -104,6 +105,10 @@ int main(int count, char **arguments)
     }
     if (count == 2 && text_equal(arguments[1], WORKER_ROLE)) {
         worker_serve();
+        _exit(EXIT_SUCCESS);
+    }
+    if (count == 2 && text_equal(arguments[1], SUPERVISOR_ROLE)) {
+        supervisor_serve();
         _exit(EXIT_SUCCESS);
     }
     struct error err = {0}, output_err = {0};

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "cli/exporting.h"
 #include "cli/launcher.h"
+#include "cli/program.h"
 #include "cli/signals.h"
 #include "compile/nvcc.h"
 #include "report/progress.h"
@@ -22,7 +23,7 @@ struct tune_options {
     struct device_list devices;
     struct texts sets;
     const char *shard, *header, *db;
-    uint64_t top;
+    uint64_t top, byte_limit;
     bool embed, json;
 };
 
@@ -37,6 +38,7 @@ static const struct option_row rows[] = {
     {FLAG_SEED, MEMBER(settings.search.seed)},
     {FLAG_TIMEOUT, MEMBER(settings.session.timeout_ns)},
     {FLAG_COMPILE_TIMEOUT, MEMBER(settings.session.compile_timeout_ns)},
+    {FLAG_TREE_BYTES, MEMBER(byte_limit)},
     {FLAG_JOBS, MEMBER(settings.session.jobs)},
     {FLAG_L2, MEMBER(settings.session.warm_l2)},
     {FLAG_FRESH, MEMBER(settings.fresh)},
@@ -183,7 +185,7 @@ static bool open_slot(struct tune_command *tune, size_t index)
     struct gpu_slot *slot = &tune->slots[index];
     slot->device = tune->options->devices.items[index];
     if (!slot->spec)
-        slot->spec = invocation_spec(tune->invocation, &tune->options->sets, false);
+        slot->spec = invocation_spec(tune->invocation, &tune->options->sets, SPEC_TO_TUNE);
     if (slot->spec)
         slot->store = store_open(tune->db, STORE_WRITE, tune->invocation->err);
     return slot->store != NULL;
@@ -194,11 +196,10 @@ static bool open_slots(struct tune_command *tune)
 {
     struct invocation *invocation = tune->invocation;
     struct tune_options *options = tune->options;
-    struct spec *spec = invocation_spec(invocation, &options->sets, false);
-    tune->slots[0].spec = spec;
-    if (spec && spec->wishes.device && !arguments_have(&invocation->arguments, "device"))
+    const struct spec *spec = tune->slots[0].spec;
+    if (spec->wishes.device && !arguments_have(&invocation->arguments, "device"))
         options->devices.items[0] = spec->wishes.device;
-    if (!spec || !apply_wishes(invocation, spec, &options->settings.search) || !take_place(tune) ||
+    if (!apply_wishes(invocation, spec, &options->settings.search) || !take_place(tune) ||
         !decide_on_nvcc(tune, spec))
         return false;
     if (options->header && !file_check_writable(options->header, invocation->err))
@@ -242,7 +243,7 @@ static bool tune_all(struct tune_command *tune)
                            &tune->options->settings, observer, err);
     meter_clear(&tune->meter);
     if (!ok && err->kind == ERROR_INTERRUPTED)
-        error_write_hint(err, "all finished results are stored, and the same command goes on from them");
+        error_write_hint(err, RESUME_HINT);
     return ok;
 }
 
@@ -284,14 +285,55 @@ static bool conclude(struct tune_command *tune)
     if (!options->json)
         invocation_suggest(
             invocation, "export", space,
-            arena_printf(arena, "-o %s_tuned.h", text_to_name(arena, tune->slots[0].spec->name)));
+            arena_printf(arena,
+                         tune->slots[0].spec->constant_count ? "--format patch -o %s.patch" : "-o %s_tuned.h",
+                         text_to_name(arena, tune->slots[0].spec->name)));
     return true;
+}
+
+/* A whole run and a whole build get longer than a launch and a compilation do. */
+static bool adapt_to_program(struct invocation *invocation, struct tune_options *options)
+{
+    static const char *const for_kernels[] = {"l2", "sanitize", "shard", "header", "embed", "with-nvcc"};
+    struct session_settings *session = &options->settings.session;
+    for (size_t i = 0; i < COUNT_OF(for_kernels); i++)
+        if (arguments_have(&invocation->arguments, for_kernels[i]))
+            return error_set(invocation->err, ERROR_INPUT,
+                             "--%s is for a kernel's space, and this is a whole program's", for_kernels[i]);
+    if (options->devices.all || options->devices.count > 1)
+        return error_set(invocation->err, ERROR_INPUT, "a whole program is tuned on one --device at a time");
+    session->device = options->devices.items[0];
+    return arguments_default_to(&invocation->arguments, FLAG_RUN_TIMEOUT, &session->timeout_ns,
+                                &invocation->arena, invocation->err) &&
+           arguments_default_to(&invocation->arguments, FLAG_BUILD_TIMEOUT, &session->compile_timeout_ns,
+                                &invocation->arena, invocation->err);
+}
+
+static bool tune_program(struct invocation *invocation, struct tune_options *options, const struct spec *spec)
+{
+    struct program_command command = {invocation,   &options->settings, options->byte_limit,
+                                      options->top, options->db,        .json = options->json};
+    bool ok = adapt_to_program(invocation, options) &&
+              program_command_open(&command, bundle_locate(&spec->bundle, spec->program->root), spec->program,
+                                   (struct texts){0}) &&
+              program_command_tune(&command, spec);
+    program_close(&command.tuning);
+    if (ok && options->json)
+        records_print(optimized_json(&command.optimized), &invocation->out);
+    ok = ok && program_command_conclude(&command);
+    if (ok && !options->json && !command.optimized.reason)
+        invocation_suggest(invocation, "export", invocation_operand(invocation),
+                           "--format patch -o gputune.patch");
+    return ok;
 }
 
 static bool run(struct invocation *invocation, void *options)
 {
     struct tune_command tune = {.invocation = invocation, .options = options};
-    bool ok = open_slots(&tune) && tune_all(&tune) && conclude(&tune);
+    const struct spec *spec = tune.slots[0].spec =
+        invocation_spec(invocation, &tune.options->sets, SPEC_TO_TUNE);
+    bool ok = spec && (spec->program ? tune_program(invocation, options, spec)
+                                     : open_slots(&tune) && tune_all(&tune) && conclude(&tune));
     map_free(&tune.places);
     for (size_t i = 0; i < GPU_LIMIT; i++) {
         store_close(tune.slots[i].store);
@@ -310,7 +352,8 @@ const struct command command_tune = {
                "new data of several kinds, and timed side by side. Results are stored as they arrive, so a "
                "rerun measures only "
                "what is "
-               "missing. A space's kernel is code that runs on your GPU: tune only what you trust.\n\n"
+               "missing. A space's kernel is code that runs on your GPU, and a program's space runs its "
+               "commands: tune only what you trust.\n\n"
                "gputune repack --device 0\ngputune blur.yaml --set width=1024,4096 --header blur_tuned.h",
     .options = {rows, COUNT_OF(rows), sizeof(struct tune_options)},
     .least_operands = 1,

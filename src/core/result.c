@@ -29,8 +29,26 @@ const char *metric_name(enum metric metric)
         [METRIC_ERROR] = "error",
         [METRIC_DATA_KINDS] = "data_kinds",
         [METRIC_DISQUALIFIED] = "disqualified",
+        [METRIC_WALL_NS] = "wall_ns",
     };
     return names[metric];
+}
+
+double kernel_times_find(struct kernel_times times, const char *name)
+{
+    for (size_t i = 0; i < times.count; i++)
+        if (text_equal(times.items[i].name, name))
+            return times.items[i].time_ns;
+    return 0;
+}
+
+struct kernel_times kernel_times_copy(struct kernel_times times, struct arena *arena)
+{
+    struct kernel_times copy = {0};
+    for (size_t i = 0; i < times.count; i++)
+        *ARENA_PUSH(arena, copy.items, copy.count) =
+            (struct kernel_time){arena_text(arena, times.items[i].name), times.items[i].time_ns};
+    return copy;
 }
 
 void result_set_time(struct result *result, double time_ns)

@@ -21,14 +21,28 @@ enum outcome outcome_parse(const char *name);
 
 /* What may be measured of a variant. The store keeps the names, so a new metric needs no new format. */
 enum metric {
-    METRIC_TIME_NS,       /* the median time of one launch */
+    METRIC_TIME_NS,       /* the median time of one launch, or the time of all a program's kernels */
     METRIC_TIME_LIMIT_NS, /* of a variant that timed out: the limit that it passed */
     METRIC_ERROR,         /* its outputs' largest error, as a share of the tolerance */
     METRIC_DATA_KINDS,    /* how many kinds of data it was checked on; zero if the error is unknown */
     METRIC_DISQUALIFIED,  /* one if it passed here, and has its failure from another run */
+    METRIC_WALL_NS,       /* of a whole program's run */
     METRIC_COUNT,
 };
 const char *metric_name(enum metric metric) NEVER_NULL;
+
+struct kernel_time {
+    const char *name; /* without namespaces and template arguments */
+    double time_ns;
+};
+
+struct kernel_times {
+    struct kernel_time *items;
+    size_t count;
+};
+/* Zero if it is absent. */
+double kernel_times_find(struct kernel_times times, const char *name);
+struct kernel_times kernel_times_copy(struct kernel_times times, struct arena *arena);
 
 /* The figures from `registers` on describe the hungriest kernel of a variant's steps. */
 struct result {
@@ -41,6 +55,7 @@ struct result {
     uint32_t registers, static_shared_bytes, local_bytes;
     double occupancy;     /* from 0 to 1 */
     struct key execution; /* equal for variants with the same machine code and launches; zero if unknown */
+    struct kernel_times kernels; /* of a whole program */
 };
 
 /* Records the time, which is also the cost. */

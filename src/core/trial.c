@@ -17,8 +17,18 @@ void trial_keep(struct trial *trial, size_t parameter_count, struct arena *arena
         if (values[i].kind == VALUE_WORD)
             values[i].word = arena_text(arena, values[i].word);
     trial->values = values;
+    trial->result.kernels = kernel_times_copy(trial->result.kernels, arena);
     if (trial->result.reason)
         trial->result.reason = arena_text(arena, trial->result.reason);
+}
+
+size_t trial_count_changes(const struct trials *trials, const struct trial *trial,
+                           const struct trial *baseline)
+{
+    size_t changes = 0;
+    for (size_t i = 0; i < trials->parameter_names.count; i++)
+        changes += !value_equal(trial->values[i], baseline->values[i]);
+    return changes;
 }
 
 void trials_add(struct trials *trials, struct arena *arena, const struct trial *trial)

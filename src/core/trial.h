@@ -25,6 +25,7 @@ struct trials {
     struct texts parameter_names;
     struct trial *items;
     size_t count;
+    bool are_programs; /* each is a whole program, so a sample takes long, and a change goes into a patch */
 };
 
 /* What ranks it: the final round's figure where there is one, and infinity if it failed. */
@@ -34,6 +35,9 @@ double trial_time_ns(const struct trial *trial);
 
 /* Gives the trial copies of its values and reason. */
 void trial_keep(struct trial *trial, size_t parameter_count, struct arena *arena);
+/* Of the parameters in which the two differ. */
+size_t trial_count_changes(const struct trials *trials, const struct trial *trial,
+                           const struct trial *baseline);
 void trials_add(struct trials *trials, struct arena *arena, const struct trial *trial);
 size_t trials_count_passed(const struct trials *trials);
 size_t trials_count_disturbed(const struct trials *trials);

@@ -52,7 +52,8 @@ void unit_render_rest(const struct unit *unit, struct buf *out)
         buf_add(out, at, plain);
         at += plain;
         for (size_t i = 0; *at == *MARK_HIDE && i < unit->macro_count; i++)
-            buf_printf(out, "#undef %s\n", unit->macros[i].name);
+            if (!macro_is_constant(unit->macros[i]))
+                buf_printf(out, "#undef %s\n", unit->macros[i].name);
         if (*at == *MARK_SHOW)
             define_macros(unit, out);
         if (*at == *MARK_VALUE && values_used < unit->macro_count)

@@ -47,6 +47,13 @@ struct macro {
     const char *name, *text;
 };
 
+/* Such a macro stands for a literal in the user's source, so no header or flag can set it there. */
+#define CONSTANT_MACRO_PREFIX "GPUTUNE_CONSTANT_"
+static inline bool macro_is_constant(struct macro macro)
+{
+    return text_starts(macro.name, CONSTANT_MACRO_PREFIX);
+}
+
 struct unit {
     const struct source *source;
     struct macro *macros;

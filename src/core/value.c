@@ -95,3 +95,14 @@ const char *values_format(struct arena *arena, const struct texts *names, const 
         buf_printf(&out, "%s%s=%s", i ? separator : "", names->items[i], value_format(arena, values[i]));
     return buf_finish(&out, arena);
 }
+
+const char *values_format_changes(const struct texts *names, const struct value *values,
+                                  const struct value *baseline, uint64_t chosen, struct arena *arena)
+{
+    struct texts changes = {0};
+    for (size_t i = 0; i < names->count; i++)
+        if (chosen >> i & 1 && !value_equal(values[i], baseline[i]))
+            texts_add(&changes, arena,
+                      arena_printf(arena, "%s=%s", names->items[i], value_format(arena, values[i])));
+    return texts_join(&changes, arena, " ");
+}

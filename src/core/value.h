@@ -65,6 +65,11 @@ const char *value_format_c(struct arena *arena, struct value value) NEVER_NULL;
 /* "NAME=value" for each, joined by the separator. */
 const char *values_format(struct arena *arena, const struct texts *names, const struct value *values,
                           const char *separator) NEVER_NULL;
+/* As in "TILE=32 ROWS=4": the values that differ from the baseline's. `chosen` has a bit for each parameter
+ * to look at. */
+const char *values_format_changes(const struct texts *names, const struct value *values,
+                                  const struct value *baseline, uint64_t chosen,
+                                  struct arena *arena) NEVER_NULL;
 
 json_t *value_to_json(struct value value);
 /* Anything but a number, a bool or a string becomes a word that holds its JSON. */

@@ -34,15 +34,17 @@ bool cupti_start(struct cupti *cupti, const char *path, int kind, cupti_give *gi
            check(cupti, cupti->enable(kind), err);
 }
 
-bool cupti_listen(struct cupti *cupti, bool (*is_wanted)(uint32_t function, const char *name),
+bool cupti_listen(struct cupti *cupti, bool (*is_wanted)(int domain, uint32_t function, const char *name),
                   cupti_hear *hear, struct error *err)
 {
     void *subscriber = NULL;
     int status = cupti->subscribe(&subscriber, hear, NULL);
-    for (uint32_t function = 1; !status && function < CUPTI_DRIVER_CALL_LIMIT; function++) {
-        const char *name = NULL;
-        if (cupti->name_of(CUPTI_DRIVER_CALLS, function, &name) == 0 && name && is_wanted(function, name))
-            status = cupti->listen(1, subscriber, CUPTI_DRIVER_CALLS, function);
+    for (int domain = CUPTI_DRIVER_CALLS; domain <= CUPTI_RUNTIME_CALLS; domain++) {
+        for (uint32_t function = 1; !status && function < CUPTI_CALL_LIMIT; function++) {
+            const char *name = NULL;
+            if (cupti->name_of(domain, function, &name) == 0 && name && is_wanted(domain, function, name))
+                status = cupti->listen(1, subscriber, domain, function);
+        }
     }
     return check(cupti, status, err) &&
            check(cupti, cupti->listen(1, subscriber, CUPTI_RESOURCES, CUPTI_MODULE_LOADED), err);

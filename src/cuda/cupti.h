@@ -12,7 +12,8 @@ enum {
     CUPTI_KIND_COPY = 1,
     CUPTI_KIND_MEMSET = 2,
     CUPTI_DRIVER_CALLS = 1,
-    CUPTI_DRIVER_CALL_LIMIT = 2048, /* above the number of any driver function */
+    CUPTI_RUNTIME_CALLS = 2,
+    CUPTI_CALL_LIMIT = 2048, /* above the number of any function */
     CUPTI_RESOURCES = 3,
     CUPTI_MODULE_LOADED = 6,
     CUPTI_JIT_CACHE_LOAD = 1,
@@ -87,9 +88,9 @@ struct cupti {
 void *cupti_open(struct cupti *cupti, const char *path, struct error *err);
 bool cupti_start(struct cupti *cupti, const char *path, int kind, cupti_give *give, cupti_take *take,
                  struct error *err);
-/* Has `hear` called when a module is loaded, and on entering and leaving each driver function that is wanted.
+/* Has `hear` called when a module is loaded, and on entering and leaving each function that is wanted.
  */
-bool cupti_listen(struct cupti *cupti, bool (*is_wanted)(uint32_t function, const char *name),
+bool cupti_listen(struct cupti *cupti, bool (*is_wanted)(int domain, uint32_t function, const char *name),
                   cupti_hear *hear, struct error *err);
 
 #endif

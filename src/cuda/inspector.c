@@ -32,6 +32,8 @@ static const struct symbol_row rows[] = {
     {"cuKernelGetName", offsetof(struct inspector, kernel_name)},
     {"cuArray3DGetDescriptor_v2", offsetof(struct inspector, array_shape)},
     {"cuMemcpy3DAsync_v2", offsetof(struct inspector, copy_box)},
+    {"cuLibraryLoadData", offsetof(struct inspector, load_library)},
+    {"cuLibraryGetKernel", offsetof(struct inspector, library_kernel)},
 };
 
 struct inspector inspector;
@@ -39,5 +41,5 @@ struct inspector inspector;
 bool inspector_open(struct error *err)
 {
     return library_open("libcuda.so.1", rows, COUNT_OF(rows), &inspector, err) ||
-           error_prefix(err, "capturing needs a driver for CUDA 12.4 or later: ");
+           error_prefix(err, "this needs a driver for CUDA 12.4 or later: ");
 }

@@ -38,6 +38,10 @@ struct inspector {
     CUresult (*kernel_name)(const char **name, CUkernel kernel);
     CUresult (*array_shape)(CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray array);
     CUresult (*copy_box)(const CUDA_MEMCPY3D *copy, CUstream stream);
+    CUresult (*load_library)(CUlibrary *library, const void *code, CUjit_option *jit_options,
+                             void **jit_values, unsigned jit_count, CUlibraryOption *options, void **values,
+                             unsigned count);
+    CUresult (*library_kernel)(CUkernel *kernel, CUlibrary library, const char *name);
 };
 
 /* Filled by inspector_open. */

@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* The file that the user named, or else the one that was tuned. Null for a built-in. */
-static const char *space_file_on_disk(const struct changes *changes, const struct run *run)
+const char *changes_space_file(const struct changes *changes, const struct run *run)
 {
     if (!builtin_path(changes->typed) && file_is_regular(changes->typed))
         return changes->typed;
@@ -50,7 +49,7 @@ static bool compare_files(const struct changes *changes, const struct run *run, 
     struct bundle stored = {.arena = arena, .origin = ORIGIN_NOWHERE};
     if (!store_load_files(changes->store, run, arena, &stored.files, &stored.file_count, err))
         return false;
-    const char *on_disk = space_file_on_disk(changes, run);
+    const char *on_disk = changes_space_file(changes, run);
     const char *path = on_disk ? on_disk : builtin_path(run->task.space);
     if (!path)
         return true;

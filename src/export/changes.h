@@ -17,6 +17,8 @@ struct changes {
 /* Lists the paths of the run's space file, sources, headers and data that differ now. A file that is absent
  * has not changed, so that a store can be used alone. */
 bool changes_find(struct changes *changes, const struct run *run, struct texts *changed, struct error *err);
+/* The file that the user named, or else the one that was tuned. Null for a built-in. */
+const char *changes_space_file(const struct changes *changes, const struct run *run);
 void changes_free(struct changes *changes);
 
 #endif

@@ -1,6 +1,7 @@
 #include "export/formats.h"
 
 #include "export/header.h"
+#include "export/patch.h"
 #include "export/winner.h"
 #include "formats/write_csv.h"
 #include "formats/write_t4.h"
@@ -9,8 +10,10 @@
 static bool write_header(struct entries *entries, const struct export_settings *settings, struct buf *out,
                          struct error *err)
 {
-    if (!settings->embed) /* embedded code is apart from the program's own */
+    if (!settings->embed) /* embedded code is apart from the program's own */ {
         note_shared_macros(entries);
+        note_written_parameters(entries);
+    }
     return header_write(entries, settings->embed, out, err);
 }
 
@@ -25,7 +28,15 @@ static bool write_flags(struct entries *entries, const struct export_settings *s
                         struct error *err)
 {
     note_shared_macros(entries);
+    note_written_parameters(entries);
     return header_write_flags(entries, settings->step, out, err);
+}
+
+static bool write_patch(struct entries *entries, const struct export_settings *settings, struct buf *out,
+                        struct error *err)
+{
+    (void)settings;
+    return patch_write_stored(entries, out, err);
 }
 
 static bool write_json(struct entries *entries, const struct export_settings *settings, struct buf *out,
@@ -65,8 +76,10 @@ static bool write_t4(struct entries *entries, const struct export_settings *sett
 }
 
 static const struct export_format formats[] = {
-    {"header", true, write_header}, {"source", true, write_source}, {"flags", true, write_flags},
-    {"json", false, write_json},    {"csv", false, write_csv},      {"t4", false, write_t4},
+    {"header", true, false, write_header}, {"source", true, false, write_source},
+    {"flags", true, false, write_flags},   {"patch", true, true, write_patch},
+    {"json", false, true, write_json},     {"csv", false, true, write_csv},
+    {"t4", false, true, write_t4},
 };
 
 void export_add_format_names(struct texts *words, struct arena *arena)

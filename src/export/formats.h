@@ -11,7 +11,7 @@ struct export_settings {
 
 struct export_format {
     const char *name;
-    bool needs_winner;
+    bool needs_winner, suits_programs;
     bool (*write)(struct entries *entries, const struct export_settings *settings, struct buf *out,
                   struct error *err);
 };

@@ -131,6 +131,8 @@ static void add_macro_flags(struct entries *entries, const struct unit *unit, st
     struct arena *arena = &entries->arena;
     for (size_t i = 0; i < unit->macro_count; i++) {
         struct macro macro = unit->macros[i];
+        if (macro_is_constant(macro))
+            continue;
         if (fits_in_a_flag(macro))
             texts_add(flags, arena, arena_printf(arena, "-D%s=%s", macro.name, macro.text));
         else

@@ -44,7 +44,8 @@ static void add_shared_macros(const struct spec *spec, const struct unit *unit, 
 {
     for (size_t i = 0; i < unit->macro_count; i++) {
         const char *name = unit->macros[i].name;
-        if (name[0] && is_same_in_all_steps(spec, name) && !is_listed(winner, name))
+        if (name[0] && !macro_is_constant(unit->macros[i]) && is_same_in_all_steps(spec, name) &&
+            !is_listed(winner, name))
             *ARENA_PUSH(arena, winner->shared_macros, winner->shared_macro_count) = unit->macros[i];
     }
 }
@@ -55,13 +56,15 @@ bool winner_build(const struct spec *spec, const struct entry *entry, struct are
     *winner = (struct winner){.entry = entry,
                               .arch.number = (int32_t)entry->run->task.target.arch,
                               .units = arena_new(arena, spec->steps.count, sizeof *winner->units),
+                              .sources = arena_new(arena, spec->steps.count, sizeof(void *)),
                               .kernels = arena_new(arena, spec->steps.count, sizeof(void *))};
     for (size_t i = 0; i < spec->steps.count; i++) {
         const struct step_spec *step = &spec->steps.items[i];
         struct unit *unit = &winner->units[i];
         if (!step->kernel)
             continue;
-        if (!step_unit(spec, step, &entry->bindings, true, arena, unit, err))
+        winner->sources[i] = step_source(step, &entry->bindings, arena, err);
+        if (!winner->sources[i] || !step_unit(spec, step, &entry->bindings, true, arena, unit, err))
             return false;
         winner->kernels[i] = step_kernel_name(spec, step, &entry->bindings, arena, err);
         if (!winner->kernels[i])
@@ -88,7 +91,7 @@ void winner_note_unroll_macros(struct entries *entries, const struct winner *win
         const struct unit *unit = &winner->units[step];
         for (const struct macro *macro = unit->macros; macro && macro < unit->macros + unit->macro_count;
              macro++)
-            if (texts_contain(&entries->spec->steps.items[step].source->unrolled, macro->name))
+            if (!macro_is_constant(*macro) && texts_contain(&winner->sources[step]->unrolled, macro->name))
                 texts_add_once(
                     &entries->notes, arena,
                     arena_printf(arena,

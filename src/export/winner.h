@@ -7,9 +7,10 @@
 
 struct winner {
     const struct entry *entry;
-    struct unit *units;          /* by step; a memset's has no source */
-    const char **kernels;        /* by step; null for a memset */
-    struct macro *shared_macros; /* those that are the same in every step */
+    struct unit *units;                 /* by step; a memset's has no source */
+    const struct source_spec **sources; /* by step; null for a memset */
+    const char **kernels;               /* by step; null for a memset */
+    struct macro *shared_macros;        /* those that are the same in every step */
     size_t shared_macro_count;
     struct arch arch; /* the narrowest that any step is built for */
 };

@@ -40,21 +40,27 @@ static void read_log(struct buf *log, const struct injection *injection, struct 
             injection->readers[i].end_process(injection->readers[i].context);
 }
 
-static bool gather(const char *folder, const struct injection *injection, struct arena *arena,
-                   struct error *err)
+static int is_log(const struct dirent *item)
+{
+    return path_has_extension(item->d_name, INJECTION_LOG_EXTENSION);
+}
+
+bool injection_gather(const struct injection *injection, const char *folder, struct arena *arena,
+                      struct error *err)
 {
     struct error failure = {0};
-    DIR *logs = opendir(folder);
-    bool ok = logs || error_errno(err, "cannot read %s", folder);
-    for (const struct dirent *item; logs && ok && (item = readdir(logs));) {
+    struct dirent **logs = NULL;
+    int count = scandir(folder, &logs, is_log, versionsort);
+    bool ok = count >= 0 || error_errno(err, "cannot read %s", folder);
+    for (int i = 0; i < count; i++) {
         struct buf log = {0};
-        if (path_has_extension(item->d_name, INJECTION_LOG_EXTENSION) &&
-            (ok = file_read(path_join(arena, folder, item->d_name), LOG_LIMIT, &log, err)))
+        ok = ok && file_read(path_join(arena, folder, logs[i]->d_name), LOG_LIMIT, &log, err);
+        if (ok)
             read_log(&log, injection, &failure);
         buf_free(&log);
+        free(logs[i]);
     }
-    if (logs)
-        closedir(logs);
+    free(logs);
     if (!failure.kind)
         return ok;
     *err = failure;
@@ -82,15 +88,15 @@ void injection_add_reader(struct injection *injection, struct log_reader reader)
     injection->readers[injection->reader_count++] = reader;
 }
 
-bool injection_run(struct injection *injection, struct arena *arena, struct error *err)
+bool injection_prepare(struct injection *injection, const char *folder, struct arena *arena,
+                       struct error *err)
 {
     const char *library = find_library(injection->context, arena, err);
-    struct scratch folder = {0};
-    if (!library || !scratch_open(&folder, arena, err))
+    if (!library)
         return false;
     struct texts *environment = &injection->environment;
     texts_add(environment, arena, arena_printf(arena, "CUDA_INJECTION64_PATH=%s", library));
-    texts_add(environment, arena, arena_printf(arena, INJECTION_FOLDER "=%s", folder.path));
+    texts_add(environment, arena, arena_printf(arena, INJECTION_FOLDER "=%s", folder));
     texts_add(environment, arena, arena_printf(arena, INJECTION_CUPTI "=%s", injection->cupti));
     texts_add(environment, arena, arena_printf(arena, INJECTION_WATCH "=%u", injection->watched));
     const char *auditors = getenv("LD_AUDIT");
@@ -99,11 +105,18 @@ bool injection_run(struct injection *injection, struct arena *arena, struct erro
             environment, arena,
             arena_printf(arena, "LD_AUDIT=%s%s%s", library, auditors ? ":" : "", auditors ? auditors : ""));
     if (injection->cold)
-        texts_add(environment, arena, arena_printf(arena, "CUDA_CACHE_PATH=%s/cache", folder.path));
+        texts_add(environment, arena, arena_printf(arena, "CUDA_CACHE_PATH=%s/cache", folder));
+    return true;
+}
+
+bool injection_run(struct injection *injection, struct arena *arena, struct error *err)
+{
+    struct scratch folder = {0};
+    bool ok = scratch_open(&folder, arena, err) && injection_prepare(injection, folder.path, arena, err);
     uint64_t start = clock_ns();
-    bool ok = run_command(injection, err);
+    ok = ok && run_command(injection, err);
     injection->wall_ns = clock_ns() - start;
-    ok = ok && gather(folder.path, injection, arena, err);
+    ok = ok && injection_gather(injection, folder.path, arena, err);
     scratch_close(&folder);
     return ok;
 }

@@ -34,6 +34,13 @@ struct injection {
 void injection_add_reader(struct injection *injection, struct log_reader reader);
 bool injection_run(struct injection *injection, struct arena *arena, struct error *err);
 
+/* For a caller that runs the program itself. The first adds to the environment, and the second reads the
+ * records, a process at a time in the order of their ids. The folder starts empty. */
+bool injection_prepare(struct injection *injection, const char *folder, struct arena *arena,
+                       struct error *err);
+bool injection_gather(const struct injection *injection, const char *folder, struct arena *arena,
+                      struct error *err);
+
 /* These take the next word of a record's value. */
 uint64_t record_number(const char **rest);
 const char *record_word(const char **rest, struct arena *arena) NEVER_NULL;

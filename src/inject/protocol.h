@@ -9,7 +9,13 @@
 
 /* What the library watches, as a sum of these. */
 #define INJECTION_WATCH "GPUTUNE_INJECTION_WATCH"
-enum { WATCH_JIT = 1, WATCH_KERNELS = 2, WATCH_COPIES = 4 };
+enum { WATCH_JIT = 1, WATCH_KERNELS = 2, WATCH_COPIES = 4, WATCH_RESULTS = 8 };
+
+/* With WATCH_RESULTS. Each of these may be absent. */
+#define INJECTION_KNOWN_COPIES "GPUTUNE_INJECTION_KNOWN_COPIES" /* a file of the keys of data not to save */
+#define INJECTION_DELAY "GPUTUNE_INJECTION_DELAY"               /* before each launch, in nanoseconds */
+#define INJECTION_SKIPPED                                                                                    \
+    "GPUTUNE_INJECTION_SKIPPED" /* kernels not to run: linked names, each between spaces */
 
 /*
  * The launches to capture. Each is a job, and has a line: "LAUNCH BY_PART GRID BLOCK NAMES". BY_PART is 1 if
@@ -35,8 +41,9 @@ enum {
     JOB_STEP_LIMIT = 16,
     REGION_HEADER_BYTES = 128,
     REGION_LIMIT = 65536,
-    LOGGED_POINTER_LIMIT = 256, /* of those in memory; past it, only each region's first is logged */
-    POOL_GRANULE = 2 << 20,     /* allocators take memory from the driver in multiples of this */
+    SAVED_COPIES_LIMIT = 1 << 30, /* bytes in a process; past it, a copy is known only by its key */
+    LOGGED_POINTER_LIMIT = 256,   /* of those in memory; past it, only each region's first is logged */
+    POOL_GRANULE = 2 << 20,       /* allocators take memory from the driver in multiples of this */
 };
 
 #endif

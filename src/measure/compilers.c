@@ -25,8 +25,8 @@ static struct unit any_unit(const struct spec *spec, const struct source_spec *s
         values[i] = spec->parameters[i].listed.values[0];
     const struct bindings bindings = {values, spec_problem(spec, 0, arena), target, 0};
     struct unit unit;
-    if (!step_unit(spec, &(struct step_spec){.source = source}, &bindings, true, arena, &unit,
-                   &(struct error){0}))
+    if (!step_unit(spec, &(struct step_spec){.sources = {.items = &source, .count = 1}}, &bindings, true,
+                   arena, &unit, &(struct error){0}))
         unit = (struct unit){.source = &source->source, .arch = (int32_t)target->arch};
     return unit;
 }

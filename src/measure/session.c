@@ -300,3 +300,13 @@ bool session_time_kernels(struct session *session, const struct count_request *r
 {
     return worker_time_kernels(session->worker, request, time_ns, err);
 }
+
+bool session_find_target(const struct context *context, int device, struct target *target, struct error *err)
+{
+    struct session *session = session_new(context, &(struct session_settings){.device = device});
+    bool ok = session_open_gpu(session, (struct texts){0}, err);
+    if (ok)
+        *target = *session_target(session);
+    session_close(session);
+    return ok;
+}

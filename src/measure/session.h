@@ -35,6 +35,9 @@ struct session *session_open(const struct context *context, const struct session
 /* Free its candidates and references before this, and their instance after it. */
 void session_close(struct session *session);
 
+/* Opens the GPU only to describe it. */
+bool session_find_target(const struct context *context, int device, struct target *target, struct error *err);
+
 /* The steps of session_open, for callers that need only some of them. */
 struct session *session_new(const struct context *context,
                             const struct session_settings *settings) NEVER_NULL;

@@ -21,7 +21,7 @@ static const struct source *source_with(struct source_survey *survey, const char
                                         enum compiler compiler)
 {
     struct bundle_file file = {path_name(survey->path), text, strlen(text)};
-    struct bundle bundle = {survey->arena, ORIGIN_DISK, path_folder(survey->arena, survey->path), NULL, 0, 0};
+    struct bundle bundle = {survey->arena, ORIGIN_DISK, .folder = path_folder(survey->arena, survey->path)};
     struct source_spec *source = arena_new(survey->arena, 1, sizeof *source);
     *ARENA_PUSH(survey->arena, bundle.files, bundle.file_count) = file;
     bool ok = source_read(source, &bundle, file.path, &(struct texts){0}, compiler, &(struct scope){0},

@@ -71,7 +71,7 @@ static void print_cause(const struct run *run, const struct cause *cause, const 
     const char *lead = arena_printf(arena, "%6zu %-15s", cause->count, outcome_name(result->outcome));
     style_paragraph(style, out, result->outcome == OUTCOME_SKIPPED ? style->dim : style->caution, lead,
                     result->reason);
-    if (run->trials.parameter_names.count)
+    if (run->trials.parameter_names.count && !run->trials.are_programs) /* whose reasons name their changes */
         style_paragraph(
             style, out, "", arena_printf(arena, "%*s", (int)strlen(lead), ""),
             arena_printf(arena, "%s%s %s", common_values(run, cause, arena),

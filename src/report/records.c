@@ -14,7 +14,7 @@ json_t *positive_or_null(double number)
 
 const char *records_l2(const struct run *run)
 {
-    if (run->provenance.is_foreign)
+    if (run->provenance.is_foreign || run->trials.are_programs)
         return NULL;
     return run->task.warm_l2 ? "warm" : "cold";
 }
@@ -60,6 +60,8 @@ json_t *records_variant(const struct trials *trials, const struct trial *trial)
     json_object_set_new(variant, "disturbed", json_boolean(result->disturbed));
     json_object_set_new(variant, "error", records_error(result));
     json_object_set_new(variant, "data_kinds", count_or_null((uint64_t)result->metrics[METRIC_DATA_KINDS]));
+    if (trials->are_programs)
+        json_object_set_new(variant, "wall_time_us", positive_or_null(result->metrics[METRIC_WALL_NS] / 1e3));
     if (trial->final.samples) {
         json_object_set_new(variant, "interval_us",
                             json_pack("[ff]", trial->final.low / 1e3, trial->final.high / 1e3));

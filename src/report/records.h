@@ -6,7 +6,7 @@
 
 json_t *records_device(const struct target *target);
 json_t *positive_or_null(double number);
-/* "cold" or "warm"; null for another tuner's run. */
+/* "cold" or "warm"; null for another tuner's run, and for a program's. */
 const char *records_l2(const struct run *run);
 /* All but its variants. */
 json_t *records_run_summary(const struct run *run);

@@ -122,13 +122,48 @@ static void add_row(struct summary *summary, struct table *table, size_t rank)
     table_cell(table, "%s", row_label(&summary->ranking, rank));
 }
 
+static const char *changes_text(struct summary *summary, const struct trial *trial)
+{
+    const struct trials *trials = &summary->run->trials;
+    const struct trial *baseline = summary->ranking.baseline;
+    if (!trials->are_programs || !baseline)
+        return values_format(&summary->arena, &trials->parameter_names, trial->values, " ");
+    return trial == baseline ? "the program as it is written"
+                             : values_format_changes(&trials->parameter_names, trial->values,
+                                                     baseline->values, UINT64_MAX, &summary->arena);
+}
+
+/* A program has many parameters, and a variant changes few of them. */
+static void add_program_columns(struct table *table)
+{
+    table_column(table, "#", true, 0);
+    table_column(table, "kernels", true, 0);
+    table_column(table, "wall", true, 1);
+    table_column(table, "changes", false, 0);
+    table_column(table, "", false, 0);
+}
+
+static void add_program_row(struct summary *summary, struct table *table, size_t rank)
+{
+    const struct trial *trial = summary->ranking.order[rank];
+    table_cell(table, "%zu", rank + 1);
+    table_cell(table, "%s", format_duration(trial_time_ns(trial)).text);
+    table_cell(table, "%s", format_duration(trial->result.metrics[METRIC_WALL_NS]).text);
+    table_cell(table, "%s", trial->is_baseline ? "none" : changes_text(summary, trial));
+    table_cell(table, "%s", row_label(&summary->ranking, rank));
+}
+
 static void print_table(struct summary *summary, size_t top)
 {
     struct table table = {0};
-    add_columns(summary->run, &table);
+    const bool of_program = summary->run->trials.are_programs;
+    if (of_program)
+        add_program_columns(&table);
+    else
+        add_columns(summary->run, &table);
     for (size_t rank = 0; rank < summary->ranking.count; rank++)
         if (rank < top || summary->ranking.order[rank]->is_baseline)
-            add_row(summary, &table, rank);
+            (of_program ? add_program_row : add_row)(summary, &table, rank);
     buf_puts(summary->out, "\n");
     table_print(&table, summary->style, summary->ranking.best ? 1 : 0, summary->out);
     buf_puts(summary->out, "\n");
@@ -186,8 +221,7 @@ static void print_verdict(struct summary *summary)
 {
     const struct ranking *ranking = &summary->ranking;
     struct arena *arena = &summary->arena;
-    const char *settings =
-        values_format(arena, &summary->run->trials.parameter_names, ranking->best->values, " ");
+    const char *settings = changes_text(summary, ranking->best);
     print_line(summary, "Winner", settings[0] ? settings : "the only variant");
     if (summary->run->provenance.is_foreign)
         return;
@@ -197,7 +231,8 @@ static void print_verdict(struct summary *summary)
         print_line(summary, "Ties",
                    arena_printf(arena, "%zu other variant%s tied with the winner", ranking->tie_count,
                                 ranking->tie_count == 1 ? " is" : "s are"));
-    print_limits(summary);
+    if (!summary->run->trials.are_programs)
+        print_limits(summary);
 }
 
 static const char *no_winner_text(const struct run *run, struct arena *arena)
@@ -293,7 +328,8 @@ const char *summary_conditions(const struct run *run, bool stored, struct arena 
     }
     if (stored)
         texts_add(&parts, arena, arena_printf(arena, "recorded %s", run->provenance.started));
-    texts_add(&parts, arena, run->task.warm_l2 ? "warm L2" : "cold L2");
+    if (!run->trials.are_programs)
+        texts_add(&parts, arena, run->task.warm_l2 ? "warm L2" : "cold L2");
     texts_add(&parts, arena, run->method.compiler);
     if (run->task.target.driver[0])
         texts_add(&parts, arena, arena_printf(arena, "driver %s", run->task.target.driver));

@@ -352,3 +352,13 @@ uint64_t space_take_share(struct space *space, uint64_t index, uint64_t count)
     space->share_end = share_start(HASH_END, index + 1, count);
     return 0;
 }
+
+struct axis axis_with(struct axis axis, struct value value, struct arena *arena)
+{
+    if (values_find(axis.values, axis.count, value) < axis.count)
+        return axis;
+    struct value *values = arena_new(arena, axis.count + 1, sizeof *values);
+    values[0] = value;
+    memcpy(values + 1, axis.values, axis.count * sizeof *values);
+    return (struct axis){values, axis.count + 1};
+}

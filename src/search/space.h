@@ -14,6 +14,9 @@ struct axis {
     size_t count;
 };
 
+/* With this value first, if the axis lacks it. */
+struct axis axis_with(struct axis axis, struct value value, struct arena *arena);
+
 /* A point is a number whose digits, the first parameter's the highest, index the parameters' values. */
 struct space {
     struct texts names;
@@ -40,6 +43,12 @@ void space_free(struct space *space);
 static inline size_t space_digit(const struct space *space, uint64_t point, size_t parameter)
 {
     return point / space->strides[parameter] % space->axes[parameter].count;
+}
+
+static inline uint64_t space_with_digit(const struct space *space, uint64_t point, size_t parameter,
+                                        size_t digit)
+{
+    return point + (digit - space_digit(space, point, parameter)) * space->strides[parameter];
 }
 
 const struct value *space_values(const struct space *space, uint64_t point, struct arena *arena) NEVER_NULL;

@@ -81,6 +81,19 @@ bool bundle_read(struct bundle *bundle, const char *path, struct bundle_file *fi
     return ok;
 }
 
+bool bundle_read_edited(struct bundle *bundle, const char *path, struct bundle_file *file, struct error *err)
+{
+    if (!bundle_read(bundle, path, file, err))
+        return false;
+    if (!edits_key(&bundle->for_compiler, path).low)
+        return true;
+    struct buf edited = {0};
+    bool ok = edits_apply(&bundle->for_compiler, path, file->text, &edited, err);
+    file->size = edited.size;
+    file->text = buf_finish(&edited, bundle->arena);
+    return ok;
+}
+
 bool bundle_check_text(const struct bundle *bundle, struct bundle_file file, struct error *err)
 {
     if (strlen(file.text) == file.size)

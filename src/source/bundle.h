@@ -2,8 +2,7 @@
 #ifndef SOURCE_BUNDLE_H
 #define SOURCE_BUNDLE_H
 
-#include "base/key.h"
-#include "base/text.h"
+#include "source/edits.h"
 
 enum { BUNDLE_FILE_LIMIT = 16 << 20, BUNDLE_TOTAL_LIMIT = 64 << 20 };
 
@@ -22,12 +21,15 @@ struct bundle {
     const char *folder;
     struct bundle_file *files; /* the space file is first */
     size_t file_count, total_size;
+    struct edits for_compiler; /* put a macro in place of each constant that is tuned */
 };
 
 /* Such a file is kept byte for byte. */
 bool path_is_cubin(const char *path);
 bool bundle_has(const struct bundle *bundle, const char *path);
 bool bundle_read(struct bundle *bundle, const char *path, struct bundle_file *file, struct error *err);
+/* The same, with the edits for the compiler made. */
+bool bundle_read_edited(struct bundle *bundle, const char *path, struct bundle_file *file, struct error *err);
 /* Refuses a source that no compiler can read, such as one in UTF-16. */
 bool bundle_check_text(const struct bundle *bundle, struct bundle_file file, struct error *err);
 /* The path as the user would type it. */

@@ -410,7 +410,7 @@ static bool is_already_included(const struct header *header)
 static bool write_file(struct flattener *flattener, const char *path)
 {
     struct bundle_file file;
-    if (!bundle_read(flattener->bundle, path, &file, flattener->err))
+    if (!bundle_read_edited(flattener->bundle, path, &file, flattener->err))
         return false;
     size_t index = texts_find(&flattener->out->paths, path);
     struct header *header = &flattener->headers[index];

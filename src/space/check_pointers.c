@@ -1,6 +1,7 @@
 /* A compiled signature says only that an argument is a pointer, so what it points to is read off the source.
  */
 #include "space/draft/draft.h"
+#include "space/units.h"
 #include "space/yaml/read.h"
 
 #include <string.h>
@@ -56,7 +57,7 @@ void check_pointers(struct spec *spec, const struct source_spec *source)
     for (size_t i = 0; i < spec->steps.count; i++) {
         const struct step_spec *step = &spec->steps.items[i];
         const struct kernel_outline *kernel =
-            step->source == source && step->kernel ? find_kernel(&outline, step->kernel) : NULL;
+            step_may_use(step, source) ? find_kernel(&outline, step->kernel) : NULL;
         if (!kernel || kernel->parameters.count != step->argument_count)
             continue;
         for (size_t k = 0; k < step->argument_count; k++)

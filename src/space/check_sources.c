@@ -13,13 +13,17 @@ static bool check_definitions(const struct spec *spec, const struct source_spec 
 {
     for (size_t i = 0; i < source->definition_count; i++) {
         const struct name_use *use = &source->definitions[i];
-        bool given = texts_contain(&spec->scope.parameters, use->name);
+        size_t index = texts_find(&spec->scope.parameters, use->name);
+        bool is_parameter = index < spec->scope.parameters.count;
+        bool given = is_parameter && !spec->parameters[index].is_constant;
         for (size_t k = 0; k < spec->defines.count; k++)
             given |= text_equal(spec->defines.items[k].name, use->name);
         if (given) {
             error_write(err, ERROR_INPUT, "%s: this #define would override the space's %s", use->place,
                         use->name);
-            return error_hint(err, "put it between `#ifndef %s` and `#endif`", use->name);
+            return error_hint(
+                err, "put it between `#ifndef %s` and `#endif`%s", use->name,
+                is_parameter ? ", or name its file under `constants` to tune it as it is written" : "");
         }
     }
     return true;
@@ -65,8 +69,21 @@ static void warn_of_unknown_words(struct spec *spec, const struct source_spec *s
     map_free(&listed);
 }
 
+static bool check_constant_is_compiled(const struct spec *spec, const struct constant *constant,
+                                       struct error *err)
+{
+    for (size_t i = 0; i < spec->source_count; i++)
+        if (map_find(&spec->sources[i]->names, key_of_text(constant->macro), NULL))
+            return true;
+    return error_set(err, ERROR_INPUT, "%s: %s is no CUDA source of this space, and none includes it",
+                     constant->place, bundle_locate(&spec->bundle, constant->file));
+}
+
 bool check_sources(struct spec *spec, struct error *err)
 {
+    for (size_t i = 0; i < spec->constant_count; i++)
+        if (!check_constant_is_compiled(spec, &spec->constants[i], err))
+            return false;
     if (spec->source_count == 1 && spec->sources[0]->source.compiler == COMPILER_CUBIN &&
         (spec->option_count || spec->defines.count))
         texts_add(&spec->warnings, &spec->arena,

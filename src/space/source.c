@@ -166,7 +166,7 @@ static bool read_cuda(struct source_spec *source, struct bundle *bundle, const s
         struct bundle_file file;
         struct scan scan = {
             .source = source, .arena = bundle->arena, .file = bundle_locate(bundle, flat.paths.items[i])};
-        ok = bundle_read(bundle, flat.paths.items[i], &file, err) && scan_file(&scan, file.text, err);
+        ok = bundle_read_edited(bundle, flat.paths.items[i], &file, err) && scan_file(&scan, file.text, err);
     }
     if (ok) {
         assemble(source, &flat, bundle->arena);
@@ -240,6 +240,15 @@ bool source_may_read(const struct source_spec *source, const char *name)
     /* A pasted name starts with some identifier that is in the source. */
     for (size_t length = 1; source->pastes && name[length]; length++)
         if (map_find(&source->names, key_of(name, length), NULL))
+            return true;
+    return false;
+}
+
+bool source_tests_word(const struct source_spec *source, const char *name)
+{
+    for (size_t i = 0; i < source->word_tests.count; i++)
+        if (text_starts(source->word_tests.items[i], name) &&
+            text_starts(source->word_tests.items[i] + strlen(name), "_IS_"))
             return true;
     return false;
 }

@@ -37,6 +37,8 @@ bool source_read(struct source_spec *source, struct bundle *bundle, const char *
                  struct error *err);
 /* False only if defining this macro cannot change the code. */
 bool source_may_read(const struct source_spec *source, const char *name);
+/* Whether it reads some NAME_IS_word. */
+bool source_tests_word(const struct source_spec *source, const char *name);
 void source_free(struct source_spec *source);
 
 #endif

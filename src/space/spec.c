@@ -160,7 +160,13 @@ bool spec_set(struct spec *spec, const char *assignment, struct error *err)
     struct axis *axis =
         find_axis(spec, text_trim(&spec->arena, assignment, (size_t)(equals - assignment)), place, err);
     struct node values = split_values(&spec->arena, equals + 1, place);
-    return axis && read_axis(spec, &values, axis, err) && check_problem_count(spec, err);
+    if (!axis || !read_axis(spec, &values, axis, err))
+        return false;
+    /* A program as it is written is its own reference, so it is always tried. */
+    for (size_t i = 0; spec->program && i < spec->scope.parameters.count; i++)
+        if (axis == &spec->parameters[i].chosen)
+            *axis = axis_with(*axis, *spec->parameters[i].baseline, &spec->arena);
+    return check_problem_count(spec, err);
 }
 
 bool spec_is_narrowed(const struct spec *spec)

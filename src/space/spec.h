@@ -13,6 +13,7 @@ enum {
     STEP_LIMIT = 64,
     CONSTRAINT_LIMIT = 1000,
     ALSO_AT_LIMIT = 32,
+    CONSTANT_LIMIT = 256,
     PLANE_LIMIT = 4096
 };
 
@@ -21,6 +22,26 @@ struct parameter {
     struct axis chosen;           /* after --set */
     const struct value *baseline; /* null if not given */
     const char *place;
+    bool is_constant;     /* it is written into the source, and is no macro */
+    struct texts kernels; /* of a program, that it can affect; none if that may be any */
+};
+
+/* One place in a source that a parameter sets. */
+struct constant {
+    size_t parameter;
+    const char *file; /* in the bundle */
+    struct site site;
+    const struct expr *value; /* null for the parameter's own */
+    const char *macro;        /* which stands there when a kernel is compiled */
+    const char *place;
+};
+
+/* A whole program. Its commands run in the root, and its other paths start there. */
+struct program_spec {
+    const char *root, *build, *run;
+    const char *check;      /* may be null */
+    const char *options_in; /* the build file that gets the options, as the bundle has it; may be null */
+    struct texts outputs;
 };
 
 struct define {
@@ -88,12 +109,19 @@ struct buffer_spec {
     enum matching matching;
 };
 
+/* One source, unless parameters choose among several. */
+struct step_sources {
+    struct text_template path;
+    const struct source_spec **items;
+    size_t count;
+};
+
 struct step_spec {
     const char *name, *place; /* the name is empty for a lone kernel */
     const struct expr *when;
     int32_t memset_buffer; /* or -1 */
     const struct expr *memset_value;
-    const struct source_spec *source;
+    struct step_sources sources;
     const char *kernel;
     const struct expr *block[3], *grid[3], *cluster[3], *shared, *cooperative,
         *carveout; /* null for the default */
@@ -138,6 +166,9 @@ struct spec {
     struct defines defines;
     struct option *options;
     size_t option_count;
+    struct constant *constants;
+    size_t constant_count;
+    const struct program_spec *program; /* null for a kernel's space; a program's has no steps */
 
     struct argument_spec *arguments;
     size_t argument_count;

@@ -1,8 +1,36 @@
 #include "space/units.h"
 
+#include "base/file.h"
 #include "space/compiler_options.h"
+#include "space/constants.h"
 
 #include <string.h>
+
+const struct source_spec *step_source(const struct step_spec *step, const struct bindings *bindings,
+                                      struct arena *arena, struct error *err)
+{
+    const struct step_sources *sources = &step->sources;
+    if (!sources->path.hole_count)
+        return sources->items[0];
+    const char *name = template_fill(&sources->path, bindings, arena, err);
+    for (size_t i = 0; name && i < sources->count; i++)
+        if (text_equal(sources->items[i]->path, path_join(arena, ".", name)))
+            return sources->items[i];
+    if (name) {
+        error_write(err, ERROR_INPUT, "%s: %s is not among the sources that the space file can choose",
+                    sources->path.holes[0]->place, name);
+        error_write_hint(err, "list its value under `parameters`, and not only with --set");
+    }
+    return NULL;
+}
+
+bool step_may_use(const struct step_spec *step, const struct source_spec *source)
+{
+    for (size_t i = 0; i < step->sources.count; i++)
+        if (step->sources.items[i] == source)
+            return true;
+    return false;
+}
 
 static size_t define_count(const struct spec *spec, const struct step_spec *step)
 {
@@ -49,7 +77,8 @@ static bool reads_as_macro(const struct spec *spec, const struct source_spec *so
     const struct steps *lists[] = {&spec->steps, &spec->reference, &spec->setup};
     for (size_t list = 0; declared && list < COUNT_OF(lists); list++)
         for (size_t i = 0; i < lists[list]->count; i++)
-            if (lists[list]->items[i].source == source && kernel_mentions(lists[list]->items[i].kernel, name))
+            if (step_may_use(&lists[list]->items[i], source) &&
+                kernel_mentions(lists[list]->items[i].kernel, name))
                 return false;
     return source_may_read(source, name);
 }
@@ -110,17 +139,33 @@ static bool fill_holes(const struct text_template *ptx, const struct bindings *b
     return true;
 }
 
+static bool add_constants(const struct spec *spec, const struct source_spec *source,
+                          const struct bindings *bindings, struct arena *arena, struct macros *macros,
+                          struct error *err)
+{
+    for (size_t i = 0; i < spec->constant_count; i++) {
+        const char *text = constant_text(&spec->constants[i], bindings, arena, err);
+        if (!text)
+            return false;
+        if (source_may_read(source, spec->constants[i].macro))
+            add_macro(macros, arena, spec->constants[i].macro, text);
+    }
+    return true;
+}
+
 bool step_macros(const struct spec *spec, const struct step_spec *step, const struct bindings *bindings,
                  struct arena *arena, struct macros *macros, struct error *err)
 {
-    const struct source_spec *source = step->source;
+    const struct source_spec *source = step_source(step, bindings, arena, err);
     *macros = (struct macros){0};
+    if (!source)
+        return false;
     if (!source_is_cuda(&source->source))
         return fill_holes(&source->ptx, bindings, arena, macros, err);
     for (size_t i = 0; i < spec->scope.parameters.count; i++) {
         const char *name = spec->scope.parameters.items[i];
         struct value value = bindings->parameters[i];
-        if (reads_as_macro(spec, source, name))
+        if (!spec->parameters[i].is_constant && reads_as_macro(spec, source, name))
             add_macro(macros, arena, name, value_format_c(arena, value));
         if (value.kind == VALUE_WORD)
             add_word_tests(macros, arena, source, name, value.word, spec->parameters[i].listed);
@@ -137,7 +182,7 @@ bool step_macros(const struct spec *spec, const struct step_spec *step, const st
         if (value.kind == VALUE_WORD)
             add_word_tests(macros, arena, source, define->name, value.word, (struct axis){0});
     }
-    return true;
+    return add_constants(spec, source, bindings, arena, macros, err);
 }
 
 static const char *template_argument(const struct spec *spec, const struct step_spec *step, const char *name,
@@ -181,20 +226,21 @@ bool step_unit(const struct spec *spec, const struct step_spec *step, const stru
                bool tuned, struct arena *arena, struct unit *unit, struct error *err)
 {
     struct macros macros;
-    if (!step_macros(spec, step, bindings, arena, &macros, err))
+    const struct source_spec *source = step_source(step, bindings, arena, err);
+    if (!source || !step_macros(spec, step, bindings, arena, &macros, err))
         return false;
     *unit = (struct unit){
-        .source = &step->source->source,
+        .source = &source->source,
         .macros = macros.items,
         .macro_count = macros.count,
         .symbols = spec->symbols,
         .arch = (int32_t)bindings->device->arch,
     };
-    if (step->source->needs_specific_arch && unit->arch >= FIRST_SPECIFIC_ARCH)
+    if (source->needs_specific_arch && unit->arch >= FIRST_SPECIFIC_ARCH)
         unit->arch_suffix = 'a';
-    if (step->source->ptx_target.suffix) {
-        unit->arch = step->source->ptx_target.number;
-        unit->arch_suffix = step->source->ptx_target.suffix;
+    if (source->ptx_target.suffix) {
+        unit->arch = source->ptx_target.number;
+        unit->arch_suffix = source->ptx_target.suffix;
     }
     /* The options are for the first source's language: CUDA's do not apply to PTX, nor the reverse. */
     bool is_main_kind = unit->source->compiler != COMPILER_CUBIN &&
@@ -211,26 +257,25 @@ bool step_unit(const struct spec *spec, const struct step_spec *step, const stru
     return true;
 }
 
-static bool source_tests_word(const struct source_spec *source, const char *name)
+static void add_step_uses(const struct spec *spec, const struct step_spec *step,
+                          const struct source_spec *source, struct uses *uses)
 {
-    for (size_t i = 0; i < source->word_tests.count; i++)
-        if (text_starts(source->word_tests.items[i], name) &&
-            text_starts(source->word_tests.items[i] + strlen(name), "_IS_"))
-            return true;
-    return false;
-}
-
-static void add_step_uses(const struct spec *spec, const struct step_spec *step, struct uses *uses)
-{
-    uses_add(uses, step->source->ptx.uses);
+    uses_add(uses, step->sources.path.uses);
+    for (size_t i = 0; i < spec->constant_count; i++) {
+        const struct constant *constant = &spec->constants[i];
+        if (source_may_read(source, constant->macro))
+            uses_add(uses, constant->value ? constant->value->uses
+                                           : (struct uses){.parameters = UINT64_C(1) << constant->parameter});
+    }
+    uses_add(uses, source->ptx.uses);
     for (size_t i = 0; i < define_count(spec, step); i++)
         uses_add(uses, define_at(spec, step, i)->value->uses);
     for (size_t i = 0; i < spec->scope.problem.count; i++)
         uses->problem |= (uint64_t)kernel_mentions(step->kernel, spec->scope.problem.items[i]) << i;
     for (size_t i = 0; i < spec->scope.parameters.count; i++) {
         const char *name = spec->scope.parameters.items[i];
-        bool read = kernel_mentions(step->kernel, name) || source_may_read(step->source, name) ||
-                    source_tests_word(step->source, name);
+        bool read = kernel_mentions(step->kernel, name) || source_may_read(source, name) ||
+                    source_tests_word(source, name);
         uses->parameters |= (uint64_t)read << i;
     }
 }
@@ -241,16 +286,17 @@ struct uses spec_compiled_uses(const struct spec *spec)
     for (size_t i = 0; i < spec->option_count; i++)
         uses_add(&uses, option_uses(&spec->options[i]));
     for (size_t i = 0; i < spec->steps.count; i++)
-        if (spec->steps.items[i].kernel)
-            add_step_uses(spec, &spec->steps.items[i], &uses);
+        for (size_t k = 0; k < spec->steps.items[i].sources.count; k++)
+            add_step_uses(spec, &spec->steps.items[i], spec->steps.items[i].sources.items[k], &uses);
     return uses;
 }
 
 bool spec_uses_nvrtc(const struct spec *spec)
 {
     for (size_t i = 0; i < spec->steps.count; i++)
-        if (spec->steps.items[i].kernel && spec->steps.items[i].source->source.compiler == COMPILER_NVRTC)
-            return true;
+        for (size_t k = 0; k < spec->steps.items[i].sources.count; k++)
+            if (spec->steps.items[i].sources.items[k]->source.compiler == COMPILER_NVRTC)
+                return true;
     return false;
 }
 

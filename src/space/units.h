@@ -9,6 +9,10 @@ struct macros {
     size_t count;
 };
 
+/* The one that these parameters choose. */
+const struct source_spec *step_source(const struct step_spec *step, const struct bindings *bindings,
+                                      struct arena *arena, struct error *err);
+bool step_may_use(const struct step_spec *step, const struct source_spec *source);
 /* The parameters and defines that the step's source may read. */
 bool step_macros(const struct spec *spec, const struct step_spec *step, const struct bindings *bindings,
                  struct arena *arena, struct macros *macros, struct error *err);

@@ -72,7 +72,8 @@ static struct trials winner_and_baseline(const struct trials *trials, struct are
                                          struct arena *arena)
 {
     struct ranking ranking = ranking_of(trials, scratch);
-    struct trials kept = {trials->parameter_names, arena_new(arena, 2, sizeof(struct trial)), 0};
+    struct trials kept = {trials->parameter_names, arena_new(arena, 2, sizeof(struct trial)), 0,
+                          trials->are_programs};
     if (ranking.best)
         kept.items[kept.count++] = *ranking.best;
     if (ranking.baseline && ranking.baseline != ranking.best)

@@ -37,6 +37,7 @@ static const struct field {
     FIELD("bus_bits", FIELD_INTEGER, task.target.bus_bits),
     FIELD("compiler", FIELD_TEXT, method.compiler),
     FIELD("parameters", FIELD_TEXTS, trials.parameter_names),
+    FIELD("program", FIELD_BOOL, trials.are_programs),
     FIELD("warm_l2", FIELD_BOOL, task.warm_l2),
     FIELD("seed", FIELD_INTEGER, method.seed),
     FIELD("strategy", FIELD_TEXT, method.strategy),

@@ -3,6 +3,8 @@
 #include <math.h>
 
 static const double TIE_FLOOR = 1.005;
+/* A program has few samples, and a smaller gain is not worth a change to its source. */
+static const double PROGRAM_TIE_FLOOR = 1.02;
 
 enum tier { TIER_WINNING_BASELINE, TIER_TIED, TIER_OTHER, TIER_COUNT };
 
@@ -11,32 +13,31 @@ bool clearly_slower(struct estimate slow, struct estimate fast)
     return slow.low > fast.high && slow.median > TIE_FLOOR * fast.median;
 }
 
-static enum tier tier_of(const struct trial *trial, const struct trial *fastest)
+bool trials_tie(const struct trials *trials, struct estimate slow, struct estimate fast)
 {
-    if (!fastest || !trial->final.samples || clearly_slower(trial->final, fastest->final))
+    return !clearly_slower(slow, fast) ||
+           (trials->are_programs && slow.median <= PROGRAM_TIE_FLOOR * fast.median);
+}
+
+static enum tier tier_of(const struct trials *trials, const struct trial *trial, const struct trial *fastest)
+{
+    if (!fastest || !trial->final.samples || !trials_tie(trials, trial->final, fastest->final))
         return TIER_OTHER;
     return trial->is_baseline ? TIER_WINNING_BASELINE : TIER_TIED;
 }
 
-static size_t count_changes(const struct trials *trials, const struct trial *trial,
-                            const struct trial *baseline)
-{
-    size_t changes = 0;
-    for (size_t i = 0; i < trials->parameter_names.count; i++)
-        changes += !value_equal(trial->values[i], baseline->values[i]);
-    return changes;
-}
-
 /* Of variants with the same code and launches, the nearest to the baseline wins: no check has seen what else
- * they change. */
+ * they change. Of all tied programs it does, for the smallest patch. */
 static void prefer_nearest_twin(const struct trials *trials, struct ranking *ranking)
 {
     const struct trial **order = ranking->order;
     for (size_t i = 1; ranking->baseline && i <= ranking->tie_count; i++) {
         const struct trial *twin = order[i];
-        if (twin->result.execution.low && key_equal(twin->result.execution, order[0]->result.execution) &&
-            count_changes(trials, twin, ranking->baseline) <
-                count_changes(trials, order[0], ranking->baseline)) {
+        bool is_twin =
+            twin->result.execution.low && key_equal(twin->result.execution, order[0]->result.execution);
+        if ((is_twin || trials->are_programs) &&
+            trial_count_changes(trials, twin, ranking->baseline) <
+                trial_count_changes(trials, order[0], ranking->baseline)) {
             order[i] = order[0];
             order[0] = twin;
         }
@@ -45,7 +46,7 @@ static void prefer_nearest_twin(const struct trials *trials, struct ranking *ran
 
 struct ranking ranking_of(const struct trials *trials, struct arena *arena)
 {
-    struct ranking ranking = {.order = arena_new(arena, trials->count, sizeof(void *))};
+    struct ranking ranking = {.trials = trials, .order = arena_new(arena, trials->count, sizeof(void *))};
     struct scored *by_cost = arena_new(arena, trials->count, sizeof *by_cost);
     const struct trial *fastest = NULL;
     size_t passed = 0;
@@ -61,7 +62,7 @@ struct ranking ranking_of(const struct trials *trials, struct arena *arena)
     scored_sort(by_cost, passed);
     for (enum tier tier = TIER_WINNING_BASELINE; tier < TIER_COUNT; tier++) {
         for (size_t i = 0; i < passed; i++)
-            if (tier_of(&trials->items[by_cost[i].index], fastest) == tier)
+            if (tier_of(trials, &trials->items[by_cost[i].index], fastest) == tier)
                 ranking.order[ranking.count++] = &trials->items[by_cost[i].index];
         if (tier == TIER_TIED && fastest)
             ranking.tie_count = ranking.count - 1;

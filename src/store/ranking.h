@@ -5,6 +5,7 @@
 #include "core/run.h"
 
 struct ranking {
+    const struct trials *trials;
     /* The trials that are ok: the winner, its ties, then the rest by time. */
     const struct trial **order;
     size_t count, tie_count;
@@ -18,6 +19,8 @@ struct ranking ranking_of(const struct trials *trials, struct arena *arena);
 bool only_baseline_passed(const struct trials *trials);
 /* True when the intervals are apart and the medians differ by more than 0.5%. */
 bool clearly_slower(struct estimate slow, struct estimate fast);
+/* Whether two of these trials' final costs are tied. */
+bool trials_tie(const struct trials *trials, struct estimate slow, struct estimate fast);
 /* The larger of the trial's shares of the measured bandwidth and arithmetic limits, or zero. */
 double fraction_of_limit(const struct run *run, const struct trial *trial);
 

@@ -4,20 +4,31 @@
 
 #define LAUNCH_FORMAT "{s:[III], s:[III], s:[III], s:I, s:I}"
 
-static void bind_metrics(struct query *query, const double metrics[METRIC_COUNT])
+static void bind_metrics(struct query *query, const struct result *result)
 {
     json_t *json = json_object();
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        if (metrics[metric] != 0)
-            json_object_set_new(json, metric_name(metric), json_real(metrics[metric]));
+        if (result->metrics[metric] != 0)
+            json_object_set_new(json, metric_name(metric), json_real(result->metrics[metric]));
+    json_t *kernels = result->kernels.count ? json_object() : NULL;
+    for (size_t i = 0; i < result->kernels.count; i++)
+        json_object_set_new(kernels, result->kernels.items[i].name,
+                            json_real(result->kernels.items[i].time_ns));
+    if (kernels)
+        json_object_set_new(json, "kernels_ns", kernels);
     bind_json(query, json);
 }
 
-static void column_metrics(struct query *query, double metrics[METRIC_COUNT])
+static void column_metrics(struct query *query, struct result *result, struct arena *arena)
 {
-    json_t *json = column_skip_null(query) ? NULL : column_json(query);
+    json_t *json = column_skip_null(query) ? NULL : column_json(query), *time = NULL;
+    const char *name = NULL;
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-        metrics[metric] = json_number_value(json_object_get(json, metric_name(metric)));
+        result->metrics[metric] = json_number_value(json_object_get(json, metric_name(metric)));
+    json_t *kernels = json_object_get(json, "kernels_ns");
+    json_object_foreach (kernels, name, time)
+        *ARENA_PUSH(arena, result->kernels.items, result->kernels.count) =
+            (struct kernel_time){arena_text(arena, name), json_number_value(time)};
     json_decref(json);
 }
 
@@ -26,7 +37,7 @@ void bind_result(struct query *query, const struct result *result)
     bind_text(query, outcome_name(result->outcome));
     bind_text(query, result->reason);
     bind_real(query, result->outcome == OUTCOME_OK ? result->cost : 0);
-    bind_metrics(query, result->metrics);
+    bind_metrics(query, result);
     bind_integer(query, result->disturbed);
     bind_integer(query, result->samples);
     bind_integer(query, result->registers);
@@ -45,7 +56,7 @@ struct result column_result(struct query *query, struct arena *arena)
     if (!result.reason && result.outcome != OUTCOME_OK)
         result.reason = "";
     result.cost = column_real(query);
-    column_metrics(query, result.metrics);
+    column_metrics(query, &result, arena);
     result.disturbed = column_integer(query);
     result.samples = (uint32_t)column_integer(query);
     result.registers = (uint32_t)column_integer(query);

@@ -3,6 +3,8 @@
 #include <math.h>
 
 enum { USUAL_FINALISTS = 10, LEADER_LIMIT = 24, EARLY_TRIALS = 3, MIN_SAMPLES = 3 };
+/* A sample of a whole program takes seconds. */
+enum { PROGRAM_LEADERS = 2, PROGRAM_PASSES = 2 };
 
 /* Each of these is a multiple of the best cost. */
 static const double CONTENDING = 1.25; /* within this, a variant is one of the usual finalists */
@@ -32,6 +34,19 @@ static void admit(struct finalist_choice *choice, const struct trials *trials, c
     *ARENA_PUSH(arena, choice->items, choice->count) = (size_t)(trial - trials->items);
 }
 
+/* Of those near the best, the one with the smallest patch. */
+static const struct trial *simplest_leader(const struct ranking *ranking)
+{
+    const struct trial *simplest = ranking->order[0];
+    for (size_t i = 1;
+         i < ranking->count && trial_cost(ranking->order[i]) <= NEAR_BEST * trial_cost(ranking->order[0]);
+         i++)
+        if (trial_count_changes(ranking->trials, ranking->order[i], ranking->baseline) <
+            trial_count_changes(ranking->trials, simplest, ranking->baseline))
+            simplest = ranking->order[i];
+    return simplest;
+}
+
 /* The leaders, the baseline, and the first few timed, which may have met a GPU that was not yet up to speed.
  */
 struct finalist_choice final_choose(const struct trials *trials, struct arena *arena)
@@ -41,12 +56,16 @@ struct finalist_choice final_choose(const struct trials *trials, struct arena *a
     if (!ranking.count)
         return choice;
     double best = trial_cost(ranking.order[0]);
-    for (size_t i = 0; i < ranking.count && choice.count < LEADER_LIMIT; i++) {
+    if (trials->are_programs && ranking.baseline)
+        admit(&choice, trials, simplest_leader(&ranking), arena);
+    size_t leaders = trials->are_programs ? PROGRAM_LEADERS : LEADER_LIMIT;
+    size_t early = trials->are_programs ? 0 : MIN(EARLY_TRIALS, trials->count);
+    for (size_t i = 0; i < ranking.count && choice.count < leaders; i++) {
         double limit = choice.count < USUAL_FINALISTS ? CONTENDING * best + SLACK_NS : NEAR_BEST * best;
         if (trial_cost(ranking.order[i]) <= limit)
             admit(&choice, trials, ranking.order[i], arena);
     }
-    for (size_t i = 0; i < MIN(EARLY_TRIALS, trials->count); i++)
+    for (size_t i = 0; i < early; i++)
         if (trial_cost(&trials->items[i]) <= FAR_BEHIND * best)
             admit(&choice, trials, &trials->items[i], arena);
     if (ranking.baseline)
@@ -61,7 +80,8 @@ static bool is_far_behind(const struct trial *finalist, const struct ranking *ra
 
 bool final_checks_thoroughly(const struct trial *finalist, const struct ranking *ranking)
 {
-    return !is_far_behind(finalist, ranking) || trial_time_ns(finalist) < PASS_TIME_NS;
+    return ranking->trials->are_programs || !is_far_behind(finalist, ranking) ||
+           trial_time_ns(finalist) < PASS_TIME_NS;
 }
 
 /* New data takes several launches of the reference, which is usually the baseline. */
@@ -86,6 +106,8 @@ static bool has_lost(const struct trial *finalist, size_t pass, const struct tri
 
 uint32_t final_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking)
 {
+    if (ranking->trials->are_programs)
+        return pass && !trials_tie(ranking->trials, finalist->final, ranking->best->final) ? 0 : MIN_SAMPLES;
     double affordable = PASS_TIME_NS * (double)(pass + 1) / trial_time_ns(finalist);
     uint32_t samples = (uint32_t)fmin(final_rounds(pass), affordable);
     if (pass == 0)
@@ -107,16 +129,19 @@ static struct estimate without_noise(struct estimate estimate)
  * the second kind. */
 static bool has_tie_by_noise(const struct ranking *ranking)
 {
-    /* A baseline wins a tie even if it is not the fastest, and the fastest then comes second. */
-    bool baseline_won_tie = ranking->tie_count && ranking->best->is_baseline;
-    struct estimate fastest = ranking->order[baseline_won_tie ? 1 : 0]->final;
+    /* The winner of a tie need not be the fastest. */
+    struct estimate fastest = ranking->order[0]->final;
+    for (size_t i = 1; i <= ranking->tie_count; i++)
+        fastest = ranking->order[i]->final.median < fastest.median ? ranking->order[i]->final : fastest;
     for (size_t i = 0; i <= ranking->tie_count; i++)
-        if (clearly_slower(without_noise(ranking->order[i]->final), without_noise(fastest)))
+        if (!trials_tie(ranking->trials, without_noise(ranking->order[i]->final), without_noise(fastest)))
             return true;
     return false;
 }
 
 bool final_needs_pass(size_t pass, const struct ranking *ranking)
 {
+    if (ranking->trials->are_programs)
+        return !pass || (pass < PROGRAM_PASSES && has_tie_by_noise(ranking));
     return pass < FINAL_PASS_COUNT - 1 || has_tie_by_noise(ranking);
 }

@@ -1,5 +1,10 @@
 #include "tune/history.h"
 
+#include "base/clock.h"
+
+#include <time.h>
+#include <unistd.h>
+
 bool history_uses_earlier_runs(const struct history *history)
 {
     return history->store && !history->fresh;
@@ -93,4 +98,18 @@ bool history_open_catalog(const struct history *history, const struct run *prese
     struct run placed = *present;
     return store_find_space(history->store, history->bundle, &placed.row.space_id, err) &&
            catalog_open(catalog, history->store, present->task.space, &placed, arena, err);
+}
+
+struct provenance provenance_new(const struct target *target, struct arena *arena)
+{
+    char started[sizeof "2000-01-01T00:00:00Z"];
+    struct tm calendar;
+    time_t now = time(NULL);
+    strftime(started, sizeof started, "%FT%TZ", gmtime_r(&now, &calendar));
+    const uint64_t moment[] = {clock_ns(), (uint64_t)now, (uint64_t)getpid()};
+    return (struct provenance){
+        .identity = key_join(key_of_text(target->uuid), key_of(moment, sizeof moment)).low,
+        .started = arena_text(arena, started),
+        .imported_from = "",
+    };
 }

@@ -13,6 +13,9 @@ struct history {
     uint64_t timeout_ns;         /* of one launch */
 };
 
+/* Of a run that starts now. */
+struct provenance provenance_new(const struct target *target, struct arena *arena);
+
 bool history_uses_earlier_runs(const struct history *history);
 /* Gives the trial its stored result, if it has one that still holds. */
 bool history_recall(const struct history *history, struct trial *trial, struct arena *arena, bool *found,

@@ -14,7 +14,7 @@ static const double PACING_SHARE = 0.1;
 struct proposer {
     const struct search_request *request;
     const struct trials *trials;
-    const struct strategy *strategy;
+    const struct strategy *strategy; /* null under a guide */
     void *state;
     struct map proposed; /* to 1, or to 0 once withdrawn */
 
@@ -68,13 +68,15 @@ struct proposer *proposer_new(const struct search_request *request, const struct
                                                .space = request->space,
                                                .baseline = request->baseline,
                                                .arena = request->arena};
-    adopt(proposer, first_strategy(proposer));
+    if (!request->guide.self || strategy_find(request->settings->strategy))
+        adopt(proposer, first_strategy(proposer));
     return proposer;
 }
 
 void proposer_free(struct proposer *proposer)
 {
-    proposer->strategy->free(proposer->state);
+    if (proposer->strategy)
+        proposer->strategy->free(proposer->state);
     map_free(&proposer->proposed);
     free(proposer);
 }
@@ -120,8 +122,10 @@ bool proposer_ask(struct proposer *proposer, uint64_t *point, bool *found, struc
             return false;
         if (has_suggestions(proposer))
             *point = proposer->suggested.items[proposer->suggestions_taken++];
-        else
+        else if (proposer->strategy)
             *found = proposer->strategy->ask(proposer->state, point);
+        else
+            *found = proposer->request->guide.ask(proposer->request->guide.self, point);
     } while (*found && !claim(proposer, *point));
     return true;
 }
@@ -133,7 +137,9 @@ void proposer_note_baseline(struct proposer *proposer, struct key key)
 
 void proposer_tell(struct proposer *proposer, const struct trial *trial)
 {
-    if (proposer->strategy->tell)
+    if (!proposer->strategy)
+        proposer->request->guide.tell(proposer->request->guide.self, trial);
+    else if (proposer->strategy->tell)
         proposer->strategy->tell(proposer->state, trial->point, result_cost(&trial->result));
 }
 
@@ -173,12 +179,14 @@ bool proposer_review_pace(struct proposer *proposer)
 
 bool proposer_learns(const struct proposer *proposer)
 {
-    return proposer->strategy->tell != NULL;
+    return !proposer->strategy || proposer->strategy->tell;
 }
 
 const char *proposer_strategy(const struct proposer *proposer)
 {
     bool is_auto = !strategy_find(proposer->request->settings->strategy);
     bool tried_all = proposer->trials->count == proposer->request->valid;
-    return is_auto && tried_all ? strategy_exhaustive.name : proposer->strategy->name;
+    if (is_auto && tried_all)
+        return strategy_exhaustive.name;
+    return proposer->strategy ? proposer->strategy->name : proposer->request->guide.name;
 }

@@ -178,10 +178,10 @@ static void withdraw_surplus(struct search *search)
     }
 }
 
-static bool is_worth_keeping(enum outcome outcome, bool was_run)
+static bool is_worth_keeping(const struct search *search, enum outcome outcome, bool was_run)
 {
-    if (outcome == OUTCOME_COMPILE_FAILED) /* the cache remembers these */
-        return false;
+    if (outcome == OUTCOME_COMPILE_FAILED) /* the cache remembers those of kernels */
+        return search->trials->are_programs;
     /* A variant that is skipped on the GPU lacked memory, which may be free another time. */
     return !(was_run && outcome == OUTCOME_SKIPPED);
 }
@@ -200,8 +200,9 @@ static bool finish(struct search *search, struct pending *pending, struct error 
         if (!measure(search, pending, err))
             return false;
     }
-    trial->is_new = is_worth_keeping(trial->result.outcome, runs);
+    trial->is_new = is_worth_keeping(search, trial->result.outcome, runs);
     record(search, trial);
+    search->is_drained &= !search->request->guide.self;
     if (proposer_review_pace(search->proposer))
         withdraw_surplus(search);
     return !runs || (watcher_note(&search->watcher, search->trials->count - 1, &pending->candidate, err) &&
@@ -283,7 +284,7 @@ static bool measure_again(struct search *search, size_t position, struct error *
         *result = search->trials->items[first].result;
     else if (ok && result->outcome == OUTCOME_OK)
         ok = search->methods->measure(search->evaluator, pending->candidate, search->best_cost, result, err);
-    if (ok && is_worth_keeping(result->outcome, true)) {
+    if (ok && is_worth_keeping(search, result->outcome, true)) {
         trial->result = *result;
         trial->is_new = true;
         search->best_cost = fmin(search->best_cost, result_cost(result));

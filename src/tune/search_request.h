@@ -21,6 +21,15 @@ struct known_failures {
     struct map by_point;
 };
 
+/* A strategy that knows more of the variants than their costs. It takes the place of `auto`. When it has
+ * nothing to offer, it is asked again after each result. Zero-initialised, there is none. */
+struct guide {
+    const char *name;
+    void *self;
+    bool (*ask)(void *self, uint64_t *point);
+    void (*tell)(void *self, const struct trial *trial);
+};
+
 struct search_request {
     const struct context *context;
     const struct search_settings *settings;
@@ -29,6 +38,7 @@ struct search_request {
     bool has_baseline;
     uint64_t baseline;
     struct evaluator evaluator;
+    struct guide guide;
     struct history history;
     const struct known_failures *known; /* may be null */
     struct tracker *tracker;

@@ -1,6 +1,5 @@
 #include "tune/tuning.h"
 
-#include "base/clock.h"
 #include "base/fingerprint.h"
 #include "measure/blind_spots.h"
 #include "store/ranking.h"
@@ -14,8 +13,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
 struct tuning {
     struct tuning_request request;
@@ -26,20 +23,6 @@ struct tuning {
     struct kernel_evaluator kernels;
     struct pool_counts pool_before;
 };
-
-static struct provenance new_provenance(const struct target *target, struct arena *arena)
-{
-    char started[sizeof "2000-01-01T00:00:00Z"];
-    struct tm calendar;
-    time_t now = time(NULL);
-    strftime(started, sizeof started, "%FT%TZ", gmtime_r(&now, &calendar));
-    const uint64_t moment[] = {clock_ns(), (uint64_t)now, (uint64_t)getpid()};
-    return (struct provenance){
-        .identity = key_join(key_of_text(target->uuid), key_of(moment, sizeof moment)).low,
-        .started = arena_text(arena, started),
-        .imported_from = "",
-    };
-}
 
 static const char *shard_text(struct shard shard, struct arena *arena)
 {
@@ -83,7 +66,7 @@ static struct run *new_run(const struct tuning_request *request, struct instance
         .trials.parameter_names = request->spec->scope.parameters,
         .effort.compilers = pool_size(session_pool(request->session)),
         .advice = "",
-        .provenance = new_provenance(session_target(request->session), arena),
+        .provenance = provenance_new(session_target(request->session), arena),
     };
     texts_add(&run->method.checked_on, arena, data_kind_row(DATA_TIMING)->name);
     note_inputs(&run->method, &instance->workloads[0], toolchain, arena);

@@ -12,7 +12,7 @@ from support import BUILD, ROOT, Case, needs
 # A folder includes only folders before it.
 LAYERS = (
     "base core expr source search space cuda compile worker store formats measure tune report export "
-    "inject jit capture explain cli"
+    "inject jit capture explain optimize cli"
 ).split()
 
 # Only these may reach a private folder's headers, even by way of a header that they may include.

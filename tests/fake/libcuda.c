@@ -285,7 +285,11 @@ CUresult cuMemcpyHtoD(CUdeviceptr to, const void *from, size_t bytes)
 
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream)
 {
-    return cuMemcpyDtoDAsync((CUdeviceptr)to, from, bytes, stream);
+    CUresult result = cuMemcpyDtoDAsync((CUdeviceptr)to, from, bytes, stream);
+    if (standin_hooks)
+        standin_hooks->call("cuMemcpyDtoHAsync_v2", (const size_t[]){(size_t)to, from, bytes, (size_t)stream},
+                            (int)result);
+    return result;
 }
 
 CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t count, CUstream stream)
@@ -406,18 +410,20 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void **arguments, void **extra)
 {
-
-    const struct call call = {arguments, (long)grid_x * block_x, function->module->variables[0].memory};
     machine.refused = false;
     if (machine.faulted || machine.hung)
         return status();
-    const struct standin_launch launch = {
+    struct standin_launch launch = {
         function, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared, stream, arguments, extra};
     if (standin_hooks)
         standin_hooks->launch(&launch, function->name, 0);
+    function = launch.function; /* which a listener may have replaced */
+    const struct call call = {arguments, (long)grid_x * block_x, function->module->variables[0].memory};
     double microseconds = 2 + function->row->run(&call);
     machine.clock_us += microseconds;
-    if (standin_hooks)
+    if (standin_hooks && machine.refused)
+        standin_hooks->call("cuLaunchKernel", &launch, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
+    else if (standin_hooks)
         standin_hooks->launch(&launch, function->name, microseconds);
     return machine.refused ? CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES : CUDA_SUCCESS;
 }
@@ -464,6 +470,18 @@ CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel)
 {
     *function = (CUfunction)kernel;
     return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryLoadData(CUlibrary *library, const void *code, CUjit_option *jit_options, void **jit_values,
+                           unsigned jit_count, CUlibraryOption *options, void **values, unsigned count)
+{
+    (void)jit_options, (void)jit_values, (void)jit_count, (void)options, (void)values, (void)count;
+    return cuModuleLoadData((CUmodule *)library, code);
+}
+
+CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *name)
+{
+    return cuModuleGetFunction((CUfunction *)kernel, (CUmodule)library, name);
 }
 
 CUresult cuFuncGetModule(CUmodule *module, CUfunction function)

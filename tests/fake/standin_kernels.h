@@ -320,6 +320,7 @@ static const struct kernel_row {
     {"gputune_noise", run_noise, {0}},
     {"gputune_unpoison", run_unpoison, {0}},
     {"gputune_poison_shared", run_nothing, {0}},
+    {"gputune_idle", run_nothing, {0}},
     {"gputune_sweep", run_nothing, {0}},
     {"gputune_gate", run_gate, {0}},
     {"gputune_reread", run_reread, {0}},

@@ -7,6 +7,8 @@
 #include "inject/library/graphs.h"
 #include "inject/library/launches.h"
 #include "inject/library/modules.h"
+#include "inject/library/results.h"
+#include "inject/library/tampering.h"
 #include "inject/library/textures.h"
 
 #include <string.h>
@@ -14,12 +16,26 @@
 enum moment { AFTER_SUCCESS, BEFORE_AND_AFTER };
 
 /* A name also stands for its _v2 and _ptsz forms. */
-static const struct row {
+struct row {
     const char *names;
     void (*hear)(const struct cupti_call *call);
     enum moment moment;
-} rows[] = {
-    {"cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel", launches_hear, BEFORE_AND_AFTER},
+};
+
+#define KERNEL_LAUNCHES "cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel"
+
+static const struct row check_rows[] = {
+    {KERNEL_LAUNCHES " cuGraphLaunch", tampering_hear_launch, BEFORE_AND_AFTER},
+    {"cuMemcpy cuMemcpyAsync cuMemcpyDtoH cuMemcpyDtoHAsync cuMemcpyAtoH cuMemcpyAtoHAsync",
+     results_hear_copy, AFTER_SUCCESS},
+    {"cuMemcpy2D cuMemcpy2DUnaligned cuMemcpy2DAsync", results_hear_copy_2d, AFTER_SUCCESS},
+    {"cuMemcpy3D cuMemcpy3DAsync", results_hear_copy_3d, AFTER_SUCCESS},
+    {"cuMemAlloc cuMemAllocManaged cuMemAllocAsync cuMemAllocFromPoolAsync cuMemAllocPitch",
+     results_hear_allocation, AFTER_SUCCESS},
+};
+
+static const struct row capture_rows[] = {
+    {KERNEL_LAUNCHES, launches_hear, BEFORE_AND_AFTER},
     {"cuGraphLaunch", graph_launches_hear, BEFORE_AND_AFTER},
     {"cuGraphInstantiate cuGraphInstantiateWithFlags cuGraphInstantiateWithParams", graphs_hear_instantiation,
      AFTER_SUCCESS},
@@ -49,8 +65,8 @@ static const struct row {
 static const char waits[] =
     "cuCtxSynchronize cuStreamSynchronize cuEventSynchronize cuMemcpy cuMemcpyDtoH cuMemFree";
 
-static const struct row *row_of[CUPTI_DRIVER_CALL_LIMIT];
-static bool is_capturing;
+static const struct row *row_of[CUPTI_CALL_LIMIT];
+static enum purpose purpose;
 
 static bool is_among(const char *name, const char *names)
 {
@@ -64,12 +80,24 @@ static bool is_among(const char *name, const char *names)
     return false;
 }
 
-static bool is_wanted(uint32_t function, const char *name)
+static const struct row *find_row(const struct row *rows, size_t count, const char *name)
 {
-    for (size_t i = 0; is_capturing && i < COUNT_OF(rows); i++)
+    for (size_t i = 0; i < count; i++)
         if (is_among(name, rows[i].names))
-            row_of[function] = &rows[i];
-    return row_of[function] || is_among(name, rows[0].names) || is_among(name, rows[1].names) ||
+            return &rows[i];
+    return NULL;
+}
+
+/* A check hears every call, since any may fail. */
+static bool is_wanted(int domain, uint32_t function, const char *name)
+{
+    if (domain != CUPTI_DRIVER_CALLS)
+        return purpose == PURPOSE_CHECK;
+    if (purpose == PURPOSE_CHECK)
+        row_of[function] = find_row(check_rows, COUNT_OF(check_rows), name);
+    if (purpose == PURPOSE_CAPTURE)
+        row_of[function] = find_row(capture_rows, COUNT_OF(capture_rows), name);
+    return purpose == PURPOSE_CHECK || row_of[function] || is_among(name, KERNEL_LAUNCHES " cuGraphLaunch") ||
            is_among(name, waits);
 }
 
@@ -77,11 +105,15 @@ static void hear(void *context, int domain, uint32_t function, const void *data)
 {
     static _Thread_local bool is_own_call;
     (void)context;
-    if (domain == CUPTI_RESOURCES && is_capturing)
+    if (domain == CUPTI_RESOURCES && purpose == PURPOSE_CAPTURE)
         modules_hear_code(((const struct cupti_resource *)data)->module);
-    if (domain != CUPTI_DRIVER_CALLS || is_own_call)
+    if (domain == CUPTI_RESOURCES || is_own_call)
         return;
     const struct cupti_call *call = data;
+    if (purpose == PURPOSE_CHECK)
+        results_hear_status(call);
+    if (domain != CUPTI_DRIVER_CALLS)
+        return;
     const struct row *row = row_of[function];
     faults_hear(call);
     is_own_call = true;
@@ -90,8 +122,12 @@ static void hear(void *context, int domain, uint32_t function, const void *data)
     is_own_call = false;
 }
 
-bool calls_listen(struct cupti *cupti, bool captures, struct error *err)
+bool calls_listen(struct cupti *cupti, enum purpose given, struct error *err)
 {
-    is_capturing = captures;
+    purpose = given;
+    if (purpose == PURPOSE_CHECK) {
+        results_start();
+        tampering_start();
+    }
     return cupti_listen(cupti, is_wanted, hear, err);
 }

@@ -4,8 +4,9 @@
 
 #include "cuda/cupti.h"
 
-/* Without `captures`, it only notices kernels that fault. */
-bool calls_listen(struct cupti *cupti, bool captures, struct error *err);
+/* Kernels that fault are noticed in any case. */
+enum purpose { PURPOSE_NONE, PURPOSE_CAPTURE, PURPOSE_CHECK };
+bool calls_listen(struct cupti *cupti, enum purpose given, struct error *err);
 
 /* Most driver functions take only pointers and 64-bit numbers at first, so CUPTI lays them out as words. */
 static inline uint64_t call_word(const struct cupti_call *call, size_t index)

@@ -122,9 +122,11 @@ static bool start_watching(const char *library, struct error *err)
         cupti.enable(CUPTI_KIND_COPY);
         cupti.enable(CUPTI_KIND_MEMSET);
     }
-    bool captures = jobs_start();
+    enum purpose purpose = jobs_start() ? PURPOSE_CAPTURE : PURPOSE_NONE;
+    if (watched & WATCH_RESULTS)
+        purpose = PURPOSE_CHECK;
     return !(watched & WATCH_KERNELS) ||
-           ((!captures || inspector_open(err)) && calls_listen(&cupti, captures, err));
+           ((purpose == PURPOSE_NONE || inspector_open(err)) && calls_listen(&cupti, purpose, err));
 }
 
 /* It always reports success to the driver, so that the program runs even if it cannot be watched. */

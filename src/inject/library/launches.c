@@ -4,19 +4,6 @@
 
 #include <string.h>
 
-/* The arguments of the launch functions, as CUPTI lays them out. A cooperative launch has no `extra`. */
-struct plain_arguments {
-    CUfunction function;
-    unsigned grid[3], block[3], shared_bytes;
-    CUstream stream;
-    void **parameters, **extra;
-};
-struct extended_arguments {
-    const CUlaunchConfig *config;
-    CUfunction function;
-    void **parameters, **extra;
-};
-
 CUstream launch_stream(const struct cupti_call *call, CUstream given)
 {
     return !given && strstr(call->function, "_ptsz") ? CU_STREAM_PER_THREAD : given;

@@ -5,6 +5,19 @@
 #include "cuda/cupti.h"
 #include "cuda/inspector.h"
 
+/* The arguments of the launch functions, as CUPTI lays them out. A cooperative launch has no `extra`. */
+struct plain_arguments {
+    CUfunction function;
+    unsigned grid[3], block[3], shared_bytes;
+    CUstream stream;
+    void **parameters, **extra;
+};
+struct extended_arguments {
+    const CUlaunchConfig *config;
+    CUfunction function;
+    void **parameters, **extra;
+};
+
 void launches_hear(const struct cupti_call *call);
 
 /* The stream that a call means by this handle. */

@@ -10,6 +10,8 @@ enum reach { REACH_PROBLEM, REACH_VARIANT, REACH_FILL };
 
 /* Each of these leaves its output alone when the key is absent. */
 bool read_text(const struct node *map, const char *key, const char **text, struct error *err);
+bool read_texts(struct spec *spec, const struct node *map, const char *key, struct texts *texts,
+                struct error *err);
 bool read_name(const struct node *map, const char *key, const char **name, struct error *err);
 bool read_expr(struct spec *spec, const struct node *map, const char *key, enum reach reach,
                const struct expr **expr, struct error *err);
@@ -23,6 +25,9 @@ const struct expr *parse_node(struct spec *spec, const struct node *node, const 
 /* A YAML list of expressions, or one expression with commas. */
 const struct expr **parse_node_items(struct spec *spec, const struct node *node, const char *what,
                                      enum reach reach, size_t *count, struct error *err);
+/* The key's place among the names. */
+bool find_name(const struct texts *names, const struct node *key, const char *what, size_t *index,
+               struct error *err);
 bool require_name(const struct node *node, struct error *err);
 bool require_keys(const struct node *map, const char *what, const char *first, const char *second,
                   struct error *err);
@@ -57,6 +62,13 @@ bool read_steps(struct spec *spec, const struct node *list, const struct node *s
                 struct error *err);
 bool read_reference(struct spec *spec, const struct node *reference, const struct node *source,
                     struct error *err);
+
+bool read_constants(struct spec *spec, const struct node *root, struct error *err);
+bool read_program(struct spec *spec, const struct node *root, struct error *err);
+/* Gives the path as the bundle has it. In a program's space, it is written from the program's root. */
+bool read_file_name(struct spec *spec, const struct node *node, const char **path, struct error *err);
+/* Each must change something. It leaves each with a baseline. */
+bool check_program_parameters(struct spec *spec, const struct node *root, struct error *err);
 
 bool read_space_file(struct spec *spec, const struct node *root, struct error *err);
 /* If only its kernel is at fault, this leaves the spec with no steps, and the cause in `unusable`. */

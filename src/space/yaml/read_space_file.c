@@ -9,10 +9,14 @@
 enum { FORMAT_VERSION = 1, NAME_LENGTH_LIMIT = 100, OPTION_LIMIT = 256 };
 
 static const char *const top_keys[] = {
-    "format",   "name",        "source",  "kernel",  "compiler", "include", "problem",   "parameters",
-    "baseline", "constraints", "defines", "options", "launch",   "steps",   "arguments", "buffers",
-    "symbols",  "setup",       "verify",  "work",    "export",   "limits",  "addresses", NULL,
+    "format",     "name",      "source",      "kernel",  "compiler", "include", "problem",
+    "parameters", "baseline",  "constraints", "defines", "options",  "launch",  "steps",
+    "arguments",  "buffers",   "symbols",     "setup",   "verify",   "work",    "export",
+    "limits",     "addresses", "constants",   "program", NULL,
 };
+static const char *const program_top_keys[] = {"format",    "name",    "program", "parameters", "constraints",
+                                               "constants", "options", "verify",  NULL};
+static const char *const program_verify_keys[] = {"rtol", "atol", NULL};
 static const char *const option_keys[] = {"flag", "when", NULL};
 static const char *const verify_keys[] = {"reference",      "rtol",    "atol", "ulps",
                                           "max_mismatches", "also_at", NULL};
@@ -29,6 +33,8 @@ static bool read_format(struct spec *spec, const struct node *root, struct error
     if (node && !value_equal(format, value_integer(FORMAT_VERSION)))
         return node_fail(node, err, "this file is in format %s, and this gputune reads format %d", node->text,
                          FORMAT_VERSION);
+    if (node_find(root, "program"))
+        return node_check_keys(root, program_top_keys, "a program's space file", err);
     return node_check_keys(root, top_keys, "a space file", err);
 }
 
@@ -84,19 +90,6 @@ static bool read_parameters(struct spec *spec, const struct node *root, struct e
         spec->parameters[i].place = map->keys[i].place;
     }
     return true;
-}
-
-static bool find_name(const struct texts *names, const struct node *key, const char *what, size_t *index,
-                      struct error *err)
-{
-    *index = texts_find(names, key->text);
-    if (*index < names->count)
-        return true;
-    struct spelling spelling = {.typed = key->text};
-    for (size_t i = 0; i < names->count; i++)
-        spelling_offer(&spelling, names->items[i]);
-    (void)node_fail(key, err, "no %s %s", what, key->text);
-    return spelling_suggest(&spelling, err);
 }
 
 static bool read_baseline(struct spec *spec, const struct node *root, struct error *err)
@@ -166,7 +159,7 @@ static bool read_option(struct spec *spec, const struct node *node, struct error
          !require_keys(node, "an option", "flag", NULL, err) || !read_text(node, "flag", &flag, err) ||
          !read_expr(spec, node, "when", REACH_VARIANT, &option.when, err)))
         return false;
-    if (text_starts(flag, "-I") && !option.when) {
+    if (text_starts(flag, "-I") && !option.when && !spec->program) {
         texts_add(&spec->include_folders, &spec->arena, flag + 2 + strspn(flag + 2, " "));
         return true;
     }
@@ -210,7 +203,7 @@ static bool read_size(struct spec *spec, const struct node *map, struct size_spe
 static bool read_verify(struct spec *spec, const struct node *root, struct error *err)
 {
     const struct node *verify = node_find(root, "verify"), *reference = node_find(verify, "reference");
-    if (verify && !node_check_keys(verify, verify_keys, "verify", err))
+    if (verify && !node_check_keys(verify, spec->program ? program_verify_keys : verify_keys, "verify", err))
         return false;
     const struct node *sizes = node_items(node_find(verify, "also_at"), &spec->also_at_count);
     if (spec->also_at_count > ALSO_AT_LIMIT)
@@ -290,14 +283,19 @@ static bool check_buffers(struct spec *spec, const struct node *root, struct err
 
 bool read_space_file(struct spec *spec, const struct node *root, struct error *err)
 {
-    static bool (*const sections[])(struct spec *, const struct node *, struct error *) = {
-        read_format,      read_space_name,     read_problem,  read_parameters, read_baseline,
-        read_constraints, read_compiler,       read_options,  read_arguments,  read_addresses,
-        read_main_steps,  read_setup,          read_verify,   read_work,       read_limits,
-        read_export,      read_pointer_tables, check_buffers,
+    typedef bool section(struct spec *, const struct node *, struct error *);
+    static section *const of_kernel[] = {
+        read_format,      read_space_name, read_problem,        read_parameters, read_baseline,
+        read_constraints, read_constants,  read_compiler,       read_options,    read_arguments,
+        read_addresses,   read_main_steps, read_setup,          read_verify,     read_work,
+        read_limits,      read_export,     read_pointer_tables, check_buffers,   NULL,
     };
-    for (size_t i = 0; i < COUNT_OF(sections); i++)
-        if (!sections[i](spec, root, err))
+    static section *const of_program[] = {
+        read_format,    read_space_name, read_program, read_parameters,          read_constraints,
+        read_constants, read_options,    read_verify,  check_program_parameters, NULL,
+    };
+    for (section *const *read = node_find(root, "program") ? of_program : of_kernel; *read; read++)
+        if (!(*read)(spec, root, err))
             return false;
-    return check_sources(spec, err);
+    return spec->program || check_sources(spec, err);
 }

@@ -14,11 +14,10 @@ static const char *const memset_keys[] = {"name", "when", "memset", "value", NUL
 static const char *const reference_keys[] = {KERNEL_KEYS, "steps", NULL};
 static const char *const reference_steps_keys[] = {"source", "steps", NULL};
 
-static const struct source_spec *load_source(struct spec *spec, const struct node *node, struct error *err)
+static const struct source_spec *load_source(struct spec *spec, const char *name, const struct node *node,
+                                             struct error *err)
 {
-    if (!node_require(node, NODE_TEXT, "source", err))
-        return NULL;
-    const char *path = path_join(&spec->arena, ".", node->text);
+    const char *path = path_join(&spec->arena, ".", name);
     for (size_t i = 0; i < spec->source_count; i++)
         if (text_equal(spec->sources[i]->path, path))
             return spec->sources[i];
@@ -32,6 +31,37 @@ static const struct source_spec *load_source(struct spec *spec, const struct nod
         return source;
     error_write_prefix(err, "%s: ", node->place);
     return NULL;
+}
+
+/* Loads the source for each combination of the parameters that its name has. */
+static bool load_sources(struct spec *spec, const struct node *node, struct step_sources *sources,
+                         struct error *err)
+{
+    if (!node_require(node, NODE_TEXT, "source", err) ||
+        !template_parse(&spec->scope, node->text, node->place, false, &sources->path, err))
+        return false;
+    const struct uses uses = sources->path.uses;
+    if (uses.problem || uses.device)
+        return node_fail(node, err, "only parameters can choose the source");
+    for (size_t combination = 0, combinations = 1; combination < combinations; combination++) {
+        struct value values[NAME_LIMIT] = {{0}};
+        combinations = 1;
+        for (size_t i = 0; i < spec->scope.parameters.count && combinations <= STEP_LIMIT; i++) {
+            const struct axis *axis = &spec->parameters[i].listed;
+            values[i] = axis->values[combination / combinations % axis->count];
+            combinations *= uses.parameters >> i & 1 ? axis->count : 1;
+        }
+        if (combinations > STEP_LIMIT)
+            return node_fail(node, err, "more sources than the limit of %d", STEP_LIMIT);
+        const char *name =
+            template_fill(&sources->path, &(struct bindings){.parameters = values}, &spec->arena, err);
+        const struct source_spec *source = name ? load_source(spec, name, node, err) : NULL;
+        if (!source)
+            return false;
+        sources->items = arena_grow(&spec->arena, sources->items, sources->count, sizeof(void *));
+        sources->items[sources->count++] = source;
+    }
+    return true;
 }
 
 static bool read_dimensions(struct spec *spec, const struct node *launch, const char *key,
@@ -118,10 +148,7 @@ static bool read_kernel(struct spec *spec, const struct node *node, const struct
     step->memset_buffer = -1;
     step->arguments = spec->arguments;
     step->argument_count = spec->argument_count;
-    if (!source || !read_launch(spec, node, step, err))
-        return false;
-    step->source = load_source(spec, source, err);
-    return step->source != NULL;
+    return source && read_launch(spec, node, step, err) && load_sources(spec, source, &step->sources, err);
 }
 
 static bool read_kernel_step(struct spec *spec, const struct node *node, const struct node *source,

@@ -16,6 +16,32 @@ bool read_text(const struct node *map, const char *key, const char **text, struc
     return true;
 }
 
+bool read_texts(struct spec *spec, const struct node *map, const char *key, struct texts *texts,
+                struct error *err)
+{
+    size_t count = 0;
+    const struct node *items = node_items(node_find(map, key), &count);
+    for (size_t i = 0; i < count; i++) {
+        if (!node_require(&items[i], NODE_TEXT, key, err))
+            return false;
+        texts_add(texts, &spec->arena, items[i].text);
+    }
+    return true;
+}
+
+bool find_name(const struct texts *names, const struct node *key, const char *what, size_t *index,
+               struct error *err)
+{
+    *index = texts_find(names, key->text);
+    if (*index < names->count)
+        return true;
+    struct spelling spelling = {.typed = key->text};
+    for (size_t i = 0; i < names->count; i++)
+        spelling_offer(&spelling, names->items[i]);
+    (void)node_fail(key, err, "no %s %s", what, key->text);
+    return spelling_suggest(&spelling, err);
+}
+
 bool require_name(const struct node *node, struct error *err)
 {
     if (text_is_name(node->text) && strlen(node->text) <= WORD_LENGTH_LIMIT)

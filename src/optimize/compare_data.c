@@ -1,0 +1,214 @@
+/*
+ * The type is guessed from the baseline's bytes, since real numbers of everyday sizes have a pattern that
+ * other data lacks. Those are compared within a tolerance, and all else exactly.
+ */
+#include "optimize/compare.h"
+
+#include "base/key.h"
+#include "base/stats.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { SAMPLE_LIMIT = 4096, FEW_WORDS = 2, NEAR_EXPONENTS = 20 };
+/* Noise up to this many tolerances is taken for rounding. */
+static const double ROUNDING_NOISE = 100;
+static const double NEARLY_ALL = 0.95;
+
+enum layout { LAYOUT_EXACT, LAYOUT_SINGLE, LAYOUT_DOUBLE };
+
+struct reading {
+    enum layout layout;
+    size_t width, count;
+    double rtol, atol;
+};
+
+/* The last may be short. */
+static uint64_t word_at(struct mapping data, size_t index, size_t width)
+{
+    uint64_t word = 0;
+    memcpy(&word, data.bytes + index * width, MIN(width, data.size - index * width));
+    return word;
+}
+
+static double real_of(uint64_t word, enum layout layout)
+{
+    float single = 0;
+    double real = 0;
+    memcpy(&single, &word, sizeof single);
+    memcpy(&real, &word, sizeof real);
+    return layout == LAYOUT_SINGLE ? single : real;
+}
+
+static bool looks_real(uint64_t word, enum layout layout)
+{
+    double size = fabs(real_of(word, layout)), range = layout == LAYOUT_SINGLE ? 1e20 : 1e40;
+    return (size > 1 / range && size < range) || isinf(size);
+}
+
+/* As a float it would be a denormal, or for a negative one a NaN. */
+static bool is_small_integer(uint64_t half)
+{
+    return half && (half < 1U << 23 || half > UINT32_MAX - (1U << 22));
+}
+
+struct census {
+    double words, doubles, halves, singles, integers, low_halves, unlike_pairs;
+};
+
+static struct census take_census(struct mapping data)
+{
+    struct census census = {0};
+    for (size_t i = 0; i * 8 < data.size && census.words < SAMPLE_LIMIT; i++) {
+        const uint64_t word = word_at(data, i, 8), halves[] = {word & UINT32_MAX, word >> 32};
+        census.words += word != 0;
+        census.doubles += looks_real(word, LAYOUT_DOUBLE);
+        census.low_halves += halves[0] != 0;
+        census.unlike_pairs += halves[0] && halves[1] &&
+                               fabs(logb(real_of(halves[0], LAYOUT_SINGLE)) -
+                                    logb(real_of(halves[1], LAYOUT_SINGLE))) > NEAR_EXPONENTS;
+        for (size_t k = 0; k < COUNT_OF(halves); k++) {
+            census.halves += halves[k] != 0;
+            census.singles += looks_real(halves[k], LAYOUT_SINGLE);
+            census.integers += is_small_integer(halves[k]);
+        }
+    }
+    return census;
+}
+
+/* Two floats also look like a double. A double's low half looks like a float only by chance, or is zero. */
+static enum layout guess_layout(struct mapping data)
+{
+    const struct census census = take_census(data);
+    bool may_be_double = data.size % 8 == 0 && census.words && census.doubles >= NEARLY_ALL * census.words;
+    bool may_be_single = data.size % 4 == 0 && census.singles &&
+                         census.singles + census.integers >= NEARLY_ALL * census.halves;
+    bool is_chance = census.words <= FEW_WORDS && census.unlike_pairs && !census.integers;
+    if (may_be_double && (!may_be_single || !census.low_halves || is_chance))
+        return LAYOUT_DOUBLE;
+    return may_be_single ? LAYOUT_SINGLE : LAYOUT_EXACT;
+}
+
+static double typical_size(struct mapping data, const struct reading *reading)
+{
+    double sizes[SAMPLE_LIMIT];
+    size_t count = 0;
+    for (size_t i = 0; i < reading->count && count < SAMPLE_LIMIT; i += reading->count / SAMPLE_LIMIT | 1) {
+        const uint64_t word = word_at(data, i, reading->width);
+        if (looks_real(word, reading->layout) && isfinite(real_of(word, reading->layout)))
+            sizes[count++] = fabs(real_of(word, reading->layout));
+    }
+    return count ? estimate_median(sizes, count).low : 0;
+}
+
+static struct reading choose_reading(struct mapping data, const struct allowance *allowance)
+{
+    struct reading reading = {.layout = guess_layout(data)};
+    reading.width = reading.layout == LAYOUT_DOUBLE ? 8 : 4;
+    reading.count = (data.size + reading.width - 1) / reading.width;
+    reading.rtol = reading.layout == LAYOUT_DOUBLE ? DOUBLE_RTOL : SINGLE_RTOL;
+    reading.rtol = allowance->rtol >= 0 ? allowance->rtol : reading.rtol;
+    /* A sum that nearly cancels keeps the error of its terms. */
+    reading.atol = allowance->atol >= 0 ? allowance->atol : reading.rtol * typical_size(data, &reading);
+    return reading;
+}
+
+/* As a share of the tolerance. */
+static double error_of(const struct reading *reading, uint64_t wanted_word, uint64_t got_word)
+{
+    if (wanted_word == got_word)
+        return 0;
+    const double wanted = real_of(wanted_word, reading->layout), got = real_of(got_word, reading->layout);
+    if (reading->layout == LAYOUT_EXACT ||
+        (reading->layout == LAYOUT_SINGLE && (is_small_integer(wanted_word) || is_small_integer(got_word))))
+        return INFINITY;
+    if (!isfinite(wanted) || !isfinite(got))
+        return isnan(wanted) && isnan(got) ? 0 : INFINITY;
+    return wanted == got ? 0 : fabs(got - wanted) / (reading->atol + reading->rtol * fabs(wanted));
+}
+
+static double noise_at(const struct expected *expected, const struct reading *reading, size_t index)
+{
+    double noise = 0;
+    for (size_t run = 1; run < BASELINE_RUNS; run++)
+        noise = fmax(noise, error_of(reading, word_at(expected->runs[0], index, reading->width),
+                                     word_at(expected->runs[run], index, reading->width)));
+    return noise;
+}
+
+struct noise {
+    double rounding; /* the largest error that is taken for it */
+    size_t varying;  /* elements with a larger one */
+};
+
+static struct noise measure_noise(const struct expected *expected, const struct reading *reading)
+{
+    struct noise noise = {0};
+    bool is_repeatable = true;
+    for (size_t run = 1; run < BASELINE_RUNS; run++)
+        is_repeatable &= expected->runs[run].bytes == expected->runs[0].bytes;
+    for (size_t i = 0; !is_repeatable && i < reading->count; i++) {
+        double error = noise_at(expected, reading, i);
+        noise.varying += error > ROUNDING_NOISE;
+        noise.rounding = error > ROUNDING_NOISE ? noise.rounding : fmax(noise.rounding, error);
+    }
+    return noise;
+}
+
+static uint64_t digest_in_any_order(struct mapping data, const struct reading *reading)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < reading->count; i++)
+        sum += random_next(&(struct random){word_at(data, i, reading->width)});
+    return sum;
+}
+
+/* As in a list that threads append to. */
+static bool varies_only_in_order(const struct expected *expected, const struct reading *reading)
+{
+    for (size_t run = 1; run < BASELINE_RUNS; run++)
+        if (digest_in_any_order(expected->runs[run], reading) !=
+            digest_in_any_order(expected->runs[0], reading))
+            return false;
+    return true;
+}
+
+static const char *describe(const struct reading *reading, size_t index, uint64_t wanted, uint64_t got,
+                            struct arena *arena)
+{
+    if (reading->layout == LAYOUT_EXACT || (reading->layout == LAYOUT_SINGLE && is_small_integer(wanted)))
+        return arena_printf(arena, "has %d at byte %zu, and not %d", (int32_t)got, index * reading->width,
+                            (int32_t)wanted);
+    int digits = reading->layout == LAYOUT_DOUBLE ? 12 : 7;
+    return arena_printf(arena, "has %.*g at byte %zu, and not %.*g", digits, real_of(got, reading->layout),
+                        index * reading->width, digits, real_of(wanted, reading->layout));
+}
+
+const char *compare_data(const struct expected *expected, struct mapping got,
+                         const struct allowance *allowance, bool *is_unchecked, struct arena *arena)
+{
+    const struct mapping wanted = expected->runs[0];
+    *is_unchecked = false;
+    for (size_t run = 1; run < BASELINE_RUNS; run++)
+        *is_unchecked |= expected->runs[run].size != wanted.size;
+    if (*is_unchecked)
+        return NULL;
+    if (got.size != wanted.size)
+        return arena_printf(arena, "has %zu bytes, and not %zu", got.size, wanted.size);
+    const struct reading reading = choose_reading(wanted, allowance);
+    const struct noise noise = measure_noise(expected, &reading);
+    if (noise.varying && varies_only_in_order(expected, &reading))
+        return digest_in_any_order(got, &reading) == digest_in_any_order(wanted, &reading)
+                   ? NULL
+                   : "has other elements, in whatever order";
+    *is_unchecked = noise.varying > reading.count / 2;
+    const double limit = fmax(1, NOISE_MARGIN * noise.rounding);
+    for (size_t i = 0; !*is_unchecked && i < reading.count; i++) {
+        const uint64_t wanted_word = word_at(wanted, i, reading.width),
+                       got_word = word_at(got, i, reading.width);
+        if (error_of(&reading, wanted_word, got_word) > limit &&
+            noise_at(expected, &reading, i) <= ROUNDING_NOISE)
+            return describe(&reading, i, wanted_word, got_word, arena);
+    }
+    return NULL;
+}

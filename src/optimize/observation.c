@@ -1,0 +1,191 @@
+#include "optimize/observation.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FOUND_OUTPUT_LIMIT = 16 };
+
+struct reading {
+    struct observation *observation;
+    struct mapping data; /* that the process which is being read has saved */
+};
+
+static struct mapping map_file(struct observation *observation, const char *path)
+{
+    struct mapping file;
+    if (!file_map(path, &file, &(struct error){0}))
+        return (struct mapping){0};
+    return *ARENA_PUSH(&observation->arena, observation->mappings, observation->mapping_count) = file;
+}
+
+static void take_copy(struct reading *reading, const char *rest)
+{
+    struct observation *observation = reading->observation;
+    struct host_copy *copy = ARENA_PUSH(&observation->arena, observation->copies, observation->copy_count);
+    copy->key.low = record_number(&rest);
+    copy->key.high = record_number(&rest);
+    copy->bytes = record_number(&rest);
+    uint64_t offset = record_number(&rest);
+    if (offset-- && offset + copy->bytes <= reading->data.size)
+        map_put(&observation->saved, copy->key, (uintptr_t)(reading->data.bytes + offset));
+}
+
+static void take_record(void *context, const char *key, const char *value)
+{
+    struct reading *reading = context;
+    struct observation *observation = reading->observation;
+    observation->finished_processes += text_equal(key, "finished");
+    if (text_equal(key, "copies")) {
+        reading->data = map_file(observation, value);
+    } else if (text_equal(key, "copy")) {
+        take_copy(reading, value);
+    } else if (text_equal(key, "allocated")) {
+        observation->allocated_bytes += record_number(&value);
+    } else if (text_equal(key, "failed")) {
+        uint64_t status = record_number(&value);
+        texts_add_once(
+            &observation->failed_calls, &observation->arena,
+            arena_printf(&observation->arena, "%s failed with CUDA error %" PRIu64, value, status));
+    }
+}
+
+/* Each copy has a path of its own, which a program may print. */
+static struct mapping map_output(struct observation *observation, const char *path, const char *copy_path)
+{
+    const struct mapping file = map_file(observation, path);
+    const size_t length = strlen(copy_path);
+    if (!file.size || !memmem(file.bytes, file.size, copy_path, length))
+        return file;
+    unsigned char *own = arena_copy(&observation->arena, file.bytes, file.size);
+    for (unsigned char *at = own; (at = memmem(at, file.size - (size_t)(at - own), copy_path, length));)
+        memset(at, '.', length);
+    return (struct mapping){own, file.size};
+}
+
+static const char *own_file(struct observation *observation, const char *name)
+{
+    return path_join(&observation->arena, observation->folder, name);
+}
+
+static void keep_files(struct observation *observation, const struct copy *copy, const struct texts *wanted,
+                       const struct texts *written)
+{
+    struct arena *arena = &observation->arena;
+    const struct texts paths =
+        wanted ? *wanted : (struct texts){written->items, MIN(written->count, FOUND_OUTPUT_LIMIT)};
+    for (size_t i = 0; i < paths.count; i++) {
+        struct output_file *file = ARENA_PUSH(arena, observation->files, observation->file_count);
+        const char *kept = own_file(observation, arena_printf(arena, "%zu.output", i));
+        file->path = paths.items[i];
+        if (texts_contain(written, file->path) && rename(path_join(arena, copy->path, file->path), kept) == 0)
+            file->content = map_output(observation, kept, copy->path);
+    }
+}
+
+static bool run_command(const struct workshop *workshop, const struct shell_command *command,
+                        struct ending *ending, struct error *err)
+{
+    struct child supervisor = {0};
+    return supervisor_start(&supervisor, workshop->context, command, err) &&
+           workshop_await(workshop, &supervisor, ending, err);
+}
+
+static bool run_watched(const struct workshop *workshop, const struct workspace *workspace,
+                        const struct run_request *request, struct observation *observation, struct error *err)
+{
+    struct arena *arena = &observation->arena;
+    struct reading reading = {.observation = observation};
+    struct injection injection = {workshop->context, .watched = WATCH_RESULTS, .cupti = request->cupti};
+    texts_merge(&injection.environment, arena, &request->environment);
+    struct profiler *profiler = profile_start(&injection, &observation->profile, arena);
+    injection_add_reader(&injection, (struct log_reader){take_record, NULL, &reading});
+    const char *output = own_file(observation, "output"), *errors = own_file(observation, "errors");
+    bool ok =
+        injection_prepare(&injection, observation->folder, arena, err) &&
+        run_command(workshop,
+                    &(struct shell_command){request->command, workspace->copy.path, injection.environment,
+                                            "/dev/null", output, errors, request->limit_ns, false},
+                    &observation->ending, err) &&
+        injection_gather(&injection, observation->folder, arena, err);
+    profile_finish(profiler, &injection);
+    observation->kernels = kernel_totals_of(&observation->profile, arena);
+    observation->output = map_output(observation, output, workspace->copy.path);
+    observation->complaint = workspace_excerpt(workspace, errors, arena);
+    return ok;
+}
+
+static bool run_check(const struct workshop *workshop, const struct workspace *workspace,
+                      const struct run_request *request, struct observation *observation, struct error *err)
+{
+    if (!request->check || observation->ending.cause != ENDED_BY_ITSELF)
+        return true;
+    struct arena *arena = &observation->arena;
+    struct ending ending;
+    const char *log = own_file(observation, "check");
+    const struct shell_command command = {request->check,
+                                          workspace->copy.path,
+                                          {0},
+                                          own_file(observation, "output"),
+                                          log,
+                                          log,
+                                          request->check_limit_ns,
+                                          false};
+    if (!run_command(workshop, &command, &ending, err))
+        return false;
+    const char *excerpt = workspace_excerpt(workspace, log, arena);
+    if (ending.cause != ENDED_BY_ITSELF)
+        observation->check_failure = "the check passed its limit of time or output";
+    else if (ending.status)
+        observation->check_failure = arena_printf(arena, "the check exited with %d%s%s", ending.status,
+                                                  excerpt[0] ? ": " : "", excerpt);
+    return true;
+}
+
+struct observation *observe(struct workshop *workshop, struct workspace *workspace,
+                            const struct run_request *request, struct error *err)
+{
+    struct observation *observation = memory_new(1, sizeof *observation);
+    struct texts written = {0};
+    observation->folder = mkdtemp(path_join(&observation->arena, workshop->scratch.path, "run-XXXXXX"));
+    bool ok =
+        (observation->folder || error_errno(err, "cannot make a folder in %s", workshop->scratch.path)) &&
+        run_watched(workshop, workspace, request, observation, err) &&
+        copy_list_written(&workspace->copy, &observation->arena, &written, err) &&
+        run_check(workshop, workspace, request, observation, err);
+    if (ok)
+        keep_files(observation, &workspace->copy, request->outputs, &written);
+    if (ok && copy_restore(&workspace->copy, err))
+        return observation;
+    observation_free(observation);
+    return NULL;
+}
+
+void observation_free(struct observation *observation)
+{
+    if (!observation)
+        return;
+    for (size_t i = 0; i < observation->mapping_count; i++)
+        file_unmap(&observation->mappings[i]);
+    if (observation->folder)
+        folder_remove(observation->folder);
+    map_free(&observation->saved);
+    arena_free(&observation->arena);
+    free(observation);
+}
+
+const unsigned char *observation_data(const struct observation *observation, struct key key)
+{
+    size_t address = 0;
+    map_find(&observation->saved, key, &address);
+    return (const unsigned char *)address;
+}
+
+struct mapping observation_file(const struct observation *observation, const char *path)
+{
+    for (size_t i = 0; i < observation->file_count; i++)
+        if (text_equal(observation->files[i].path, path))
+            return observation->files[i].content;
+    return (struct mapping){0};
+}

@@ -1,0 +1,188 @@
+#include "optimize/workshop.h"
+
+#include "base/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/statvfs.h>
+
+enum { WAIT_MILLISECONDS = 20, EXCERPT_LIMIT = 300 };
+
+bool workshop_open(struct workshop *workshop, const char *root, const struct texts *own_files,
+                   uint64_t byte_limit, struct error *err)
+{
+    struct arena *arena = &workshop->arena;
+    struct tree *tree = &workshop->tree;
+    if (!tree_read(tree, root, own_files, byte_limit, err) ||
+        !tree_check_text(tree, workshop->build, "the build command", err) ||
+        !scratch_open(&workshop->scratch, arena, err))
+        return false;
+    if (!text_starts(path_relative(arena, tree->root, workshop->scratch.path), "../")) {
+        error_write(err, ERROR_INPUT, "the copies would be made inside the tree, %s", tree->root);
+        return error_hint(err, "start in the program's own folder, or set TMPDIR to a folder outside it");
+    }
+    workshop->limit = workshop->builders + SPARE_COPIES;
+    workshop->workspaces = arena_new(arena, workshop->limit, sizeof *workshop->workspaces);
+    return true;
+}
+
+void workshop_close(struct workshop *workshop)
+{
+    for (size_t i = 0; i < workshop->count; i++) {
+        supervisor_stop(&workshop->workspaces[i].build);
+        copy_free(&workshop->workspaces[i].copy);
+    }
+    scratch_close(&workshop->scratch);
+    tree_free(&workshop->tree);
+    arena_free(&workshop->arena);
+}
+
+/* Half of the free room is left alone. */
+void workshop_fit_disk(struct workshop *workshop, const struct workspace *built)
+{
+    struct statvfs disk;
+    if (statvfs(workshop->scratch.path, &disk) != 0)
+        return;
+    uint64_t room = disk.f_bavail * disk.f_frsize / 2 / (built->copy.settled.bytes + 1);
+    workshop->limit = MIN(workshop->limit, MAX(room, SPARE_COPIES + 1));
+    workshop->builders = workshop->limit - SPARE_COPIES;
+}
+
+/* The copy has the tree's own name, which builds sometimes read. All have paths of one length. */
+static struct workspace *add_workspace(struct workshop *workshop)
+{
+    const char *folder = arena_printf(&workshop->arena, "%s/%04zu", workshop->scratch.path, workshop->count);
+    struct workspace *added = &workshop->workspaces[workshop->count++];
+    added->copy = (struct copy){&workshop->tree,
+                                .path = path_join(&workshop->arena, folder, path_name(workshop->tree.root))};
+    added->log = arena_printf(&workshop->arena, "%s.log", folder);
+    return added;
+}
+
+struct workspace *workshop_take(struct workshop *workshop, struct key variant)
+{
+    struct workspace *least = NULL;
+    size_t kept = 0;
+    for (struct workspace *at = workshop->workspaces; at < workshop->workspaces + workshop->count; at++) {
+        if (at->is_taken)
+            continue;
+        if (key_equal(at->variant, variant)) {
+            at->is_taken = true;
+            return at;
+        }
+        kept += at->worth > 0;
+        least = !least || at->worth < least->worth ? at : least;
+    }
+    bool may_add = workshop->count < workshop->limit;
+    if (!least || (may_add && least->worth > 0 && kept < SPARE_COPIES))
+        least = add_workspace(workshop);
+    least->is_taken = true;
+    least->variant = (struct key){0};
+    least->worth = 0;
+    return least;
+}
+
+void workshop_give_back(struct workspace *workspace)
+{
+    if (workspace->build.pid) {
+        supervisor_stop(&workspace->build);
+        workspace->copy.is_sound = false;
+        workspace->variant = (struct key){0};
+    }
+    workspace->is_taken = false;
+}
+
+bool workshop_start_build(struct workshop *workshop, struct workspace *workspace, struct key variant,
+                          struct error *err)
+{
+    struct copy *copy = &workspace->copy;
+    struct shell_command command = {
+        workshop->build,          copy->path,           {0}, "/dev/null", workspace->log, workspace->log,
+        workshop->build_limit_ns, .is_background = true};
+    const char *given = getenv("NVCC_APPEND_FLAGS");
+    if (copy->changes.options[0])
+        texts_add(
+            &command.environment, &copy->arena,
+            arena_printf(&copy->arena, "NVCC_APPEND_FLAGS=%s %s", given ? given : "", copy->changes.options));
+    workspace->variant = variant;
+    return copy_settle(copy, &(bool){0}, err) &&
+           supervisor_start(&workspace->build, workshop->context, &command, err);
+}
+
+bool workspace_is_building(const struct workspace *workspace)
+{
+    return workspace->build.pid && !supervisor_has_ended(&workspace->build, 0);
+}
+
+bool workshop_await(const struct workshop *workshop, struct child *supervisor, struct ending *ending,
+                    struct error *err)
+{
+    while (!supervisor_has_ended(supervisor, WAIT_MILLISECONDS)) {
+        if (!context_check(workshop->context, err)) {
+            supervisor_stop(supervisor);
+            return false;
+        }
+        if (workshop->tracker)
+            tracker_report(workshop->tracker);
+    }
+    return supervisor_finish(supervisor, ending, err);
+}
+
+const char *workspace_excerpt(const struct workspace *workspace, const char *log, struct arena *arena)
+{
+    struct buf text = {0};
+    const char *chosen = "";
+    char *rest = NULL;
+    if (file_read(log, COMMAND_OUTPUT_LIMIT, &text, &(struct error){0}) && text.size) {
+        for (char *line = strtok_r(text.data, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+            bool is_error = text_contains_any(line, "error: error( ***") || strstr(line, "error ") ||
+                            strstr(line, "Error");
+            chosen = line;
+            if (is_error)
+                break;
+        }
+    }
+    const char *own = strstr(chosen, workspace->copy.path),
+               *after = own ? own + strlen(workspace->copy.path) : chosen;
+    char excerpt[EXCERPT_LIMIT];
+    text_copy(excerpt, sizeof excerpt,
+              arena_printf(arena, "%.*s%s%s", own ? (int)(own - chosen) : 0, chosen, own ? "." : "", after));
+    buf_free(&text);
+    return text_trim(arena, excerpt, strlen(excerpt));
+}
+
+bool workshop_finish_build(struct workshop *workshop, struct workspace *workspace, struct arena *arena,
+                           struct result *result, struct error *err)
+{
+    struct ending ending;
+    bool made_files = false;
+    if (!workspace->build.pid)
+        return true;
+    if (!workshop_await(workshop, &workspace->build, &ending, err) ||
+        !copy_settle(&workspace->copy, &made_files, err))
+        return false;
+    workshop->makes_files |= made_files && !workshop->builds;
+    workshop->builds++;
+    workshop->busy_ns += ending.wall_ns;
+    const char *excerpt =
+        ending.status || !made_files ? workspace_excerpt(workspace, workspace->log, arena) : "";
+    if (strstr(excerpt, "No space left on device"))
+        return error_set(err, ERROR_MACHINE, "a build ran out of room in %s: %s", workshop->scratch.path,
+                         excerpt);
+    if (ending.cause == ENDED_BY_TIME_LIMIT)
+        result_write_failure(result, arena, OUTCOME_COMPILE_FAILED, "the build passed --compile-timeout, %s",
+                             format_duration((double)workshop->build_limit_ns).text);
+    else if (ending.cause == ENDED_BY_OUTPUT_LIMIT)
+        result_write_failure(result, arena, OUTCOME_COMPILE_FAILED, "the build printed more than %s",
+                             format_bytes(COMMAND_OUTPUT_LIMIT).text);
+    else if (ending.status)
+        result_write_failure(result, arena, OUTCOME_COMPILE_FAILED, "the build exited with %d: %s",
+                             ending.status, excerpt);
+    else if (!made_files && workshop->makes_files) /* the program is still the last variant's */
+        result_write_failure(result, arena, OUTCOME_COMPILE_FAILED, "the build made no file anew: %s",
+                             excerpt);
+    if (result->outcome != OUTCOME_OK)
+        workspace->variant = (struct key){0};
+    workspace->copy.is_sound &= ending.cause == ENDED_BY_ITSELF;
+    return true;
+}
