@@ -13,7 +13,10 @@ enum {
     GUESS_LIMIT = 4,
     TRACED_KERNEL_LIMIT = 64
 };
-enum { USES_SHAPING = USE_BLOCK | USE_TEMPLATE | USE_LAYOUT | USE_UNROLL };
+enum {
+    USES_SHAPING = USE_BLOCK | USE_TEMPLATE | USE_LAYOUT | USE_UNROLL,
+    USES_AS_DATA = USE_DATA | USE_ALLOCATION
+};
 static const double LEAST_SHARE = 0.02;
 
 /* Each literal that reaches a kernel starts as a knob. Those that must change together are then tied. */
@@ -93,7 +96,7 @@ static void start_drafts(struct finding *finding)
         struct draft_knob *draft = &finding->drafts[*index];
         draft->knob.definition = reach->definition ? reach->definition : draft->knob.definition;
         draft->knob.uses |= reach->use;
-        draft->knob.kernels |= (uint64_t)(reach->use != USE_DATA) << reach->kernel;
+        draft->knob.kernels |= (uint64_t) !(reach->use & USES_AS_DATA) << reach->kernel;
         draft->knob.axes |= (unsigned)(reach->use == USE_BLOCK) << reach->axis;
         draft->knob.is_exponent |= reach->is_exponent;
         draft->is_confirmed |= is_confirmed(finding, reach, draft->knob.value);
@@ -228,12 +231,14 @@ static double promise_of(const struct finding *finding, const struct draft_knob 
         (uses & USE_REPEATS || text_contains_any(name, "iter repeat reps repetit trial")))
         return 0;
     if (!(uses & (USES_ON_DEVICE | USE_TEMPLATE | USE_SHARED)))
-        return uses & USE_GRID && habits.reads_grid_size && (draft->is_confirmed || !(uses & USE_DATA)) ? 4
-                                                                                                        : 0;
+        return uses & USE_GRID && habits.reads_grid_size && (draft->is_confirmed || !(uses & USES_AS_DATA))
+                   ? 4
+                   : 0;
     if (knob->value > LARGEST_VALUE ||
         (!knob->value && !(uses & USE_SWITCH) && !text_contains_any(name, "pad skew")))
         return 0;
-    if (uses & USE_DATA && !(uses & USE_GRID && uses & USES_SHAPING))
+    if (uses & USE_ALLOCATION ||
+        (uses & USE_DATA && !(uses & USE_GRID && uses & USES_SHAPING))) /* likely a size */
         return 0.5;
     return uses & (USES_SHAPING | USE_GRID) ? 4 : 1;
 }

@@ -214,6 +214,16 @@ static json_t *times_json(const struct outcome_of_run *outcome, bool of_wall)
     return times;
 }
 
+/* Those of the winner's that no patch can hold. */
+static const char *loose_options(struct outcome_of_run *outcome, const struct run *run)
+{
+    struct source_changes changes = {.options = ""};
+    if (outcome->after)
+        spec_changes(outcome->spec, &(struct bindings){outcome->after->values, .device = &run->task.target},
+                     &outcome->arena, &changes, &(struct error){0});
+    return changes.options;
+}
+
 json_t *optimized_json(const struct optimized *optimized)
 {
     struct outcome_of_run outcome = outcome_of(optimized);
@@ -226,6 +236,7 @@ json_t *optimized_json(const struct optimized *optimized)
                         "output_matches", outcome.before != NULL, "patch", text_or_null(optimized->patch),
                         "reason", json_text(optimized->reason ? optimized->reason : ""), "space_file",
                         json_text(optimized->spec->path)));
+    json_object_set_new(json, "nvcc_options", json_text(loose_options(&outcome, optimized->run)));
     arena_free(&outcome.arena);
     return json;
 }

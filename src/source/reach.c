@@ -227,6 +227,13 @@ static void notice_habits(struct cursor at, struct kernel_habits *habits)
     habits->reads_grid_size |= cursor_is(at, "gridDim") || is_grid_group;
 }
 
+/* As in `kind == PUT` and `case PUT:`. Such a constant is a tag, and its value means nothing. */
+static bool is_tag(struct cursor name)
+{
+    return cursor_follows(name, "case") || ((cursor_follows(name, "==") || cursor_follows(name, "!=")) &&
+                                            cursor_is_any(cursor_step(name, 1), ")&|?;"));
+}
+
 static void follow_terms(struct tracing *tracing, struct token_range range, struct path path)
 {
     struct special_use special = {0};
@@ -245,7 +252,7 @@ static void follow_terms(struct tracing *tracing, struct token_range range, stru
         if (cursor_token(at)->kind == TOKEN_NUMBER &&
             (inner.reach.definition || inner.reach.launch || inner.reach.use == USE_UNROLL))
             *ARENA_PUSH(tracing->arena, tracing->reaches.items, tracing->reaches.count) = inner.reach;
-        if (!name_stands_alone(at))
+        if (!name_stands_alone(at) || is_tag(at))
             continue;
         if (path.reach.use & USES_ON_DEVICE) {
             notice_special_use(at, &special);
@@ -329,7 +336,7 @@ static void follow_host_code(struct tracing *tracing, const struct token_list *f
         if (map_find(kernels, key_of(token->start, token->length), &kernel))
             follow_launch(tracing, at, kernel);
         else if (text_starts(token->start, "cudaMalloc"))
-            follow_items(tracing, cursor_step(at, 1), USE_DATA,
+            follow_items(tracing, cursor_step(at, 1), USE_ALLOCATION,
                          (struct path){.function = definitions_function_at(tracing->definitions, at),
                                        .member = NO_MEMBER});
     }

@@ -18,7 +18,8 @@ enum use {
     USE_SWITCH = 1 << 6,  /* in device code: an #if */
     USE_REPEATS = 1 << 7, /* in device code: the bound of a loop that never reads its counter */
     USE_DEVICE = 1 << 8,  /* anywhere else in device code */
-    USE_DATA = 1 << 9,    /* a kernel's argument, or the size of an allocation */
+    USE_DATA = 1 << 9,    /* a kernel's argument */
+    USE_ALLOCATION = 1 << 10,
     USES_ON_DEVICE = USE_LAYOUT | USE_UNROLL | USE_SWITCH | USE_REPEATS | USE_DEVICE,
 };
 

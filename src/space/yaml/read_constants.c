@@ -65,10 +65,11 @@ static bool find_site(struct spec *spec, const char *name, const struct node *no
         return node_fail(node, err, "`column` needs `line`");
     struct arena scratch = {0};
     const struct token_list tokens = token_list_read(file.text, &scratch);
-    bool ok = site->column ? literal_find(&tokens, site->line, site->column, &spec->arena, site)
-                           : find_definition(spec, &tokens, name, node, constant, err);
+    const bool has_column = site->column;
+    bool ok = has_column ? literal_find(&tokens, site->line, site->column, &spec->arena, site)
+                         : find_definition(spec, &tokens, name, node, constant, err);
     arena_free(&scratch);
-    if (ok || !site->column)
+    if (ok || !has_column)
         return ok;
     (void)node_fail(node, err, "no number starts at %s:%u:%u", bundle_locate(&spec->bundle, constant->file),
                     site->line, site->column);
