@@ -14,6 +14,7 @@ static const struct symbol_row rows[] = {
     {"cuStreamSynchronize", offsetof(struct inspector, wait)},
     {"cuStreamIsCapturing", offsetof(struct inspector, is_recording)},
     {"cuThreadExchangeStreamCaptureMode", offsetof(struct inspector, exchange_recording_mode)},
+    {"cuMemsetD8Async", offsetof(struct inspector, fill)},
     {"cuStreamQuery", offsetof(struct inspector, query)},
     {"cuFuncGetAttribute", offsetof(struct inspector, function_attribute)},
     {"cuCtxGetLimit", offsetof(struct inspector, limit)},

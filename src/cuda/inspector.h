@@ -16,6 +16,7 @@ struct inspector {
     CUresult (*pointer_attribute)(void *value, CUpointer_attribute attribute, CUdeviceptr address);
     CUresult (*find_allocation)(CUdeviceptr *base, size_t *bytes, CUdeviceptr address);
     CUresult (*download)(void *to, CUdeviceptr from, size_t bytes, CUstream stream);
+    CUresult (*fill)(CUdeviceptr address, unsigned char value, size_t bytes, CUstream stream);
     CUresult (*query)(CUstream stream);
     CUresult (*is_recording)(CUstream stream, CUstreamCaptureStatus *status);
     CUresult (*exchange_recording_mode)(CUstreamCaptureMode *mode);

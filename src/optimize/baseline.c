@@ -130,6 +130,34 @@ bool baseline_run_first(struct baseline *baseline, struct error *err)
     return tree_check_links_unwritten(&workshop->tree, err);
 }
 
+/* The last run has guard bands if they change nothing. A program may rely on what lies past its own buffers.
+ */
+static bool add_last_run(struct baseline *baseline, struct error *err)
+{
+    struct run_request request = baseline_variant_request(baseline);
+    request.has_guards = true;
+    struct observation *guarded = run_with(baseline, request, NULL, err);
+    if (!guarded)
+        return false;
+    struct baseline_runs so_far = baseline->runs;
+    struct result result = {0};
+    so_far.items[2] = so_far.items[1];
+    verdict_judge(&so_far, guarded, baseline->allowance, &guarded->arena, &result);
+    if (result.outcome == OUTCOME_OK) {
+        baseline->runs.items[2] = guarded;
+        baseline->tolerates_guards = true;
+        return write_known_copies(baseline, err);
+    }
+    /* Two runs may have shown too little of what varies anyway. */
+    bool ok = add_run(baseline, 2, NULL, err);
+    result = (struct result){0};
+    if (ok)
+        verdict_judge(&baseline->runs, guarded, baseline->allowance, &guarded->arena, &result);
+    baseline->tolerates_guards = result.outcome == OUTCOME_OK;
+    observation_free(guarded);
+    return ok;
+}
+
 bool baseline_learn(struct baseline *baseline, struct error *err)
 {
     if (baseline->runs.items[BASELINE_RUNS - 1])
@@ -140,7 +168,7 @@ bool baseline_learn(struct baseline *baseline, struct error *err)
         return false;
     while (clock_ns() - baseline->first_ended_ns < SEED_CHANGES_NS)
         poll(NULL, 0, 10);
-    return add_run(baseline, 2, NULL, err);
+    return add_last_run(baseline, err);
 }
 
 struct run_request baseline_variant_request(const struct baseline *baseline)

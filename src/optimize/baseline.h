@@ -20,6 +20,7 @@ struct baseline {
     struct workspace *workspace;
     struct baseline_runs runs;
     uint64_t first_ended_ns;
+    bool tolerates_guards; /* it gives the same answer with guard bands, and writes to none */
     enum sight { SIGHT_UNKNOWN, SIGHT_CHECKED, SIGHT_BLIND } * sights; /* by kernel of the first run */
 };
 

@@ -246,6 +246,6 @@ void program_draft_write(const struct program_draft *draft, struct buf *out)
     buf_puts(out, "\noptions:\n");
     for (size_t i = 0; compiles_cuda(draft->compiled) && i < COUNT_OF(option_knobs); i++)
         buf_printf(out, "  - %s\n", option_knobs[i].option);
-    buf_puts(out, "\n# verify: {rtol: 1e-4}   # for real numbers; otherwise 1e-5, or 1e-10 for doubles\n");
+    buf_puts(out, "\n# verify: {rtol: 1e-3}   # for real numbers; otherwise 1e-4, or 1e-9 for doubles\n");
     arena_free(&writer.arena);
 }

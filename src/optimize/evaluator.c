@@ -193,11 +193,15 @@ static bool launches_fewer(struct kernel_totals now, struct kernel_totals usual)
     return false;
 }
 
+/* Guard bands move a program's buffers, so the times that are reported are taken without them. */
+enum occasion { FOR_SEARCH, FOR_RACE };
+
 static bool run_once(struct program_evaluator *programs, struct program_variant *variant,
-                     struct result *result, struct error *err)
+                     enum occasion occasion, struct result *result, struct error *err)
 {
     struct baseline *baseline = programs->baseline;
-    const struct run_request request = baseline_variant_request(baseline);
+    struct run_request request = baseline_variant_request(baseline);
+    request.has_guards = occasion == FOR_SEARCH && baseline->tolerates_guards;
     struct observation *run = observe(baseline->workshop, variant->workspace, &request, err);
     if (!run)
         return false;
@@ -236,12 +240,24 @@ static bool require_sight(struct program_evaluator *programs, struct program_var
     return true;
 }
 
+/* Only such a variant can matter, so only it is worth the runs that test the check's sight. */
+static bool has_faster_kernel(const struct program_evaluator *programs, const struct result *result)
+{
+    static const double FASTER = 0.99;
+    const struct kernel_totals usual = programs->baseline->runs.items[BASELINE_RUNS - 1]->kernels;
+    for (size_t i = 0; result->outcome == OUTCOME_OK && i < usual.count; i++)
+        if (kernel_times_find(result->kernels, usual.items[i].name) < FASTER * (double)usual.items[i].time_ns)
+            return true;
+    return false;
+}
+
 static bool measure(void *self, void *candidate, double best_cost, struct result *result, struct error *err)
 {
     struct program_evaluator *programs = self;
     (void)best_cost;
     if (!is_baseline(programs, candidate))
-        return run_once(programs, candidate, result, err) && require_sight(programs, candidate, result, err);
+        return run_once(programs, candidate, FOR_SEARCH, result, err) &&
+               (!has_faster_kernel(programs, result) || require_sight(programs, candidate, result, err));
     take_times(programs, programs->baseline->runs.items[BASELINE_RUNS - 1], result);
     return true;
 }
@@ -264,7 +280,7 @@ static bool try_point(struct program_evaluator *programs, uint64_t point, struct
     start_build(programs, variant);
     bool ok = finish_build(programs, variant, &trial, err);
     *result = trial.result;
-    ok = ok && (result->outcome != OUTCOME_OK || run_once(programs, variant, result, err));
+    ok = ok && (result->outcome != OUTCOME_OK || run_once(programs, variant, FOR_SEARCH, result, err));
     release(programs, variant);
     return ok;
 }
@@ -304,7 +320,7 @@ static bool race(void *self, const struct race_entry *entries, size_t count, uin
             struct result result;
             if (round >= entries[i].samples)
                 continue;
-            if (!run_once(programs, variant, &result, err))
+            if (!run_once(programs, variant, FOR_RACE, &result, err))
                 return false;
             if (result.outcome == OUTCOME_OK && variant->launches_fewer && !variant->has_been_split &&
                 !check_changes_alone(programs, variant, &result, err))
@@ -321,7 +337,6 @@ static bool race(void *self, const struct race_entry *entries, size_t count, uin
     return true;
 }
 
-/* A result from the store has not been through this in the present run. */
 static bool check_leaders(void *self, void *const *candidates, struct result *results, size_t count,
                           struct error *err)
 {

@@ -10,7 +10,7 @@ enum { EVERYTHING = 0, PAIRED_PARAMETERS = 3 };
 static const double GAIN_IN_GROUP = 0.015, GAIN_IN_ALL = 0.003;
 static const double WORTH_COMBINING = 0.98, HAS_WON = 0.99, HAS_LOST = 1.03;
 /* The gains to hope for from a move of which nothing is known. */
-static const double NEXT_VALUE_HOPE = 0.1, OPTION_HOPE = 0.03, FAINT_HOPE = 0.01;
+static const double NEXT_VALUE_HOPE = 0.1, LONE_MOVE_HOPE = 0.04, FAINT_HOPE = 0.01;
 
 enum state { UNTRIED, SUSPECT, PENDING, FAILED, PASSED };
 
@@ -171,18 +171,17 @@ static double hope_of(const struct climb *climb, uint64_t best, size_t parameter
     const double effect = earlier_effect(climb, parameter, from, digit);
     if (effect > 0)
         return effect < HAS_WON ? NEXT_VALUE_HOPE + 1 - effect : (effect < HAS_LOST) * FAINT_HOPE;
-    if (climb->group_of[parameter] == EVERYTHING)
-        return OPTION_HOPE;
     double distance = 1;
     for (size_t i = 0; i < axis->count; i++) {
         if (!is_between(axis->values[i], axis->values[from], axis->values[digit]))
             continue;
-        if (earlier_effect(climb, parameter, from, i) > HAS_LOST)
+        if (value_is_true(axis->values[from]) && earlier_effect(climb, parameter, from, i) > HAS_LOST)
             return 0;
-        distance++;
+        distance += value_is_true(axis->values[from]); /* zero means off, and is near to none */
     }
     bool goes_on = is_between(axis->values[from], axis->values[written], axis->values[digit]);
-    return (goes_on ? 2 : 1) * NEXT_VALUE_HOPE / distance;
+    return (goes_on ? 2 : 1) * (climb->group_of[parameter] == EVERYTHING ? LONE_MOVE_HOPE : NEXT_VALUE_HOPE) /
+           distance;
 }
 
 struct move {
@@ -341,14 +340,22 @@ static bool share_any(const struct texts *a, const struct texts *b)
     return false;
 }
 
-/* Takes in the parameter, and all that are joined to it through kernels. */
-static void grow_group(struct climb *climb, const struct texts *kernels, size_t parameter, size_t group)
+/* A parameter joins the one group that it has kernels in common with, or starts a new one. Joining two would
+ * end their sharing of builds, for the sake of a parameter that matters less than theirs. */
+static size_t choose_group(struct climb *climb, const struct texts *kernels)
 {
-    climb->group_of[parameter] = group;
-    texts_merge(&climb->group_kernels[group], &climb->arena, &kernels[parameter]);
-    for (size_t i = 0; i < climb->space->names.count; i++)
-        if (!climb->group_of[i] && share_any(&kernels[i], &kernels[parameter]))
-            grow_group(climb, kernels, i, group);
+    size_t chosen = climb->group_count, overlaps = 0;
+    for (size_t group = 1; group < climb->group_count; group++) {
+        if (share_any(kernels, &climb->group_kernels[group])) {
+            chosen = group;
+            overlaps++;
+        }
+    }
+    if (!kernels->count || overlaps > 1)
+        return EVERYTHING;
+    climb->group_count += !overlaps;
+    texts_merge(&climb->group_kernels[chosen], &climb->arena, kernels);
+    return chosen;
 }
 
 struct guide guide_new(const struct space *space, const struct texts *kernels, uint64_t baseline,
@@ -358,8 +365,7 @@ struct guide guide_new(const struct space *space, const struct texts *kernels, u
     *climb = (struct climb){.space = space, .baseline = baseline, .group_count = 1};
     climb->group_kernels = arena_new(&climb->arena, NAME_LIMIT + 1, sizeof *climb->group_kernels);
     for (size_t i = 0; i < space->names.count; i++)
-        if (kernels[i].count && !climb->group_of[i])
-            grow_group(climb, kernels, i, climb->group_count++);
+        climb->group_of[i] = choose_group(climb, &kernels[i]);
     note_times(climb, baseline, baseline_times);
     return (struct guide){"by kernel", climb, ask, tell};
 }

@@ -4,7 +4,7 @@
  * Parameters that touch a common kernel form a group, and each group is judged by the time of its own kernels
  * alone. So one build can try a move in every group at once. A move takes one parameter from the group's best
  * setting to another value, nearest first, and is not tried where that change has lost or failed before. If a
- * build of several moves fails, each is tried again alone. Parameters that may touch any kernel, such as
+ * build of several moves fails, each is tried again alone. Parameters that touch several groups, such as
  * compiler options, always move alone.
  */
 #ifndef OPTIMIZE_GUIDE_H

@@ -43,6 +43,8 @@ static void take_record(void *context, const char *key, const char *value)
         take_copy(reading, value);
     } else if (text_equal(key, "allocated")) {
         observation->allocated_bytes += record_number(&value);
+    } else if (text_equal(key, "overrun")) {
+        observation->overrun_bytes = record_number(&value);
     } else if (text_equal(key, "failed")) {
         uint64_t status = record_number(&value);
         texts_add_once(
@@ -99,6 +101,8 @@ static bool run_watched(const struct workshop *workshop, const struct workspace 
     struct reading reading = {.observation = observation};
     struct injection injection = {workshop->context, .watched = WATCH_RESULTS, .cupti = request->cupti};
     texts_merge(&injection.environment, arena, &request->environment);
+    if (request->has_guards)
+        texts_add(&injection.environment, arena, INJECTION_GUARDS "=1");
     struct profiler *profiler = profile_start(&injection, &observation->profile, arena);
     injection_add_reader(&injection, (struct log_reader){take_record, NULL, &reading});
     const char *output = own_file(observation, "output"), *errors = own_file(observation, "errors");

@@ -12,6 +12,7 @@ struct run_request {
     const struct texts *outputs; /* null for the first few files that it writes */
     const char *cupti;
     struct texts environment;
+    bool has_guards; /* after its allocations */
     uint64_t limit_ns, check_limit_ns;
 };
 
@@ -34,6 +35,7 @@ struct observation {
     struct kernel_totals kernels;
     struct texts failed_calls; /* each like "cuLaunchKernel failed with CUDA error 1" */
     uint64_t finished_processes, allocated_bytes;
+    uint64_t overrun_bytes; /* the size of an allocation whose guard band it wrote to; or zero */
 
     struct host_copy *copies;
     size_t copy_count;

@@ -242,6 +242,9 @@ static void describe_check(struct program_run *self)
     if (unseen.count)
         warn(self, arena_printf(arena, "the check is blind to %s: the program's answer is the same without",
                                 texts_join(&unseen, arena, " and to ")));
+    if (!baseline->tolerates_guards)
+        warn(self, "the program as it is written reads or writes past the end of an allocation, or varies, "
+                   "so variants are not tested for that");
     if (first->ending.status)
         warn(self, arena_printf(arena, "the program as it is written exits with %d", first->ending.status));
     if (first->failed_calls.count)

@@ -239,6 +239,10 @@ static bool ran_to_its_end(const struct baseline_runs *baseline, const struct ob
         return result_fail(result, arena, OUTCOME_CRASHED, "crashes with signal %d%s%s",
                            run->ending.status - KILLED_BY_SIGNAL, run->complaint[0] ? ": " : "",
                            run->complaint);
+    if (run->overrun_bytes)
+        return result_fail(result, arena, OUTCOME_WRONG,
+                           "fails: it writes past the end of an allocation of %s",
+                           format_bytes(run->overrun_bytes).text);
     if (missing)
         return result_fail(result, arena, OUTCOME_LAUNCH_FAILED, "fails: %s never runs", missing);
     return run->finished_processes >= first->finished_processes ||

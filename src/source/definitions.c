@@ -120,6 +120,19 @@ static struct cursor function_name(struct token_range head)
     return head.end;
 }
 
+/* A macro such as HOST_DEVICE may stand for the qualifier. */
+static bool may_be_device_code(struct token_range qualifiers)
+{
+    for (struct cursor at = qualifiers.first; cursor_before(at, qualifiers.end); at.index++) {
+        const struct token *token = cursor_token(at);
+        bool is_macro = token->kind == TOKEN_NAME && token->length > 1 &&
+                        strspn(token->start, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == token->length;
+        if (is_macro || cursor_is(at, "__device__") || cursor_is(at, "constexpr"))
+            return !has_word(qualifiers, "__global__");
+    }
+    return false;
+}
+
 static void read_type(struct definitions *definitions, struct token_range head)
 {
     for (struct cursor at = head.end; cursor_before(head.first, at); at.index--) {
@@ -141,7 +154,7 @@ static struct cursor read_block(struct definitions *definitions, struct token_ra
     if (cursor_before(name, head.end)) {
         struct definition *function =
             define(definitions, NULL, DEFINITION_FUNCTION, name, (struct token_range){head.first, close});
-        function->is_kernel = has_word(head, "__global__");
+        function->is_device_code = may_be_device_code((struct token_range){head.first, name});
         read_values(definitions, function, (struct token_range){head.end, close});
         return close;
     }

@@ -21,9 +21,9 @@ enum definition_kind {
 struct definition {
     enum definition_kind kind;
     struct cursor name;
-    struct token_range range; /* a value; or all of a function or a type, from any `template` on */
-    int member;               /* the axis in `name.x = value`; or NO_MEMBER */
-    bool is_kernel;
+    struct token_range range;      /* a value; or all of a function or a type, from any `template` on */
+    int member;                    /* the axis in `name.x = value`; or NO_MEMBER */
+    bool is_device_code;           /* a function that a kernel may call */
     const struct definition *next; /* of the same name and scope, and earlier */
 };
 

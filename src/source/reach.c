@@ -140,7 +140,7 @@ static void follow_definition(struct tracing *tracing, const struct definition *
 {
     bool is_on_device = path.reach.use & USES_ON_DEVICE;
     bool is_code = definition->kind == DEFINITION_FUNCTION || definition->kind == DEFINITION_TYPE;
-    if (is_code ? !is_on_device || definition->is_kernel
+    if (is_code ? !is_on_device || (definition->kind == DEFINITION_FUNCTION && !definition->is_device_code)
                 : is_on_device && definition->kind != DEFINITION_CONSTANT)
         return;
     if (is_code)

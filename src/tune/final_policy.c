@@ -9,6 +9,7 @@ enum { PROGRAM_LEADERS = 2, PROGRAM_PASSES = 2 };
 /* Each of these is a multiple of the best cost. */
 static const double CONTENDING = 1.25; /* within this, a variant is one of the usual finalists */
 static const double NEAR_BEST = 1.02;  /* within this, it is a finalist even beyond their number */
+static const double CONTENDING_PROGRAM = 1.05;
 static const double FAR_BEHIND = 2;
 static const double CLEAR_LOSS = 1.02;
 
@@ -47,6 +48,22 @@ static const struct trial *simplest_leader(const struct ranking *ranking)
     return simplest;
 }
 
+/* The baseline, and those leaders that are clearly faster: the simplest, and the best others. */
+static void choose_programs(struct finalist_choice *choice, const struct ranking *ranking,
+                            struct arena *arena)
+{
+    if (ranking->baseline->result.outcome != OUTCOME_OK) /* nothing can be held to it any more */
+        return;
+    const double limit =
+        fmin(CONTENDING_PROGRAM * trial_cost(ranking->order[0]), trial_cost(ranking->baseline) / NEAR_BEST);
+    admit(choice, ranking->trials, ranking->baseline, arena);
+    admit(choice, ranking->trials, simplest_leader(ranking), arena);
+    for (size_t i = 0;
+         i < ranking->count && choice->count <= PROGRAM_LEADERS && trial_cost(ranking->order[i]) <= limit;
+         i++)
+        admit(choice, ranking->trials, ranking->order[i], arena);
+}
+
 /* The leaders, the baseline, and the first few timed, which may have met a GPU that was not yet up to speed.
  */
 struct finalist_choice final_choose(const struct trials *trials, struct arena *arena)
@@ -55,17 +72,17 @@ struct finalist_choice final_choose(const struct trials *trials, struct arena *a
     struct ranking ranking = ranking_of(trials, arena);
     if (!ranking.count)
         return choice;
+    if (trials->are_programs && ranking.baseline) {
+        choose_programs(&choice, &ranking, arena);
+        return choice;
+    }
     double best = trial_cost(ranking.order[0]);
-    if (trials->are_programs && ranking.baseline)
-        admit(&choice, trials, simplest_leader(&ranking), arena);
-    size_t leaders = trials->are_programs ? PROGRAM_LEADERS : LEADER_LIMIT;
-    size_t early = trials->are_programs ? 0 : MIN(EARLY_TRIALS, trials->count);
-    for (size_t i = 0; i < ranking.count && choice.count < leaders; i++) {
+    for (size_t i = 0; i < ranking.count && choice.count < LEADER_LIMIT; i++) {
         double limit = choice.count < USUAL_FINALISTS ? CONTENDING * best + SLACK_NS : NEAR_BEST * best;
         if (trial_cost(ranking.order[i]) <= limit)
             admit(&choice, trials, ranking.order[i], arena);
     }
-    for (size_t i = 0; i < early; i++)
+    for (size_t i = 0; i < MIN(EARLY_TRIALS, trials->count); i++)
         if (trial_cost(&trials->items[i]) <= FAR_BEHIND * best)
             admit(&choice, trials, &trials->items[i], arena);
     if (ranking.baseline)

@@ -100,7 +100,10 @@ class Layers(Case):
         self.assertEqual(
             sources_with("/proc/self/exe"), {"cli/main.c", "inject/library/audit.c", "inject/library/inject.c"}
         )
-        self.assertEqual(sources_with(r"\b(sigaction|signal)\("), {"cli/main.c", "cli/signals.c", "base/process.c"})
+        self.assertEqual(
+            sources_with(r"\b(sigaction|signal)\("),
+            {"cli/main.c", "cli/signals.c", "base/process.c", "base/supervisor.c"},
+        )
 
     def test_only_the_session_measures(self):
         measuring = sources_with(r"\bworker_(new|open|load|trial|race|probe|count)\(")

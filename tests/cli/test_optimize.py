@@ -10,7 +10,7 @@ import textwrap
 import time
 from pathlib import Path
 
-from support import BUILD, CUDA_INCLUDE, DATA, GPUTUNE, StandInCase, needs, outcomes
+from support import BUILD, CUDA_INCLUDE, DATA, GPUTUNE, StandInCase, by, needs, outcomes
 
 KERNEL = "__global__ void scripted_tile(float *y) { y[blockDim.x] = TILE; }\n"
 LAUNCH = "cudaLaunchKernel(scripted_tile, COUNT / TILE, TILE, y, {behaviour}, 10 + 100.F * abs(TILE - 128) / TILE);"
@@ -197,6 +197,19 @@ class Checks(Programs):
             "TILE=11 changes the answer: it exits with 1",
         )
         self.assertFalse(is_running(marker))
+
+    def test_an_access_past_the_end_is_caught_unless_the_program_makes_it_anyway(self):
+        self.program(behaviour="TILE == 128 ? OVERRUNS : GOOD")
+        self.assertIn("writes past the end", by("TILE", self.by_hand())[128]["reason"])
+        self.program(
+            end='printf("%d", isnan(((float *)y)[COUNT + TILE - 33])); on_host(y);',
+            top="#include <math.h>\n#define TILE 32\n",
+        )
+        self.assertEqual(outcomes("TILE", self.by_hand()), {32: "ok", 64: "wrong", 128: "wrong"})
+        self.program(behaviour="OVERRUNS")
+        run = self.by_hand()
+        self.assertEqual(run["best"]["parameters"], {"TILE": 128})
+        self.assertIn("past the end of an allocation", " ".join(run["warnings"]))
 
     def test_fewer_repeats_are_less_work_even_behind_another_change(self):
         body = "for (int i = 0; i < STEPS; i++) cudaLaunchKernel(scripted_tile, 1, TILE, y, GOOD, 999.F / TILE);"

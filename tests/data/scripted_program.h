@@ -11,10 +11,10 @@ enum {
     HALF_WRITTEN,
     NULL_STORE,
     HANGS,
+    OVERRUNS,
     REFUSED = 7,
     KILLS_PROCESS = 9,
     SLIGHTLY_OFF = 11,
-    WOBBLES = 27,
     ROUNDS_OTHERWISE = 29
 };
 enum { COUNT = 1000 };

@@ -221,6 +221,10 @@ CUresult cuMemGetInfo(size_t *available, size_t *total)
 
 CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
 {
+    size_t arguments[] = {(size_t)address, bytes};
+    if (standin_hooks)
+        standin_hooks->before("cuMemAlloc_v2", arguments);
+    bytes = arguments[1];
     size_t available = 0, total = 0;
     cuMemGetInfo(&available, &total);
     char *memory =
@@ -233,7 +237,7 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t bytes)
     if (allocation_count < ALLOCATION_LIMIT)
         first_allocations[allocation_count++] = *address;
     if (standin_hooks)
-        standin_hooks->call("cuMemAlloc_v2", (const size_t[]){(size_t)address, bytes}, 0);
+        standin_hooks->call("cuMemAlloc_v2", arguments, 0);
     return status(); /* NOLINT(clang-analyzer-unix.Malloc): the address holds it */
 }
 

@@ -36,6 +36,11 @@ static void report_call(const char *function, const void *arguments, int status)
         .is_leaving = true, .function = function, .arguments = arguments, .status = &status});
 }
 
+static void report_before(const char *function, void *arguments)
+{
+    report((struct cupti_call){.function = function, .arguments = arguments, .status = &(int){0}});
+}
+
 static void report_module(const void *cubin, size_t size)
 {
     if (listener)
@@ -68,7 +73,7 @@ int cuptiActivityRegisterCallbacks(cupti_give *give, cupti_take *take)
 
 int cuptiActivityEnable(int kind)
 {
-    static const struct standin_hooks hooks = {report_launch, report_call, report_module};
+    static const struct standin_hooks hooks = {report_launch, report_call, report_before, report_module};
     if (kind == CUPTI_KIND_KERNEL)
         *(const struct standin_hooks **)dlsym(dlopen("libcuda.so.1", RTLD_NOW), "standin_hooks") = &hooks;
     return 0;

@@ -14,6 +14,7 @@ struct standin_hooks {
     void (*launch)(const struct standin_launch *launch, const char *name,
                    double microseconds);                                   /* no time before it */
     void (*call)(const char *function, const void *arguments, int status); /* after it */
+    void (*before)(const char *function, void *arguments);                 /* which it may change */
     void (*module)(const void *cubin, size_t size);
 };
 extern const struct standin_hooks *standin_hooks;

@@ -27,7 +27,7 @@ class Optimize(GpuCase):
         (run,) = self.report["runs"]
         others = [v for v in run["variants"] if v["parameters"][name] != run["baseline"]["parameters"][name]]
         self.assertTrue(others)
-        self.assertNotIn("ok", [variant["outcome"] for variant in others])
+        self.assertEqual([variant["parameters"] for variant in others if variant["outcome"] == "ok"], [])
 
     def test_plain_define(self):
         self.use(CASES / "programs/plain_define.cu")
@@ -44,8 +44,9 @@ class Optimize(GpuCase):
 
     def test_small_step(self):
         self.use(DATA / "programs/small_step.cu")
-        self.assertEqual(self.optimize("--budget", "30s")["STAGES"], "changes the answer")
+        findings = self.optimize("--budget", "30s")
         self.assert_all_others_fail("STAGES")
+        self.assertEqual(findings["STAGES"], "changes the answer")
         self.assertEqual(self.output_after_patch(), "mean heating 15.992 K\n")
 
     @needs("cmake")
@@ -79,13 +80,16 @@ class Optimize(GpuCase):
             "p.yaml",
             f"""
             program: {{build: make, run: ./app}}
-            parameters: {{SPOILT: "range({ways + 3})"}}
+            parameters: {{SPOILT: "range({ways + 4})"}}
             constants: {{SPOILT: {{file: main.cu}}}}
             """,
         )
         run = self.tune("p.yaml", "--strategy", "exhaustive")
         variants = sorted(run["variants"], key=lambda variant: variant["parameters"]["SPOILT"])
-        self.assertEqual([v["outcome"] for v in variants], ["ok", *["wrong"] * ways, "launch_failed", "launch_failed"])
+        self.assertEqual(
+            [v["outcome"] for v in variants], ["ok", *["wrong"] * ways, "launch_failed", "launch_failed", "wrong"]
+        )
+        self.assertIn("writes past the end", variants[-1]["reason"])
         for way in range(1, ways + 1):
             self.assertIn(f"copy {way} to the host", variants[way]["reason"])
 

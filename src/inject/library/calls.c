@@ -5,6 +5,7 @@
 #include "inject/library/faults.h"
 #include "inject/library/graph_launches.h"
 #include "inject/library/graphs.h"
+#include "inject/library/guards.h"
 #include "inject/library/launches.h"
 #include "inject/library/modules.h"
 #include "inject/library/results.h"
@@ -30,8 +31,11 @@ static const struct row check_rows[] = {
      results_hear_copy, AFTER_SUCCESS},
     {"cuMemcpy2D cuMemcpy2DUnaligned cuMemcpy2DAsync", results_hear_copy_2d, AFTER_SUCCESS},
     {"cuMemcpy3D cuMemcpy3DAsync", results_hear_copy_3d, AFTER_SUCCESS},
-    {"cuMemAlloc cuMemAllocManaged cuMemAllocAsync cuMemAllocFromPoolAsync cuMemAllocPitch",
-     results_hear_allocation, AFTER_SUCCESS},
+    {"cuMemAlloc", guards_hear_allocation, BEFORE_AND_AFTER},
+    {"cuMemFree cuMemFreeAsync", guards_hear_release, BEFORE_AND_AFTER},
+    {"cuCtxDestroy cuDevicePrimaryCtxReset", guards_hear_reset, AFTER_SUCCESS},
+    {"cuMemAllocManaged cuMemAllocAsync cuMemAllocFromPoolAsync cuMemAllocPitch", results_hear_allocation,
+     AFTER_SUCCESS},
 };
 
 static const struct row capture_rows[] = {

@@ -4,6 +4,7 @@
 #include "base/key.h"
 #include "cuda/inspector.h"
 #include "inject/library/calls.h"
+#include "inject/library/guards.h"
 #include "inject/library/launches.h"
 #include "inject/library/log.h"
 #include "inject/protocol.h"
@@ -69,6 +70,7 @@ static void save(const void *data, size_t bytes)
                is_saved ? saved_bytes + 1 : 0);
     saved_bytes += is_saved ? bytes : 0;
     pthread_mutex_unlock(&lock);
+    guards_look_now_and_then();
 }
 
 static bool is_on_device(CUdeviceptr address)

@@ -1,4 +1,4 @@
-// Brings a result to the host in each usual way, and prints none. SPOILT makes one of them wrong, or a launch fail.
+// Brings a result to the host in each usual way, and prints none. SPOILT makes one of them wrong, or a launch fail or overrun.
 #include <cstdio>
 #define SPOILT 0
 constexpr int count = 256, bytes = count * sizeof(float);
@@ -42,7 +42,8 @@ int main(int words, char **)
     box.extent = make_cudaExtent(64, 4, 4);
     box.kind = cudaMemcpyDefault;
     cudaMemcpy3D(&box);
-    fill<<<1, SPOILT == 8 ? 2048 : count>>>(SPOILT == 9 ? nullptr : y, 10);
-    cudaDeviceSynchronize();
+    fill<<<1, SPOILT == 8 ? 2048 : count>>>(SPOILT == 9 ? nullptr : y, 11);
+    fill<<<1, SPOILT == 10 ? 2 * count : count>>>(y, 11);
+    cudaFree(y);
     puts("PASS");
 }
