@@ -12,6 +12,12 @@ class Docs(Case):
         lines = [line.split("#")[0].rstrip() for line in self.read("saxpy.yaml").splitlines()]
         self.assertIn("\n".join(filter(None, lines)), walkthrough.TEXT)
 
+    def test_the_space_file_of_a_program_is_valid(self):
+        example = re.search(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/optimize.md").read_text()).group(1)
+        self.write("Makefile", "app:\n")
+        self.write("main.cu", "#define TILE 8" + "\n" * 39 + "    scale<<<(n + 255) / 256, 256>>>(x);\n")
+        self.assertEqual(self.json("check", self.write("p.yaml", example), "--count")["valid"], 18)
+
     def test_the_reference_starts_with_a_valid_space(self):
         example = re.search(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/space-files.md").read_text()).group(1)
         self.write("weights.npy", npy("f", range(9)))

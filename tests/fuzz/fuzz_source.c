@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct arena arena = {0};
     const char *text = arena_copy(&arena, data, size);
     struct bundle_file files[] = {{"k.cu", text, size}, {"own_header.h", text + size / 2, size - size / 2}};
-    struct bundle bundle = {&arena, ORIGIN_NOWHERE, ".", files, COUNT_OF(files), 0};
+    struct bundle bundle = {&arena, ORIGIN_NOWHERE, ".", files, .file_count = COUNT_OF(files)};
     struct source_spec source = {0};
     struct buf out = {0};
     struct error err;
