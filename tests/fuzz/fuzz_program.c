@@ -8,7 +8,7 @@
 
 static void find_knobs(const char *text, struct arena *arena)
 {
-    struct shape_count shape = {{{256, 1, 1}}, .count = 1};
+    struct shape_count shape = {{.block = {256, 1, 1}}, .count = 1};
     struct kernel_profile kernels[] = {
         {.name = "flip<8>()", .total_ns = 2, .shapes = &shape, .shape_count = 1},
         {.name = "step", .total_ns = 1, .shapes = &shape, .shape_count = 1}};

@@ -7,7 +7,7 @@
 /* Each knob's name, or else its value; and then the other literals that it takes along. */
 static const char *knobs_in(const char *source, struct arena *arena)
 {
-    struct shape_count shapes[] = {{{{16, 8, 1}}, .count = 2}, {{{256, 1, 1}}, .count = 1}};
+    struct shape_count shapes[] = {{{.block = {16, 8, 1}}, .count = 2}, {{.block = {256, 1, 1}}, .count = 1}};
     struct kernel_profile kernel = {
         .name = "void ns::k<4>(int)", .total_ns = 1, .shapes = shapes, .shape_count = 2};
     const struct token_list tokens = token_list_read(source, arena);
