@@ -263,3 +263,16 @@ char *path_relative(struct arena *arena, const char *folder, const char *path)
     buf_puts(&out, to + shared);
     return buf_finish(&out, arena);
 }
+
+bool path_is_within(const char *path, const char *folder)
+{
+    size_t length = text_equal(folder, "/") ? 0 : strlen(folder);
+    return text_starts(path, folder) && (!path[length] || path[length] == '/');
+}
+
+bool path_has_any_extension(const char *path, const char *const *extensions)
+{
+    while (*extensions && !path_has_extension(path, *extensions))
+        extensions++;
+    return *extensions != NULL;
+}

@@ -35,6 +35,10 @@ char *path_folder(struct arena *arena, const char *path) NEVER_NULL;
 const char *path_name(const char *path) NEVER_NULL;
 char *path_stem(struct arena *arena, const char *path) NEVER_NULL;
 bool path_has_extension(const char *path, const char *extension);
+/* `extensions` ends with null. */
+bool path_has_any_extension(const char *path, const char *const *extensions);
+/* By their text alone. A folder is within itself. */
+bool path_is_within(const char *path, const char *folder);
 /* Follows links. A path that does not exist comes back unchanged. */
 char *path_absolute(struct arena *arena, const char *path) NEVER_NULL;
 /* Whether both exist, and are one file. */

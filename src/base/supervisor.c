@@ -17,7 +17,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LOOK_INTERVAL_MS = 20, BACKGROUND_NICENESS = 10, CANNOT_START = 126 };
+enum { LOOK_INTERVAL_MS = 20, BACKGROUND_NICENESS = 10, CANNOT_START = 126, KILLED_BY_SIGNAL = 128 };
+
+int ending_signal(struct ending ending)
+{
+    const int number = ending.status - KILLED_BY_SIGNAL;
+    return number > 0 && number < NSIG ? number : 0;
+}
 
 static void wire_command(struct wire *wire, struct shell_command *command)
 {

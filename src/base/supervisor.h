@@ -11,7 +11,7 @@
 
 #define SUPERVISOR_ROLE "--supervisor"
 
-enum { COMMAND_OUTPUT_LIMIT = 256 << 20, KILLED_BY_SIGNAL = 128 };
+enum { COMMAND_OUTPUT_LIMIT = 256 << 20 };
 
 struct shell_command {
     const char *text, *folder;
@@ -26,6 +26,9 @@ struct ending {
     int status; /* as a shell gives it: 128 plus the signal, if one ended it */
     uint64_t wall_ns;
 };
+
+/* Zero if the status is not one that a shell gives for a signal. */
+int ending_signal(struct ending ending);
 
 bool supervisor_start(struct child *supervisor, const struct context *context,
                       const struct shell_command *command, struct error *err);

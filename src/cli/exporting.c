@@ -52,7 +52,7 @@ static bool check_suits(const struct export_format *format, const struct spec *s
 {
     if (!spec || !spec->program || format->suits_programs)
         return true;
-    error_write(err, ERROR_INPUT, "%s is a whole program, and --format %s is for a kernel", spec->name,
+    error_write(err, ERROR_INPUT, "%s is a whole program, and only a kernel is exported as %s", spec->name,
                 format->name);
     return error_hint(err, "use --format patch");
 }

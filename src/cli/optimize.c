@@ -2,6 +2,7 @@
 #include "cli/program.h"
 #include "export/patch.h"
 #include "optimize/draft.h"
+#include "optimize/own_path.h"
 #include "report/records.h"
 #include "store/ranking.h"
 
@@ -53,25 +54,37 @@ struct optimize {
 };
 
 /* In a copy, a path into the tree must be relative, and one to a file outside it absolute. */
-static const char *word_for_copy(const char *word, const struct tree *here, struct arena *arena)
+static const char *word_for_copy(const char *word, const char *here, struct arena *arena)
 {
     size_t length = 0;
     if (text_starts(word, "../") && file_exists(word))
         word = path_absolute(arena, word);
-    for (const char *own; (own = tree_find_own_path(here, word, &length));)
+    for (const char *own; (own = own_path_find(here, word, &length));)
         word = arena_printf(arena, "%.*s.%s", (int)(own - word), word, own + length);
     return word;
 }
 
 static const char *run_command_text(const struct texts *words, struct arena *arena)
 {
-    const struct tree here = {.root = path_absolute(arena, ".")};
+    const char *here = path_absolute(arena, ".");
     struct buf text = {0};
     for (size_t i = 0; i < words->count; i++) {
         buf_puts(&text, i ? " " : "");
-        quote_shell(&text, word_for_copy(words->items[i], &here, arena));
+        quote_shell(&text, word_for_copy(words->items[i], here, arena));
     }
     return buf_finish(&text, arena);
+}
+
+/* True if it is absent, is empty, or has the mark. A slip in -o must not cost the user a file. */
+static bool may_replace(const char *path, const char *mark)
+{
+    struct mapping file = {0};
+    if (!file_exists(path))
+        return true;
+    bool may = file_map(path, &file, &(struct error){0}) &&
+               (!file.size || memmem(file.bytes, file.size, mark, strlen(mark)));
+    file_unmap(&file);
+    return may;
 }
 
 static bool read_command_line(struct optimize *self)
@@ -86,13 +99,18 @@ static bool read_command_line(struct optimize *self)
                     "gputune optimize needs --build, with the command that builds the program");
         return error_hint(invocation->err, "gputune optimize --build make -- ./app");
     }
-    if (path_has_extension(options->patch, ".yaml") || path_is_source(options->patch) ||
-        path_is_same(options->patch, options->db) || text_equal(options->patch, "-"))
+    if (path_has_extension(options->patch, ".yaml") || text_equal(options->patch, "-") ||
+        !may_replace(options->patch, "\n@@ -"))
         return error_set(invocation->err, ERROR_INPUT,
                          "-o names the patch, which needs a file of its own, such as tuned.patch");
     const char *folder = path_folder(arena, options->patch);
     self->space_file =
         path_join(arena, folder, arena_printf(arena, "%s.yaml", path_stem(arena, options->patch)));
+    if (!may_replace(self->space_file, "program:")) {
+        error_write(invocation->err, ERROR_INPUT, "the space file would be %s, which is some other file",
+                    self->space_file);
+        return error_hint(invocation->err, "choose another name for both, with -o NAME.patch");
+    }
     self->program = (struct program_spec){
         path_is_same(folder, ".") ? "." : path_relative(arena, folder, "."), options->build,
         run_command_text(&invocation->arguments.command, arena), .check = options->check};
@@ -149,7 +167,8 @@ static bool reuse_space(struct optimize *self)
         error_write(invocation->err, ERROR_INPUT, "%s is for other commands, or another folder",
                     self->space_file);
     const char *hint = arena_text(&invocation->arena, self->spec ? "" : invocation->err->hint);
-    return error_hint(invocation->err, "%s%s--force drafts it anew, and -o NAME.patch keeps both", hint,
+    return error_hint(invocation->err,
+                      "%s%s--force drafts it anew, and -o NAME.patch drafts NAME.yaml beside it", hint,
                       hint[0] ? ". Or " : "");
 }
 
@@ -205,7 +224,9 @@ static void print_next_step(struct optimize *self)
     }
     style_paragraph(
         style, &invocation->out, style->bold, "Patch     ",
-        "it is checked on this input alone, so read it. A makefile may not notice it: build from clean");
+        arena_printf(&invocation->arena,
+                     "wrote %s. It is checked on this input alone, so read it; and then build from clean",
+                     optimized->patch));
     buf_puts(&command, "patch -p1 < ");
     quote_shell(&command, optimized->patch);
     style_paragraph(style, &invocation->out, style->bold, "Next      ",

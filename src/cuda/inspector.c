@@ -15,6 +15,7 @@ static const struct symbol_row rows[] = {
     {"cuStreamIsCapturing", offsetof(struct inspector, is_recording)},
     {"cuThreadExchangeStreamCaptureMode", offsetof(struct inspector, exchange_recording_mode)},
     {"cuMemsetD8Async", offsetof(struct inspector, fill)},
+    {"cuGetErrorName", offsetof(struct inspector, error_name)},
     {"cuStreamQuery", offsetof(struct inspector, query)},
     {"cuFuncGetAttribute", offsetof(struct inspector, function_attribute)},
     {"cuCtxGetLimit", offsetof(struct inspector, limit)},

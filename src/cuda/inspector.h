@@ -17,6 +17,7 @@ struct inspector {
     CUresult (*find_allocation)(CUdeviceptr *base, size_t *bytes, CUdeviceptr address);
     CUresult (*download)(void *to, CUdeviceptr from, size_t bytes, CUstream stream);
     CUresult (*fill)(CUdeviceptr address, unsigned char value, size_t bytes, CUstream stream);
+    CUresult (*error_name)(CUresult status, const char **name);
     CUresult (*query)(CUstream stream);
     CUresult (*is_recording)(CUstream stream, CUstreamCaptureStatus *status);
     CUresult (*exchange_recording_mode)(CUstreamCaptureMode *mode);

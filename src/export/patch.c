@@ -71,7 +71,7 @@ static const char *choose_base(const struct patch *patch, const struct texts *fi
 {
     const char *here = path_absolute(patch->arena, "."), *base = here;
     for (size_t i = 0; i < files->count; i++)
-        while (text_starts(path_relative(patch->arena, base, on_disk(patch, files->items[i])), "../"))
+        while (base[1] && !path_is_within(path_absolute(patch->arena, on_disk(patch, files->items[i])), base))
             base = path_folder(patch->arena, base);
     if (base != here)
         texts_add(patch->notes, patch->arena, arena_printf(patch->arena, "apply the patch in %s", base));

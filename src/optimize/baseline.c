@@ -1,6 +1,7 @@
 #include "optimize/baseline.h"
 
 #include "base/clock.h"
+#include "optimize/own_path.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -15,8 +16,8 @@ bool baseline_start(struct baseline *baseline, const struct source_changes *chan
 {
     const struct tree *tree = &baseline->workshop->tree;
     const char *check = baseline->request.check;
-    if (!tree_check_text(tree, baseline->request.command, "the run command", err) ||
-        (check && !tree_check_text(tree, check, "the check command", err)))
+    if (!own_path_refuse(tree->root, baseline->request.command, "the run command", err) ||
+        (check && !own_path_refuse(tree->root, check, "the check command", err)))
         return false;
     const struct key variant = source_changes_key(changes);
     baseline->workspace = workshop_take(baseline->workshop, variant);
@@ -51,7 +52,7 @@ static bool check_run(struct baseline *baseline, const struct observation *run, 
                          format_bytes(COMMAND_OUTPUT_LIMIT).text);
     if (run->profile.fault)
         return error_set(err, ERROR_ANSWER, "in the program as it is written, %s", run->profile.fault);
-    if (run->ending.status > KILLED_BY_SIGNAL || (run->ending.status && !run->kernels.time_ns)) {
+    if (ending_signal(run->ending) || (run->ending.status && !run->kernels.time_ns)) {
         error_write(err, ERROR_ANSWER, "the program as it is written exited with %d%s%s", run->ending.status,
                     colon, run->complaint);
         return hint_at_copy(&baseline->workshop->tree, &baseline->arena, err);
@@ -112,7 +113,8 @@ bool baseline_run_first(struct baseline *baseline, struct error *err)
 {
     struct workshop *workshop = baseline->workshop;
     struct result built = {0};
-    if (!workshop_finish_build(workshop, baseline->workspace, &baseline->arena, &built, err))
+    if (!workshop_finish_build(workshop, baseline->workspace, &baseline->arena, &built, err) ||
+        !tree_check_unwritten(&workshop->tree, err))
         return false;
     if (built.outcome != OUTCOME_OK) {
         error_write(err, ERROR_ANSWER, "the program as it is written does not build in a copy: %s",
@@ -122,12 +124,13 @@ bool baseline_run_first(struct baseline *baseline, struct error *err)
     workshop_fit_disk(workshop, baseline->workspace);
     texts_add(&baseline->request.environment, &baseline->arena,
               arena_printf(&baseline->arena, INJECTION_KNOWN_COPIES "=%s", known_copies_path(baseline)));
-    if (!tree_check_links_unwritten(&workshop->tree, err) || !add_run(baseline, 0, NULL, err))
+    if (!add_run(baseline, 0, NULL, err))
         return false;
     baseline->first_ended_ns = clock_ns();
     baseline->sights =
         arena_new(&baseline->arena, baseline->runs.items[0]->kernels.count, sizeof *baseline->sights);
-    return tree_check_links_unwritten(&workshop->tree, err);
+    workshop_note_products(workshop, baseline->workspace, &baseline->runs.items[0]->loaded_files);
+    return tree_check_unwritten(&workshop->tree, err);
 }
 
 /* The last run has guard bands if they change nothing. A program may rely on what lies past its own buffers.
@@ -202,21 +205,19 @@ static bool test_sight(struct baseline *baseline, size_t index, struct error *er
     return true;
 }
 
-bool baseline_sees(struct baseline *baseline, const struct texts *kernels, bool *sees, struct error *err)
+bool baseline_sees(struct baseline *baseline, size_t kernel, bool *sees, struct error *err)
 {
-    const struct kernel_totals all = baseline->runs.items[0]->kernels;
+    bool ok = baseline->sights[kernel] != SIGHT_UNKNOWN || test_sight(baseline, kernel, err);
+    *sees = baseline->sights[kernel] == SIGHT_CHECKED;
+    return ok;
+}
+
+bool baseline_sees_any(struct baseline *baseline, bool *sees, struct error *err)
+{
     *sees = false;
-    for (size_t i = 0; i < all.count; i++)
-        *sees |= baseline->sights[i] == SIGHT_CHECKED &&
-                 (!kernels->count || texts_contain(kernels, all.items[i].name));
-    for (size_t i = 0, tests = 0; i < all.count && !*sees && tests < SIGHT_TEST_LIMIT; i++) {
-        if (kernels->count && !texts_contain(kernels, all.items[i].name))
-            continue;
-        if (baseline->sights[i] == SIGHT_UNKNOWN && !test_sight(baseline, i, err))
+    for (size_t i = 0; i < MIN(baseline->runs.items[0]->kernels.count, SIGHT_TEST_LIMIT) && !*sees; i++)
+        if (!baseline_sees(baseline, i, sees, err))
             return false;
-        *sees = baseline->sights[i] == SIGHT_CHECKED;
-        tests++;
-    }
     return true;
 }
 

@@ -30,8 +30,9 @@ bool baseline_start(struct baseline *baseline, const struct source_changes *chan
 bool baseline_run_first(struct baseline *baseline, struct error *err);
 /* Makes the other runs, unless that is done. */
 bool baseline_learn(struct baseline *baseline, struct error *err);
-/* Whether the check sees any of these kernels; or any at all, if there are none. */
-bool baseline_sees(struct baseline *baseline, const struct texts *kernels, bool *sees, struct error *err);
+/* Whether the check sees the work of this one of the first run's kernels. */
+bool baseline_sees(struct baseline *baseline, size_t kernel, bool *sees, struct error *err);
+bool baseline_sees_any(struct baseline *baseline, bool *sees, struct error *err);
 void baseline_free(struct baseline *baseline);
 
 /* How a variant is run: under a limit that follows from the baseline's own time. */

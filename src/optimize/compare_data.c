@@ -53,7 +53,10 @@ static bool is_small_integer(uint64_t half)
 }
 
 struct census {
-    double words, doubles, halves, singles, integers, low_halves, unlike_pairs;
+    size_t words, doubles;            /* of eight bytes, and not zero */
+    size_t halves, singles, integers; /* of four, likewise */
+    size_t low_halves, unlike_pairs;
+    size_t top_bytes[256], third_bytes[256]; /* of the words */
 };
 
 static struct census take_census(struct mapping data)
@@ -67,6 +70,8 @@ static struct census take_census(struct mapping data)
         census.unlike_pairs += halves[0] && halves[1] &&
                                fabs(logb(real_of(halves[0], LAYOUT_SINGLE)) -
                                     logb(real_of(halves[1], LAYOUT_SINGLE))) > NEAR_EXPONENTS;
+        census.top_bytes[word >> 56]++;
+        census.third_bytes[word >> 40 & UINT8_MAX]++;
         for (size_t k = 0; k < COUNT_OF(halves); k++) {
             census.halves += halves[k] != 0;
             census.singles += looks_real(halves[k], LAYOUT_SINGLE);
@@ -76,14 +81,30 @@ static struct census take_census(struct mapping data)
     return census;
 }
 
+/* Text, pixels and 16-bit numbers may pass for floats. But their top bytes are like their others. */
+static bool has_narrow_elements(const struct census *census)
+{
+    size_t alike = 0;
+    for (size_t byte = 1; byte < UINT8_MAX; byte++)
+        alike += census->top_bytes[byte] ? census->third_bytes[byte] : 0;
+    return 2 * alike >= census->words;
+}
+
+static bool is_nearly_all(size_t part, size_t whole)
+{
+    return part && (double)part >= NEARLY_ALL * (double)whole;
+}
+
 /* Two floats also look like a double. A double's low half looks like a float only by chance, or is zero. */
 static enum layout guess_layout(struct mapping data)
 {
     const struct census census = take_census(data);
-    bool may_be_double = data.size % 8 == 0 && census.words && census.doubles >= NEARLY_ALL * census.words;
+    bool may_be_double = data.size % 8 == 0 && is_nearly_all(census.doubles, census.words);
     bool may_be_single = data.size % 4 == 0 && census.singles &&
-                         census.singles + census.integers >= NEARLY_ALL * census.halves;
+                         is_nearly_all(census.singles + census.integers, census.halves);
     bool is_chance = census.words <= FEW_WORDS && census.unlike_pairs && !census.integers;
+    if (has_narrow_elements(&census))
+        return LAYOUT_EXACT;
     if (may_be_double && (!may_be_single || !census.low_halves || is_chance))
         return LAYOUT_DOUBLE;
     return may_be_single ? LAYOUT_SINGLE : LAYOUT_EXACT;

@@ -11,14 +11,17 @@
 
 enum { NUMBER_LIMIT = 63, LABEL_LIMIT = 80, SHOWN_LIMIT = 100, PRECISE_DIGITS = 4 };
 /* A number that varies by more than this share is taken for a time or the like. */
-static const double ROUNDING_SPREAD = 1e-4;
+static const double ROUNDING_SPREAD = 1e-2;
 /* An error that a program prints of its own result differs with any rounding. */
 static const double SMALL_ERROR = 1e-4;
 
 static const char time_units[] =
     " s ms us ns sec secs second seconds msec usec nsec millisec milliseconds microseconds "
     "nanoseconds cycles clocks fps flops mflops gflops tflops gops tops gbps mbps mlups ";
-static const char time_words[] = "time elapsed duration latency took throughput bandwidth flops speedup";
+/* Each of these must end a word, as in "gpuTime". */
+static const char time_words[] =
+    "time, times, timing, elapsed, duration, latency, took, throughput, bandwidth, flops, speedup,";
+static const char failure_words[] = "err fail mismatch wrong incorrect";
 static const char error_words[] = "err diff resid delta norm rms";
 
 struct span {
@@ -106,45 +109,51 @@ static bool spans_equal(struct span a, struct span b)
     return span_length(a) == span_length(b) && !memcmp(a.at, b.at, span_length(a));
 }
 
+/* All but letters are read as commas, and one follows the label. */
 static bool label_has(struct span label, const char *words)
 {
-    char text[LABEL_LIMIT + 1] = "";
+    char text[LABEL_LIMIT + 2] = "";
     const size_t length = MIN(span_length(label), LABEL_LIMIT);
-    memcpy(text, label.end - length, length);
+    for (size_t i = 0; i <= length; i++)
+        text[i] = i < length && isalpha((unsigned char)(label.end - length)[i]) ? (label.end - length)[i]
+                                                                                : (char)',';
     return text_contains_any(text, words);
 }
 
 /* As in "ms", "(us)" or "GB/s". */
 static bool starts_with_time_unit(struct span after)
 {
-    char unit[LABEL_LIMIT + 3] = " ";
+    char unit[LABEL_LIMIT + 3] = " "; /* between spaces; of a rate, only what follows the slash */
     size_t length = 1;
     while (after.at < after.end && strchr(" \t([", *after.at))
         after.at++;
     for (; after.at < after.end && length <= LABEL_LIMIT &&
            (isalpha((unsigned char)*after.at) || *after.at == '/');
-         after.at++)
-        unit[length++] = (char)tolower((unsigned char)*after.at);
+         after.at++) {
+        unit[length] = (char)tolower((unsigned char)*after.at);
+        length = *after.at == '/' ? 1 : length + 1;
+    }
     unit[length] = ' ';
-    const char *slash = strrchr(unit, '/');
-    if (slash)
-        memmove(unit + 1, slash + 1, strlen(slash));
-    return isalpha((unsigned char)unit[1]) && strstr(time_units, unit);
+    unit[length + 1] = '\0';
+    return length > 1 && strstr(time_units, unit);
 }
 
 /* One place in a line, in each run. */
 struct column {
     struct piece wanted[BASELINE_RUNS], got;
     struct span label, after; /* in the first run: since the number before, and to the line's end */
+    bool follows_number;
 };
 
 static bool numbers_match(const struct column *column, double spread, const struct allowance *allowance)
 {
     const struct piece *wanted = column->wanted, *got = &column->got;
-    for (size_t i = 0; i < allowance->echo_count; i++)
+    /* Zeros and ones are too common to be told from a count of failures. */
+    bool may_echo = wanted->number > 1 && got->number > 1 && !label_has(column->label, failure_words);
+    for (size_t i = 0; may_echo && i < allowance->echo_count; i++)
         if (allowance->echoes[i].before == wanted->number && allowance->echoes[i].after == got->number)
             return true;
-    if (wanted->is_whole && got->is_whole && !spread && allowance->rtol < 0 && allowance->atol < 0)
+    if (wanted->is_whole && got->is_whole && spread <= 0 && allowance->rtol < 0 && allowance->atol < 0)
         return false;
     if (fmax(fabs(wanted->number), fabs(got->number)) < SMALL_ERROR && label_has(column->label, error_words))
         return true;
@@ -152,6 +161,18 @@ static bool numbers_match(const struct column *column, double spread, const stru
                        fmax(allowance->atol, 0);
     double printing = wanted->is_whole ? 0 : 1.001 * wanted->last_digit;
     return fabs(got->number - wanted->number) <= tolerance + printing + NOISE_MARGIN * spread;
+}
+
+/* As in 09:41. */
+static bool is_in_clock_time(const struct column *column)
+{
+    const struct span label = column->label, after = column->after;
+    bool has_two_digits = span_length(column->wanted->text) == 2;
+    bool follows_colon = column->follows_number && span_length(label) == 1 && *label.at == ':';
+    bool precedes_colon = span_length(after) > 2 && after.at[0] == ':' &&
+                          isdigit((unsigned char)after.at[1]) && isdigit((unsigned char)after.at[2]);
+    return has_two_digits &&
+           (follows_colon || (precedes_colon && span_length(after) > 3 && after.at[3] == ':'));
 }
 
 static bool column_matches(const struct column *column, const struct allowance *allowance)
@@ -169,7 +190,8 @@ static bool column_matches(const struct column *column, const struct allowance *
         return true;
     if (!wanted->is_number)
         return false;
-    if (starts_with_time_unit(column->after) || label_has(column->label, time_words))
+    if (starts_with_time_unit(column->after) || label_has(column->label, time_words) ||
+        is_in_clock_time(column))
         return true;
     return column->got.is_number && numbers_match(column, spread, allowance);
 }
@@ -193,6 +215,7 @@ static bool line_matches(const struct span *wanted, struct span got, const struc
         column.after = rests[0];
         if (!next_piece(&rest, got.at, &column.got) || !column_matches(&column, allowance))
             return false;
+        column.follows_number |= column.wanted->is_number;
         column.label.at = column.wanted->is_number ? column.wanted->text.end : column.label.at;
     }
     return !next_piece(&rest, got.at, &column.got);
@@ -230,36 +253,60 @@ struct lines {
     struct map set;
 };
 
+/* Equal for lines that differ only in their numbers and signs. */
+static struct key wording_key(struct span line)
+{
+    struct key key = {0};
+    struct piece piece;
+    for (struct span rest = line; next_piece(&rest, line.at, &piece);)
+        if (isalpha((unsigned char)*piece.text.at))
+            key = key_join(key, key_of(piece.text.at, span_length(piece.text)));
+    return key;
+}
+
+/* The set has each line's key, and that of its wording. */
 static struct lines lines_of(struct mapping text, bool with_set)
 {
     struct lines lines = {0};
     for (struct span rest = span_of(text), line; next_line(&rest, &line); lines.count++) {
         const struct key key = key_of(line.at, span_length(line));
         lines.digest += key.low;
-        if (with_set)
+        if (with_set) {
             map_add(&lines.set, key);
+            map_add(&lines.set, wording_key(line));
+        }
     }
     return lines;
 }
 
-/* Where lines come and go, or change places, those that every run of the baseline has must be there. */
+static size_t count_having(const struct lines *runs, struct key key)
+{
+    size_t count = 0;
+    for (size_t run = 0; run < BASELINE_RUNS; run++)
+        count += map_find(&runs[run].set, key, NULL);
+    return count;
+}
+
+/* Where lines come and go, or change places, those that every run of the baseline has must be there. Any
+ * other must be worded like one of the baseline's. */
 static const char *compare_common_lines(const struct expected *expected, struct mapping got,
                                         struct arena *arena)
 {
-    struct lines all[BASELINE_RUNS];
+    struct lines runs[BASELINE_RUNS], own = lines_of(got, true);
     const char *difference = NULL;
     for (size_t run = 0; run < BASELINE_RUNS; run++)
-        all[run] = lines_of(run ? expected->runs[run] : got, true);
+        runs[run] = lines_of(expected->runs[run], true);
     for (struct span rest = span_of(expected->runs[0]), line; !difference && next_line(&rest, &line);) {
         const struct key key = key_of(line.at, span_length(line));
-        bool is_common = true;
-        for (size_t run = 1; run < BASELINE_RUNS; run++)
-            is_common &= map_find(&all[run].set, key, NULL);
-        if (is_common && !map_find(&all[0].set, key, NULL))
+        if (count_having(runs, key) == BASELINE_RUNS && !map_find(&own.set, key, NULL))
             difference = arena_printf(arena, "lacks %s", quoted(line, arena));
     }
+    for (struct span rest = span_of(got), line; !difference && next_line(&rest, &line);)
+        if (!count_having(runs, wording_key(line)))
+            difference = arena_printf(arena, "has the new line %s", quoted(line, arena));
     for (size_t run = 0; run < BASELINE_RUNS; run++)
-        map_free(&all[run].set);
+        map_free(&runs[run].set);
+    map_free(&own.set);
     return difference;
 }
 

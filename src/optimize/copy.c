@@ -1,6 +1,8 @@
 #include "optimize/copy.h"
 
 #include "base/file.h"
+#include "optimize/dependents.h"
+#include "optimize/own_path.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -107,12 +109,12 @@ static void remember(struct copy *copy, const struct source_changes *changes)
 
 bool copy_change(struct copy *copy, const struct source_changes *changes, struct error *err)
 {
-    if (!copy->is_sound && !copy_tree(copy, err))
+    copy->is_fresh = !copy->is_sound;
+    if (copy->is_fresh && !copy_tree(copy, err))
         return false;
     struct arena *arena = &copy->arena;
     struct texts files = edits_files(&changes->edits, arena),
                  before = edits_files(&copy->changes.edits, arena), changed = {0};
-    bool has_other_options = !text_equal(changes->options, copy->changes.options);
     texts_merge(&files, arena, &before);
     for (size_t i = 0; i < files.count; i++) {
         const char *path = files.items[i];
@@ -121,12 +123,11 @@ bool copy_change(struct copy *copy, const struct source_changes *changes, struct
         if (!write_edited(copy, &changes->edits, path, err))
             return copy->is_sound = false;
         texts_add(&changed, arena, path);
-        has_other_options |= !path_is_source(path);
     }
     const struct texts dependents = tree_dependents(copy->tree, &changed, arena);
     for (size_t i = 0; i < dependents.count; i++)
         mark_as_new(inside(copy, dependents.items[i]));
-    if (has_other_options)
+    if (!text_equal(changes->options, copy->changes.options))
         mark_sources_as_new(copy);
     remember(copy, changes);
     return true;
@@ -138,16 +139,23 @@ bool copy_overwrite(struct copy *copy, const char *path, const char *text, struc
     return file_replace_unsynced(inside(copy, path), text, strlen(text), err);
 }
 
-bool copy_settle(struct copy *copy, bool *is_changed, struct error *err)
+struct texts copy_environment(const struct copy *copy, struct arena *arena)
 {
-    struct listing now = {0};
-    bool ok = listing_read(&now, copy->path, (struct listing_filter){0}, err);
-    *is_changed = false;
-    for (size_t i = 0; i < now.count; i++)
-        *is_changed |= listing_lacks(&copy->settled, &now.items[i]);
-    listing_free(&copy->settled);
-    copy->settled = now;
-    return ok;
+    struct texts changed = {0};
+    for (char **variable = environ; *variable; variable++) {
+        const char *rest = *variable, *done = "";
+        size_t length = 0;
+        for (const char *own; (own = own_path_find(copy->tree->root, rest, &length)); rest = own + length)
+            done = arena_printf(arena, "%s%.*s%s", done, (int)(own - rest), rest, copy->path);
+        if (done[0])
+            texts_add(&changed, arena, arena_printf(arena, "%s%s", done, rest));
+    }
+    return changed;
+}
+
+bool copy_settle(struct copy *copy, struct error *err)
+{
+    return listing_read(&copy->settled, copy->path, (struct listing_filter){0}, err);
 }
 
 bool copy_list_written(const struct copy *copy, struct arena *arena, struct texts *written, struct error *err)
@@ -177,7 +185,7 @@ bool copy_restore(struct copy *copy, struct error *err)
              (!S_ISREG(then->mode) || copy_file(copy, original, err));
     }
     listing_free(&now);
-    return ok && copy_settle(copy, &(bool){0}, err);
+    return ok && copy_settle(copy, err);
 }
 
 void copy_free(struct copy *copy)

@@ -16,6 +16,7 @@ struct copy {
     const struct tree *tree;
     const char *path;
     bool is_sound; /* it exists, and no build in it was cut short */
+    bool is_fresh; /* its latest change made it anew */
     struct arena arena;
     struct source_changes changes; /* that it has; their files are named from the root */
     struct listing settled;        /* as it was when last noted */
@@ -26,8 +27,11 @@ bool copy_change(struct copy *copy, const struct source_changes *changes, struct
 /* For changes of another kind. The copy is made anew at the next copy_change. */
 bool copy_overwrite(struct copy *copy, const char *path, const char *text, struct error *err);
 
-/* Notes what it holds now. `is_changed` says whether that differs from the last time. */
-bool copy_settle(struct copy *copy, bool *is_changed, struct error *err);
+/* Those of our environment's variables that lead into the tree, made to lead into the copy. */
+struct texts copy_environment(const struct copy *copy, struct arena *arena);
+
+/* Notes what it holds now. */
+bool copy_settle(struct copy *copy, struct error *err);
 /* The regular files that have been made or written since. */
 bool copy_list_written(const struct copy *copy, struct arena *arena, struct texts *written,
                        struct error *err);

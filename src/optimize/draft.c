@@ -115,6 +115,14 @@ static struct texts kernels_of(struct writer *writer, const struct knob *knob)
     return names;
 }
 
+static const int64_t *main_block(const struct writer *writer, const struct knob *knob)
+{
+    return writer->draft->run->kernels.items[__builtin_ctzll(knob->kernels)]
+        .instances[0]
+        ->shapes[0]
+        .launch.block;
+}
+
 /* A bare literal is named for its kernel and its use. */
 static const char *plain_name(struct writer *writer, const struct knob *knob)
 {
@@ -127,7 +135,10 @@ static const char *plain_name(struct writer *writer, const struct knob *knob)
     const char *use = knob->uses & USE_TEMPLATE ? "argument" : "unroll";
     if (knob->uses & (USE_BLOCK | USE_GRID))
         use = knob->uses & USE_BLOCK ? "block" : "grid";
-    const char *axis = knob->axes > 1 ? arena_printf(arena, "_%c", "xyz"[__builtin_ctz(knob->axes)]) : "";
+    const int64_t *block = main_block(writer, knob);
+    const char *axis = knob->axes && block[1] * block[2] > 1
+                           ? arena_printf(arena, "_%c", "xyz"[__builtin_ctz(knob->axes)])
+                           : "";
     return text_to_name(arena,
                         arena_printf(arena, "%.60s_%s%s", kernels_of(writer, knob).items[0], use, axis));
 }
@@ -186,6 +197,36 @@ static void write_parameters(struct writer *writer)
         write_line(writer, option_knobs[i].name, option_knobs[i].values, option_knobs[i].comment);
 }
 
+/* Each knob's own values keep a block within the limit, but those of two together may not. */
+static void write_constraints(struct writer *writer)
+{
+    struct arena *arena = &writer->arena;
+    struct texts constraints = {0};
+    for (const struct knob *knob = writer->knobs.items;
+         knob && knob < writer->knobs.items + writer->knobs.count; knob++) {
+        const int64_t *block = main_block(writer, knob);
+        struct texts factors = {0};
+        size_t named = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            const char *factor = arena_printf(arena, "%" PRId64, block[axis]);
+            for (size_t i = 0; i < writer->knobs.count; i++) {
+                const struct knob *other = &writer->knobs.items[i];
+                if (main_block(writer, other) == block && other->axes >> axis & 1 &&
+                    other->value == block[axis])
+                    factor = name_of(writer, i);
+            }
+            named += text_is_name(factor) && !texts_contain(&factors, factor);
+            if (!text_equal(factor, "1"))
+                texts_add(&factors, arena, factor);
+        }
+        if (named > 1)
+            texts_add_once(&constraints, arena, texts_join(&factors, arena, " * "));
+    }
+    for (size_t i = 0; i < constraints.count; i++)
+        buf_printf(writer->out, "%s  - %s <= device.max_threads\n", i ? "" : "\nconstraints:\n",
+                   constraints.items[i]);
+}
+
 static const char *source_text(const struct tree *tree, const char *path)
 {
     const struct tree_source *source = tree->sources;
@@ -194,7 +235,7 @@ static const char *source_text(const struct tree *tree, const char *path)
     return source->text;
 }
 
-/* No more is said than is needed to find it, so that it is still found after other edits to the file. */
+/* No more is said than is needed to find it, so that it is still found after the patch. */
 static const char *position_text(struct writer *writer, const char *name, const char *path,
                                  const struct token *literal)
 {
@@ -208,10 +249,13 @@ static const char *position_text(struct writer *writer, const char *name, const 
         on_line += sites[i].line == literal->line;
         is_definition |= sites[i].line == literal->line && sites[i].column == literal->column;
     }
+    size_t number = literals_on_line(&tokens, literal->line, &scratch, &sites);
+    while (sites[number - 1].column != literal->column)
+        number--;
     arena_free(&scratch);
     if (is_definition && on_line == 1)
         return count == 1 ? "" : arena_printf(&writer->arena, ", line: %u", literal->line);
-    return arena_printf(&writer->arena, ", line: %u, column: %u", literal->line, literal->column);
+    return arena_printf(&writer->arena, ", line: %u, number: %zu", literal->line, number);
 }
 
 static void write_constant(struct writer *writer, const char *name, const struct knob *knob)
@@ -239,6 +283,7 @@ void program_draft_write(const struct program_draft *draft, struct buf *out)
     name_knobs(&writer);
     write_program(&writer);
     write_parameters(&writer);
+    write_constraints(&writer);
     buf_puts(out, "\n# Where each is written, and the kernels that it can affect. Constants of different "
                   "kernels share builds.\nconstants:\n");
     for (size_t i = 0; i < writer.knobs.count; i++)

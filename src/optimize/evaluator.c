@@ -6,6 +6,8 @@
 #include <string.h>
 
 enum { WAIT_MILLISECONDS = 10, SPARE_BUILDS = 2 };
+/* A kernel has got faster if it saves both these shares: of its own time, and of the whole. */
+static const double GAIN_IN_KERNEL = 0.02, GAIN_IN_ALL = 0.005;
 
 struct program_variant {
     struct arena arena;
@@ -14,8 +16,8 @@ struct program_variant {
     struct source_changes changes;
     struct key key;
     struct workspace *workspace;
-    bool launches_fewer;  /* than the baseline, of some kernel, in its latest run */
-    bool has_been_split;  /* its changes have been tried alone, if they needed to be */
+    bool launches_fewer; /* than the baseline, of some kernel, in its latest run */
+    bool has_raced;
     struct error trouble; /* from starting its build; its kind is zero if there was none */
 };
 
@@ -82,6 +84,11 @@ static void start_build(void *self, void *candidate)
     struct workspace *own = programs->baseline->workspace;
     variant->workspace =
         key_equal(own->variant, variant->key) ? own : workshop_take(workshop_of(self), variant->key);
+    if (programs->builds_afresh &&
+        !(key_equal(variant->workspace->variant, variant->key) && variant->workspace->copy.is_fresh)) {
+        variant->workspace->copy.is_sound = false;
+        variant->workspace->variant = (struct key){0};
+    }
     if (!key_equal(variant->workspace->variant, variant->key) &&
         copy_change(&variant->workspace->copy, &variant->changes, &variant->trouble))
         workshop_start_build(workshop_of(self), variant->workspace, variant->key, &variant->trouble);
@@ -115,6 +122,16 @@ static uint64_t changed_parameters(const struct program_evaluator *programs, uin
     return changed;
 }
 
+/* Those whose values have not passed in another variant; or else all. */
+static uint64_t suspects_of(const struct program_evaluator *programs, const struct program_variant *variant)
+{
+    uint64_t suspects = changed_parameters(programs, variant->point);
+    for (size_t i = 0; i < programs->space->names.count; i++)
+        suspects &=
+            ~((programs->passed_digits[i] >> space_digit(programs->space, variant->point, i) % 64 & 1) << i);
+    return suspects ? suspects : UINT64_MAX;
+}
+
 /* A failure's reason starts with the changes that it is blamed on. */
 static void blame(const struct program_evaluator *programs, struct program_variant *variant,
                   uint64_t parameters, struct result *result)
@@ -139,14 +156,14 @@ static bool finish_build(void *self, void *candidate, struct trial *trial, struc
         return false;
     if (trial->result.outcome != OUTCOME_OK)
         trial->result.reason = arena_printf(&variant->arena, "does not build: %s", trial->result.reason);
-    blame(self, variant, UINT64_MAX, &trial->result);
+    blame(self, variant, suspects_of(self, variant), &trial->result);
     return true;
 }
 
 bool program_evaluator_load(struct program_evaluator *programs, struct error *err)
 {
     return baseline_learn(programs->baseline, err) &&
-           baseline_sees(programs->baseline, &(struct texts){0}, &programs->is_checkable, err);
+           baseline_sees_any(programs->baseline, &programs->is_checkable, err);
 }
 
 static bool load(void *self, uint64_t seed, struct result *failure, struct error *err)
@@ -207,7 +224,7 @@ static bool run_once(struct program_evaluator *programs, struct program_variant 
         return false;
     *result = (struct result){.execution = variant->key};
     verdict_judge(&baseline->runs, run, allowance_for(programs, variant), &run->arena, result);
-    blame(programs, variant, UINT64_MAX, result);
+    blame(programs, variant, suspects_of(programs, variant), result);
     if (result->outcome == OUTCOME_OK)
         take_times(programs, run, result);
     if (result->outcome == OUTCOME_TIMED_OUT)
@@ -218,55 +235,60 @@ static bool run_once(struct program_evaluator *programs, struct program_variant 
     return true;
 }
 
-/* A pass proves nothing of a constant whose kernels the check cannot see. */
+static uint64_t constants_that_touch(const struct program_evaluator *programs, const char *kernel)
+{
+    uint64_t touching = 0;
+    for (size_t i = 0; i < programs->space->names.count; i++) {
+        const struct parameter *parameter = &programs->spec->parameters[i];
+        touching |= (uint64_t)(parameter->is_constant &&
+                               (!parameter->kernels.count || texts_contain(&parameter->kernels, kernel)))
+                    << i;
+    }
+    return touching;
+}
+
+/* A constant may speed up a kernel by breaking it, so the check must be able to see each that got faster. */
 static bool require_sight(struct program_evaluator *programs, struct program_variant *variant,
                           struct result *result, struct error *err)
 {
-    const uint64_t changed = changed_parameters(programs, variant->point);
-    for (size_t i = 0; result->outcome == OUTCOME_OK && i < programs->space->names.count; i++) {
-        const struct texts *kernels = &programs->spec->parameters[i].kernels;
+    struct baseline *baseline = programs->baseline;
+    const struct kernel_totals kernels = baseline->runs.items[0]->kernels;
+    const struct kernel_times usual =
+        kernel_totals_times(baseline->runs.items[BASELINE_RUNS - 1]->kernels, &variant->arena);
+    for (size_t i = 0; result->outcome == OUTCOME_OK && i < kernels.count; i++) {
+        const char *name = kernels.items[i].name;
+        const uint64_t causes =
+            changed_parameters(programs, variant->point) & constants_that_touch(programs, name);
+        const double before_ns = kernel_times_find(usual, name),
+                     saved_ns = before_ns - kernel_times_find(result->kernels, name);
         bool sees = true;
-        if (changed >> i & 1 && !baseline_sees(programs->baseline, kernels, &sees, err))
+        if (causes && saved_ns > fmax(GAIN_IN_KERNEL * before_ns, GAIN_IN_ALL * (double)kernels.time_ns) &&
+            !baseline_sees(baseline, i, &sees, err))
             return false;
         if (sees)
             continue;
         *result = (struct result){.execution = variant->key};
         result_write_failure(result, &variant->arena, OUTCOME_SKIPPED,
                              CANNOT_BE_CHECKED ": the program's answer is the same even if %s is skipped",
-                             texts_join(kernels, &variant->arena, " or "));
-        blame(programs, variant, UINT64_C(1) << i, result);
+                             name);
+        blame(programs, variant, causes, result);
         variant->workspace->worth = 0;
     }
     return true;
 }
 
-/* Only such a variant can matter, so only it is worth the runs that test the check's sight. */
-static bool has_faster_kernel(const struct program_evaluator *programs, const struct result *result)
-{
-    static const double FASTER = 0.99;
-    const struct kernel_totals usual = programs->baseline->runs.items[BASELINE_RUNS - 1]->kernels;
-    for (size_t i = 0; result->outcome == OUTCOME_OK && i < usual.count; i++)
-        if (kernel_times_find(result->kernels, usual.items[i].name) < FASTER * (double)usual.items[i].time_ns)
-            return true;
-    return false;
-}
-
 static bool measure(void *self, void *candidate, double best_cost, struct result *result, struct error *err)
 {
     struct program_evaluator *programs = self;
+    struct program_variant *variant = candidate;
     (void)best_cost;
-    if (!is_baseline(programs, candidate))
-        return run_once(programs, candidate, FOR_SEARCH, result, err) &&
-               (!has_faster_kernel(programs, result) || require_sight(programs, candidate, result, err));
-    take_times(programs, programs->baseline->runs.items[BASELINE_RUNS - 1], result);
-    return true;
-}
-
-/* Every run in the race is checked in full. */
-static bool recheck(void *self, void *candidate, uint32_t repeats, uint64_t time_ns, struct result *result,
-                    struct error *err)
-{
-    (void)self, (void)candidate, (void)repeats, (void)time_ns, (void)result, (void)err;
+    if (is_baseline(programs, variant))
+        take_times(programs, programs->baseline->runs.items[BASELINE_RUNS - 1], result);
+    else if (!run_once(programs, variant, FOR_SEARCH, result, err) ||
+             !require_sight(programs, variant, result, err))
+        return false;
+    for (size_t i = 0; result->outcome == OUTCOME_OK && i < programs->space->names.count; i++)
+        programs->passed_digits[i] |= UINT64_C(1) << space_digit(programs->space, variant->point, i) % 64;
     return true;
 }
 
@@ -308,6 +330,18 @@ static bool check_changes_alone(struct program_evaluator *programs, const struct
     return true;
 }
 
+/* Every run is checked in full, so the final round needs no checks of its own. */
+static bool run_finalist(struct program_evaluator *programs, struct program_variant *variant,
+                         struct result *result, struct error *err)
+{
+    const bool is_first = !variant->has_raced;
+    variant->has_raced = true;
+    if (!run_once(programs, variant, FOR_RACE, result, err))
+        return false;
+    return !is_first || (require_sight(programs, variant, result, err) &&
+                         (!variant->launches_fewer || check_changes_alone(programs, variant, result, err)));
+}
+
 static bool race(void *self, const struct race_entry *entries, size_t count, uint32_t rounds,
                  struct race_reply *reply, struct race_failure *failure, struct error *err)
 {
@@ -320,12 +354,8 @@ static bool race(void *self, const struct race_entry *entries, size_t count, uin
             struct result result;
             if (round >= entries[i].samples)
                 continue;
-            if (!run_once(programs, variant, FOR_RACE, &result, err))
+            if (!run_finalist(programs, variant, &result, err))
                 return false;
-            if (result.outcome == OUTCOME_OK && variant->launches_fewer && !variant->has_been_split &&
-                !check_changes_alone(programs, variant, &result, err))
-                return false;
-            variant->has_been_split = true;
             if (result.outcome != OUTCOME_OK) {
                 *failure = (struct race_failure){result, i};
                 return true;
@@ -334,15 +364,6 @@ static bool race(void *self, const struct race_entry *entries, size_t count, uin
             *ARENA_PUSH(programs->arena, programs->samples, programs->sample_count) = result;
         }
     }
-    return true;
-}
-
-static bool check_leaders(void *self, void *const *candidates, struct result *results, size_t count,
-                          struct error *err)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!require_sight(self, candidates[i], &results[i], err))
-            return false;
     return true;
 }
 
@@ -356,8 +377,6 @@ static const struct evaluator_methods methods = {
     .finish_build = finish_build,
     .load = load,
     .measure = measure,
-    .recheck = recheck,
-    .check_leaders = check_leaders,
     .race = race,
 };
 

@@ -16,8 +16,11 @@ struct program_evaluator {
     struct key conditions; /* all that a result depends on, besides the variant's changes */
     struct arena *arena;   /* for results */
 
-    bool is_checkable;      /* once it is loaded */
-    struct result *samples; /* of the final round */
+    bool is_checkable;  /* once it is loaded */
+    bool builds_afresh; /* for the final round, which must measure just what the patch gives */
+    uint64_t
+        passed_digits[NAME_LIMIT]; /* a bit for each value that has passed; only for the wording of reasons */
+    struct result *samples;        /* of the final round */
     size_t sample_count;
 };
 

@@ -11,6 +11,8 @@ static const double GAIN_IN_GROUP = 0.015, GAIN_IN_ALL = 0.003;
 static const double WORTH_COMBINING = 0.98, HAS_WON = 0.99, HAS_LOST = 1.03;
 /* The gains to hope for from a move of which nothing is known. */
 static const double NEXT_VALUE_HOPE = 0.1, LONE_MOVE_HOPE = 0.04, FAINT_HOPE = 0.01;
+/* What is left of that hope for a value, or a parameter, that has only been in builds that failed. */
+static const double DOUBT = 0.5;
 
 enum state { UNTRIED, SUSPECT, PENDING, FAILED, PASSED };
 
@@ -38,7 +40,6 @@ struct climb {
     /* These follow from the attempts, and are found anew for each proposal. */
     struct map places;
     struct setting *settings;
-    size_t setting_count;
 };
 
 /* The point, with one group's parameters as they are in `from`. */
@@ -69,10 +70,10 @@ static struct setting setting_at(const struct climb *climb, size_t group, uint64
 static void learn(struct climb *climb, size_t group, const struct attempt *attempt, enum state state)
 {
     const struct key key = setting_key(climb, group, attempt->point);
-    size_t place = climb->setting_count;
+    size_t place = climb->places.count;
     if (!map_find(&climb->places, key, &place)) {
         map_put(&climb->places, key, place);
-        HEAP_PUSH(climb->settings, climb->setting_count)->time_ns = INFINITY;
+        climb->settings[place].time_ns = INFINITY;
     }
     struct setting *setting = &climb->settings[place];
     setting->state = MAX(setting->state, state);
@@ -80,13 +81,41 @@ static void learn(struct climb *climb, size_t group, const struct attempt *attem
         setting->time_ns = fmin(setting->time_ns, attempt->group_ns[group]);
 }
 
+/* The best that has become of the attempts with this value; with SIZE_MAX, with any but the baseline's. */
+static enum state state_of_value(const struct climb *climb, size_t parameter, size_t digit)
+{
+    const size_t written = space_digit(climb->space, climb->baseline, parameter);
+    enum state state = UNTRIED;
+    for (size_t i = 0; i < climb->attempt_count; i++) {
+        const size_t own = space_digit(climb->space, climb->attempts[i].point, parameter);
+        if (digit == SIZE_MAX ? own != written : own == digit)
+            state = MAX(state, climb->attempts[i].state);
+    }
+    return state;
+}
+
+static bool has_unproven_value(const struct climb *climb, size_t group, uint64_t point)
+{
+    for (size_t i = 0; i < climb->space->names.count; i++)
+        if (climb->group_of[i] == group &&
+            state_of_value(climb, i, space_digit(climb->space, point, i)) != PASSED)
+            return true;
+    return false;
+}
+
+/* The suspects are the groups with a value that has never passed; failing those, with a setting that has not.
+ */
 static void learn_from_failure(struct climb *climb, const struct attempt *attempt)
 {
-    size_t suspects = 0;
+    uint64_t suspects = 0;
     for (size_t group = 1; group < climb->group_count; group++)
-        suspects += setting_at(climb, group, attempt->point).state != PASSED;
-    for (size_t group = 0; group < climb->group_count; group++)
-        learn(climb, group, attempt, group == EVERYTHING || suspects == 1 ? FAILED : SUSPECT);
+        suspects |= (uint64_t)has_unproven_value(climb, group, attempt->point) << (group - 1);
+    for (size_t group = 1, found = suspects; !found && group < climb->group_count; group++)
+        suspects |= (uint64_t)(setting_at(climb, group, attempt->point).state != PASSED) << (group - 1);
+    learn(climb, EVERYTHING, attempt, FAILED);
+    for (size_t group = 1; group < climb->group_count; group++)
+        if (suspects >> (group - 1) & 1)
+            learn(climb, group, attempt, __builtin_popcountll(suspects) == 1 ? FAILED : SUSPECT);
 }
 
 static void review_attempts(struct climb *climb)
@@ -95,8 +124,7 @@ static void review_attempts(struct climb *climb)
     map_free(&climb->places);
     free(climb->settings);
     climb->places = (struct map){0};
-    climb->settings = NULL;
-    climb->setting_count = 0;
+    climb->settings = memory_new(climb->attempt_count * climb->group_count, sizeof *climb->settings);
     for (const struct attempt *attempt = climb->attempts; attempt < end; attempt++)
         for (size_t group = 0; attempt->state != FAILED && group < climb->group_count; group++)
             learn(climb, group, attempt, attempt->state);
@@ -169,6 +197,8 @@ static double hope_of(const struct climb *climb, uint64_t best, size_t parameter
     const size_t from = space_digit(climb->space, best, parameter),
                  written = space_digit(climb->space, climb->baseline, parameter);
     const double effect = earlier_effect(climb, parameter, from, digit);
+    if (state_of_value(climb, parameter, digit) == PENDING)
+        return 0;
     if (effect > 0)
         return effect < HAS_WON ? NEXT_VALUE_HOPE + 1 - effect : (effect < HAS_LOST) * FAINT_HOPE;
     double distance = 1;
@@ -190,13 +220,19 @@ struct move {
     bool goes_alone;
 };
 
-static void consider(const struct climb *climb, size_t group, uint64_t point, double hope,
+static bool has_only_failed(const struct climb *climb, size_t parameter, size_t digit)
+{
+    return state_of_value(climb, parameter, digit) == FAILED ||
+           state_of_value(climb, parameter, SIZE_MAX) == FAILED;
+}
+
+static void consider(const struct climb *climb, size_t group, uint64_t point, double hope, bool is_doubted,
                      struct move *chosen)
 {
     const enum state state = setting_at(climb, group, point).state;
     if (hope > chosen->hope && state <= SUSPECT && setting_at(climb, EVERYTHING, point).state == UNTRIED &&
         space_contains(climb->space, point))
-        *chosen = (struct move){point, hope, group == EVERYTHING || state == SUSPECT || hope <= FAINT_HOPE};
+        *chosen = (struct move){point, hope, group == EVERYTHING || state == SUSPECT || is_doubted};
 }
 
 /* To the next larger or smaller value. False if there is none. */
@@ -226,7 +262,7 @@ static void consider_pair(const struct climb *climb, uint64_t best, size_t first
         uint64_t point = best;
         if ((are_equal || directions[0] != directions[1]) && step(space, &point, first, directions[0]) &&
             step(space, &point, second, directions[1]))
-            consider(climb, climb->group_of[first], point, FAINT_HOPE, chosen);
+            consider(climb, climb->group_of[first], point, FAINT_HOPE, true, chosen);
     }
 }
 
@@ -238,10 +274,12 @@ static struct move choose_move(const struct climb *climb, size_t group, uint64_t
     for (size_t i = 0; i < climb->space->names.count; i++) {
         if (climb->group_of[i] != group)
             continue;
-        for (size_t digit = climb->space->axes[i].count; digit-- > 0;)
-            if (digit != space_digit(climb->space, best, i))
-                consider(climb, group, space_with_digit(climb->space, best, i, digit),
-                         hope_of(climb, best, i, digit) / (1 + 0.2 * (double)count), &chosen);
+        for (size_t digit = climb->space->axes[i].count; digit-- > 0;) {
+            const bool is_doubted = has_only_failed(climb, i, digit);
+            const double hope =
+                hope_of(climb, best, i, digit) * (is_doubted ? DOUBT : 1) / (1 + 0.2 * (double)count);
+            consider(climb, group, space_with_digit(climb->space, best, i, digit), hope, is_doubted, &chosen);
+        }
         members[count++] = i;
     }
     for (size_t i = 0; group != EVERYTHING && i < MIN(count, PAIRED_PARAMETERS); i++)

@@ -73,6 +73,7 @@ static bool is_confirmed(const struct finding *finding, const struct reach *reac
 static void start_drafts(struct finding *finding)
 {
     struct map by_token = {0};
+    finding->drafts = arena_new(finding->arena, finding->reaches.count, sizeof *finding->drafts);
     finding->draft_of = arena_new(finding->arena, finding->reaches.count, sizeof *finding->draft_of);
     for (size_t i = 0; i < finding->reaches.count; i++) {
         const struct reach *reach = &finding->reaches.items[i];
@@ -88,7 +89,7 @@ static void start_drafts(struct finding *finding)
         const struct key token = key_of_number((uintptr_t)cursor_token(reach->literal));
         if (!map_find(&by_token, token, index)) {
             map_put(&by_token, token, *index = finding->count);
-            struct draft_knob *added = ARENA_PUSH(finding->arena, finding->drafts, finding->count);
+            struct draft_knob *added = &finding->drafts[finding->count++];
             *added = (struct draft_knob){{.value = is_divisor ? (int64_t)value.real : value.integer},
                                          .leader = *index};
             ARENA_PUSH(finding->arena, added->knob.places, added->knob.place_count)->literal = reach->literal;
@@ -228,7 +229,7 @@ static double promise_of(const struct finding *finding, const struct draft_knob 
         return habits.reads_block_size || uses & (USES_ON_DEVICE | USE_TEMPLATE | USE_DATA) ? 8 : 0;
     /* The check could not tell that fewer repeats inside a kernel are less work. */
     if (!(uses & USE_GRID) &&
-        (uses & USE_REPEATS || text_contains_any(name, "iter repeat reps repetit trial")))
+        (uses & USE_REPEATS || text_contains_any(name, "iter repeat reps repetit trial rounds")))
         return 0;
     if (!(uses & (USES_ON_DEVICE | USE_TEMPLATE | USE_SHARED)))
         return uses & USE_GRID && habits.reads_grid_size && (draft->is_confirmed || !(uses & USES_AS_DATA))

@@ -1,6 +1,5 @@
 #include "optimize/observation.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,10 +45,11 @@ static void take_record(void *context, const char *key, const char *value)
     } else if (text_equal(key, "overrun")) {
         observation->overrun_bytes = record_number(&value);
     } else if (text_equal(key, "failed")) {
-        uint64_t status = record_number(&value);
-        texts_add_once(
-            &observation->failed_calls, &observation->arena,
-            arena_printf(&observation->arena, "%s failed with CUDA error %" PRIu64, value, status));
+        texts_add_once(&observation->failed_calls, &observation->arena,
+                       arena_text(&observation->arena, value));
+    } else if (text_equal(key, "file")) {
+        texts_add_once(&observation->loaded_files, &observation->arena,
+                       arena_text(&observation->arena, value));
     }
 }
 
@@ -71,6 +71,20 @@ static const char *own_file(struct observation *observation, const char *name)
     return path_join(&observation->arena, observation->folder, name);
 }
 
+/* One that was there before the run must be there for the next. */
+static bool set_aside(const struct copy *copy, const char *path, const char *kept, struct arena *arena)
+{
+    const char *from = path_join(arena, copy->path, path);
+    struct mapping content = {0};
+    struct error ignored;
+    if (!listing_find(&copy->settled, path))
+        return rename(from, kept) == 0;
+    bool ok = file_map(from, &content, &ignored) &&
+              file_replace_unsynced(kept, content.bytes, content.size, &ignored);
+    file_unmap(&content);
+    return ok;
+}
+
 static void keep_files(struct observation *observation, const struct copy *copy, const struct texts *wanted,
                        const struct texts *written)
 {
@@ -81,7 +95,7 @@ static void keep_files(struct observation *observation, const struct copy *copy,
         struct output_file *file = ARENA_PUSH(arena, observation->files, observation->file_count);
         const char *kept = own_file(observation, arena_printf(arena, "%zu.output", i));
         file->path = paths.items[i];
-        if (texts_contain(written, file->path) && rename(path_join(arena, copy->path, file->path), kept) == 0)
+        if (texts_contain(written, file->path) && set_aside(copy, file->path, kept, arena))
             file->content = map_output(observation, kept, copy->path);
     }
 }
@@ -100,6 +114,7 @@ static bool run_watched(const struct workshop *workshop, const struct workspace 
     struct arena *arena = &observation->arena;
     struct reading reading = {.observation = observation};
     struct injection injection = {workshop->context, .watched = WATCH_RESULTS, .cupti = request->cupti};
+    injection.environment = copy_environment(&workspace->copy, arena);
     texts_merge(&injection.environment, arena, &request->environment);
     if (request->has_guards)
         texts_add(&injection.environment, arena, INJECTION_GUARDS "=1");
@@ -130,7 +145,7 @@ static bool run_check(const struct workshop *workshop, const struct workspace *w
     const char *log = own_file(observation, "check");
     const struct shell_command command = {request->check,
                                           workspace->copy.path,
-                                          {0},
+                                          copy_environment(&workspace->copy, arena),
                                           own_file(observation, "output"),
                                           log,
                                           log,

@@ -33,7 +33,8 @@ struct observation {
     const char *complaint; /* from its standard error; may be empty */
     struct program_profile profile;
     struct kernel_totals kernels;
-    struct texts failed_calls; /* each like "cuLaunchKernel failed with CUDA error 1" */
+    struct texts failed_calls; /* each like "cuLaunchKernel failed with ..." */
+    struct texts loaded_files; /* its executables and libraries */
     uint64_t finished_processes, allocated_bytes;
     uint64_t overrun_bytes; /* the size of an allocation whose guard band it wrote to; or zero */
 

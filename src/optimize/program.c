@@ -102,31 +102,27 @@ static bool read_tolerances(const struct program_evaluator *programs, struct all
 static bool prepare_baseline(struct program_evaluator *programs, struct error *err)
 {
     struct baseline *baseline = programs->baseline;
-    const struct texts *outputs = baseline->request.outputs = baseline->runs.outputs =
-        &programs->spec->program->outputs;
+    baseline->request.outputs = baseline->runs.outputs = &programs->spec->program->outputs;
     if (!find_baseline_point(programs, err) || !read_tolerances(programs, &baseline->allowance, err))
         return false;
     const struct bindings bindings = {
         space_values(programs->space, programs->baseline_point, programs->arena), .device = programs->target};
     struct source_changes changes;
-    if (!baseline->workspace &&
-        (!program_changes(programs->spec, &bindings, programs->arena, &changes, err) ||
-         !baseline_start(baseline, &changes, err) || !baseline_run_first(baseline, err)))
-        return false;
-    for (size_t i = 0; i < outputs->count; i++)
-        if (!observation_file(baseline->runs.items[0], outputs->items[i]).bytes)
-            return error_set(err, ERROR_INPUT, "%s: the program does not write the output %s",
-                             programs->spec->path, outputs->items[i]);
-    return true;
+    return baseline->workspace ||
+           (program_changes(programs->spec, &bindings, programs->arena, &changes, err) &&
+            baseline_start(baseline, &changes, err) && baseline_run_first(baseline, err));
 }
 
-/* Data files and compilers are not read. A change in them usually shows in the launches, and the final round
- * is run anew in any case. */
+/* It lacks the compilers, and data files that no command names. So the final round is never taken from the
+ * store. */
 static struct key inputs_key(const struct program_tuning *tuning)
 {
     static const char *const variables[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"};
     struct key key =
         key_join(tuning->workshop.tree.digest, kernel_totals_key(tuning->baseline.runs.items[0]->kernels));
+    const struct run_request *request = &tuning->baseline.request;
+    key = key_join(key, tree_named_files_key(&tuning->workshop.tree, request->command));
+    key = key_join(key, tree_named_files_key(&tuning->workshop.tree, request->check ? request->check : ""));
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         key = key_join(key, key_of_text(getenv(variables[i]) ? getenv(variables[i]) : ""));
     return key;
@@ -252,7 +248,7 @@ static void describe_check(struct program_run *self)
     if (first->finished_processes < first->profile.processes)
         warn(self,
              "the program leaves without running its exit handlers, so its last kernels may not be counted");
-    if (!self->tuning->workshop.makes_files)
+    if (!self->tuning->workshop.first_made.count)
         warn(self, "the build made no file, so a change in a source counts only if the program compiles it "
                    "as it runs");
 }
@@ -263,6 +259,9 @@ static bool conclude(struct program_run *self, struct error *err)
     const struct workshop *workshop = &self->tuning->workshop;
     const struct final_request request = {program_evaluator(&self->programs), self->history,
                                           .arena = self->arena};
+    if (tracker_spent(&self->tracker) >= 1)
+        run->advice = "the budget ended the search; the same command goes on from here";
+    self->programs.builds_afresh = true;
     tracker_enter(&self->tracker, PHASE_FINAL);
     if (!disqualify_earlier_failures(self, err) ||
         !final_round(&request, &run->trials, &(struct final_report){0}, err))

@@ -1,6 +1,7 @@
 #include "optimize/tree.h"
 
 #include "base/file.h"
+#include "optimize/own_path.h"
 #include "source/bundle.h"
 
 #include <ctype.h>
@@ -9,20 +10,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TEXT_LIMIT = 2 << 20, ALL_TEXT_LIMIT = 256 << 20 };
-
-static bool has_any_extension(const char *path, const char *const *extensions)
-{
-    while (*extensions && !path_has_extension(path, *extensions))
-        extensions++;
-    return *extensions != NULL;
-}
+enum { TEXT_LIMIT = 2 << 20, ALL_TEXT_LIMIT = 256 << 20, SHARED_FILE_LIMIT = 5000 };
 
 bool path_is_source(const char *path)
 {
     static const char *const extensions[] = {".cu", ".cuh", ".c",   ".cc",  ".cpp", ".cxx", ".h",
                                              ".hh", ".hpp", ".hxx", ".inc", ".inl", ".tpp", NULL};
-    return has_any_extension(path, extensions);
+    return path_has_any_extension(path, extensions);
 }
 
 static bool is_build_file(const char *path)
@@ -34,7 +28,7 @@ static bool is_build_file(const char *path)
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (text_starts(path_name(path), starts[i]))
             return true;
-    return has_any_extension(path, extensions);
+    return path_has_any_extension(path, extensions);
 }
 
 struct reading {
@@ -84,12 +78,6 @@ static enum admission judge(void *context, const struct listing *so_far, const s
     return LISTING_FAILS;
 }
 
-static bool is_within(const char *path, const char *folder)
-{
-    size_t length = text_equal(folder, "/") ? 0 : strlen(folder);
-    return text_starts(path, folder) && (!path[length] || path[length] == '/');
-}
-
 /* A link that leads nowhere may lead to what the build makes. */
 static const char *link_destination(struct tree *tree, const char *full_path)
 {
@@ -101,72 +89,103 @@ static const char *link_destination(struct tree *tree, const char *full_path)
     return path_join(arena, path_absolute(arena, path_folder(arena, joined)), path_name(joined));
 }
 
+static enum admission take_the_first(void *context, const struct listing *so_far, const struct listed *item,
+                                     struct error *err)
+{
+    (void)context, (void)item, (void)err;
+    return so_far->count < SHARED_FILE_LIMIT ? LISTING_TAKES : LISTING_SKIPS;
+}
+
+static struct key listed_key(const struct listed *item)
+{
+    return key_join(key_of_text(item->path), key_of(&item->modified, sizeof item->modified));
+}
+
+/* Zero for what is no folder. */
+static struct key content_key(const char *folder)
+{
+    struct listing listing = {0};
+    struct listed top;
+    if (!listed_read(&top, folder, folder) || !S_ISDIR(top.mode))
+        return (struct key){0};
+    struct key key = listed_key(&top);
+    listing_read(&listing, folder, (struct listing_filter){take_the_first, NULL}, &(struct error){0});
+    for (size_t i = 0; i < listing.count; i++)
+        key = key_join(key, listed_key(&listing.items[i]));
+    listing_free(&listing);
+    return key;
+}
+
 static bool read_link(struct tree *tree, const char *path, struct error *err)
 {
     struct arena *arena = &tree->arena;
     const char *full_path = path_join(arena, tree->root, path), *target = link_destination(tree, full_path);
     struct tree_link *link = ARENA_PUSH(arena, tree->links, tree->link_count);
     *link = (struct tree_link){path, .target = target};
-    if (is_within(target, tree->root)) {
+    if (path_is_within(target, tree->root)) {
         link->target = path_join(arena, ".", arena_printf(arena, ".%s", target + strlen(tree->root)));
         for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
             link->target = arena_printf(arena, "../%s", link->target);
         return true;
     }
-    if (is_within(tree->root, target)) {
+    if (path_is_within(tree->root, target)) {
         error_write(err, ERROR_INPUT, "the link %s leads to %s, and so from a copy back into your tree", path,
                     target);
         return error_hint(err, "remove the link, or start in %s", target);
     }
-    struct listed outside;
-    if (listed_read(&outside, target, target) && S_ISDIR(outside.mode))
-        link->outside_folder = outside;
+    link->shared_content = content_key(target);
     return true;
 }
 
-bool tree_check_links_unwritten(const struct tree *tree, struct error *err)
+/* Other files may be logs, or the user's own work. */
+static bool is_built(const struct listed *item)
 {
-    for (size_t i = 0; i < tree->link_count; i++) {
-        const struct listed *then = &tree->links[i].outside_folder;
-        struct listed now;
-        if (then->path && listed_read(&now, then->path, then->path) && !listed_is_same(then, &now)) {
+    return S_ISREG(item->mode) && (item->mode & S_IXUSR || path_has_extension(item->path, ".o"));
+}
+
+bool tree_check_unwritten(const struct tree *tree, struct error *err)
+{
+    for (const struct tree_link *link = tree->links; link && link < tree->links + tree->link_count; link++) {
+        if (link->shared_content.low && !key_equal(link->shared_content, content_key(link->target))) {
             error_write(err, ERROR_INPUT,
                         "the build or the program wrote through the link %s, and all copies would share %s",
-                        tree->links[i].path, then->path);
+                        link->path, link->target);
             return error_hint(err, "put a folder in the link's place");
         }
     }
-    return true;
+    bool ok = true;
+    struct tree now = {.root = tree->root};
+    listing_read(&now.files, tree->root,
+                 (struct listing_filter){judge, &(struct reading){&now, .byte_limit = UINT64_MAX}},
+                 &(struct error){0});
+    for (size_t i = 0; ok && i < now.files.count; i++)
+        if (is_built(&now.files.items[i]) && listing_lacks(&tree->files, &now.files.items[i]))
+            ok = error_set(
+                err, ERROR_INPUT,
+                "%s/%s was written while a copy was built, so the build may lead back into your tree",
+                tree->root, now.files.items[i].path);
+    tree_free(&now);
+    return ok || error_hint(err, "make its paths relative, and do not build in the tree meanwhile");
 }
 
-/* As after a space or -I, and not in ./app or $(DIR)/app. */
-static bool starts_path(const char *text, const char *at)
+struct key tree_named_files_key(const struct tree *tree, const char *command)
 {
-    return at == text || strchr(" \t\n\"'=:,;(<>@", at[-1]) ||
-           (at - text >= 2 && at[-2] == '-' && isalpha((unsigned char)at[-1]));
+    struct key key = {0};
+    for (size_t i = 0; i < tree->files.count; i++)
+        if (!S_ISDIR(tree->files.items[i].mode) && !is_built(&tree->files.items[i]) &&
+            strstr(command, tree->files.items[i].path))
+            key = key_join(key, listed_key(&tree->files.items[i]));
+    return key;
 }
 
-const char *tree_find_own_path(const struct tree *tree, const char *text, size_t *length)
+static bool read_build_text(struct tree *tree, const char *path, const char *text, struct error *err)
 {
-    const char *typed = getenv("PWD"); /* which may lead through a link */
-    const char *spellings[] = {tree->root, typed && path_is_same(typed, tree->root) ? typed : tree->root};
-    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        *length = strlen(spellings[i]);
-        for (const char *at = text; (at = strstr(at, spellings[i])); at++)
-            if (starts_path(text, at) && (!at[*length] || strchr("/ \t\r\n\"':,;)", at[*length])))
-                return at;
-    }
-    return NULL;
-}
-
-bool tree_check_text(const struct tree *tree, const char *text, const char *what, struct error *err)
-{
-    if (!tree_find_own_path(tree, text, &(size_t){0}))
-        return true;
-    error_write(err, ERROR_INPUT, "%s has the absolute path %s, and so leads from a copy back into your tree",
-                what, tree->root);
-    return error_hint(
-        err, "make the path relative. If it is in a generated file, remove that, and let the build make it");
+    char *code = arena_text(&tree->arena, text);
+    for (char *at = code; (at = strchr(at, '#')); at++)
+        if (at == code || isspace((unsigned char)at[-1]))
+            memset(at, ' ', strcspn(at, "\n"));
+    texts_add(&tree->build_texts, &tree->arena, code);
+    return own_path_refuse(tree->root, code, path, err);
 }
 
 static void read_includes(struct tree *tree, struct tree_source *source)
@@ -187,12 +206,12 @@ static void read_includes(struct tree *tree, struct tree_source *source)
 /* In a source, only a string can be a path. */
 static bool check_strings(struct tree *tree, const struct tree_source *source, struct error *err)
 {
-    if (!tree_find_own_path(tree, source->text, &(size_t){0}))
+    if (!own_path_find(tree->root, source->text, &(size_t){0}))
         return true;
     struct lexer lexer = lexer_start(source->text);
     for (struct token token; (token = lexer_next(&lexer)).kind != TOKEN_END;)
         if (token.kind == TOKEN_STRING &&
-            !tree_check_text(tree, arena_copy(&tree->arena, token.start, token.length),
+            !own_path_refuse(tree->root, arena_copy(&tree->arena, token.start, token.length),
                              arena_printf(&tree->arena, "%s:%u", source->path, token.line), err))
             return false;
     return true;
@@ -223,7 +242,7 @@ static bool read_file(struct tree *tree, const struct listed *item, uint64_t *to
                               text ? key_of_text(text) : key_of(&item->modified, sizeof item->modified)));
     if (!is_source)
         return !text || (!is_build_file(item->path) && !text_starts(text, "#!")) ||
-               tree_check_text(tree, text, item->path, err);
+               read_build_text(tree, item->path, text, err);
     struct tree_source *source = ARENA_PUSH(&tree->arena, tree->sources, tree->source_count);
     *source = (struct tree_source){item->path, .text = text};
     if (text)
@@ -258,36 +277,4 @@ void tree_free(struct tree *tree)
 {
     listing_free(&tree->files);
     arena_free(&tree->arena);
-}
-
-/* One that cannot be read, or that includes a macro, may include anything. */
-static bool includes_any(const struct tree_source *source, const struct map *names)
-{
-    for (size_t i = 0; i < source->includes.count; i++)
-        if (!source->includes.items[i][0] || map_find(names, key_of_text(source->includes.items[i]), NULL))
-            return true;
-    return !source->text;
-}
-
-struct texts tree_dependents(const struct tree *tree, const struct texts *files, struct arena *arena)
-{
-    struct texts found = {0};
-    struct map names = {0};
-    bool *is_found = arena_new(arena, tree->source_count, sizeof *is_found);
-    for (size_t i = 0; i < files->count; i++) {
-        texts_add(&found, arena, files->items[i]);
-        map_add(&names, key_of_text(path_name(files->items[i])));
-    }
-    for (size_t before = 0; found.count > before;) {
-        before = found.count;
-        for (size_t i = 0; i < tree->source_count; i++) {
-            if (is_found[i] || !includes_any(&tree->sources[i], &names))
-                continue;
-            is_found[i] = true;
-            texts_add(&found, arena, tree->sources[i].path);
-            map_add(&names, key_of_text(path_name(tree->sources[i].path)));
-        }
-    }
-    map_free(&names);
-    return found;
 }

@@ -14,8 +14,8 @@ struct tree_source {
 
 struct tree_link {
     const char *path;
-    const char *target;           /* for a copy: relative if it is within the tree, and otherwise absolute */
-    struct listed outside_folder; /* that it leads to; its path is null if it leads to none */
+    const char *target;        /* for a copy: relative if it is within the tree, and otherwise absolute */
+    struct key shared_content; /* of the folder outside the tree that it leads to; zero if there is none */
 };
 
 /* Zero-initialise it. */
@@ -28,6 +28,7 @@ struct tree {
     struct tree_link *links;
     size_t link_count;
     struct texts build_folders; /* CMake's, which are left out */
+    struct texts build_texts;   /* of the makefiles and scripts */
     struct key digest;          /* of the sources and the build files */
 };
 
@@ -37,15 +38,12 @@ bool tree_read(struct tree *tree, const char *root, const struct texts *own_file
                struct error *err);
 void tree_free(struct tree *tree);
 
-/* Where the text has the tree's absolute path, and how long that is there. Null if it has none. */
-const char *tree_find_own_path(const struct tree *tree, const char *text, size_t *length);
-/* Refuses such a text. `what` names it. */
-bool tree_check_text(const struct tree *tree, const char *text, const char *what, struct error *err);
-/* Refuses if a folder that all copies share, through a link, has gained or lost a file. */
-bool tree_check_links_unwritten(const struct tree *tree, struct error *err);
+/* Refuses if something has been built in the tree since it was read, or written to a folder that it links to.
+ */
+bool tree_check_unwritten(const struct tree *tree, struct error *err);
+/* Of the data files and scripts that the command names. */
+struct key tree_named_files_key(const struct tree *tree, const char *command);
 
 bool path_is_source(const char *path);
-/* These files, and the sources that include any of them, however indirectly. */
-struct texts tree_dependents(const struct tree *tree, const struct texts *files, struct arena *arena);
 
 #endif

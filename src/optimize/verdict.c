@@ -235,10 +235,9 @@ static bool ran_to_its_end(const struct baseline_runs *baseline, const struct ob
     if (run->ending.cause == ENDED_BY_TIME_LIMIT)
         return result_fail(result, arena, OUTCOME_TIMED_OUT, "was stopped after %s",
                            format_duration((double)run->ending.wall_ns).text);
-    if (run->ending.status > KILLED_BY_SIGNAL && run->ending.status != first->ending.status)
+    if (ending_signal(run->ending) && run->ending.status != first->ending.status)
         return result_fail(result, arena, OUTCOME_CRASHED, "crashes with signal %d%s%s",
-                           run->ending.status - KILLED_BY_SIGNAL, run->complaint[0] ? ": " : "",
-                           run->complaint);
+                           ending_signal(run->ending), run->complaint[0] ? ": " : "", run->complaint);
     if (run->overrun_bytes)
         return result_fail(result, arena, OUTCOME_WRONG,
                            "fails: it writes past the end of an allocation of %s",
@@ -289,9 +288,11 @@ static void describe_outputs(const struct baseline_runs *baseline, const struct 
         bool is_unchecked = false;
         compare_output(baseline, first, path, allowance, &is_unchecked, arena);
         texts_add(is_unchecked ? warnings : checked, arena,
-                  is_unchecked
-                      ? arena_printf(arena, "%s is not checked, as it differs from run to run anyway", path)
-                      : path);
+                  is_unchecked ? arena_printf(arena,
+                                              "%s is not checked, as the program does not always write it, "
+                                              "or it differs in every run",
+                                              path)
+                               : path);
     }
 }
 

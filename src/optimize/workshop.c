@@ -1,6 +1,7 @@
 #include "optimize/workshop.h"
 
 #include "base/file.h"
+#include "optimize/own_path.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,10 +15,10 @@ bool workshop_open(struct workshop *workshop, const char *root, const struct tex
     struct arena *arena = &workshop->arena;
     struct tree *tree = &workshop->tree;
     if (!tree_read(tree, root, own_files, byte_limit, err) ||
-        !tree_check_text(tree, workshop->build, "the build command", err) ||
+        !own_path_refuse(tree->root, workshop->build, "the build command", err) ||
         !scratch_open(&workshop->scratch, arena, err))
         return false;
-    if (!text_starts(path_relative(arena, tree->root, workshop->scratch.path), "../")) {
+    if (path_is_within(workshop->scratch.path, tree->root)) {
         error_write(err, ERROR_INPUT, "the copies would be made inside the tree, %s", tree->root);
         return error_hint(err, "start in the program's own folder, or set TMPDIR to a folder outside it");
     }
@@ -46,6 +47,21 @@ void workshop_fit_disk(struct workshop *workshop, const struct workspace *built)
     uint64_t room = disk.f_bavail * disk.f_frsize / 2 / (built->copy.settled.bytes + 1);
     workshop->limit = MIN(workshop->limit, MAX(room, SPARE_COPIES + 1));
     workshop->builders = workshop->limit - SPARE_COPIES;
+}
+
+void workshop_note_products(struct workshop *workshop, const struct workspace *first,
+                            const struct texts *loaded)
+{
+    struct arena *arena = &workshop->arena;
+    for (size_t i = 0; i < workshop->first_made.count; i++) {
+        const char *path = workshop->first_made.items[i];
+        if (texts_contain(loaded, path_join(arena, first->copy.path, path)) ||
+            path_has_extension(path, ".cubin") || path_has_extension(path, ".ptx") ||
+            path_has_extension(path, ".fatbin"))
+            texts_add(&workshop->products, arena, path);
+    }
+    if (!workshop->products.count)
+        workshop->products = workshop->first_made;
 }
 
 /* The copy has the tree's own name, which builds sometimes read. All have paths of one length. */
@@ -96,17 +112,21 @@ bool workshop_start_build(struct workshop *workshop, struct workspace *workspace
                           struct error *err)
 {
     struct copy *copy = &workspace->copy;
-    struct shell_command command = {
-        workshop->build,          copy->path,           {0}, "/dev/null", workspace->log, workspace->log,
-        workshop->build_limit_ns, .is_background = true};
+    struct shell_command command = {workshop->build,
+                                    copy->path,
+                                    copy_environment(copy, &copy->arena),
+                                    "/dev/null",
+                                    workspace->log,
+                                    workspace->log,
+                                    workshop->build_limit_ns,
+                                    .is_background = true};
     const char *given = getenv("NVCC_APPEND_FLAGS");
     if (copy->changes.options[0])
         texts_add(
             &command.environment, &copy->arena,
             arena_printf(&copy->arena, "NVCC_APPEND_FLAGS=%s %s", given ? given : "", copy->changes.options));
     workspace->variant = variant;
-    return copy_settle(copy, &(bool){0}, err) &&
-           supervisor_start(&workspace->build, workshop->context, &command, err);
+    return copy_settle(copy, err) && supervisor_start(&workspace->build, workshop->context, &command, err);
 }
 
 bool workspace_is_building(const struct workspace *workspace)
@@ -151,21 +171,32 @@ const char *workspace_excerpt(const struct workspace *workspace, const char *log
     return text_trim(arena, excerpt, strlen(excerpt));
 }
 
+/* If it has not, the program is still the last variant's, whatever the build's exit status. */
+static bool has_renewed_program(const struct workshop *workshop, const struct texts *written)
+{
+    for (size_t i = 0; i < workshop->products.count; i++)
+        if (texts_contain(written, workshop->products.items[i]))
+            return true;
+    return !workshop->products.count;
+}
+
 bool workshop_finish_build(struct workshop *workshop, struct workspace *workspace, struct arena *arena,
                            struct result *result, struct error *err)
 {
     struct ending ending;
-    bool made_files = false;
+    struct texts written = {0};
     if (!workspace->build.pid)
         return true;
     if (!workshop_await(workshop, &workspace->build, &ending, err) ||
-        !copy_settle(&workspace->copy, &made_files, err))
+        !copy_list_written(&workspace->copy, workshop->builds ? arena : &workshop->arena, &written, err) ||
+        !copy_settle(&workspace->copy, err))
         return false;
-    workshop->makes_files |= made_files && !workshop->builds;
-    workshop->builds++;
+    if (!workshop->builds++)
+        workshop->first_made = written;
+    const bool is_renewed = has_renewed_program(workshop, &written);
     workshop->busy_ns += ending.wall_ns;
     const char *excerpt =
-        ending.status || !made_files ? workspace_excerpt(workspace, workspace->log, arena) : "";
+        ending.status || !is_renewed ? workspace_excerpt(workspace, workspace->log, arena) : "";
     if (strstr(excerpt, "No space left on device"))
         return error_set(err, ERROR_MACHINE, "a build ran out of room in %s: %s", workshop->scratch.path,
                          excerpt);
@@ -178,9 +209,9 @@ bool workshop_finish_build(struct workshop *workshop, struct workspace *workspac
     else if (ending.status)
         result_write_failure(result, arena, OUTCOME_COMPILE_FAILED, "the build exited with %d: %s",
                              ending.status, excerpt);
-    else if (!made_files && workshop->makes_files) /* the program is still the last variant's */
-        result_write_failure(result, arena, OUTCOME_COMPILE_FAILED, "the build made no file anew: %s",
-                             excerpt);
+    else if (!is_renewed)
+        result_write_failure(result, arena, OUTCOME_COMPILE_FAILED,
+                             "the build left the program as it was: %s", excerpt);
     if (result->outcome != OUTCOME_OK)
         workspace->variant = (struct key){0};
     workspace->copy.is_sound &= ending.cause == ENDED_BY_ITSELF;

@@ -32,7 +32,8 @@ struct workshop {
     struct scratch scratch;
     struct workspace *workspaces;
     size_t count, limit;
-    bool makes_files; /* the first build did */
+    struct texts first_made; /* the files that the first build wrote */
+    struct texts products;   /* those of them that hold the program's code, or else all */
     uint64_t builds, busy_ns;
 };
 
@@ -42,6 +43,10 @@ bool workshop_open(struct workshop *workshop, const char *root, const struct tex
 void workshop_close(struct workshop *workshop);
 /* Keeps fewer copies, if the disk has no room for all at the size of this built one. */
 void workshop_fit_disk(struct workshop *workshop, const struct workspace *built);
+
+/* From the files that the first run loaded. Any later build must write one of them anew. */
+void workshop_note_products(struct workshop *workshop, const struct workspace *first,
+                            const struct texts *loaded);
 
 /* The one that has this variant built, or else the best to build it in. Some workspace must be free. */
 struct workspace *workshop_take(struct workshop *workshop, struct key variant) NEVER_NULL;

@@ -27,7 +27,7 @@ static void describe(const struct progress *progress, struct buf *text)
     buf_printf(text, "%" PRIu64, progress->done);
     if (progress->total)
         buf_printf(text, "/%" PRIu64, progress->total);
-    buf_puts(text, " variants");
+    buf_printf(text, " variant%s", plural(progress->total ? progress->total : progress->done));
     if (progress->phase == PHASE_FINAL)
         buf_puts(text, ", final round");
     else if (progress->done)

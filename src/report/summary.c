@@ -177,7 +177,8 @@ static const char *speedup_text(struct summary *summary)
     if (ranking->best == ranking->baseline)
         return "none: no variant is measurably faster than the baseline";
     if (ranking->speedup > 0)
-        return arena_printf(&summary->arena, "%.2fx over the baseline (%s to %s)", ranking->speedup,
+        return arena_printf(&summary->arena, "%.2fx %sover the baseline (%s to %s)", ranking->speedup,
+                            summary->run->trials.are_programs ? "in kernel time " : "",
                             format_duration(trial_time_ns(ranking->baseline)).text,
                             format_duration(trial_time_ns(ranking->best)).text);
     if (!ranking->baseline)
@@ -229,8 +230,9 @@ static void print_verdict(struct summary *summary)
     print_nvcc_times(summary);
     if (ranking->tie_count)
         print_line(summary, "Ties",
-                   arena_printf(arena, "%zu other variant%s tied with the winner", ranking->tie_count,
-                                ranking->tie_count == 1 ? " is" : "s are"));
+                   arena_printf(arena, "%zu other variant%s tied with the winner%s", ranking->tie_count,
+                                ranking->tie_count == 1 ? " is" : "s are",
+                                summary->run->trials.are_programs ? ", which has the fewest changes" : ""));
     if (!summary->run->trials.are_programs)
         print_limits(summary);
 }

@@ -82,20 +82,16 @@ size_t constant_find(const struct token_list *tokens, const char *name, struct a
     return count;
 }
 
-bool literal_find(const struct token_list *tokens, uint32_t line, uint32_t column, struct arena *arena,
-                  struct site *site)
+size_t literals_on_line(const struct token_list *tokens, uint32_t line, struct arena *arena,
+                        struct site **sites)
 {
-    size_t found = 0;
-    for (struct cursor at = cursor_start(tokens); cursor_has_token(at); at.index++) {
-        const struct token *token = cursor_token(at);
-        if (token->line != line || (column && token->column != column))
-            continue;
-        if (token->kind == TOKEN_NUMBER || cursor_is(at, "true") || cursor_is(at, "false")) {
-            *site = site_of((struct token_range){at, cursor_step(at, 1)}, arena);
-            found++;
-        }
-    }
-    return found == 1;
+    size_t count = 0;
+    *sites = NULL;
+    for (struct cursor at = cursor_start(tokens); cursor_has_token(at); at.index++)
+        if (cursor_token(at)->line == line &&
+            (cursor_token(at)->kind == TOKEN_NUMBER || cursor_is(at, "true") || cursor_is(at, "false")))
+            *ARENA_PUSH(arena, *sites, count) = site_of((struct token_range){at, cursor_step(at, 1)}, arena);
+    return count;
 }
 
 bool literal_read(const char *text, int64_t *number, const char **suffix)

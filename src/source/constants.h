@@ -28,9 +28,9 @@ bool name_is_constant(struct cursor name);
 /* The values that the tokens give this name, each of them on one line. No #if is evaluated. */
 size_t constant_find(const struct token_list *tokens, const char *name, struct arena *arena,
                      struct site **sites);
-/* The number, true or false that starts there. With a column of zero, the line must have just one. */
-bool literal_find(const struct token_list *tokens, uint32_t line, uint32_t column, struct arena *arena,
-                  struct site *site);
+/* The line's numbers, trues and falses, in order. */
+size_t literals_on_line(const struct token_list *tokens, uint32_t line, struct arena *arena,
+                        struct site **sites);
 /* From a whole number such as 16, 0x40 or 256u. `suffix` may be null. */
 bool literal_read(const char *text, int64_t *number, const char **suffix);
 

@@ -10,10 +10,9 @@ static struct key scoped_key(const struct definition *function, const char *name
 const struct definition *definitions_find(const struct definitions *definitions,
                                           const struct definition *function, const char *name, size_t length)
 {
-    size_t place = 0;
-    return map_find(&definitions->latest, scoped_key(function, name, length), &place)
-               ? definitions->all[place]
-               : NULL;
+    size_t address = 0;
+    map_find(&definitions->latest, scoped_key(function, name, length), &address);
+    return (const struct definition *)address;
 }
 
 static struct definition *define(struct definitions *definitions, const struct definition *function,
@@ -24,9 +23,12 @@ static struct definition *define(struct definitions *definitions, const struct d
     *added =
         (struct definition){kind, name, range, NO_MEMBER,
                             .next = definitions_find(definitions, function, token->start, token->length)};
-    map_put(&definitions->latest, scoped_key(function, token->start, token->length), definitions->count);
-    definitions->all = arena_grow(definitions->arena, definitions->all, definitions->count, sizeof(void *));
-    definitions->all[definitions->count++] = added;
+    map_put(&definitions->latest, scoped_key(function, token->start, token->length), (uintptr_t)added);
+    if (kind == DEFINITION_FUNCTION) {
+        definitions->functions = arena_grow(definitions->arena, definitions->functions,
+                                            definitions->function_count, sizeof(void *));
+        definitions->functions[definitions->function_count++] = added;
+    }
     return added;
 }
 
@@ -201,10 +203,10 @@ struct definitions definitions_read(const struct token_list *files, size_t file_
 
 const struct definition *definitions_function_at(const struct definitions *definitions, struct cursor at)
 {
-    for (size_t i = 0; i < definitions->count; i++) {
-        const struct definition *function = definitions->all[i];
-        if (function->kind == DEFINITION_FUNCTION && function->name.list == at.list &&
-            !cursor_before(at, function->range.first) && cursor_before(at, function->range.end))
+    for (size_t i = 0; i < definitions->function_count; i++) {
+        const struct definition *function = definitions->functions[i];
+        if (function->name.list == at.list && !cursor_before(at, function->range.first) &&
+            cursor_before(at, function->range.end))
             return function;
     }
     return NULL;

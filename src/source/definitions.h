@@ -30,9 +30,9 @@ struct definition {
 struct definitions {
     const struct token_list *files;
     size_t file_count;
-    struct definition **all;
-    size_t count;
-    struct map latest;
+    const struct definition **functions;
+    size_t function_count;
+    struct map latest; /* from a scope and a name to the address of a definition */
     struct arena *arena;
 };
 

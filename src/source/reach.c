@@ -182,17 +182,28 @@ static void follow_name(struct tracing *tracing, struct cursor name, struct path
     }
 }
 
-/* The condition of a for loop whose body never reads its counter; otherwise empty. */
+/* As in `r == 0`, `r++` and `r += 1`. */
+static bool only_counts(struct cursor counter)
+{
+    static const char *const followers[] = {"==", "!=", "+ +", "- -", "+ =", "- ="};
+    for (size_t i = 0; i < COUNT_OF(followers); i++)
+        if (cursor_matches(cursor_step(counter, 1), followers[i]))
+            return !cursor_follows(counter, "[");
+    return cursor_matches(cursor_step(counter, -2), "+ +") && cursor_is(cursor_step(counter, 1), ";");
+}
+
+/* The condition of a loop whose body makes no use of its counter; otherwise empty. */
 static struct token_range idle_condition(struct cursor loop)
 {
-    const struct cursor counter = cursor_step(cursor_find_in_expression(cursor_step(loop, 2), ";"), 1);
-    const struct cursor body = cursor_step(cursor_closing(cursor_step(loop, 1)), 1);
+    const struct cursor open = cursor_step(loop, 1), body = cursor_step(cursor_closing(open), 1);
+    const struct cursor counter =
+        cursor_step(cursor_is(loop, "for") ? cursor_find_in_expression(cursor_step(open, 1), ";") : open, 1);
     struct cursor end = cursor_find(body, ";{");
     end = cursor_is(end, "{") ? cursor_closing(end) : end;
     for (struct cursor at = body; cursor_before(at, end); at.index++)
-        if (cursor_same_text(at, counter))
+        if (cursor_same_text(at, counter) && !only_counts(at))
             return (struct token_range){counter, counter};
-    return (struct token_range){counter, cursor_find_in_expression(counter, ";")};
+    return (struct token_range){cursor_step(open, 1), cursor_find_in_expression(counter, ";")};
 }
 
 struct special_use {
@@ -203,7 +214,7 @@ struct special_use {
 /* Notes a stretch of device code, starting here or soon after, whose names have a use of their own. */
 static void notice_special_use(struct cursor at, struct special_use *special)
 {
-    const struct cursor next = cursor_step(at, 1), line_end = cursor_step(cursor_last_on_line(at), 1);
+    const struct cursor next = cursor_step(at, 1);
     bool declares_array = cursor_is_name(cursor_step(at, -1)) && !cursor_follows(at, "return") &&
                           !cursor_follows(at, "else") && !cursor_token(at)->starts_line &&
                           cursor_is(next, "[");
@@ -212,10 +223,10 @@ static void notice_special_use(struct cursor at, struct special_use *special)
     else if (cursor_is(at, "__launch_bounds__"))
         *special = (struct special_use){USE_LAYOUT, {next, cursor_closing(next)}};
     else if (cursor_is(at, "unroll") && cursor_follows(at, "pragma"))
-        *special = (struct special_use){USE_UNROLL, {next, line_end}};
+        *special = (struct special_use){USE_UNROLL, {next, cursor_step(cursor_last_on_line(at), 1)}};
     else if ((cursor_is(at, "if") || cursor_is(at, "elif")) && cursor_follows(at, "#"))
-        *special = (struct special_use){USE_SWITCH, {next, line_end}};
-    else if (cursor_matches(at, "for ("))
+        *special = (struct special_use){USE_SWITCH, {next, cursor_step(cursor_last_on_line(at), 1)}};
+    else if (cursor_matches(at, "for (") || cursor_matches(at, "while ("))
         *special = (struct special_use){USE_REPEATS, idle_condition(at)};
 }
 

@@ -16,7 +16,7 @@ enum use {
     USE_LAYOUT = 1 << 4,   /* in device code: an array's length, or a launch bound */
     USE_UNROLL = 1 << 5,
     USE_SWITCH = 1 << 6,  /* in device code: an #if */
-    USE_REPEATS = 1 << 7, /* in device code: the bound of a loop that never reads its counter */
+    USE_REPEATS = 1 << 7, /* in device code: the bound of a loop that makes no use of its counter */
     USE_DEVICE = 1 << 8,  /* anywhere else in device code */
     USE_DATA = 1 << 9,    /* a kernel's argument */
     USE_ALLOCATION = 1 << 10,

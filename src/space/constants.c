@@ -92,14 +92,19 @@ static bool program_options(const struct spec *spec, const struct bindings *bind
 /* The line after the project() command; the first, if there is none. */
 static uint32_t line_after_project(const char *text)
 {
-    uint32_t line = 1;
-    bool is_in_project = false;
-    for (const char *at = text; *at; at++) {
-        bool starts_line = at == text || at[-1] == '\n';
-        is_in_project |= starts_line && !strncasecmp(at + strspn(at, " \t"), "project", strlen("project"));
-        if (is_in_project && *at == ')')
-            return line + 1;
-        line += *at == '\n';
+    struct token_stream stream;
+    int depth = 0;
+    token_stream_start(&stream, text);
+    for (struct cursor at; token_stream_next(&stream, &at);) {
+        const struct token *token = cursor_token(at);
+        bool is_project =
+            cursor_is(at, "(") && (cursor_follows(at, "project") || cursor_follows(at, "PROJECT"));
+        if (cursor_is(at, "#"))
+            token_stream_skip_line(&stream);
+        else if (is_project || (depth && cursor_is(at, "(")))
+            depth++;
+        else if (depth && cursor_is(at, ")") && !--depth)
+            return token->line + 1;
     }
     return 1;
 }

@@ -87,7 +87,7 @@ bool catalog_load(const struct catalog *catalog, struct run *run, enum trial_set
                   struct error *err)
 {
     struct arena scratch = {0};
-    struct collection collection = {{.parameter_names = run->trials.parameter_names},
+    struct collection collection = {{run->trials.parameter_names, .are_programs = run->trials.are_programs},
                                     set == TRIALS_RANKS ? &scratch : arena};
     bool ok = store_visit_trials(catalog->store, run, set, collect, &collection, err);
     run->trials = collection.trials;

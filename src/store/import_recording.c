@@ -51,7 +51,7 @@ static struct run run_of(const struct recording *recording, const char *path, st
         .method = {.compiler = "", .strategy = "", .reference = ""},
         .coverage.shard = "",
         .trials = {recording->names, arena_new(arena, recording->count, sizeof(struct trial)),
-                   recording->count},
+                   .count = recording->count},
         .finished = true,
         .advice = "",
         .provenance = {.started = "", .imported_from = path_name(path), .is_foreign = true},

@@ -1,6 +1,7 @@
 /*
  * An evaluator turns a variant into a result. The search loop and the final round know variants only through
- * it, so the same code serves a kernel on a GPU (kernel_evaluator.c) and a recording (replay.c).
+ * it, so the same code serves a kernel on a GPU (kernel_evaluator.c), a recording (replay.c) and a whole
+ * program (optimize/evaluator.c).
  *
  * A variant is prepared, built in the background, and then measured. A candidate is the evaluator's own
  * record of one.
@@ -43,7 +44,8 @@ struct evaluator_methods {
     bool (*watch)(void *self, void *known, struct watch_reply *reply, struct result *failure,
                   struct error *err);
 
-    /* Only the final round calls these, so they are null where there is nothing to measure twice. */
+    /* Only the final round calls these, so they are null where there is nothing to measure twice. The checks
+     * are also null where the race checks every sample. */
 
     /* Checks it up to `repeats` times, and starts no repeat after `time_ns`. */
     bool (*recheck)(void *self, void *candidate, uint32_t repeats, uint64_t time_ns, struct result *result,

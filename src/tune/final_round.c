@@ -121,7 +121,7 @@ static bool recheck(struct final *final, struct finalist *finalist, uint32_t rep
                     struct error *err)
 {
     struct result result = finalist->built;
-    if (result.outcome == OUTCOME_OK &&
+    if (result.outcome == OUTCOME_OK && final->methods->recheck &&
         !final->methods->recheck(final->evaluator, finalist->candidate, repeats, time_ns, &result, err))
         return false;
     return take_check(final, finalist, &result, err);
@@ -158,6 +158,8 @@ static bool check_together(struct final *final, leader_check *check, const struc
 
 static bool check_on_other_data(struct final *final, struct error *err)
 {
+    if (!final->methods->check_leaders)
+        return true;
     const struct trial **leaders = arena_new(&final->arena, final->count, sizeof(void *));
     struct ranking ranking = ranking_of(final->trials, &final->arena);
     size_t count = 0;

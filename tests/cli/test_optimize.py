@@ -120,6 +120,43 @@ class Patches(Programs):
             tile = variant["parameters"]["TILE"]
             self.assertAlmostEqual(variant["time_us"] / (12 + 100 * abs(tile - 128) / tile), 1, delta=0.01)
 
+    def test_a_header_that_comes_in_by_a_flag_or_a_link(self):
+        self.write("real.h", "#define TILE 32\n")
+        (self.folder / "linked.h").symlink_to("real.h")
+        for top, flag in (("", " -include real.h"), ('#include "linked.h"\n', "")):
+            self.program(top=top)
+            self.write("Makefile", f"app: main.c\n\t{self.compile}{flag}\n".encode())
+            run = self.by_hand("{TILE: 'range(32, 130, 16)'}", "", "constants: {TILE: {file: real.h}}", "-j1")
+            self.assert_all_ok(run, 7)
+            self.assertEqual(run["best"]["parameters"], {"TILE": 128})
+
+    def test_a_literal_block_size_is_still_found_after_its_patch(self):
+        top = "#define TILE 1\n#undef cudaLaunchKernel\n#define cudaLaunchKernel(k, g, b, y) launch(#k, g, b, y, 0, 9e3F / b)\n"
+        self.program("cudaLaunchKernel(scripted_tile, (COUNT + 31) / 32, 32, y);", top)
+        self.optimize()
+        self.assertEqual(
+            self.changed_lines()[1], "+    cudaLaunchKernel(scripted_tile, (COUNT + 1023) / 1024, 1024, y);"
+        )
+        self.execute("sh", "-c", "patch -p1 < gputune.patch")
+        self.assertEqual(self.optimize()["parameters"][0]["before"], 1024)
+
+    def test_the_store_gives_the_same_winner_of_a_tie(self):
+        self.program(
+            "cudaLaunchKernel(scripted_tile, 1, TILE, y, GOOD, 9e4F / TILE - 20 * B);", "#define TILE 32\n#define B 0\n"
+        )
+        run = self.by_hand("{TILE: [64], B: [1]}", "", "constants: {TILE: {file: main.c}, B: {file: main.c}}")
+        self.assertEqual((run["best"]["parameters"], len(run["ties"])), ({"TILE": 64, "B": 0}, 1))
+        self.assertEqual(self.json("show", "p.yaml")["runs"][0]["best"], run["best"])
+        self.assertNotIn("+#define B", self.gputune("export", "p.yaml", "--format", "patch").stdout)
+
+    def test_no_file_of_the_users_is_replaced(self):
+        self.program()
+        self.write("config.yaml", "mine: 1\n")
+        before = self.snapshot()
+        for name, says in (("Makefile", "a file of its own"), ("config.patch", "some other file")):
+            self.refused("optimize", "--build", "make", "--force", "-o", name, "--", "./app", says=says)
+        self.assertEqual(self.snapshot(), before)
+
     def test_only_the_branch_that_is_compiled_is_proposed(self):
         top = "#ifdef GIVEN\n#define TILE GIVEN\n#elif defined(WIDE)\n#define TILE 16\n#else\n#define TILE 32\n#endif\n"
         self.write("other/unused.c", "#define TILE 8\n" + KERNEL)
@@ -181,7 +218,7 @@ class Checks(Programs):
             if (TILE == 10) on_host(y);
             if (TILE == 12) printf("extra\\n");
         """
-        self.program(body, end='on_host(y); puts("PASS"); return TILE == 11;')
+        self.program(body, end='on_host(y); puts("PASS"); return -(TILE == 11);')
         run = self.by_hand("{TILE: 'range(2, 13)'}")
         wanted = "compile_failed timed_out launch_failed launch_failed crashed wrong ok launch_failed wrong wrong wrong"
         self.assertEqual(outcomes("TILE", run), {32: "ok", **dict(enumerate(wanted.split(), 2))})
@@ -190,11 +227,11 @@ class Checks(Programs):
             reasons,
             "TILE=2 does not build",
             "too small",
-            "TILE=4 fails: cuLaunchKernel failed with CUDA error 701",
+            "TILE=4 fails: cuLaunchKernel failed with CUDA_ERROR_",
             "TILE=7 changes the answer: copy 1 to the host has",
             "TILE=9 fails: scripted_tile never runs",
             "TILE=10 changes the answer: it makes 2 copies",
-            "TILE=11 changes the answer: it exits with 1",
+            "TILE=11 changes the answer: it exits with 255",
         )
         self.assertFalse(is_running(marker))
 
@@ -274,10 +311,22 @@ class Checks(Programs):
         )
         self.assertEqual(self.findings(self.optimize()), {"B": "cannot be checked", "TILE": "changed"})
 
+    def test_a_gain_in_a_kernel_that_nothing_checks_is_no_gain(self):
+        top = "#define TILE 32\n__global__ void scripted_b(float *y) { y[blockDim.x] = TILE; }\n"
+        unseen = "cudaLaunchKernel(scripted_b, 1, TILE, on_device(), GOOD, 9000.F / TILE);"
+        self.program(unseen + "cudaLaunchKernel(scripted_tile, 1, TILE, y, GOOD, 400);", top)
+        self.assertEqual(self.findings(self.optimize()), {"TILE": "cannot be checked"})
+
     def test_a_build_that_hides_its_failure_does_not_pass_for_the_last_variant(self):
         self.program(top="#define TILE 32\n#if TILE == 128\n#error no\n#endif\n")
-        self.write("Makefile", f"app: main.c\n\t-{self.compile}\n".encode())
+        self.execute("make")
+        self.write("Makefile", f"app: main.c\n\t{self.compile} 2>&1 | tee log\n".encode())
         self.assertEqual(outcomes("TILE", self.by_hand())[128], "compile_failed")
+
+    def test_a_file_that_the_build_makes_and_the_run_updates(self):
+        self.write("Makefile", f"app: main.c work.txt\n\t{self.compile}\nwork.txt:\n\techo 0 > $@\n".encode())
+        self.program(end='fprintf(fopen("work.txt", "r+"), "%g", peek(y));')
+        self.assertEqual(self.findings(self.optimize()), {"TILE": "changed"})
 
 
 class Trees(Programs):
@@ -297,6 +346,8 @@ class Trees(Programs):
             self.write(name, text.encode())
             self.refuses(says)
             (self.folder / name).unlink()
+        self.environment["HOME"] = str(self.folder.parent)
+        self.refuses("has the absolute path", build=f"make && cp app $HOME/{self.folder.name}")
         (self.folder / "up").symlink_to("..")
         self.refuses("the link up leads to")
 
@@ -305,9 +356,23 @@ class Trees(Programs):
         (self.folder / "bin").mkdir()
         (self.folder / "deep").mkdir()
         (self.folder / "deep/out").symlink_to(self.folder / "bin")
+        self.write("notes.mk", f"# it was in {self.folder}\n")
+        self.environment["PROJECT"] = str(self.folder)
         before = self.snapshot()
-        self.assertTrue(self.optimize(build="make && cp app deep/out", command=[self.folder / "bin/app"])["patch"])
+        self.assertTrue(
+            self.optimize(build="make && cp app $PROJECT/deep/out", command=[self.folder / "bin/app"])["patch"]
+        )
         self.assertEqual(self.snapshot(), before)
+
+    def test_a_way_back_that_only_the_first_build_shows(self):
+        self.program()
+        shared = self.folder.with_name(self.folder.name + "-shared")
+        (shared / "bin").mkdir(parents=True)
+        self.addCleanup(shutil.rmtree, shared)
+        (self.folder / "out").symlink_to(shared)
+        self.refuses("wrote through the link out", build="make && cp app out/bin")
+        hidden = f"make && cp app {self.folder.parent}/./{self.folder.name}"
+        self.refused("optimize", "--build", hidden, "--", "./app", says="was written while a copy was built")
 
     @needs("cmake")
     def test_a_configured_cmake_folder_is_left_out(self):

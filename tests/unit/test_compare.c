@@ -45,6 +45,13 @@ static void texts(void **state)
         {"a\nb\nc", "b\na\nc", "c\nb\nd", false},
         {"step 1\nend 5", "step 1\nstep 2\nend 5", "end 6\nstep 1", false},
         {"a\nb", NULL, "b\na", false},
+        {"end 5", "working\nend 5", "mismatch\nend 5", false},
+        {"failed: 16", NULL, "failed: 32", false},
+        {"energy 100.10", "energy 100.45", "energy 5.00", false},
+        {"sum over timesteps: 777", NULL, "sum over timesteps: 0", false},
+        {"gpuTime=7", NULL, "gpuTime=3", true},
+        {"built at 09:59:58, sum 12", NULL, "built at 10:00:03, sum 12", true},
+        {"10:25", NULL, "11:25", false},
     };
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         struct arena arena = {0};
@@ -108,6 +115,14 @@ static void an_integer_beside_a_float_is_exact(void **state)
         assert_int_equal(judge(hits[0], hits[0], hits[i], sizeof *hits), i == 1 ? PASSES : DIFFERS);
 }
 
+static void bytes_that_could_pass_for_floats_are_exact(void **state)
+{
+    (void)state;
+    assert_int_equal(judge("ACGTTGCAGATTACAC", "ACGTTGCAGATTACAC", "CCGTTGCAGATTACAC", 16), DIFFERS);
+    const uint16_t halves[][4] = {{0x3F80, 0x3F12, 0x3F77, 0x3F01}, {0x3F90, 0x3F12, 0x3F77, 0x3F01}};
+    assert_int_equal(judge(halves[0], halves[0], halves[1], sizeof *halves), DIFFERS);
+}
+
 static void what_varies_anyway_is_excused_and_no_more(void **state)
 {
     (void)state;
@@ -130,6 +145,7 @@ int main(void)
         cmocka_unit_test(texts),
         cmocka_unit_test(any_one_element_of_any_type_counts),
         cmocka_unit_test(an_integer_beside_a_float_is_exact),
+        cmocka_unit_test(bytes_that_could_pass_for_floats_are_exact),
         cmocka_unit_test(what_varies_anyway_is_excused_and_no_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,6 +51,11 @@ static void the_constants_that_shape_a_kernel(void **state)
         {"__global__ void k() { y[blockIdx.x * 256] = 0; } void f() { k<<<n / 256, 256>>>(); }", ""},
         {"const int N = 1024;" ADAPTS "void f() { k<<<N, 1>>>(N); }", ""},
         {"#define R 100\n__global__ void k() { for (int r = 0; r < R; r++) y[0] = x[0]; }", ""},
+        {"#define R 9\n__global__ void k() { for (int r = 0; r < R; r++) { y[0] = 1; if (r == 0) y[1] = 2; } "
+         "}",
+         ""},
+        {"#define R 9\n__global__ void k() { int r = 0; while (r < R) { y[0] = 1; r++; } }", ""},
+        {"#define R 9\n__global__ void k() { for (int r = R; r > 0; r--) y[0] = 1; }", ""},
         {"#define W 3\nvoid log() { W; } __global__ void other() { W; } __global__ void k() { log(); }", ""},
         {"enum { CALL = 1, PUT = 2 }; __global__ void k() { if (kind == PUT) return; }", ""},
         {ADAPTS "void f() { for (int t = 256; t < 2048; t *= 2) k<<<1, t>>>(0); }", ""},

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/key.h"
+#include "base/text.h"
 #include "cuda/inspector.h"
 #include "inject/library/calls.h"
 #include "inject/library/guards.h"
@@ -41,10 +42,14 @@ void results_hear_status(const struct cupti_call *call)
         return;
     if (!call->status || !*call->status || *call->status == CUDA_ERROR_NOT_READY)
         return;
+    const char *name = NULL;
+    if (!text_starts(call->function, "cuda")) /* the runtime has numbers of its own */
+        inspector.error_name((CUresult)*call->status, &name);
     pthread_mutex_lock(&lock);
     if (map_add(&known_failures,
                 key_join(key_of_text(call->function), key_of_number((uint64_t)*call->status))))
-        log_record("failed=%d %.*s", *call->status, (int)strcspn(call->function, "_"), call->function);
+        log_record("failed=%.*s failed with %s %d", (int)strcspn(call->function, "_"), call->function,
+                   name ? arena_printf(&arena, "%s, error", name) : "CUDA error", *call->status);
     pthread_mutex_unlock(&lock);
 }
 

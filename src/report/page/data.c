@@ -111,7 +111,7 @@ static bool write_run(struct run *run, const struct catalog *catalog, const stru
                                 .effects = effect_tally_new(names->count, &arena),
                                 .out = out,
                                 .winners = winners,
-                                .compared.parameter_names = *names,
+                                .compared = {*names, .are_programs = run->trials.are_programs},
                                 .arena = catalog->arena};
     bool ok = catalog_load(catalog, &leaders, TRIALS_LEADERS, &arena, err);
     struct ranking ranking = ranking_of(&leaders.trials, &arena);

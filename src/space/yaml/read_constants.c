@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static const char *const site_keys[] = {"file", "line", "column", "value", "kernels", NULL};
+static const char *const site_keys[] = {"file", "line", "column", "number", "value", "kernels", NULL};
 
 static bool read_position(struct spec *spec, const struct node *map, const char *key, uint32_t *position,
                           struct error *err)
@@ -39,12 +39,16 @@ static bool find_definition(struct spec *spec, const struct token_list *tokens, 
             texts_add(&lines, arena, arena_printf(arena, "%u", sites[i].line));
         }
     }
-    if (lines.count == 1 || (line && !lines.count && literal_find(tokens, line, 0, arena, &constant->site)))
+    if (lines.count == 1)
         return true;
+    if (line && !lines.count && literals_on_line(tokens, line, arena, &sites) == 1) {
+        constant->site = sites[0];
+        return true;
+    }
     const char *file = bundle_locate(&spec->bundle, constant->file);
     if (!count) {
         (void)node_fail(node, err, "%s has no #define, constexpr, const or enum value %s", file, name);
-        return error_hint(err, "`line` and `column` choose any literal");
+        return error_hint(err, "`line`, with `column` or `number`, chooses any literal");
     }
     if (line)
         return node_fail(node, err, "%s:%u does not define %s once; give `column` too", file, line, name);
@@ -53,27 +57,47 @@ static bool find_definition(struct spec *spec, const struct token_list *tokens, 
                       texts_join(&lines, arena, " or "));
 }
 
+/* By its column, or else as the line's Nth. */
+static bool find_literal(struct spec *spec, const struct token_list *tokens, uint32_t number,
+                         const struct node *node, struct constant *constant, struct error *err)
+{
+    struct site *sites = NULL;
+    const struct site wanted = constant->site;
+    const char *file = bundle_locate(&spec->bundle, constant->file);
+    for (size_t i = 0, count = literals_on_line(tokens, wanted.line, &spec->arena, &sites); i < count; i++) {
+        if (wanted.column ? sites[i].column == wanted.column : i + 1 == number) {
+            constant->site = sites[i];
+            return true;
+        }
+    }
+    if (!wanted.column)
+        return node_fail(node, err, "%s:%u has no number %u; it may have been edited since", file,
+                         wanted.line, number);
+    (void)node_fail(node, err, "no number starts at %s:%u:%u", file, wanted.line, wanted.column);
+    return error_hint(err, "a column counts bytes from 1, and a tab is one");
+}
+
 static bool find_site(struct spec *spec, const char *name, const struct node *node, struct constant *constant,
                       struct error *err)
 {
     struct bundle_file file;
-    struct site *site = &constant->site;
+    uint32_t number = 0;
+    if (!read_position(spec, node, "line", &constant->site.line, err) ||
+        !read_position(spec, node, "column", &constant->site.column, err) ||
+        !read_position(spec, node, "number", &number, err))
+        return false;
     if (!bundle_read(&spec->bundle, constant->file, &file, err) ||
         !bundle_check_text(&spec->bundle, file, err))
         return error_prefix(err, "%s: ", node->place);
-    if (site->column && !site->line)
-        return node_fail(node, err, "`column` needs `line`");
+    const bool is_literal = constant->site.column || number;
+    if ((is_literal && !constant->site.line) || (constant->site.column && number))
+        return node_fail(node, err, "a literal needs `line`, and either `column` or `number`");
     struct arena scratch = {0};
     const struct token_list tokens = token_list_read(file.text, &scratch);
-    const bool has_column = site->column;
-    bool ok = has_column ? literal_find(&tokens, site->line, site->column, &spec->arena, site)
+    bool ok = is_literal ? find_literal(spec, &tokens, number, node, constant, err)
                          : find_definition(spec, &tokens, name, node, constant, err);
     arena_free(&scratch);
-    if (ok || !has_column)
-        return ok;
-    (void)node_fail(node, err, "no number starts at %s:%u:%u", bundle_locate(&spec->bundle, constant->file),
-                    site->line, site->column);
-    return error_hint(err, "a column counts bytes from 1, and a tab is one. Has the file changed?");
+    return ok;
 }
 
 static bool overlap(const struct constant *a, const struct constant *b)
@@ -95,8 +119,6 @@ static bool read_site(struct spec *spec, size_t parameter, const struct node *no
     if (!node_check_keys(node, site_keys, "a constant", err) ||
         !require_keys(node, "a constant", "file", NULL, err) ||
         !read_file_name(spec, node_find(node, "file"), &constant.file, err) ||
-        !read_position(spec, node, "line", &constant.site.line, err) ||
-        !read_position(spec, node, "column", &constant.site.column, err) ||
         !read_expr(spec, node, "value", REACH_VARIANT, &constant.value, err) ||
         !read_texts(spec, node, "kernels", &spec->parameters[parameter].kernels, err) ||
         !find_site(spec, spec->scope.parameters.items[parameter], node, &constant, err))
