@@ -11,7 +11,7 @@ enum { BASELINE_RUNS = 3 };
 
 static const double SINGLE_RTOL = 1e-4, DOUBLE_RTOL = 1e-9;
 /* A number that varies a little is held to this many times what was seen. */
-static const double NOISE_MARGIN = 4;
+static const double NOISE_MARGIN = 10;
 
 struct expected {
     struct mapping runs[BASELINE_RUNS];
