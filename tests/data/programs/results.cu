@@ -6,7 +6,7 @@ __device__ float symbol[count];
 
 __global__ void fill(float *y, int way)
 {
-    y[threadIdx.x] = threadIdx.x + 1000 * way + (way == SPOILT && threadIdx.x == 200);
+    y[threadIdx.x] = threadIdx.x + 1000 * way + 100 * (way == SPOILT && threadIdx.x == 200);
 }
 
 int main(int words, char **)
