@@ -20,6 +20,7 @@ struct expected {
 /* A number that the variant has changed on purpose, and so may print. */
 struct echo {
     double before, after;
+    bool counts_blocks; /* of a launch */
 };
 
 struct allowance {

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { SAMPLE_LIMIT = 4096, FEW_WORDS = 2, NEAR_EXPONENTS = 20 };
+enum { SAMPLE_LIMIT = 4096, FEW_WORDS = 2, MANY_BYTES = 128, NEAR_EXPONENTS = 20 };
 /* Noise up to this many tolerances is taken for rounding. */
 static const double ROUNDING_NOISE = 100;
 static const double NEARLY_ALL = 0.95;
@@ -40,9 +40,11 @@ static double real_of(uint64_t word, enum layout layout)
     return layout == LAYOUT_SINGLE ? single : real;
 }
 
-static bool looks_real(uint64_t word, enum layout layout)
+static bool looks_real(uint64_t word, enum layout layout, size_t data_bytes)
 {
-    double size = fabs(real_of(word, layout)), range = layout == LAYOUT_SINGLE ? 1e20 : 1e40;
+    /* A few random words often fall in the wider range by chance, and many do not. */
+    const double single_range = data_bytes < MANY_BYTES ? 1e20 : 1e30;
+    const double size = fabs(real_of(word, layout)), range = layout == LAYOUT_SINGLE ? single_range : 1e40;
     return (size > 1 / range && size < range) || isinf(size);
 }
 
@@ -65,7 +67,7 @@ static struct census take_census(struct mapping data)
     for (size_t i = 0; i * 8 < data.size && census.words < SAMPLE_LIMIT; i++) {
         const uint64_t word = word_at(data, i, 8), halves[] = {word & UINT32_MAX, word >> 32};
         census.words += word != 0;
-        census.doubles += looks_real(word, LAYOUT_DOUBLE);
+        census.doubles += looks_real(word, LAYOUT_DOUBLE, data.size);
         census.low_halves += halves[0] != 0;
         census.unlike_pairs += halves[0] && halves[1] &&
                                fabs(logb(real_of(halves[0], LAYOUT_SINGLE)) -
@@ -74,7 +76,7 @@ static struct census take_census(struct mapping data)
         census.third_bytes[word >> 40 & UINT8_MAX]++;
         for (size_t k = 0; k < COUNT_OF(halves); k++) {
             census.halves += halves[k] != 0;
-            census.singles += looks_real(halves[k], LAYOUT_SINGLE);
+            census.singles += looks_real(halves[k], LAYOUT_SINGLE, data.size);
             census.integers += is_small_integer(halves[k]);
         }
     }
@@ -116,7 +118,7 @@ static double typical_size(struct mapping data, const struct reading *reading)
     size_t count = 0;
     for (size_t i = 0; i < reading->count && count < SAMPLE_LIMIT; i += reading->count / SAMPLE_LIMIT | 1) {
         const uint64_t word = word_at(data, i, reading->width);
-        if (looks_real(word, reading->layout) && isfinite(real_of(word, reading->layout)))
+        if (looks_real(word, reading->layout, data.size) && isfinite(real_of(word, reading->layout)))
             sizes[count++] = fabs(real_of(word, reading->layout));
     }
     return count ? estimate_median(sizes, count).low : 0;
@@ -205,6 +207,55 @@ static const char *describe(const struct reading *reading, size_t index, uint64_
                         index * reading->width, digits, real_of(wanted, reading->layout));
 }
 
+static double sum_of(struct mapping data, const struct reading *reading)
+{
+    double sum = 0;
+    for (size_t i = 0; i < data.size / reading->width; i++)
+        sum += real_of(word_at(data, i, reading->width), reading->layout);
+    return sum;
+}
+
+/* A kernel may leave one partial sum for each block, for the host to add up. Their number then follows the
+ * grid. */
+static bool are_the_same_partial_sums(struct mapping wanted, struct mapping got,
+                                      const struct reading *reading, const struct allowance *allowance)
+{
+    bool follows_grid = false;
+    for (const struct echo *echo = allowance->echoes;
+         echo && echo < allowance->echoes + allowance->echo_count; echo++)
+        follows_grid |= echo->counts_blocks && echo->before * (double)reading->width == (double)wanted.size &&
+                        echo->after * (double)reading->width == (double)got.size;
+    return follows_grid && reading->layout != LAYOUT_EXACT &&
+           fabs(sum_of(got, reading) - sum_of(wanted, reading)) <
+               reading->rtol * fabs(sum_of(wanted, reading));
+}
+
+/* The largest is described, as it tells rounding from a fault. */
+static const char *compare_elements(const struct expected *expected, struct mapping got,
+                                    const struct reading *reading, double limit, struct arena *arena)
+{
+    const struct mapping wanted = expected->runs[0];
+    size_t worst = SIZE_MAX;
+    double largest = limit;
+    for (size_t i = 0; i < reading->count && isfinite(largest); i++) {
+        const double error =
+            error_of(reading, word_at(wanted, i, reading->width), word_at(got, i, reading->width));
+        if (error > largest && noise_at(expected, reading, i) <= ROUNDING_NOISE) {
+            largest = error;
+            worst = i;
+        }
+    }
+    if (worst == SIZE_MAX)
+        return NULL;
+    const char *difference = describe(reading, worst, word_at(wanted, worst, reading->width),
+                                      word_at(got, worst, reading->width), arena);
+    return largest > ROUNDING_NOISE
+               ? difference
+               : arena_printf(arena,
+                              "%s. No element differs more; if that is rounding, raise `rtol` under `verify`",
+                              difference);
+}
+
 const char *compare_data(const struct expected *expected, struct mapping got,
                          const struct allowance *allowance, bool *is_unchecked, struct arena *arena)
 {
@@ -214,22 +265,18 @@ const char *compare_data(const struct expected *expected, struct mapping got,
         *is_unchecked |= expected->runs[run].size != wanted.size;
     if (*is_unchecked)
         return NULL;
-    if (got.size != wanted.size)
-        return arena_printf(arena, "has %zu bytes, and not %zu", got.size, wanted.size);
     const struct reading reading = choose_reading(wanted, allowance);
+    if (got.size != wanted.size)
+        return are_the_same_partial_sums(wanted, got, &reading, allowance)
+                   ? NULL
+                   : arena_printf(arena, "has %zu bytes, and not %zu", got.size, wanted.size);
     const struct noise noise = measure_noise(expected, &reading);
     if (noise.varying && varies_only_in_order(expected, &reading))
         return digest_in_any_order(got, &reading) == digest_in_any_order(wanted, &reading)
                    ? NULL
                    : "has other elements, in whatever order";
     *is_unchecked = noise.varying > reading.count / 2;
-    const double limit = fmax(1, NOISE_MARGIN * noise.rounding);
-    for (size_t i = 0; !*is_unchecked && i < reading.count; i++) {
-        const uint64_t wanted_word = word_at(wanted, i, reading.width),
-                       got_word = word_at(got, i, reading.width);
-        if (error_of(&reading, wanted_word, got_word) > limit &&
-            noise_at(expected, &reading, i) <= ROUNDING_NOISE)
-            return describe(&reading, i, wanted_word, got_word, arena);
-    }
-    return NULL;
+    return *is_unchecked
+               ? NULL
+               : compare_elements(expected, got, &reading, fmax(1, NOISE_MARGIN * noise.rounding), arena);
 }

@@ -187,7 +187,7 @@ static struct allowance allowance_for(const struct program_evaluator *programs,
         if (programs->spec->parameters[i].is_constant && value_is_number(before[i]) &&
             value_is_number(after[i]))
             *ARENA_PUSH(&variant->arena, allowance.echoes, allowance.echo_count) =
-                (struct echo){value_as_real(before[i]), value_as_real(after[i])};
+                (struct echo){value_as_real(before[i]), value_as_real(after[i]), false};
     return allowance;
 }
 

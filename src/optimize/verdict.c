@@ -186,26 +186,31 @@ const char *verdict_difference(const struct baseline_runs *baseline, const struc
     return difference;
 }
 
+static void add_echo(struct allowance *allowance, double before, double after, bool counts_blocks,
+                     struct arena *arena)
+{
+    if (before != after)
+        *ARENA_PUSH(arena, allowance->echoes, allowance->echo_count) =
+            (struct echo){before, after, counts_blocks};
+}
+
+static double product_of(const int64_t sizes[3])
+{
+    return (double)sizes[0] * (double)sizes[1] * (double)sizes[2];
+}
+
 static void add_echoes(const struct launch *before, const struct launch *after, struct allowance *allowance,
                        struct arena *arena)
 {
-    struct echo blocks = {1, 1}, threads = {1, 1};
-    struct echo found[10] = {{(double)before->shared_bytes, (double)after->shared_bytes}};
-    size_t count = 1;
     for (int axis = 0; axis < 3; axis++) {
-        const struct echo grid = found[count++] =
-            (struct echo){(double)before->grid[axis], (double)after->grid[axis]};
-        const struct echo block = found[count++] =
-            (struct echo){(double)before->block[axis], (double)after->block[axis]};
-        blocks = (struct echo){blocks.before * grid.before, blocks.after * grid.after};
-        threads = (struct echo){threads.before * block.before, threads.after * block.after};
+        add_echo(allowance, (double)before->grid[axis], (double)after->grid[axis], false, arena);
+        add_echo(allowance, (double)before->block[axis], (double)after->block[axis], false, arena);
     }
-    found[count++] = blocks;
-    found[count++] = threads;
-    found[count++] = (struct echo){blocks.before * threads.before, blocks.after * threads.after};
-    for (size_t i = 0; i < count; i++)
-        if (found[i].before != found[i].after)
-            *ARENA_PUSH(arena, allowance->echoes, allowance->echo_count) = found[i];
+    add_echo(allowance, (double)before->shared_bytes, (double)after->shared_bytes, false, arena);
+    add_echo(allowance, product_of(before->grid), product_of(after->grid), true, arena);
+    add_echo(allowance, product_of(before->block), product_of(after->block), false, arena);
+    add_echo(allowance, product_of(before->grid) * product_of(before->block),
+             product_of(after->grid) * product_of(after->block), false, arena);
 }
 
 /* A program may print the shapes of its launches. */

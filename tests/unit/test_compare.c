@@ -4,7 +4,7 @@
 
 enum { COUNT = 64 };
 
-static const struct allowance usual = {-1, -1, &(struct echo){16, 32}, 1};
+static const struct allowance usual = {-1, -1, (struct echo[]){{16, 32, false}, {2, 4, true}}, 2};
 
 static struct mapping text_of(const char *text)
 {
@@ -123,6 +123,31 @@ static void bytes_that_could_pass_for_floats_are_exact(void **state)
     assert_int_equal(judge(halves[0], halves[0], halves[1], sizeof *halves), DIFFERS);
 }
 
+static void partial_sums_may_follow_the_grid(void **state)
+{
+    (void)state;
+    const float two[] = {3.3F, 7.7F}, four[][4] = {{1.1F, 2.2F, 3.3F, 4.4F}, {1.1F, 2.2F, 3.3F, 4.5F}};
+    const struct mapping wanted = {(const void *)two, sizeof two};
+    const struct expected expected = {{wanted, wanted, wanted}};
+    struct arena arena = {0};
+    assert_null(
+        compare_data(&expected, (struct mapping){(const void *)four[0], 16}, &usual, &(bool){0}, &arena));
+    assert_non_null(
+        compare_data(&expected, (struct mapping){(const void *)four[1], 16}, &usual, &(bool){0}, &arena));
+    assert_non_null(
+        compare_data(&expected, (struct mapping){(const void *)&(float){11}, 4}, &usual, &(bool){0}, &arena));
+    arena_free(&arena);
+}
+
+static void huge_floats_are_floats(void **state)
+{
+    (void)state;
+    float huge[2][COUNT];
+    for (int i = 0; i < COUNT; i++)
+        huge[1][i] = 1.000001F * (huge[0][i] = 1.8e22F * (float)(i + 7));
+    assert_int_equal(judge(huge[0], huge[0], huge[1], sizeof *huge), PASSES);
+}
+
 static void what_varies_anyway_is_excused_and_no_more(void **state)
 {
     (void)state;
@@ -146,6 +171,8 @@ int main(void)
         cmocka_unit_test(any_one_element_of_any_type_counts),
         cmocka_unit_test(an_integer_beside_a_float_is_exact),
         cmocka_unit_test(bytes_that_could_pass_for_floats_are_exact),
+        cmocka_unit_test(partial_sums_may_follow_the_grid),
+        cmocka_unit_test(huge_floats_are_floats),
         cmocka_unit_test(what_varies_anyway_is_excused_and_no_more),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
