@@ -10,10 +10,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { SAMPLE_LIMIT = 4096, FEW_WORDS = 2, MANY_BYTES = 128, NEAR_EXPONENTS = 20 };
+enum { SAMPLE_LIMIT = 4096, FEW_WORDS = 2, NEAR_EXPONENTS = 20 };
 /* Noise up to this many tolerances is taken for rounding. */
 static const double ROUNDING_NOISE = 100;
 static const double NEARLY_ALL = 0.95;
+/* Random bits often fall in the wide range, so it holds only for neighbours of a like size. */
+static const double SINGLE_RANGE = 1e20, WIDE_SINGLE_RANGE = 1e30, DOUBLE_RANGE = 1e40;
 
 enum layout { LAYOUT_EXACT, LAYOUT_SINGLE, LAYOUT_DOUBLE };
 
@@ -40,12 +42,9 @@ static double real_of(uint64_t word, enum layout layout)
     return layout == LAYOUT_SINGLE ? single : real;
 }
 
-static bool looks_real(uint64_t word, enum layout layout, size_t data_bytes)
+static bool is_within(double range, double value)
 {
-    /* A few random words often fall in the wider range by chance, and many do not. */
-    const double single_range = data_bytes < MANY_BYTES ? 1e20 : 1e30;
-    const double size = fabs(real_of(word, layout)), range = layout == LAYOUT_SINGLE ? single_range : 1e40;
-    return (size > 1 / range && size < range) || isinf(size);
+    return (fabs(value) > 1 / range && fabs(value) < range) || isinf(value);
 }
 
 /* As a float it would be a denormal, or for a negative one a NaN. */
@@ -66,17 +65,19 @@ static struct census take_census(struct mapping data)
     struct census census = {0};
     for (size_t i = 0; i * 8 < data.size && census.words < SAMPLE_LIMIT; i++) {
         const uint64_t word = word_at(data, i, 8), halves[] = {word & UINT32_MAX, word >> 32};
+        const bool is_pair = halves[0] && halves[1];
+        const bool is_unlike = is_pair && fabs(logb(real_of(halves[0], LAYOUT_SINGLE)) -
+                                               logb(real_of(halves[1], LAYOUT_SINGLE))) > NEAR_EXPONENTS;
+        const double range = is_pair && !is_unlike ? WIDE_SINGLE_RANGE : SINGLE_RANGE;
         census.words += word != 0;
-        census.doubles += looks_real(word, LAYOUT_DOUBLE, data.size);
+        census.doubles += is_within(DOUBLE_RANGE, real_of(word, LAYOUT_DOUBLE));
         census.low_halves += halves[0] != 0;
-        census.unlike_pairs += halves[0] && halves[1] &&
-                               fabs(logb(real_of(halves[0], LAYOUT_SINGLE)) -
-                                    logb(real_of(halves[1], LAYOUT_SINGLE))) > NEAR_EXPONENTS;
+        census.unlike_pairs += is_unlike;
         census.top_bytes[word >> 56]++;
         census.third_bytes[word >> 40 & UINT8_MAX]++;
         for (size_t k = 0; k < COUNT_OF(halves); k++) {
             census.halves += halves[k] != 0;
-            census.singles += looks_real(halves[k], LAYOUT_SINGLE, data.size);
+            census.singles += is_within(range, real_of(halves[k], LAYOUT_SINGLE));
             census.integers += is_small_integer(halves[k]);
         }
     }
@@ -114,12 +115,13 @@ static enum layout guess_layout(struct mapping data)
 
 static double typical_size(struct mapping data, const struct reading *reading)
 {
+    const double range = reading->layout == LAYOUT_SINGLE ? WIDE_SINGLE_RANGE : DOUBLE_RANGE;
     double sizes[SAMPLE_LIMIT];
     size_t count = 0;
     for (size_t i = 0; i < reading->count && count < SAMPLE_LIMIT; i += reading->count / SAMPLE_LIMIT | 1) {
-        const uint64_t word = word_at(data, i, reading->width);
-        if (looks_real(word, reading->layout, data.size) && isfinite(real_of(word, reading->layout)))
-            sizes[count++] = fabs(real_of(word, reading->layout));
+        const double value = real_of(word_at(data, i, reading->width), reading->layout);
+        if (isfinite(value) && is_within(range, value))
+            sizes[count++] = fabs(value);
     }
     return count ? estimate_median(sizes, count).low : 0;
 }

@@ -114,9 +114,10 @@ static bool label_has(struct span label, const char *words)
 {
     char text[LABEL_LIMIT + 2] = "";
     const size_t length = MIN(span_length(label), LABEL_LIMIT);
+    memcpy(text, label.end - length, length);
     for (size_t i = 0; i <= length; i++)
-        text[i] = i < length && isalpha((unsigned char)(label.end - length)[i]) ? (label.end - length)[i]
-                                                                                : (char)',';
+        if (!isalpha((unsigned char)text[i]))
+            text[i] = ',';
     return text_contains_any(text, words);
 }
 
