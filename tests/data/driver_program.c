@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { COUNT = 1000, THREADS = 64 };
 
@@ -57,6 +58,12 @@ static void launch_subtle_kernels(CUmodule module)
     launch(module, "drifts", COUNT, (void *[]){&y, &(int){COUNT}});
 }
 
+/* Far from the heap and the stack. The stand-in's replay could read those, as it runs on the host. */
+static CUdeviceptr on_host(size_t bytes)
+{
+    return (CUdeviceptr)mmap((void *)0x200000000000, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
 int main(int count, char **arguments)
 {
     static float numbers[2 * COUNT], zeros[COUNT];
@@ -67,10 +74,10 @@ int main(int count, char **arguments)
     require(cuModuleGetGlobal(&factors, &(size_t){0}, module, "factors"));
     require(cuMemcpyHtoD(factors, numbers + 1, 4 * sizeof(float)));
 
-    /* With "host", the kernel is given the host's own array. With "pooled", it writes tiny values among large
+    /* With "host", the kernel is given host memory. With "pooled", it writes tiny values among large
      * ones. With "large_pool", both buffers are in the middle of one large allocation. */
     const char *mode = count > 2 ? arguments[2] : "";
-    CUdeviceptr input = strcmp(mode, "host") ? x : (CUdeviceptr)numbers;
+    CUdeviceptr input = strcmp(mode, "host") ? x : on_host(sizeof numbers);
     if (!strcmp(mode, "subtle"))
         launch_subtle_kernels(module);
     if (!strcmp(mode, "pooled")) {
