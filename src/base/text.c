@@ -97,6 +97,11 @@ char *text_to_name(struct arena *arena, const char *text)
     return name;
 }
 
+size_t text_bom_length(const char *text)
+{
+    return text_starts(text, "\xEF\xBB\xBF") ? 3 : 0;
+}
+
 const char *text_without_namespaces(const char *name)
 {
     const char *colon = strrchr(name, ':');

@@ -31,6 +31,8 @@ size_t text_name_length(const char *text);
 bool text_is_name(const char *text);
 /* Turns each run of other characters into one underscore. */
 char *text_to_name(struct arena *arena, const char *text) NEVER_NULL;
+/* Of the UTF-8 byte-order mark that it starts with, or zero. */
+size_t text_bom_length(const char *text);
 /* What follows the last colon, or all of it. */
 const char *text_without_namespaces(const char *name) NEVER_NULL;
 char *text_to_upper(struct arena *arena, const char *text) NEVER_NULL;

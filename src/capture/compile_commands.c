@@ -126,7 +126,7 @@ bool compile_commands_read(const char *path, struct arena *arena, struct compile
     json_error_t failure = {0};
     path = file_exists(inside) ? inside : path;
     bool ok = file_read(path, FILE_LIMIT, &text, err);
-    size_t mark = text_starts(buf_text(&text), "\xEF\xBB\xBF") ? 3 : 0;
+    size_t mark = text_bom_length(buf_text(&text));
     json_t *json = ok ? json_loadb(buf_text(&text) + mark, text.size - mark, 0, &failure) : NULL;
     if (ok && !json)
         ok = error_set(err, ERROR_INPUT, "%s:%d: it is not JSON in UTF-8: %s", path, failure.line,

@@ -77,6 +77,8 @@ struct value value_from_json(struct arena *arena, const json_t *json);
 json_t *values_to_json(const struct texts *names, const struct value *values);
 /* A JSON string of any bytes: where they are not UTF-8, those outside ASCII become question marks. */
 json_t *json_text(const char *text);
+/* Any JSON value, on one line. */
+const char *json_format(const json_t *json, struct arena *arena) NEVER_NULL;
 json_t *texts_to_json(const struct texts *texts);
 struct texts texts_from_json(struct arena *arena, const json_t *array);
 

@@ -16,6 +16,14 @@ json_t *json_text(const char *text)
     return json;
 }
 
+const char *json_format(const json_t *json, struct arena *arena)
+{
+    char *dump = json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY);
+    const char *text = arena_text(arena, dump ? dump : "null");
+    free(dump);
+    return text;
+}
+
 json_t *value_to_json(struct value value)
 {
     switch (value.kind) {
@@ -42,10 +50,7 @@ struct value value_from_json(struct arena *arena, const json_t *json)
         return value_bool(json_is_true(json));
     if (json_is_string(json))
         return value_word(arena_text(arena, json_string_value(json)));
-    char *dump = json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY);
-    struct value word = value_word(arena_text(arena, dump ? dump : "null"));
-    free(dump);
-    return word;
+    return value_word(json_format(json, arena));
 }
 
 json_t *values_to_json(const struct texts *names, const struct value *values)

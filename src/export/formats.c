@@ -10,7 +10,7 @@
 static bool write_header(struct entries *entries, const struct export_settings *settings, struct buf *out,
                          struct error *err)
 {
-    if (!settings->embed) /* embedded code is apart from the program's own */ {
+    if (!settings->embed) { /* embedded code is apart from the program's own */
         note_shared_macros(entries);
         note_written_parameters(entries);
     }

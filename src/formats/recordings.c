@@ -6,23 +6,16 @@
 #include <string.h>
 #include <zlib.h>
 
-static const char BYTE_ORDER_MARK[] = "\xEF\xBB\xBF";
-
-static const char *after_byte_order_mark(const char *text)
-{
-    return text_starts(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
-}
-
 static bool is_json(const char *text)
 {
-    text = after_byte_order_mark(text);
+    text += text_bom_length(text);
     return text[strspn(text, " \t\r\n")] == '{';
 }
 
 bool recording_parse(const char *text, struct arena *arena, struct recording *recording, struct error *err)
 {
     *recording = (struct recording){0};
-    const char *body = after_byte_order_mark(text);
+    const char *body = text + text_bom_length(text);
     bool ok = is_json(text) ? recording_parse_json(body, arena, recording, err)
                             : recording_parse_csv(body, arena, recording, err);
     if (ok && !recording->count)

@@ -57,7 +57,8 @@ bool compiled_sources_finish(struct compiled_sources *compiled, struct workshop 
         return false;
     for (size_t i = 0; i < tree->source_count; i++)
         heard[i] = arena_new(arena, compiled->warning_counts[i], sizeof **heard);
-    compiled->is_guess =
+    /* If the build failed or hid the warnings, all the sources count. */
+    const bool is_guess =
         built.outcome != OUTCOME_OK ||
         !file_read(compiled->workspace->log, COMMAND_OUTPUT_LIMIT, &log, &(struct error){0}) ||
         !read_warnings(compiled, tree->source_count, buf_text(&log), heard);
@@ -66,10 +67,10 @@ bool compiled_sources_finish(struct compiled_sources *compiled, struct workshop 
     compiled->files = arena_new(arena, tree->source_count, sizeof *compiled->files);
     for (size_t i = 0, bytes = 0; i < tree->source_count && bytes < TOKENISED_TEXT_LIMIT; i++) {
         const char *text = tree->sources[i].text;
-        if (!text || !(compiled->is_guess || heard[i][0]))
+        if (!text || !(is_guess || heard[i][0]))
             continue;
         compiled->files[compiled->paths.count] =
-            compiled->is_guess ? token_list_read(text, arena) : branches_heard(text, heard[i], arena);
+            is_guess ? token_list_read(text, arena) : branches_heard(text, heard[i], arena);
         texts_add(&compiled->paths, arena, tree->sources[i].path);
         bytes += strlen(text);
     }

@@ -13,7 +13,6 @@ struct compiled_sources {
 
     struct texts paths;
     struct token_list *files; /* by path: the tokens that are compiled */
-    bool is_guess;            /* the build failed or hid the warnings, so these are all the sources */
 };
 
 bool compiled_sources_start(struct compiled_sources *compiled, struct workshop *workshop, struct arena *arena,

@@ -4,7 +4,6 @@
 #include "space/draft/guess.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const struct option_knob {
@@ -32,9 +31,7 @@ struct writer {
 static const char *quoted(struct writer *writer, const char *text)
 {
     json_t *string = json_text(text);
-    char *dumped = json_dumps(string, JSON_ENCODE_ANY);
-    const char *kept = arena_text(&writer->arena, dumped);
-    free(dumped);
+    const char *kept = json_format(string, &writer->arena);
     json_decref(string);
     return kept;
 }

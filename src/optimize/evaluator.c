@@ -240,9 +240,7 @@ static uint64_t constants_that_touch(const struct program_evaluator *programs, c
     uint64_t touching = 0;
     for (size_t i = 0; i < programs->space->names.count; i++) {
         const struct parameter *parameter = &programs->spec->parameters[i];
-        touching |= (uint64_t)(parameter->is_constant &&
-                               (!parameter->kernels.count || texts_contain(&parameter->kernels, kernel)))
-                    << i;
+        touching |= (uint64_t)(parameter->is_constant && parameter_may_affect(parameter, kernel)) << i;
     }
     return touching;
 }

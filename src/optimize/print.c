@@ -102,7 +102,7 @@ static struct kernel_row kernel_row_of(struct outcome_of_run *outcome, size_t in
     row.after_ns = kernel_times_find(outcome->after->result.kernels, row.name);
     for (size_t i = 0; i < names->count; i++) {
         const struct parameter *parameter = &outcome->spec->parameters[i];
-        if (parameter->kernels.count && !texts_contain(&parameter->kernels, row.name))
+        if (!parameter_may_affect(parameter, row.name))
             continue;
         has_constant |= parameter->is_constant;
         if (is_changed(outcome, outcome->after, i))

@@ -128,7 +128,8 @@ static struct key inputs_key(const struct program_tuning *tuning)
     return key;
 }
 
-static struct key conditions_key(struct program_tuning *tuning, const struct program_spec *program)
+static struct key conditions_key(struct program_tuning *tuning, const struct program_spec *program,
+                                 struct key inputs)
 {
     const struct allowance *allowance = &tuning->baseline.allowance;
     const char *texts[] = {program->build,
@@ -139,13 +140,13 @@ static struct key conditions_key(struct program_tuning *tuning, const struct pro
                            tuning->target.driver,
                            arena_printf(&tuning->arena, "%g %g %" PRIu64, allowance->rtol, allowance->atol,
                                         tuning->workshop.build_limit_ns)};
-    struct key key = inputs_key(tuning);
+    struct key key = inputs;
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         key = key_join(key, key_of_text(texts[i]));
     return key;
 }
 
-static struct run *new_run(const struct program_run *self)
+static struct run *new_run(const struct program_run *self, struct key inputs)
 {
     const struct spec *spec = self->programs.spec;
     const struct program_tuning *tuning = self->tuning;
@@ -155,7 +156,7 @@ static struct run *new_run(const struct program_run *self)
         .task = {spec->name, .target = tuning->target},
         .method = {arena_printf(self->arena, "built with `%s`", spec->program->build),
                    settings->search.strategy, settings->search.seed, "the program as it is written",
-                   .conditions = self->programs.conditions.low, .inputs_key = inputs_key(tuning).low},
+                   .conditions = self->programs.conditions.low, .inputs_key = inputs.low},
         .coverage = {self->programs.space->total, self->programs.space->valid, "",
                      .replaces = settings->replaces},
         .trials = {spec->scope.parameters, .are_programs = true},
@@ -283,8 +284,9 @@ static bool search_and_conclude(struct program_run *self, struct store *store, s
     struct program_tuning *tuning = self->tuning;
     const struct tune_settings *settings = tuning->request.settings;
     const struct spec *spec = self->programs.spec;
-    self->programs.conditions = conditions_key(tuning, spec->program);
-    self->run = new_run(self);
+    const struct key inputs = inputs_key(tuning);
+    self->programs.conditions = conditions_key(tuning, spec->program, inputs);
+    self->run = new_run(self, inputs);
     self->history =
         (struct history){store, self->run, &spec->bundle, settings->fresh, settings->session.timeout_ns};
     self->tracker = tracker_start(tuning->started_ns, settings->search.budget_ns, tuning->request.observer);

@@ -45,8 +45,8 @@ static const char *missing_kernel(const struct baseline_runs *baseline, const st
     return NULL;
 }
 
-const char *verdict_less_work(const struct baseline_runs *baseline, const struct observation *run,
-                              struct arena *arena)
+static const char *sign_of_less_work(const struct baseline_runs *baseline, const struct observation *run,
+                                     struct arena *arena)
 {
     const struct observation *first = baseline->items[0];
     for (size_t i = 0; i < first->kernels.count; i++) {
@@ -259,7 +259,7 @@ void verdict_judge(const struct baseline_runs *baseline, const struct observatio
 {
     if (!ran_to_its_end(baseline, run, arena, result))
         return;
-    const char *less_work = verdict_less_work(baseline, run, arena);
+    const char *less_work = sign_of_less_work(baseline, run, arena);
     if (less_work) {
         result_write_failure(result, arena, OUTCOME_WRONG, DOES_LESS_WORK ": %s", less_work);
         return;

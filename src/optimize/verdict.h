@@ -27,10 +27,6 @@ void verdict_judge(const struct baseline_runs *baseline, const struct observatio
 /* The first way in which its answer differs, whatever kernels it ran; or null. */
 const char *verdict_difference(const struct baseline_runs *baseline, const struct observation *run,
                                const struct allowance *allowance, struct arena *arena);
-/* Why it counts as less work; or null. */
-const char *verdict_less_work(const struct baseline_runs *baseline, const struct observation *run,
-                              struct arena *arena);
-
 /* What is compared besides the exit status, and warnings of what cannot be. */
 void verdict_describe(const struct baseline_runs *baseline, const struct allowance *allowance,
                       struct arena *arena, struct texts *checked, struct texts *warnings);

@@ -52,12 +52,12 @@ void workshop_fit_disk(struct workshop *workshop, const struct workspace *built)
 void workshop_note_products(struct workshop *workshop, const struct workspace *first,
                             const struct texts *loaded)
 {
+    static const char *const device_code[] = {".cubin", ".ptx", ".fatbin", NULL};
     struct arena *arena = &workshop->arena;
     for (size_t i = 0; i < workshop->first_made.count; i++) {
         const char *path = workshop->first_made.items[i];
         if (texts_contain(loaded, path_join(arena, first->copy.path, path)) ||
-            path_has_extension(path, ".cubin") || path_has_extension(path, ".ptx") ||
-            path_has_extension(path, ".fatbin"))
+            path_has_any_extension(path, device_code))
             texts_add(&workshop->products, arena, path);
     }
     if (!workshop->products.count)

@@ -33,7 +33,7 @@ bool bundle_has(const struct bundle *bundle, const char *path)
 static void normalise(struct buf *content)
 {
     size_t kept = 0;
-    for (size_t i = text_starts(buf_text(content), "\xEF\xBB\xBF") ? 3 : 0; i < content->size; i++)
+    for (size_t i = text_bom_length(buf_text(content)); i < content->size; i++)
         if (content->data[i] != '\r' || content->data[i + 1] != '\n')
             content->data[kept++] = content->data[i];
     buf_truncate(content, kept);

@@ -13,7 +13,8 @@ struct token_range range_unwrap(struct token_range range)
     return range;
 }
 
-struct site site_of(struct token_range range, struct arena *arena)
+/* The range must be on one line. */
+static struct site site_of(struct token_range range, struct arena *arena)
 {
     const struct token *first = cursor_token(range.first), *last = cursor_token(cursor_step(range.end, -1));
     return (struct site){

@@ -17,8 +17,6 @@ struct token_range {
 
 /* Without the parentheses that enclose it all. */
 struct token_range range_unwrap(struct token_range range);
-/* The range must be on one line. */
-struct site site_of(struct token_range range, struct arena *arena);
 
 /* Whether the name is one that a #define gives a value, and which. It may take parameters. */
 bool macro_value(struct cursor name, struct token_range *value);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
-
 enum { CONTEXT_LINES = 3 };
 
 static bool comes_before(const struct edit *a, const struct edit *b)
@@ -63,9 +61,7 @@ static bool edit_line(struct lines *lines, const struct edit *edit)
         return true;
     }
     const char *text = line->edited ? line->edited : line->old;
-    size_t start = edit->site.column - 1;
-    if (edit->site.line == 1 && text_starts(text, BYTE_ORDER_MARK))
-        start += strlen(BYTE_ORDER_MARK);
+    const size_t start = edit->site.column - 1 + (edit->site.line == 1 ? text_bom_length(text) : 0);
     if (start > strlen(text) || !text_starts(text + start, edit->site.text))
         return false;
     line->edited = arena_printf(&lines->arena, "%.*s%s%s", (int)start, text, edit->text,

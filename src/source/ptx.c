@@ -49,7 +49,7 @@ static uint32_t word_number(struct word word)
 bool ptx_read_head(const char *ptx, struct ptx_head *head)
 {
     *head = (struct ptx_head){0};
-    ptx += text_starts(ptx, "\xEF\xBB\xBF") ? 3 : 0;
+    ptx += text_bom_length(ptx);
     if (!word_is(next_word(&ptx), ".version"))
         return false;
     uint32_t major = word_number(next_word(&ptx));

@@ -26,6 +26,11 @@ struct parameter {
     struct texts kernels; /* of a program, that it can affect; none if that may be any */
 };
 
+static inline bool parameter_may_affect(const struct parameter *parameter, const char *kernel)
+{
+    return !parameter->kernels.count || texts_contain(&parameter->kernels, kernel);
+}
+
 /* One place in a source that a parameter sets. */
 struct constant {
     size_t parameter;
