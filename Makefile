@@ -18,14 +18,14 @@ LIBS := $(DEPS_LIBS) -lm -ldl -pthread
 SOURCES := $(sort $(shell find src -name '*.c'))
 EMBEDDED := $(sort $(wildcard tune_spaces/* ptx_templates/*) $(shell find src -type f ! -name '*.[ch]' ! -name '.*')) \
             src/core/scalars.h src/worker/gpu/kernels.h
-LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/main.c src/inject/library/%,$(SOURCES))) $(BUILD)/embedded.o
+LIBRARY_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out src/cli/main.c src/inject/library/% src/inject/run/%,$(SOURCES))) $(BUILD)/embedded.o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: all run test test-programs test-tools lint format fuzz install uninstall dist deb clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/gputune $(BUILD)/libgputune-inject.so
+all: $(BUILD)/gputune $(BUILD)/libgputune-inject.so $(BUILD)/libgputune-run.so
 
 .deps/config.mk: .tools/fetch-deps
 	@mkdir -p .deps
@@ -54,15 +54,17 @@ $(BUILD)/gputune: $(BUILD)/src/cli/main.o $(BUILD)/libgputune.a
 	@echo "  LD $@"
 	@$(LINK) $^ $(LIBS) -o $@
 
-# This one is loaded into users' programs, so it is never built with a sanitizer, and exports only its entry points.
-INJECTED := $(wildcard src/inject/library/*.c) $(addprefix src/cuda/,cupti.c demangle.c inspector.c library.c) \
-            $(addprefix src/source/,cubin.c elf.c signature.c) \
-            $(addprefix src/base/,clock.c error.c file.c key.c memory.c buf.c text.c)
-$(BUILD)/libgputune-inject.so: $(INJECTED) $(shell find src -name '*.h')
+# These are loaded into users' programs, so they are never built with a sanitizer, and export only their entry points.
+IN_PROGRAMS := $(addprefix src/source/,elf.c module_image.c) $(addprefix src/base/,error.c file.c key.c memory.c buf.c text.c)
+$(BUILD)/libgputune-inject.so: $(wildcard src/inject/library/*.c) $(addprefix src/cuda/,cupti.c demangle.c inspector.c library.c) \
+                               $(addprefix src/source/,cubin.c signature.c) src/base/clock.c
+$(BUILD)/libgputune-run.so: $(wildcard src/inject/run/*.c) src/inject/replacement.c src/cuda/relay.c src/rewrite/conditions.c \
+                            src/base/wire.c
+$(BUILD)/libgputune-inject.so $(BUILD)/libgputune-run.so: $(IN_PROGRAMS) $(shell find src -name '*.h')
 	@mkdir -p $(@D)
 	@echo "  LD $@"
 	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -DXXH_INLINE_ALL -fPIC -shared -fvisibility=hidden -ffunction-sections -Wl,--gc-sections \
-	    -Wl,-z,nodelete $(LDFLAGS) $(INJECTED) -ldl -pthread -o $@
+	    -Wl,-z,nodelete -Wl,-Bsymbolic $(LDFLAGS) $(filter %.c,$^) -ldl -pthread -o $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libgputune.a
 	@$(LINK) $^ $(LIBS) -L$(DEPS_LIBRARY_DIR) -Wl,-rpath,$(abspath $(DEPS_LIBRARY_DIR)) -lcmocka -o $@

@@ -63,3 +63,21 @@ void buf_free(struct buf *buf)
     free(buf->data);
     *buf = (struct buf){0};
 }
+
+void buf_add_hex(struct buf *buf, const void *bytes, size_t size)
+{
+    char *digits = buf_extend(buf, 2 * size);
+    for (size_t i = 0; i < 2 * size; i++)
+        digits[i] = "0123456789abcdef"[((const unsigned char *)bytes)[i / 2] >> (i % 2 ? 0 : 4) & 0xF];
+}
+
+unsigned char *hex_decode(const char *digits, struct arena *arena, size_t *size)
+{
+    *size = strlen(digits) / 2;
+    unsigned char *bytes = arena_new(arena, *size, 1);
+    for (size_t i = 0; i < 2 * *size; i++) {
+        const int value = digits[i] <= '9' ? digits[i] - '0' : digits[i] - 'a' + 10;
+        bytes[i / 2] = (unsigned char)(bytes[i / 2] << 4 | (value & 0xF));
+    }
+    return bytes;
+}

@@ -21,7 +21,7 @@ struct frame {
     uint64_t kind, size;
 };
 
-static char **environment_with(struct arena *arena, const struct texts *overrides)
+char **environment_with(struct arena *arena, const struct texts *overrides)
 {
     struct texts all = {0};
     size_t override_count = overrides ? overrides->count : 0;

@@ -47,6 +47,8 @@ bool program_run_in(const char *folder, const struct texts *arguments, const str
 /* It shares our input and standard error, and its output goes there too. */
 bool program_run_aside(const struct texts *arguments, const struct texts *environment, int *status,
                        struct error *err);
+/* Ours, with these overriding it; they may be null. It ends with null. */
+char **environment_with(struct arena *arena, const struct texts *overrides) NEVER_NULL;
 /* Null if it is not on PATH. */
 const char *program_find(struct arena *arena, const char *name);
 

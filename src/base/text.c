@@ -258,3 +258,13 @@ const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+const char *quote_command(const struct texts *words, struct arena *arena)
+{
+    struct buf text = {0};
+    for (size_t i = 0; i < words->count; i++) {
+        buf_puts(&text, i ? " " : "");
+        quote_shell(&text, words->items[i]);
+    }
+    return buf_finish(&text, arena);
+}

@@ -53,6 +53,7 @@ bool spelling_suggest(const struct spelling *spelling, struct error *err);
 void quote_c_string(struct buf *out, const char *text);
 void quote_c_comment(struct buf *out, const char *text);
 void quote_shell(struct buf *out, const char *text);
+const char *quote_command(const struct texts *words, struct arena *arena) NEVER_NULL;
 void quote_terminal(struct buf *out, const char *text);
 
 struct short_text {

@@ -128,8 +128,13 @@ static bool make_case(struct capture *capture, struct error *err)
     }
     if (!job->step_count)
         return explain_absence(capture, matches, err);
-    const struct case_request making = {request->context, request->session,      request->cupti,      job,
-                                        &capture->builds, capture->partial.path, request->byte_limit, false};
+    const struct case_request making = {request->context,
+                                        request->session,
+                                        request->cupti,
+                                        job,
+                                        &capture->builds,
+                                        capture->partial.path,
+                                        .byte_limit = request->byte_limit};
     if (!case_make(&making, capture->arena, &capture->report->made, err))
         return err->kind != ERROR_INTERRUPTED &&
                error_prefix(err, "cannot capture %s: ", signature_shorten(job->steps->name, capture->arena));

@@ -81,6 +81,8 @@ struct captured_case {
     const struct job *job;
     const struct host_code *code; /* empty if there is no source */
     const char *folder;
+    const char *ptx;  /* as in a case_request */
+    const char *keys; /* likewise */
     struct case_step *steps;
     struct reference_to *references;
     size_t reference_count;
@@ -90,6 +92,11 @@ struct captured_case {
     struct texts warnings;
     struct error *err;
 };
+
+/* The PTX that the program has for the step's module; or empty. The last two, which may be null, get the key
+ * and the size of all that it gave the driver for that module. */
+const char *job_read_ptx(const struct job *job, const struct seen_step *step, struct arena *arena,
+                         struct key *image_key, uint64_t *image_bytes) NEVER_NULL;
 
 /* Call these three in order. The first writes each step's .cubin, and its .ptx if the program has some. */
 bool case_take_code(struct captured_case *captured);
@@ -111,6 +118,7 @@ struct case_form {
     const struct build *build; /* null for the program's own machine code */
     const char *compiler;      /* of a build; null for the default */
     bool by_symbol;            /* a build's kernels are named as they are linked */
+    bool is_automatic;         /* its source is the program's PTX, and the rewrites are its parameters */
     bool is_literal;           /* it has the captured launches alone, with no parameters */
 };
 

@@ -23,28 +23,38 @@ static void take_arch(void *context, const struct container *container)
     ((struct ptx_search *)context)->arch = container->code->arch.number;
 }
 
+const char *job_read_ptx(const struct job *job, const struct seen_step *step, struct arena *arena,
+                         struct key *image_key, uint64_t *image_bytes)
+{
+    struct ptx_search search = {0};
+    struct mapping code = {0}, image = {0};
+    struct error ignored;
+    if (file_map(arena_printf(arena, MODULE_IMAGE, job->folder, step->module), &image, &ignored) &&
+        file_map(arena_printf(arena, MODULE_CUBIN, job->folder, step->module), &code, &ignored) &&
+        fatbin_scan(code, (struct visitor){take_arch, &search}, &ignored))
+        fatbin_scan(image, (struct visitor){take_ptx, &search}, &ignored);
+    if (image_key) {
+        *image_key = key_of(image.bytes, image.size);
+        *image_bytes = image.size;
+    }
+    file_unmap(&code);
+    file_unmap(&image);
+    return buf_finish(&search.ptx, arena);
+}
+
 static bool write_ptx(const struct captured_case *captured, struct case_step *step)
 {
     struct arena *arena = captured->arena;
-    struct ptx_search search = {0};
-    struct mapping image = {0};
-    struct error ignored;
-    if (file_map(arena_printf(arena, MODULE_IMAGE, captured->job->folder, step->seen->module), &image,
-                 &ignored) &&
-        fatbin_scan(step->cubin.elf.file, (struct visitor){take_arch, &search}, &ignored))
-        fatbin_scan(image, (struct visitor){take_ptx, &search}, &ignored);
-    const char *ptx = buf_text(&search.ptx);
+    const char *ptx =
+        captured->ptx ? captured->ptx : job_read_ptx(captured->job, step->seen, arena, NULL, NULL);
     step->has_ptx = ptx_read_kernel(arena, ptx, step->seen->symbol, &(struct kernel){0});
     step->has_no_textures =
         step->has_ptx &&
         !text_contains_any(
             ptx, "tex.1 tex.2 tex.3 tex.a tex.base tex.level tex.grad tld4. txq. suld. sust. sured. suq.");
-    bool ok = !step->has_ptx ||
-              file_replace_unsynced(arena_printf(arena, "%s/%s.ptx", captured->folder, step->stem), ptx,
-                                    strlen(ptx), captured->err);
-    buf_free(&search.ptx);
-    file_unmap(&image);
-    return ok;
+    return !step->has_ptx ||
+           file_replace_unsynced(arena_printf(arena, "%s/%s.ptx", captured->folder, step->stem), ptx,
+                                 strlen(ptx), captured->err);
 }
 
 /* Steps of one module share its files. */

@@ -396,7 +396,9 @@ static void write_kernel(struct shaping *shaping, const char *lead, const char *
     guess_write_line(out,
                      arena_printf(shaping->arena, "%skernel: %s", lead, guess_quote(shaping->arena, name)),
                      text_starts(name, "_Z") ? signature_shorten(step->seen->name, shaping->arena) : NULL);
-    if (!shaping->form.build)
+    if (shaping->form.is_automatic)
+        buf_printf(out, "%ssource: %s.ptx\nautomatic: true\n", indent, step->stem);
+    else if (!shaping->form.build)
         guess_write_line(
             out, arena_printf(shaping->arena, "%ssource: %s.cubin", indent, step->stem),
             step->has_ptx ? "the program's own code; the .ptx beside it can be edited, and runs on other GPUs"

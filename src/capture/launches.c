@@ -18,8 +18,9 @@ struct reading {
     struct jobs *jobs;
     struct timed_kernel *timed; /* in the process that is being read */
     size_t timed_count;
-    struct job *job;  /* that the record is about */
-    const char *rest; /* of the record */
+    const char *origin, *origin_of; /* the latest file that was logged, and its module */
+    struct job *job;                /* that the record is about */
+    const char *rest;               /* of the record */
 };
 
 static uint64_t next(struct reading *reading)
@@ -38,6 +39,8 @@ static void take_step(struct reading *reading)
     step->limits.heap = next(reading);
     step->limits.stack = next(reading);
     step->module = record_word(&reading->rest, reading->arena);
+    if (reading->origin && text_equal(reading->origin_of, step->module))
+        step->origin = reading->origin;
     step->symbol = arena_text(reading->arena, reading->rest);
     step->name = demangle(reading->arena, step->symbol);
 }
@@ -47,11 +50,8 @@ static void take_parameter(struct reading *reading)
     if (!reading->job->step_count)
         return;
     struct seen_step *step = &reading->job->steps[reading->job->step_count - 1];
-    size_t size = strlen(reading->rest) / 2;
-    unsigned char *bytes = arena_new(reading->arena, size, 1);
-    for (size_t i = 0; i < size; i++)
-        bytes[i] = (unsigned char)strtoul(
-            (const char[]){reading->rest[2 * i], reading->rest[2 * i + 1], '\0'}, NULL, 16);
+    size_t size = 0;
+    const unsigned char *bytes = hex_decode(reading->rest, reading->arena, &size);
     *ARENA_PUSH(reading->arena, step->parameters, step->parameter_count) =
         (struct seen_parameter){bytes, size};
 }
@@ -168,6 +168,10 @@ static void take_record(void *context, const char *key, const char *value)
     reading->rest = value;
     if (text_equal(key, "timed"))
         take_timed(reading);
+    if (text_equal(key, "origin")) {
+        reading->origin_of = record_word(&reading->rest, reading->arena);
+        reading->origin = arena_text(reading->arena, reading->rest);
+    }
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         uint64_t number = text_equal(key, rows[i].key) ? next(reading) : UINT64_MAX;
         if (number < reading->jobs->count) {
@@ -217,6 +221,16 @@ uint64_t job_time_ns(const struct job *job)
     for (size_t i = 0; i < job->step_count; i++)
         time_ns += job->steps[i].time_ns;
     return time_ns;
+}
+
+bool job_check_launched(const struct job *job, struct error *err)
+{
+    if (!job->step_count && job->refusal.kind)
+        return error_set(err, ERROR_ANSWER, "%s", job->refusal.message);
+    return job->step_count ||
+           error_set(err, ERROR_ANSWER,
+                     "the program's second run, which gets no standard input, did not launch it in the "
+                     "same shape where it can be captured");
 }
 
 static void ask_for(struct jobs *jobs, struct texts *environment, struct arena *arena)

@@ -13,6 +13,7 @@ struct seen_parameter {
 struct seen_step {
     const char *symbol, *name; /* as linked, and demangled */
     const char *module;        /* the name of its files */
+    const char *origin;        /* the program's file that holds the module; may be null */
     struct launch launch;
     int64_t carveout; /* negative for none */
     struct limits limits;
@@ -80,6 +81,9 @@ struct jobs {
 
 /* Of all its steps, in the program. */
 uint64_t job_time_ns(const struct job *job);
+
+/* For a job that an earlier run of the program suggested. */
+bool job_check_launched(const struct job *job, struct error *err);
 
 /* Runs the program. There may be no jobs. The profile is filled in even if this fails. */
 bool launches_watch(struct injection *injection, struct jobs *jobs, struct arena *arena,

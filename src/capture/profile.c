@@ -160,3 +160,28 @@ void profile_finish(struct profiler *profiler, const struct injection *injection
     map_free(&profiler->shapes);
     free(profiler->intervals);
 }
+
+uint64_t profile_total_ns(const struct program_profile *profile)
+{
+    uint64_t total_ns = 0;
+    for (size_t i = 0; i < profile->count; i++)
+        total_ns += profile->kernels[i].total_ns;
+    return total_ns;
+}
+
+size_t profile_count_leaders(const struct program_profile *profile)
+{
+    const double wanted_ns = 0.9 * (double)profile_total_ns(profile);
+    size_t count = 0;
+    for (double covered_ns = 0; covered_ns < wanted_ns; count++)
+        covered_ns += (double)profile->kernels[count].total_ns;
+    return count;
+}
+
+const struct shape_count *kernel_longest_shape(const struct kernel_profile *kernel)
+{
+    const struct shape_count *longest = kernel->shapes;
+    for (size_t i = 1; i < kernel->shape_count; i++)
+        longest = kernel->shapes[i].total_ns > longest->total_ns ? &kernel->shapes[i] : longest;
+    return longest;
+}

@@ -34,6 +34,11 @@ struct profiler *profile_start(struct injection *injection, struct program_profi
                                struct arena *arena) NEVER_NULL;
 void profile_finish(struct profiler *profiler, const struct injection *injection);
 
+uint64_t profile_total_ns(const struct program_profile *profile);
+/* How many of its first kernels make up 90% of that. */
+size_t profile_count_leaders(const struct program_profile *profile);
+const struct shape_count *kernel_longest_shape(const struct kernel_profile *kernel) NEVER_NULL;
+
 /* A record's grid, block and shared bytes. */
 struct launch record_launch(const char **rest);
 

@@ -16,6 +16,7 @@ bool case_write_space(struct captured_case *captured, struct case_form form, con
     buf_printf(&text, "# Captured by gputune. %s\n", verdict);
     case_write_launch(captured, form, warnings, &text);
     case_write_data(captured, &text);
+    buf_puts(&text, captured->keys ? captured->keys : "");
     bool ok = case_write_headers(captured) &&
               file_replace_unsynced(path_join(captured->arena, captured->folder, case_space_name(captured)),
                                     text.data, text.size, captured->err);

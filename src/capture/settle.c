@@ -139,8 +139,9 @@ static bool try_builds(struct settling *settling)
     struct case_form best_form = {0};
     struct result best = {0};
     bool best_was_built = false;
+    const bool rewrites = settling->request->ptx != NULL;
     if (!builds->count)
-        return try_form(settling, (struct case_form){0});
+        return try_form(settling, (struct case_form){.is_automatic = rewrites, .is_literal = rewrites});
     for (size_t i = 0; i < builds->count; i++) {
         if (!try_build(settling, &builds->items[i]))
             return false;
@@ -157,13 +158,26 @@ static bool try_builds(struct settling *settling)
     return true;
 }
 
+static bool refuse_unchanged(const struct captured_case *captured)
+{
+    error_write(captured->err, ERROR_ANSWER, "the launch changed no memory, so no variant could be checked");
+    return error_hint(captured->err, "capture another launch with --launch");
+}
+
 static bool has_output(const struct captured_case *captured)
 {
     for (size_t i = 0; i < captured->segment_count; i++)
         if (captured->segments[i].use.role != ROLE_IN)
             return true;
-    error_write(captured->err, ERROR_ANSWER, "the launch changed no memory, so no variant could be checked");
-    return error_hint(captured->err, "capture another launch with --launch");
+    return refuse_unchanged(captured);
+}
+
+static bool changed_memory(const struct captured_case *captured)
+{
+    for (size_t i = 0; i < captured->segment_count; i++)
+        if (captured->segments[i].end_of_changes)
+            return true;
+    return false;
 }
 
 /* Poison can miss a read that leaves the output the same. If the program's own code then fails, all is kept.
@@ -176,13 +190,15 @@ static bool find_final_form(struct settling *settling)
     const struct result result = settling->replay.result;
     if (passes(settling))
         return true;
-    if (form.build && !try_form(settling, as_captured))
+    if ((form.build || form.is_automatic) && !try_form(settling, as_captured))
         return false;
     if (passes(settling)) {
         settling->form = form;
         settling->replay.result = result;
         return true;
     }
+    if (!changed_memory(&settling->captured)) /* with no poison, a variant that writes nothing would pass */
+        return refuse_unchanged(&settling->captured);
     case_reset_uses(&settling->captured);
     texts_add(&settling->captured.warnings, settling->captured.arena,
               "the replay failed on only the memory that it seemed to use, so all that was saved is kept, "
@@ -286,10 +302,15 @@ bool case_make(const struct case_request *request, struct arena *arena, struct c
 {
     const struct job *job = request->job;
     const struct host_code no_code = {.arena = arena};
-    struct settling settling = {
-        .request = request,
-        .report = report,
-        .captured = {.arena = arena, .job = job, .code = &no_code, .folder = request->folder, .err = err}};
+    struct settling settling = {.request = request,
+                                .report = report,
+                                .captured = {.arena = arena,
+                                             .job = job,
+                                             .code = &no_code,
+                                             .folder = request->folder,
+                                             .ptx = request->ptx,
+                                             .keys = request->keys,
+                                             .err = err}};
     *report = (struct case_report){.kernel = signature_read(job->steps->name, arena).name,
                                    .launch = job->steps->launch};
     if (job->refusal.kind) {

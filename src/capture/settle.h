@@ -14,6 +14,8 @@ struct case_request {
     const char *folder;    /* an empty one */
     uint64_t byte_limit;
     bool is_for_timing; /* a replay with other output will do, and then compares nothing */
+    const char *ptx;    /* for a space that rewrites this, and changes nothing else; or null */
+    const char *keys;   /* more lines for the space file; may be null */
 };
 
 struct case_report {

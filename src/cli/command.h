@@ -15,7 +15,8 @@ struct command {
 
 extern const struct command command_tune, command_export, command_jit, command_check, command_init,
     command_list, command_show, command_devices, command_replay, command_explain, command_compare,
-    command_report, command_import, command_completion, command_manpage, command_capture, command_optimize;
+    command_report, command_import, command_completion, command_manpage, command_capture, command_optimize,
+    command_run;
 /* Ends with null. */
 extern const struct command *const commands[];
 

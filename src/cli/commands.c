@@ -2,12 +2,25 @@
 #include "cli/command.h"
 
 const struct command *const commands[] = {
-    &command_tune,       &command_optimize, &command_export,
-    &command_explain,    &command_compare,  &command_report,
-    &command_jit,        &command_check,    &command_init,
-    &command_capture,    &command_list,     &command_show,
-    &command_devices,    &command_import,   &command_replay,
-    &command_completion, &command_manpage,  NULL,
+    &command_tune,
+    &command_optimize,
+    &command_run,
+    &command_export,
+    &command_explain,
+    &command_compare,
+    &command_report,
+    &command_jit,
+    &command_check,
+    &command_init,
+    &command_capture,
+    &command_list,
+    &command_show,
+    &command_devices,
+    &command_import,
+    &command_replay,
+    &command_completion,
+    &command_manpage,
+    NULL,
 };
 
 const struct command *command_find(const char *name)

@@ -1,3 +1,4 @@
+#include "cli/optimize.h"
 #include "cli/command.h"
 #include "cli/program.h"
 #include "export/patch.h"
@@ -7,14 +8,6 @@
 #include "store/ranking.h"
 
 #include <string.h>
-
-struct optimize_options {
-    struct tune_settings settings;
-    struct texts sets;
-    const char *build, *check, *patch, *db;
-    uint64_t byte_limit, top;
-    bool allows_rounding, force, json;
-};
 
 #define MEMBER(member) OPTION_MEMBER(struct optimize_options, member)
 
@@ -26,14 +19,16 @@ static const struct option_row rows[] = {
     {FLAG_FORCE, MEMBER(force), .help = "draft the space file anew, even if it exists"},
     {FLAG_DEVICE, MEMBER(settings.session.device), .help = "the only GPU that the program sees, if given"},
     {FLAG_SET, MEMBER(sets), .help = "a parameter's values, with commas between several; repeatable"},
-    {FLAG_BUDGET, MEMBER(settings.search.budget_ns), .help = "stop searching after this long"},
+    {FLAG_BUDGET, MEMBER(settings.search.budget_ns),
+     .help = "stop searching after this long; 10s for all kernels without --build"},
     {FLAG_MAX_EVALS, MEMBER(settings.search.max_evals)},
     {FLAG_STRATEGY, MEMBER(settings.search.strategy),
      .help = "exhaustive, random or model; auto tries near values first, for all kernels at once"},
     {FLAG_SEED, MEMBER(settings.search.seed), .help = "the seed of a random order"},
     {FLAG_RUN_TIMEOUT, MEMBER(settings.session.timeout_ns)},
     {FLAG_BUILD_TIMEOUT, MEMBER(settings.session.compile_timeout_ns)},
-    {FLAG_TREE_BYTES, MEMBER(byte_limit)},
+    {FLAG_TREE_BYTES, MEMBER(byte_limit),
+     .help = "the most of a program's tree to copy; without --build, of a launch's memory, and 4GiB"},
     {FLAG_JOBS, MEMBER(settings.session.jobs),
      .help = "builds at once; one for each core but one, unless given"},
     {FLAG_FRESH, MEMBER(settings.fresh)},
@@ -67,12 +62,10 @@ static const char *word_for_copy(const char *word, const char *here, struct aren
 static const char *run_command_text(const struct texts *words, struct arena *arena)
 {
     const char *here = path_absolute(arena, ".");
-    struct buf text = {0};
-    for (size_t i = 0; i < words->count; i++) {
-        buf_puts(&text, i ? " " : "");
-        quote_shell(&text, word_for_copy(words->items[i], here, arena));
-    }
-    return buf_finish(&text, arena);
+    struct texts in_copy = {0};
+    for (size_t i = 0; i < words->count; i++)
+        texts_add(&in_copy, arena, word_for_copy(words->items[i], here, arena));
+    return quote_command(&in_copy, arena);
 }
 
 /* True if it is absent, is empty, or has the mark. A slip in -o must not cost the user a file. */
@@ -92,13 +85,6 @@ static bool read_command_line(struct optimize *self)
     struct invocation *invocation = self->invocation;
     const struct optimize_options *options = self->options;
     struct arena *arena = &invocation->arena;
-    if (invocation->arguments.operands.count || !invocation->arguments.command.count)
-        return error_set(invocation->err, ERROR_INPUT, "put the program and all its arguments after --");
-    if (!options->build) {
-        error_write(invocation->err, ERROR_INPUT,
-                    "gputune optimize needs --build, with the command that builds the program");
-        return error_hint(invocation->err, "gputune optimize --build make -- ./app");
-    }
     if (path_has_extension(options->patch, ".yaml") || text_equal(options->patch, "-") ||
         !may_replace(options->patch, "\n@@ -"))
         return error_set(invocation->err, ERROR_INPUT,
@@ -247,6 +233,10 @@ static bool report(struct optimize *self)
 static bool run(struct invocation *invocation, void *parsed)
 {
     const struct optimize_options *options = parsed;
+    if (invocation->arguments.operands.count || !invocation->arguments.command.count)
+        return error_set(invocation->err, ERROR_INPUT, "put the program and all its arguments after --");
+    if (!options->build)
+        return optimize_binary(invocation, options);
     struct optimize self = {invocation, options,
                             .command = {invocation, &options->settings, options->byte_limit, options->top,
                                         options->db, .json = options->json}};
@@ -261,14 +251,20 @@ static bool run(struct invocation *invocation, void *parsed)
 
 const struct command command_optimize = {
     .name = "optimize",
-    .operands = "--build COMMAND -- COMMAND...",
-    .summary = "tune a whole program's constants through its own build, and write a patch",
-    .details = "Finds the constants that shape the program's kernels, and writes them to a space file. It "
-               "then builds "
+    .operands = "[--build COMMAND] -- COMMAND...",
+    .summary = "speed up a whole program, by rewriting its PTX or by tuning its source",
+    .details = "Without --build, it needs no source. It rewrites the PTX of the kernels that take 90% of the "
+               "GPU's time, and keeps "
+               "what is faster in the whole program with the same output. gputune run then runs the program "
+               "with those. "
+               "Your program runs about six times, in this folder.\n\n"
+               "With --build, it finds the constants that shape the program's kernels, and writes them to a "
+               "space file. It then builds "
                "variants in copies of the current folder, runs each, and compares all that comes out with "
                "what the program gives as it is. "
                "The fastest in total kernel time becomes a patch. Your files are not changed. "
                "Your build and your program run dozens of times, with any side effects that they have.\n\n"
+               "gputune optimize -- ./app input.dat\n"
                "gputune optimize --build make -- ./app input.dat\n"
                "gputune optimize --build 'cmake -S . -B build && cmake --build build' -- build/app",
     .options = {rows, COUNT_OF(rows), sizeof(struct optimize_options)},

@@ -114,7 +114,7 @@ static const struct flag flags[] = {
     [FLAG_MAX_BYTES] = {"max-bytes", &bytes_parser, .argument = "SIZE", .fallback = "4GiB",
                         .help = "the most device memory to capture"},
     [FLAG_BUILD] = {"build", &text_parser, .argument = "COMMAND",
-                    .help = "the shell command that builds the program"},
+                    .help = "the shell command that builds the program, to tune its source"},
     [FLAG_CHECK] =
         {"check", &text_parser, .argument = "COMMAND",
          .help =

@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { ENTRY_LIMIT = 512 << 20, ENTRY_FORMAT = 3 };
+enum { ENTRY_LIMIT = 512 << 20, ENTRY_FORMAT = 4 };
 
 void cache_open(struct cache *cache, const char *folder, uint64_t size_limit)
 {

@@ -43,7 +43,7 @@ static void describe(struct compiling *compiling)
 
 static bool compile(struct compiling *compiling, struct error *err)
 {
-    static bool (*const backends[])(struct compiling *, struct error *) = {
+    static backend *const backends[] = {
         [COMPILER_NVRTC] = compile_with_nvrtc,
         [COMPILER_NVCC] = compile_with_nvcc,
         [COMPILER_PTX] = compile_ptx,
@@ -52,14 +52,15 @@ static bool compile(struct compiling *compiling, struct error *err)
     struct image *image = compiling->image;
     uint64_t start = clock_ns();
     image->log = image->ptx = "";
-    if (!backends[compiling->unit->source->compiler](compiling, err))
+    backend *const own = backends[compiling->unit->source->compiler];
+    if (!(compiling->unit->rewriting ? compile_rewritten(compiling, own, err) : own(compiling, err)))
         return false;
     image->compile_ns = clock_ns() - start;
     if (compiling->unit->source->compiler == COMPILER_CUBIN)
         return true;
     if (image->built)
         describe(compiling);
-    else
+    else if (!image->does_not_apply)
         explain_failure(compiling);
     image->log = arena_copy(compiling->arena, image->log, strnlen(image->log, LOG_LIMIT));
     return true;

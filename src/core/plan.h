@@ -58,7 +58,8 @@ struct step {
 };
 
 struct plan {
-    bool present; /* false where a variant is skipped at this size, or there is no reference */
+    bool present;        /* false where a variant is skipped at this size, or there is no reference */
+    const char *refusal; /* why a step's launch cannot have its rewrites; or null */
     struct step *steps;
     size_t step_count;
     uint64_t *scratch_counts; /* by buffer; zero for those that are not scratch */

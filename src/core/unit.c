@@ -3,6 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Raise it when a rewrite gives other code or other conditions than before. */
+enum { REWRITING_METHOD = 1 };
+
 const char *const c_library_headers[] = {
     "stdint.h", "cstdint", "inttypes.h", "cinttypes", "math.h",    "cmath",   "float.h",  "cfloat",
     "limits.h", "climits", "stdio.h",    "cstdio",    "assert.h",  "cassert", "stddef.h", "cstddef",
@@ -108,6 +111,10 @@ struct key unit_key(const struct unit *unit, struct key toolchain)
 {
     struct wire wire = {0};
     wire_unit_settings(&wire, (struct unit *)unit);
+    if (unit->rewriting) { /* other units keep the keys that stores have for them */
+        wire_bytes(&wire, &(int){REWRITING_METHOD}, sizeof(int));
+        wire_rewriting(&wire, &((struct unit *)unit)->rewriting);
+    }
     return key_join(key_join(wire_key(&wire), unit->source->digest), toolchain);
 }
 
@@ -116,8 +123,10 @@ struct unit unit_copy(const struct unit *unit, struct arena *arena)
     struct unit copy = {.source = unit->source};
     struct wire out = {0};
     wire_unit_settings(&out, (struct unit *)unit);
+    wire_rewriting(&out, &((struct unit *)unit)->rewriting);
     struct wire in = wire_reader(out.out.data, out.out.size, arena);
     wire_unit_settings(&in, &copy);
+    wire_rewriting(&in, &copy.rewriting);
     buf_free(&out.out);
     return copy;
 }
@@ -139,6 +148,7 @@ void wire_unit(struct wire *wire, struct unit *unit)
     WIRE(wire, source->self_contained);
     WIRE(wire, source->digest);
     wire_unit_settings(wire, unit);
+    wire_rewriting(wire, &unit->rewriting);
 }
 
 static void wire_kernel(struct wire *wire, struct kernel *kernel)
@@ -176,6 +186,7 @@ void wire_image(struct wire *wire, struct image *image)
 {
     WIRE(wire, image->built);
     WIRE(wire, image->source_at_fault);
+    WIRE(wire, image->does_not_apply);
     wire_text(wire, &image->reason);
     wire_text(wire, &image->hint);
     wire_image_code(wire, image);

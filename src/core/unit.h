@@ -3,6 +3,7 @@
 #define CORE_UNIT_H
 
 #include "core/result.h"
+#include "core/rewriting.h"
 
 enum compiler { COMPILER_NVRTC, COMPILER_NVCC, COMPILER_PTX, COMPILER_CUBIN };
 /* Stored keys hold it, so it never changes. */
@@ -62,8 +63,9 @@ struct unit {
     struct texts kernels; /* as written in source, or mangled */
     struct texts symbols; /* variables to look for; each may be absent */
     int32_t arch;
-    char arch_suffix; /* 'a', 'f' or zero */
-    bool ptx_only;    /* leave machine code to the driver */
+    char arch_suffix;                  /* 'a', 'f' or zero */
+    bool ptx_only;                     /* leave machine code to the driver */
+    const struct rewriting *rewriting; /* of its one kernel; null for none */
 };
 
 /* The text to compile. */
@@ -99,6 +101,7 @@ struct kernel {
 struct image {
     bool built;
     bool source_at_fault; /* it failed for a cause that no parameter can fix */
+    bool does_not_apply;  /* it failed because its rewrites do not suit the kernel */
     const char *reason, *hint;
     const char *code; /* a cubin, or PTX for the driver */
     size_t code_size;

@@ -5,8 +5,6 @@
 #include "jit/blame.h"
 #include "jit/watch.h"
 
-static const double EXPLAINED_SHARE = 0.9;
-
 static bool time_program(const struct program_request *request, struct arena *arena,
                          struct program_explanation *explanation, struct error *err)
 {
@@ -25,29 +23,18 @@ static bool time_program(const struct program_request *request, struct arena *ar
     return ok && context_check(request->context, err);
 }
 
-static const struct launch *longest_shape(const struct kernel_profile *kernel)
-{
-    const struct shape_count *longest = kernel->shapes;
-    for (size_t i = 1; i < kernel->shape_count; i++)
-        longest = kernel->shapes[i].total_ns > longest->total_ns ? &kernel->shapes[i] : longest;
-    return &longest->launch;
-}
-
 /* Each is captured at its first launch in the shape that takes the most time. */
 static void choose_kernels(struct program_explanation *explanation, struct jobs *jobs, struct arena *arena)
 {
     const struct program_profile *profile = &explanation->profile;
-    double total_ns = 0, covered = 0;
-    for (size_t i = 0; i < profile->count; i++)
-        total_ns += (double)profile->kernels[i].total_ns;
-    for (; total_ns > 0 && jobs->count < MIN(profile->count, JOB_LIMIT) && covered < EXPLAINED_SHARE;
+    const double total_ns = (double)profile_total_ns(profile);
+    for (const size_t count = MIN(profile_count_leaders(profile), JOB_LIMIT); jobs->count < count;
          jobs->count++) {
         const struct kernel_profile *kernel = &profile->kernels[jobs->count];
         *ARENA_PUSH(arena, explanation->kernels, explanation->kernel_count) =
             (struct explained_kernel){.profile = kernel, .share = (double)kernel->total_ns / total_ns};
-        covered += (double)kernel->total_ns / total_ns;
-        jobs->items[jobs->count] =
-            (struct job){.kernels = kernel->symbol, .launch = 1, .shape = longest_shape(kernel)};
+        jobs->items[jobs->count] = (struct job){
+            .kernels = kernel->symbol, .launch = 1, .shape = &kernel_longest_shape(kernel)->launch};
     }
 }
 
@@ -67,22 +54,13 @@ static bool explain_job(const struct program_request *request, const struct job 
                         struct explained_kernel *kernel, struct error *err)
 {
     const char *folder = arena_printf(arena, "%s/case%zu", job->folder, job->number);
-    struct case_request making = {request->context,
-                                  request->settings.session,
-                                  request->cupti,
-                                  job,
-                                  &(struct builds){.count = 0},
-                                  folder,
-                                  request->byte_limit,
-                                  true};
+    struct case_request making = {
+        request->context, request->settings.session, request->cupti,       job, &(struct builds){.count = 0},
+        folder,           request->byte_limit,       .is_for_timing = true};
     struct case_report made;
     making.session.warm_l2 = false;
-    if (!job->step_count && job->refusal.kind)
-        return error_set(err, ERROR_ANSWER, "%s", job->refusal.message);
-    if (!job->step_count)
-        return error_set(err, ERROR_ANSWER,
-                         "the program's second run, which gets no standard input, did not launch it in the "
-                         "same shape where it can be captured");
+    if (!job_check_launched(job, err))
+        return false;
     bool ok = folder_make(folder, err) && case_make(&making, arena, &made, err);
     if (ok && made.rerun.outcome != OUTCOME_OK)
         ok = error_set(err, ERROR_ANSWER, "its replay failed: %s", made.rerun.reason);
@@ -116,22 +94,12 @@ static bool explain_kernels(const struct program_request *request, struct jobs *
     return context_check(request->context, err);
 }
 
-static const char *command_text(const struct texts *command, struct arena *arena)
-{
-    struct buf text = {0};
-    for (size_t i = 0; i < command->count; i++) {
-        buf_puts(&text, i ? " " : "");
-        quote_shell(&text, command->items[i]);
-    }
-    return buf_finish(&text, arena);
-}
-
 bool explain_program(const struct program_request *request, struct arena *arena,
                      struct program_explanation *explanation, struct error *err)
 {
     struct scratch folder = {0};
     struct jobs *jobs = arena_new(arena, 1, sizeof *jobs);
-    *explanation = (struct program_explanation){.command = command_text(request->command, arena),
+    *explanation = (struct program_explanation){.command = quote_command(request->command, arena),
                                                 .target = request->target};
     if (!time_program(request, arena, explanation, err))
         return false;

@@ -276,6 +276,18 @@ static void note_fuller_modes(struct entries *entries, struct runs current)
     map_free(&complete);
 }
 
+/* ptxas joins narrow accesses into wide ones where a rewrite has shown that it may. */
+static uint32_t alignment_needed(const char *ptx, struct arena *arena)
+{
+    struct conditions conditions = {0};
+    uint32_t bytes = ptx[0] ? ptx_widest_access(ptx) : WIDEST_ACCESS_BYTES;
+    conditions_read(ptx, arena, &conditions);
+    for (size_t i = 0; i < conditions.count; i++)
+        if (conditions.items[i].kind == CONDITION_ALIGNED)
+            bytes = MAX(bytes, (uint32_t)conditions.items[i].value);
+    return bytes;
+}
+
 static bool add_entry(struct entries *entries, struct store *store, const struct run *run, struct error *err)
 {
     struct arena *arena = &entries->arena;
@@ -296,9 +308,7 @@ static bool add_entry(struct entries *entries, struct store *store, const struct
     /* With no code to read, all that is known is the alignment that it was checked at. */
     entry.widest_access = entry.image_count ? 0 : BUFFER_ALIGNMENT;
     for (size_t i = 0; i < entry.image_count; i++)
-        entry.widest_access =
-            MAX(entry.widest_access,
-                entry.images[i].ptx[0] ? ptx_widest_access(entry.images[i].ptx) : WIDEST_ACCESS_BYTES);
+        entry.widest_access = MAX(entry.widest_access, alignment_needed(entry.images[i].ptx, arena));
     note_doubts(entries, &entry);
     entry.bindings = (struct bindings){entry.ranking.best->values, run->task.problem, &run->task.target, 0};
     entry.target_name = entry.gpu_name;
@@ -371,4 +381,13 @@ void entries_free(struct entries *entries)
     changes_free(&entries->changes);
     spec_free(entries->spec);
     arena_free(&entries->arena);
+}
+
+bool entry_conditions(const struct entry *entry, const char *step, struct arena *arena,
+                      struct conditions *conditions)
+{
+    for (size_t i = 0; i < entry->image_count; i++)
+        if (texts_contain(&entry->images[i].steps, step))
+            return conditions_read(entry->images[i].ptx, arena, conditions);
+    return false;
 }

@@ -4,6 +4,7 @@
 #define EXPORT_ENTRIES_H
 
 #include "export/changes.h"
+#include "rewrite/conditions.h"
 #include "space/spec.h"
 #include "store/catalog.h"
 #include "store/ranking.h"
@@ -28,6 +29,10 @@ struct entry {
     size_t image_count;
     uint32_t widest_access; /* of its code to global memory, in bytes */
 };
+
+/* False if the winner does not rewrite this step's kernel. */
+bool entry_conditions(const struct entry *entry, const char *step, struct arena *arena,
+                      struct conditions *conditions);
 
 /* Zero-initialise it. */
 struct entries {

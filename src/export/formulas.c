@@ -10,9 +10,10 @@ struct writer {
     struct c_printer *printer;
     struct arena *arena;
     struct formulas *formulas;
-    struct texts conditions; /* all must hold for a size to be valid */
-    const char *guard;       /* the condition under which the current step runs, or null */
-    bool disabled;           /* the current step never runs */
+    struct texts conditions;     /* all must hold for a size to be valid */
+    const char *guard;           /* the condition under which the current step runs, or null */
+    struct conditions rewritten; /* of the current step's kernel; zeros if it is not rewritten */
+    bool disabled;               /* the current step never runs */
     struct error *err;
 };
 
@@ -85,6 +86,7 @@ struct shape {
     const struct expr *const *sizes;
     const int64_t *limits;
     bool usually_constant;
+    const uint32_t *required; /* by a rewrite; zeros or null if there is none */
 };
 
 static bool add_shape(struct writer *writer, const char *step, struct shape shape, const char *texts[3])
@@ -102,6 +104,8 @@ static bool add_shape(struct writer *writer, const char *step, struct shape shap
         };
         if (!add(writer, formula))
             return false;
+        if (shape.required && shape.required[axis] && is_variable(writer, shape.sizes[axis]))
+            require(writer, arena_printf(writer->arena, "%s == %u", texts[axis], shape.required[axis]));
     }
     return true;
 }
@@ -111,12 +115,16 @@ static bool add_shapes(struct writer *writer, const struct step_spec *step)
     static const int64_t cluster_limits[] = {16, 16, 16};
     const struct target *target = &writer->entry->run->task.target;
     const char *block[3], *grid[3], *cluster[3];
-    if (!add_shape(writer, step->name, (struct shape){"BLOCK", "block", step->block, target->max_block, true},
-                   block) ||
-        !add_shape(writer, step->name, (struct shape){"GRID", "grid", step->grid, target->max_grid, false},
-                   grid) ||
+    if (!add_shape(
+            writer, step->name,
+            (struct shape){"BLOCK", "block", step->block, target->max_block, true, writer->rewritten.block},
+            block) ||
+        !add_shape(
+            writer, step->name,
+            (struct shape){"GRID", "grid", step->grid, target->max_grid, false, writer->rewritten.grid},
+            grid) ||
         !add_shape(writer, step->name,
-                   (struct shape){"CLUSTER", "cluster", step->cluster, cluster_limits, true}, cluster))
+                   (struct shape){"CLUSTER", "cluster", step->cluster, cluster_limits, true, NULL}, cluster))
         return false;
     if (is_variable(writer, step->block[0]) || is_variable(writer, step->block[1]) ||
         is_variable(writer, step->block[2]))
@@ -137,9 +145,40 @@ static bool add_carveout(struct writer *writer, const struct step_spec *step)
                                         !uses_sizes(writer, step->carveout)});
 }
 
+static bool require_tuned_values(struct writer *writer, const struct argument_spec *argument)
+{
+    for (size_t i = 0; i < argument->field_count; i++)
+        if (!require_tuned_values(writer, &argument->fields[i]))
+            return false;
+    for (size_t i = 0; i < argument->value_count; i++) {
+        struct value tuned;
+        if (!is_variable(writer, argument->values[i]))
+            continue;
+        const char *text = print(writer, expr_print_c, argument->values[i]);
+        if (!text || !expr_evaluate(argument->values[i], &writer->entry->bindings, &tuned, writer->err))
+            return false;
+        require(writer, arena_printf(writer->arena, "%s == %s", text, value_format_c(writer->arena, tuned)));
+    }
+    return true;
+}
+
+/* Those that follow from the sizes. The embedded launch tests the rest. */
+static bool require_constants(struct writer *writer, const struct step_spec *step)
+{
+    for (size_t i = 0; i < writer->rewritten.count; i++) {
+        const struct condition *condition = &writer->rewritten.items[i];
+        if (condition->kind == CONDITION_VALUE && condition->argument < step->argument_count &&
+            !require_tuned_values(writer, &step->arguments[condition->argument]))
+            return false;
+    }
+    return true;
+}
+
 static bool add_launch(struct writer *writer, const struct step_spec *step)
 {
-    if (!add_shapes(writer, step))
+    if (!entry_conditions(writer->entry, step->name, writer->arena, &writer->rewritten))
+        writer->rewritten = (struct conditions){0};
+    if (!add_shapes(writer, step) || !require_constants(writer, step))
         return false;
     const struct target *target = &writer->entry->run->task.target;
     int64_t shared_limit = target->max_shared - writer->entry->ranking.best->result.static_shared_bytes;

@@ -4,6 +4,7 @@
 #include "export/header_embed.h"
 #include "export/header_lookup.h"
 #include "export/header_macros.h"
+#include "export/header_rewrites.h"
 #include "export/header_table.h"
 #include "space/units.h"
 
@@ -98,8 +99,10 @@ bool header_write(struct entries *entries, bool embed, struct buf *out, struct e
         if (!build_entry(&header, &entries->items[i], &printer, &header.entries[i], err))
             return false;
     note_short_names(entries, &header.entries->winner);
-    if (!embed)
+    if (!embed) {
         winner_note_unroll_macros(entries, &header.entries->winner);
+        note_lost_rewrites(entries);
+    }
 
     write_opening(&header, &printer);
     header_put(&header, "\n#ifndef __CUDACC_RTC__\n");

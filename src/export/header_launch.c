@@ -1,5 +1,6 @@
 #include "export/header_launch.h"
 
+#include "export/header_rewrites.h"
 #include "space/plan.h"
 
 #include <inttypes.h>
@@ -149,8 +150,9 @@ static const char *address_of(const struct passed *passed, size_t index, struct 
     return arena_printf(arena, "&scalar_%zu", index);
 }
 
-static bool write_kernel(struct launch_writer *writer, const struct bindings *bindings,
-                         const struct step_spec *step)
+/* Declares `arguments`. */
+static bool write_arguments(struct launch_writer *writer, const struct bindings *bindings,
+                            const struct step_spec *step)
 {
     struct header *header = writer->header;
     struct texts addresses = {0};
@@ -162,11 +164,41 @@ static bool write_kernel(struct launch_writer *writer, const struct bindings *bi
         texts_add(&addresses, header->arena, address_of(passed, i, header->arena));
     }
     texts_add(&addresses, header->arena, "0");
-    buf_printf(header->out,
-               "            void *arguments[] = {%s};\n"
-               "            status = %s_run_(module->functions[%zu], %s, stream, arguments);\n",
-               texts_join(&addresses, header->arena, ", "), header->lower,
-               (size_t)(step - header->spec->steps.items), call(writer, step->name, "launch_for"));
+    buf_printf(header->out, "            void *arguments[] = {%s};\n",
+               texts_join(&addresses, header->arena, ", "));
+    return true;
+}
+
+static bool write_kernel(struct launch_writer *writer, const struct entry *entry,
+                         const struct step_spec *step)
+{
+    struct header *header = writer->header;
+    struct conditions conditions;
+    const char *function =
+        arena_printf(header->arena, "module->functions[%td]", step - header->spec->steps.items);
+    if (!write_arguments(writer, &entry->bindings, step))
+        return false;
+    header_printf(header, "            struct $_launch_config launch = %s;\n",
+                  call(writer, step->name, "launch_for"));
+    if (entry_conditions(entry, step->name, header->arena, &conditions))
+        header_write_launch_changes(header, &conditions, function);
+    header_printf(header, "            status = $_run_(%s, launch, stream, arguments);\n", function);
+    return true;
+}
+
+/* All steps are tested before any is queued. */
+static bool write_conditions(struct launch_writer *writer, const struct entry *entry,
+                             const struct step_spec *step)
+{
+    struct header *header = writer->header;
+    struct conditions conditions;
+    if (!entry_conditions(entry, step->name, header->arena, &conditions) || !conditions.count)
+        return true;
+    buf_printf(header->out, "        if (%s.enabled) {\n", call(writer, step->name, "launch_for"));
+    if (!write_arguments(writer, &entry->bindings, step))
+        return false;
+    header_write_condition_tests(header, &conditions);
+    buf_puts(header->out, "        }\n");
     return true;
 }
 
@@ -248,12 +280,16 @@ static void write_opening(struct launch_writer *writer)
 static bool write_entry(struct launch_writer *writer, size_t index)
 {
     struct header *header = writer->header;
-    const struct bindings *bindings = &header->entries[index].winner.entry->bindings;
+    const struct entry *entry = header->entries[index].winner.entry;
     buf_printf(header->out, "    if (module->config->index == %zu) {\n", index);
+    for (size_t i = 0; i < header->spec->steps.count; i++)
+        if (!write_conditions(writer, entry, &header->spec->steps.items[i]))
+            return false;
     for (size_t i = 0; i < header->spec->steps.count; i++) {
         const struct step_spec *step = &header->spec->steps.items[i];
         buf_puts(header->out, "        if (!status) {\n");
-        bool ok = step->kernel ? write_kernel(writer, bindings, step) : write_memset(writer, bindings, step);
+        bool ok =
+            step->kernel ? write_kernel(writer, entry, step) : write_memset(writer, &entry->bindings, step);
         if (!ok)
             return false;
         buf_puts(header->out, "        }\n");
@@ -274,6 +310,8 @@ bool header_write_embedded_launch(struct header *header, struct error *err)
         if (!add_arguments(&writer, step->arguments, step->argument_count, step->name))
             return false;
     }
+    if (spec->automatic.is_on)
+        header_write_condition_helpers(header);
     write_opening(&writer);
     for (size_t i = 0; i < header->count; i++)
         if (!write_entry(&writer, i))

@@ -1,5 +1,7 @@
 #include "export/header_macros.h"
 
+#include "space/automatic.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
@@ -234,7 +236,7 @@ static void write_bare_names_of(struct header *header, const struct winner *winn
     for (size_t i = 0; i < header->spec->scope.parameters.count; i++) {
         const char *name = header->spec->scope.parameters.items[i];
         if (!texts_contain(&defined, name) && !header->spec->parameters[i].is_constant &&
-            !is_template_parameter(header->spec, name))
+            !(automatic_parameters(header->spec) >> i & 1) && !is_template_parameter(header->spec, name))
             buf_printf(header->out, "#define %s %s\n", name,
                        value_format_c(header->arena, winner->entry->bindings.parameters[i]));
     }

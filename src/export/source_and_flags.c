@@ -1,6 +1,7 @@
 /* `--format source` and `--format flags`. */
 #include "base/version.h"
 #include "export/header.h"
+#include "export/header_rewrites.h"
 #include "export/winner.h"
 #include "space/units.h"
 
@@ -21,6 +22,8 @@ static const struct unit *choose_unit(struct entries *entries, const char *wante
         return NULL;
     if (!winner_build(entries->spec, entries->items, &entries->arena, winner, err))
         return NULL;
+
+    note_lost_rewrites(entries);
 
     const struct unit *chosen = NULL;
     struct texts names = {0};

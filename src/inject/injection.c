@@ -11,10 +11,11 @@
 
 enum { LOG_LIMIT = 256 << 20 };
 
-static const char *find_library(const struct context *context, struct arena *arena, struct error *err)
+const char *injection_find_library(const struct context *context, const char *name, struct arena *arena,
+                                   struct error *err)
 {
-    const char *built = path_join(arena, context->helper_folder, INJECTION_LIBRARY);
-    const char *installed = context_installed_path(context, INJECTION_LIBRARY, arena);
+    const char *built = path_join(arena, context->helper_folder, name);
+    const char *installed = context_installed_path(context, name, arena);
     if (file_exists(built))
         return built;
     if (file_exists(installed))
@@ -91,7 +92,7 @@ void injection_add_reader(struct injection *injection, struct log_reader reader)
 bool injection_prepare(struct injection *injection, const char *folder, struct arena *arena,
                        struct error *err)
 {
-    const char *library = find_library(injection->context, arena, err);
+    const char *library = injection_find_library(injection->context, INJECTION_LIBRARY, arena, err);
     if (!library)
         return false;
     struct texts *environment = &injection->environment;

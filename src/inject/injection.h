@@ -24,7 +24,7 @@ struct injection {
     bool cold; /* the program gets an empty JIT cache of its own */
 
     /* Each gets every record. */
-    struct log_reader readers[2];
+    struct log_reader readers[3];
     size_t reader_count;
 
     int exit_status;
@@ -40,6 +40,10 @@ bool injection_prepare(struct injection *injection, const char *folder, struct a
                        struct error *err);
 bool injection_gather(const struct injection *injection, const char *folder, struct arena *arena,
                       struct error *err);
+
+/* The path of one of the libraries that come with gputune; or null. */
+const char *injection_find_library(const struct context *context, const char *name, struct arena *arena,
+                                   struct error *err);
 
 /* These take the next word of a record's value. */
 uint64_t record_number(const char **rest);

@@ -71,7 +71,8 @@ static void note_compile_failure(struct candidate *candidate, const struct image
 {
     if (image->hint)
         candidate->trial.advice = arena_text(candidate->results, image->hint);
-    result_write_failure(&candidate->trial.result, candidate->results, OUTCOME_COMPILE_FAILED, "%s",
+    result_write_failure(&candidate->trial.result, candidate->results,
+                         image->does_not_apply ? OUTCOME_SKIPPED : OUTCOME_COMPILE_FAILED, "%s",
                          image->reason);
 }
 

@@ -3,12 +3,9 @@
 #include "base/clock.h"
 #include "optimize/own_path.h"
 
-#include <inttypes.h>
 #include <poll.h>
 
-enum { SLOWEST_VARIANT = 5, SIGHT_TEST_LIMIT = 8 };
-static const uint64_t TOTAL_DELAY_NS = 250 * MILLISECOND_NS, LONGEST_DELAY_NS = 30 * MILLISECOND_NS;
-static const uint64_t START_UP_NS = 3 * SECOND_NS;
+enum { SIGHT_TEST_LIMIT = 8 };
 /* A program may seed its random numbers with the time in seconds. */
 static const uint64_t SEED_CHANGES_NS = 1100 * MILLISECOND_NS;
 
@@ -41,33 +38,9 @@ static bool hint_at_copy(const struct tree *tree, struct arena *arena, struct er
 
 static bool check_run(struct baseline *baseline, const struct observation *run, struct error *err)
 {
-    const char *colon = run->complaint[0] ? ": " : "";
-    if (run->ending.cause == ENDED_BY_TIME_LIMIT) {
-        error_write(err, ERROR_ANSWER, "the program as it is written ran for longer than --timeout, %s",
-                    format_duration((double)baseline->request.limit_ns).text);
-        return error_hint(err, "it is run dozens of times, so give it a short input");
-    }
-    if (run->ending.cause == ENDED_BY_OUTPUT_LIMIT)
-        return error_set(err, ERROR_ANSWER, "the program prints more than the limit of %s",
-                         format_bytes(COMMAND_OUTPUT_LIMIT).text);
-    if (run->profile.fault)
-        return error_set(err, ERROR_ANSWER, "in the program as it is written, %s", run->profile.fault);
-    if (ending_signal(run->ending) || (run->ending.status && !run->kernels.time_ns)) {
-        error_write(err, ERROR_ANSWER, "the program as it is written exited with %d%s%s", run->ending.status,
-                    colon, run->complaint);
-        return hint_at_copy(&baseline->workshop->tree, &baseline->arena, err);
-    }
-    if (!run->kernels.time_ns)
-        return error_set(err, ERROR_ANSWER, "the program ran no kernel%s%s",
-                         run->failed_calls.count ? ": " : "",
-                         run->failed_calls.count ? run->failed_calls.items[0] : "");
-    if (run->check_failure)
-        return error_set(err, ERROR_ANSWER, "the program as it is written does not pass: %s",
-                         run->check_failure);
-    const struct observation *first = baseline->runs.items[0];
-    return run->ending.status == first->ending.status ||
-           error_set(err, ERROR_ANSWER, "the program as it is written exited with %d, and then with %d",
-                     first->ending.status, run->ending.status);
+    bool never_started = false;
+    return baseline_runs_check(&baseline->runs, run, baseline->request.limit_ns, &never_started, err) ||
+           (never_started && hint_at_copy(&baseline->workshop->tree, &baseline->arena, err));
 }
 
 /* `setting` is one more for the environment, and may be null. */
@@ -87,26 +60,12 @@ static const char *known_copies_path(struct baseline *baseline)
     return path_join(&baseline->arena, baseline->workshop->scratch.path, "known");
 }
 
-/* Later runs need not save what the baseline's have. */
-static bool write_known_copies(struct baseline *baseline, struct error *err)
-{
-    struct buf keys = {0};
-    for (size_t i = 0; i < BASELINE_RUNS && baseline->runs.items[i]; i++) {
-        const struct observation *run = baseline->runs.items[i];
-        for (size_t k = 0; k < run->copy_count; k++)
-            if (observation_data(run, run->copies[k].key))
-                buf_add(&keys, &run->copies[k].key, sizeof(struct key));
-    }
-    bool ok = file_replace_unsynced(known_copies_path(baseline), buf_text(&keys), keys.size, err);
-    buf_free(&keys);
-    return ok;
-}
-
 static bool add_run(struct baseline *baseline, size_t index, const char *setting, struct error *err)
 {
     const struct observation *run = baseline->runs.items[index] =
         run_with(baseline, baseline->request, setting, err);
-    return run && check_run(baseline, run, err) && write_known_copies(baseline, err);
+    return run && check_run(baseline, run, err) &&
+           baseline_runs_write_known(&baseline->runs, known_copies_path(baseline), err);
 }
 
 bool baseline_run_first(struct baseline *baseline, struct error *err)
@@ -149,7 +108,7 @@ static bool add_last_run(struct baseline *baseline, struct error *err)
     if (result.outcome == OUTCOME_OK) {
         baseline->runs.items[2] = guarded;
         baseline->tolerates_guards = true;
-        return write_known_copies(baseline, err);
+        return baseline_runs_write_known(&baseline->runs, known_copies_path(baseline), err);
     }
     /* Two runs may have shown too little of what varies anyway. */
     bool ok = add_run(baseline, 2, NULL, err);
@@ -165,9 +124,7 @@ bool baseline_learn(struct baseline *baseline, struct error *err)
 {
     if (baseline->runs.items[BASELINE_RUNS - 1])
         return true;
-    const uint64_t delay_ns =
-        MIN(TOTAL_DELAY_NS / baseline->runs.items[0]->kernels.launches, LONGEST_DELAY_NS);
-    if (!add_run(baseline, 1, arena_printf(&baseline->arena, INJECTION_DELAY "=%" PRIu64, delay_ns), err))
+    if (!add_run(baseline, 1, baseline_runs_delay(&baseline->runs, &baseline->arena), err))
         return false;
     while (clock_ns() - baseline->first_ended_ns < SEED_CHANGES_NS)
         poll(NULL, 0, 10);
@@ -177,8 +134,7 @@ bool baseline_learn(struct baseline *baseline, struct error *err)
 struct run_request baseline_variant_request(const struct baseline *baseline)
 {
     struct run_request request = baseline->request;
-    request.limit_ns =
-        MIN(request.limit_ns, SLOWEST_VARIANT * baseline->runs.items[0]->ending.wall_ns + START_UP_NS);
+    request.limit_ns = baseline_runs_limit_ns(&baseline->runs, request.limit_ns);
     return request;
 }
 
@@ -223,7 +179,6 @@ bool baseline_sees_any(struct baseline *baseline, bool *sees, struct error *err)
 
 void baseline_free(struct baseline *baseline)
 {
-    for (size_t i = 0; i < BASELINE_RUNS; i++)
-        observation_free(baseline->runs.items[i]);
+    baseline_runs_free(&baseline->runs);
     arena_free(&baseline->arena);
 }

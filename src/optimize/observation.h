@@ -14,6 +14,7 @@ struct run_request {
     struct texts environment;
     bool has_guards; /* after its allocations */
     uint64_t limit_ns, check_limit_ns;
+    struct log_reader reader; /* gets the library's records too; its `take` may be null */
 };
 
 struct host_copy {
@@ -50,6 +51,19 @@ struct observation {
     size_t mapping_count;
 };
 
+/* Where a run is made. */
+struct run_place {
+    const struct context *context;
+    const struct tracker *tracker; /* may be null */
+    const char *folder;            /* that the commands run in */
+    struct texts environment;
+    const char *scratch; /* a folder for the observation's own files */
+};
+
+/* Runs it in the user's own folder, and leaves there what it writes. Only files directly in that folder are
+ * seen. */
+struct observation *observe_in_place(const struct run_place *place, const struct run_request *request,
+                                     struct error *err);
 /* Leaves the workspace as it was. Null on an error; whatever the program does is none. */
 struct observation *observe(struct workshop *workshop, struct workspace *workspace,
                             const struct run_request *request, struct error *err);

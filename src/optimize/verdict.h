@@ -2,8 +2,7 @@
 #ifndef OPTIMIZE_VERDICT_H
 #define OPTIMIZE_VERDICT_H
 
-#include "optimize/compare.h"
-#include "optimize/observation.h"
+#include "optimize/baseline_runs.h"
 
 /* Reasons have these, so that a constant can be named for what it does. */
 #define CHANGES_THE_ANSWER "changes the answer"
@@ -13,12 +12,6 @@
 #define NOTHING_TO_CHECK                                                                                     \
     "nothing that can be checked comes out of the program: its answer is the same with its kernels "         \
     "skipped, or differs in every run"
-
-struct baseline_runs {
-    struct observation *items[BASELINE_RUNS];
-    const struct texts *outputs;
-    bool has_check; /* the user's, which takes the place of all comparisons */
-};
 
 /* Sets the result's failure, if the run has one. The allowance's echoes are those of the changed constants.
  */

@@ -1,13 +1,12 @@
 #include "optimize/workshop.h"
 
 #include "base/file.h"
+#include "optimize/commands.h"
 #include "optimize/own_path.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
-
-enum { WAIT_MILLISECONDS = 20, EXCERPT_LIMIT = 300 };
 
 bool workshop_open(struct workshop *workshop, const char *root, const struct texts *own_files,
                    uint64_t byte_limit, struct error *err)
@@ -134,43 +133,6 @@ bool workspace_is_building(const struct workspace *workspace)
     return workspace->build.pid && !supervisor_has_ended(&workspace->build, 0);
 }
 
-bool workshop_await(const struct workshop *workshop, struct child *supervisor, struct ending *ending,
-                    struct error *err)
-{
-    while (!supervisor_has_ended(supervisor, WAIT_MILLISECONDS)) {
-        if (!context_check(workshop->context, err)) {
-            supervisor_stop(supervisor);
-            return false;
-        }
-        if (workshop->tracker)
-            tracker_report(workshop->tracker);
-    }
-    return supervisor_finish(supervisor, ending, err);
-}
-
-const char *workspace_excerpt(const struct workspace *workspace, const char *log, struct arena *arena)
-{
-    struct buf text = {0};
-    const char *chosen = "";
-    char *rest = NULL;
-    if (file_read(log, COMMAND_OUTPUT_LIMIT, &text, &(struct error){0}) && text.size) {
-        for (char *line = strtok_r(text.data, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
-            bool is_error = text_contains_any(line, "error: error( ***") || strstr(line, "error ") ||
-                            strstr(line, "Error");
-            chosen = line;
-            if (is_error)
-                break;
-        }
-    }
-    const char *own = strstr(chosen, workspace->copy.path),
-               *after = own ? own + strlen(workspace->copy.path) : chosen;
-    char excerpt[EXCERPT_LIMIT];
-    text_copy(excerpt, sizeof excerpt,
-              arena_printf(arena, "%.*s%s%s", own ? (int)(own - chosen) : 0, chosen, own ? "." : "", after));
-    buf_free(&text);
-    return text_trim(arena, excerpt, strlen(excerpt));
-}
-
 /* If it has not, the program is still the last variant's, whatever the build's exit status. */
 static bool has_renewed_program(const struct workshop *workshop, const struct texts *written)
 {
@@ -187,7 +149,7 @@ bool workshop_finish_build(struct workshop *workshop, struct workspace *workspac
     struct texts written = {0};
     if (!workspace->build.pid)
         return true;
-    if (!workshop_await(workshop, &workspace->build, &ending, err) ||
+    if (!command_await(workshop->context, workshop->tracker, &workspace->build, &ending, err) ||
         !copy_list_written(&workspace->copy, workshop->builds ? arena : &workshop->arena, &written, err) ||
         !copy_settle(&workspace->copy, err))
         return false;
@@ -196,7 +158,7 @@ bool workshop_finish_build(struct workshop *workshop, struct workspace *workspac
     const bool is_renewed = has_renewed_program(workshop, &written);
     workshop->busy_ns += ending.wall_ns;
     const char *excerpt =
-        ending.status || !is_renewed ? workspace_excerpt(workspace, workspace->log, arena) : "";
+        ending.status || !is_renewed ? log_excerpt(workspace->log, workspace->copy.path, arena) : "";
     if (strstr(excerpt, "No space left on device"))
         return error_set(err, ERROR_MACHINE, "a build ran out of room in %s: %s", workshop->scratch.path,
                          excerpt);

@@ -61,11 +61,4 @@ bool workspace_is_building(const struct workspace *workspace);
 bool workshop_finish_build(struct workshop *workshop, struct workspace *workspace, struct arena *arena,
                            struct result *result, struct error *err);
 
-/* Waits for a command, unless the context is cancelled first. */
-bool workshop_await(const struct workshop *workshop, struct child *supervisor, struct ending *ending,
-                    struct error *err);
-/* The line of a log that says most about a failure, without the copy's path; or empty. */
-const char *workspace_excerpt(const struct workspace *workspace, const char *log,
-                              struct arena *arena) NEVER_NULL;
-
 #endif

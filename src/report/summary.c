@@ -1,6 +1,7 @@
 #include "report/summary.h"
 
 #include "report/failures.h"
+#include "rewrite/rewrite.h"
 #include "store/ranking.h"
 
 #include <inttypes.h>
@@ -70,6 +71,23 @@ static bool has_errors(const struct run *run)
     return false;
 }
 
+/* A bit for each parameter that is a rewrite. They are many, and mostly off, so they share one column. */
+static uint64_t rewrite_bits(const struct trials *trials)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < trials->parameter_names.count; i++)
+        bits |= (uint64_t)is_rewrite_parameter(trials->parameter_names.items[i]) << i;
+    return bits;
+}
+
+static const char *rewrites_text(struct summary *summary, const struct trial *trial)
+{
+    const struct trials *trials = &summary->run->trials;
+    const struct trial *baseline = summary->ranking.baseline ? summary->ranking.baseline : trials->items;
+    return values_format_changes(&trials->parameter_names, trial->values, baseline->values,
+                                 rewrite_bits(trials), &summary->arena);
+}
+
 static void add_columns(const struct run *run, struct table *table)
 {
     table_column(table, "#", true, 0);
@@ -87,7 +105,10 @@ static void add_columns(const struct run *run, struct table *table)
     if (has_errors(run))
         table_column(table, "error", true, 3);
     for (size_t i = 0; i < run->trials.parameter_names.count; i++)
-        table_column(table, run->trials.parameter_names.items[i], true, 0);
+        if (!is_rewrite_parameter(run->trials.parameter_names.items[i]))
+            table_column(table, run->trials.parameter_names.items[i], true, 0);
+    if (rewrite_bits(&run->trials))
+        table_column(table, "rewrites", false, 5);
     table_column(table, "", false, 0);
 }
 
@@ -118,7 +139,10 @@ static void add_row(struct summary *summary, struct table *table, size_t rank)
     if (has_errors(run))
         table_cell(table, "%.2g", trial->result.metrics[METRIC_ERROR]);
     for (size_t i = 0; i < run->trials.parameter_names.count; i++)
-        table_cell(table, "%s", value_format(&summary->arena, trial->values[i]));
+        if (!is_rewrite_parameter(run->trials.parameter_names.items[i]))
+            table_cell(table, "%s", value_format(&summary->arena, trial->values[i]));
+    if (rewrite_bits(&run->trials))
+        table_cell(table, "%s", rewrites_text(summary, trial));
     table_cell(table, "%s", row_label(&summary->ranking, rank));
 }
 
@@ -126,8 +150,19 @@ static const char *changes_text(struct summary *summary, const struct trial *tri
 {
     const struct trials *trials = &summary->run->trials;
     const struct trial *baseline = summary->ranking.baseline;
-    if (!trials->are_programs || !baseline)
-        return values_format(&summary->arena, &trials->parameter_names, trial->values, " ");
+    if (!trials->are_programs || !baseline) {
+        struct texts parts = {0};
+        for (size_t i = 0; i < trials->parameter_names.count; i++)
+            if (!is_rewrite_parameter(trials->parameter_names.items[i]))
+                texts_add(&parts, &summary->arena,
+                          values_format(&summary->arena,
+                                        &(struct texts){&trials->parameter_names.items[i], 1},
+                                        &trial->values[i], ""));
+        if (rewrites_text(summary, trial)[0])
+            texts_add(&parts, &summary->arena, rewrites_text(summary, trial));
+        return parts.count || !rewrite_bits(trials) ? texts_join(&parts, &summary->arena, " ")
+                                                    : "no rewrites";
+    }
     return trial == baseline ? "the program as it is written"
                              : values_format_changes(&trials->parameter_names, trial->values,
                                                      baseline->values, UINT64_MAX, &summary->arena);

@@ -217,7 +217,7 @@ bool ptx_calls_device_runtime(const char *ptx)
     return false;
 }
 
-static bool is_compilers_own(const char *name)
+bool ptx_is_compilers_variable(const char *name)
 {
     return name[0] == '$' || text_starts(name, "__cudart_") || text_starts(name, "__unnamed_") ||
            text_starts(name, "__nv_name_map") || text_starts(name, "_ZTV");
@@ -229,7 +229,7 @@ struct texts ptx_device_variables(struct arena *arena, const char *ptx)
     struct texts names = {0};
     const char *cursor = ptx;
     for (struct variable variable; (variable = next_variable(&cursor, ".global")).name.length;)
-        if (!is_compilers_own(variable.name.start))
+        if (!ptx_is_compilers_variable(variable.name.start))
             map_add(&declared, key_of(variable.name.start, variable.name.length));
     /* The first time that a name is met is its declaration. */
     for (struct word word; declared.count && (word = next_word(&ptx)).length;) {

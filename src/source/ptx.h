@@ -25,6 +25,8 @@ struct texts ptx_variable_symbols(struct arena *arena, const char *ptx);
 bool ptx_calls_device_runtime(const char *ptx);
 /* The linked names of the __constant__ variables that have no initializer. */
 struct texts ptx_blank_constants(struct arena *arena, const char *ptx);
+/* Such as a string or a table of the math library, which no program can name. */
+bool ptx_is_compilers_variable(const char *name);
 /* The linked names of the __device__ variables that the code refers to, less the compiler's own. */
 struct texts ptx_device_variables(struct arena *arena, const char *ptx);
 /* The most alignment, in bytes, that any one of its accesses to global memory needs. */

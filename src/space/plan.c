@@ -1,5 +1,6 @@
 #include "space/plan.h"
 
+#include "space/automatic.h"
 #include "space/units.h"
 
 static bool build_dimensions(const struct expr *const specs[3], const struct bindings *bindings,
@@ -47,11 +48,12 @@ static bool same_settings(struct unit a, struct unit b)
     return key_equal(unit_key(&a, (struct key){0}), unit_key(&b, (struct key){0}));
 }
 
-/* Steps that differ only in their kernel share one compilation. */
+/* Steps that differ only in their kernel share one compilation, unless it is rewritten. */
 static void place_kernel(struct plan *plan, struct step *step, const struct unit *unit, const char *kernel,
                          struct arena *arena)
 {
-    while (step->unit < plan->unit_count && !same_settings(plan->units[step->unit], *unit))
+    while (step->unit < plan->unit_count &&
+           (unit->rewriting || !same_settings(plan->units[step->unit], *unit)))
         step->unit++;
     if (step->unit == plan->unit_count)
         *ARENA_PUSH(arena, plan->units, plan->unit_count) = *unit;
@@ -61,9 +63,19 @@ static void place_kernel(struct plan *plan, struct step *step, const struct unit
         texts_add(kernels, arena, kernel);
 }
 
+static void rewrite_launch(struct plan *plan, struct step *step, const struct unit *unit, struct arena *arena)
+{
+    struct error why;
+    if (unit->source->compiler == COMPILER_CUBIN)
+        plan->refusal =
+            arena_printf(arena, "%s is machine code, and has no PTX to rewrite", unit->source->name);
+    else if (!rewrite_step(unit->rewriting, step, &why))
+        plan->refusal = arena_text(arena, why.message);
+}
+
 static bool build_kernel_step(const struct spec *spec, const struct step_spec *step_spec, bool tuned,
-                              const struct bindings *bindings, struct arena *arena, struct plan *plan,
-                              struct error *err)
+                              const struct workload *workload, const struct bindings *bindings,
+                              struct arena *arena, struct plan *plan, struct error *err)
 {
     struct step *step = &plan->steps[plan->step_count - 1];
     struct unit unit;
@@ -72,12 +84,15 @@ static bool build_kernel_step(const struct spec *spec, const struct step_spec *s
         !build_launch(step_spec, bindings, &step->launch, err) ||
         !build_carveout(step_spec->carveout, bindings, step, err))
         return false;
-    place_kernel(plan, step, &unit, kernel, arena);
     step->argument_count = step_spec->argument_count;
     step->arguments = arena_new(arena, step->argument_count, sizeof *step->arguments);
     for (size_t i = 0; i < step->argument_count; i++)
         if (!argument_build(&step_spec->arguments[i], bindings, arena, &step->arguments[i], err))
             return false;
+    unit.rewriting = tuned ? automatic_rewriting(spec, bindings->parameters, step, workload, arena) : NULL;
+    if (unit.rewriting)
+        rewrite_launch(plan, step, &unit, arena);
+    place_kernel(plan, step, &unit, kernel, arena);
     return true;
 }
 
@@ -121,8 +136,9 @@ bool plan_build(const struct spec *spec, const struct steps *steps, const struct
         struct step *step = ARENA_PUSH(arena, plan->steps, plan->step_count);
         *step = (struct step){.name = step_spec->name, .place = step_spec->place};
         bool tuned = steps == &spec->steps;
-        bool built = step_spec->kernel ? build_kernel_step(spec, step_spec, tuned, bindings, arena, plan, err)
-                                       : build_memset(step_spec, workload, bindings, step, err);
+        bool built = step_spec->kernel
+                         ? build_kernel_step(spec, step_spec, tuned, workload, bindings, arena, plan, err)
+                         : build_memset(step_spec, workload, bindings, step, err);
         if (!built)
             return false;
     }

@@ -56,6 +56,8 @@ static bool launch_fits(const struct launch *launch, const struct target *target
 bool plan_fits_device(const struct plan *plan, const struct target *target, struct arena *arena,
                       struct result *result)
 {
+    if (plan->refusal)
+        return result_fail(result, arena, OUTCOME_SKIPPED, "%s", plan->refusal);
     for (size_t i = 0; i < plan->step_count; i++)
         if (!plan->steps[i].is_memset && !launch_fits(&plan->steps[i].launch, target, arena, result))
             return false;

@@ -2,6 +2,7 @@
 #include "space/spec.h"
 
 #include "base/file.h"
+#include "space/automatic.h"
 #include "space/yaml/read.h"
 
 #include <stdlib.h>
@@ -160,7 +161,7 @@ bool spec_set(struct spec *spec, const char *assignment, struct error *err)
     struct axis *axis =
         find_axis(spec, text_trim(&spec->arena, assignment, (size_t)(equals - assignment)), place, err);
     struct node values = split_values(&spec->arena, equals + 1, place);
-    if (!axis || !read_axis(spec, &values, axis, err))
+    if (!axis || !read_axis(spec, &values, axis, err) || !automatic_check_values(spec, place, err))
         return false;
     /* A program as it is written is its own reference, so it is always tried. */
     for (size_t i = 0; spec->program && i < spec->scope.parameters.count; i++)

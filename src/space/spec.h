@@ -152,6 +152,15 @@ struct search_wishes {
     int device;
 };
 
+/* With `automatic: true`, each rewrite is a parameter. */
+struct automatic {
+    bool is_on;
+    size_t parameters[REWRITE_LIMIT]; /* by rewrite */
+    /* For a kernel that will replace one in a program, what is known there of its arguments; otherwise null.
+     */
+    struct known_argument *in_program;
+};
+
 struct spec {
     struct arena arena;
     struct bundle bundle;
@@ -173,6 +182,7 @@ struct spec {
     size_t option_count;
     struct constant *constants;
     size_t constant_count;
+    struct automatic automatic;
     const struct program_spec *program; /* null for a kernel's space; a program's has no steps */
 
     struct argument_spec *arguments;

@@ -1,6 +1,7 @@
 #include "space/units.h"
 
 #include "base/file.h"
+#include "space/automatic.h"
 #include "space/compiler_options.h"
 #include "space/constants.h"
 
@@ -282,7 +283,7 @@ static void add_step_uses(const struct spec *spec, const struct step_spec *step,
 
 struct uses spec_compiled_uses(const struct spec *spec)
 {
-    struct uses uses = {0};
+    struct uses uses = {.parameters = automatic_parameters(spec)};
     for (size_t i = 0; i < spec->option_count; i++)
         uses_add(&uses, option_uses(&spec->options[i]));
     for (size_t i = 0; i < spec->steps.count; i++)

@@ -169,7 +169,7 @@ static void merge_tables(struct merge *merge)
         "AND (disturbed OR outcome = 'ok' AND excluded.outcome IN ('wrong', 'crashed'))",
         0);
     merge->counts->snapshots += copy_rows(
-        merge, query_new(merge->from, "SELECT * FROM snapshots"),
+        merge, query_new(merge->from, "SELECT * FROM snapshots WHERE kind != '" SNAPSHOT_REPLACEMENTS "'"),
         "INSERT INTO snapshots VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET taken = excluded.taken, "
         "details = excluded.details WHERE excluded.taken > taken",
         0);

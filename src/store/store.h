@@ -74,7 +74,8 @@ bool store_load_winner(struct store *store, const struct run *run, struct arena 
  */
 #define SNAPSHOT_PROBE "probe" /* its subject is a GPU's name */
 #define SNAPSHOT_JIT "jit"
-#define SNAPSHOT_PROGRAM "program" /* from `explain -- COMMAND` */
+#define SNAPSHOT_PROGRAM "program"           /* from `explain -- COMMAND` */
+#define SNAPSHOT_REPLACEMENTS "replacements" /* code for `run`, which is never imported */
 bool store_save_snapshot(struct store *store, const char *kind, const char *subject, json_t *details,
                          struct error *err);
 /* An object from subject to details, for the caller to release. Null on failure. */

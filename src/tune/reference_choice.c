@@ -1,5 +1,7 @@
 #include "tune/reference_choice.h"
 
+#include "tune/rewrite_guide.h"
+
 struct choice {
     struct kernel_evaluator *kernels;
     struct search_request request;
@@ -31,9 +33,16 @@ static bool replace_reference(struct choice *choice, const struct value *variant
 static bool search(struct choice *choice, struct result *failure, struct error *err)
 {
     struct run *run = choice->run;
+    const struct instance *instance = choice->kernels->instance;
+    struct search_request request = choice->request;
     struct search_report report;
     run->method.conditions = reference_conditions(choice->kernels->reference).low;
-    bool ok = search_run(&choice->request, &run->trials, &report, err);
+    /* A climb needs times, and every point. */
+    if (instance->spec->automatic.is_on && !request.evaluator.only_builds && !run->coverage.shard[0] &&
+        !(request.guide = rewrite_guide_new(instance, &request, err)).self)
+        return false;
+    bool ok = search_run(&request, &run->trials, &report, err);
+    rewrite_guide_free(request.guide);
     run->method.strategy = report.strategy;
     run->effort.measured = report.measured;
     *failure = report.reference_failure;

@@ -9,6 +9,7 @@
 #include "inject/library/launches.h"
 #include "inject/library/modules.h"
 #include "inject/library/results.h"
+#include "inject/library/samples.h"
 #include "inject/library/tampering.h"
 #include "inject/library/textures.h"
 
@@ -25,8 +26,15 @@ struct row {
 
 #define KERNEL_LAUNCHES "cuLaunchKernel cuLaunchKernelEx cuLaunchCooperativeKernel"
 
+static void hear_checked_launch(const struct cupti_call *call)
+{
+    samples_hear_launch(call);
+    tampering_hear_launch(call);
+}
+
 static const struct row check_rows[] = {
-    {KERNEL_LAUNCHES " cuGraphLaunch", tampering_hear_launch, BEFORE_AND_AFTER},
+    {KERNEL_LAUNCHES, hear_checked_launch, BEFORE_AND_AFTER},
+    {"cuGraphLaunch", tampering_hear_launch, BEFORE_AND_AFTER},
     {"cuMemcpy cuMemcpyAsync cuMemcpyDtoH cuMemcpyDtoHAsync cuMemcpyAtoH cuMemcpyAtoHAsync",
      results_hear_copy, AFTER_SUCCESS},
     {"cuMemcpy2D cuMemcpy2DUnaligned cuMemcpy2DAsync", results_hear_copy_2d, AFTER_SUCCESS},
@@ -132,6 +140,7 @@ bool calls_listen(struct cupti *cupti, enum purpose given, struct error *err)
     if (purpose == PURPOSE_CHECK) {
         results_start();
         tampering_start();
+        samples_start();
     }
     return cupti_listen(cupti, is_wanted, hear, err);
 }

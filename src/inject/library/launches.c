@@ -30,7 +30,7 @@ static struct plain_arguments read_extended(const struct extended_arguments *giv
                                     given->extra};
 }
 
-static struct plain_arguments read_call(const struct cupti_call *call, struct step_launch *launch)
+struct plain_arguments launch_read_call(const struct cupti_call *call, struct step_launch *launch)
 {
     struct plain_arguments plain = {0};
     *launch = (struct step_launch){.symbol = call->symbol,
@@ -70,7 +70,7 @@ void launches_hear(const struct cupti_call *call)
     if (call->is_leaving ? !choice.job : !call->symbol || !jobs_are_open())
         return;
     struct step_launch launch;
-    const struct plain_arguments plain = read_call(call, &launch);
+    const struct plain_arguments plain = launch_read_call(call, &launch);
     if (!call->is_leaving && launch_runs_now(plain.stream))
         choice = jobs_choose(launch.symbol, launch.grid, launch.block);
     if (!choice.job)

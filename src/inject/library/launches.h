@@ -20,6 +20,10 @@ struct extended_arguments {
 
 void launches_hear(const struct cupti_call *call);
 
+struct step_launch;
+/* Fills all of the launch but its parameters. */
+struct plain_arguments launch_read_call(const struct cupti_call *call, struct step_launch *launch);
+
 /* The stream that a call means by this handle. */
 CUstream launch_stream(const struct cupti_call *call, CUstream given);
 /* A launch that is being recorded into a graph does not run now. */

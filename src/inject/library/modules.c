@@ -3,14 +3,14 @@
 #include "inject/library/calls.h"
 #include "inject/library/handles.h"
 #include "inject/library/jobs.h"
+#include "inject/library/log.h"
+#include "source/module_image.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-static const uint32_t WRAPPER_MAGIC = 0x466243B1, FAT_BINARY_MAGIC = 0xBA55ED50;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct arena arena;
@@ -51,29 +51,15 @@ void modules_hear_code(const struct cupti_module *loaded)
     pthread_mutex_unlock(&lock);
 }
 
-/* A fat binary or PTX text. A cubin has no PTX, so it gives nothing. */
-static struct mapping measure_image(const unsigned char *image)
-{
-    uint32_t magic = 0;
-    uint16_t header_bytes = 0;
-    uint64_t bytes = 0;
-    memcpy(&magic, image, sizeof magic);
-    if (magic == WRAPPER_MAGIC)
-        return measure_image(((const unsigned char *const *)image)[1]);
-    if (magic != FAT_BINARY_MAGIC)
-        return (struct mapping){
-            image, is_elf((struct mapping){image, sizeof magic}) ? 0 : strlen((const char *)image)};
-    memcpy(&header_bytes, image + 6, sizeof header_bytes);
-    memcpy(&bytes, image + 8, sizeof bytes);
-    return (struct mapping){image, header_bytes + bytes};
-}
-
 /* The capture does without the PTX if this fails. */
 static void save_image(const struct module *module, const void *image)
 {
     struct arena scratch = {0};
     struct error ignored;
-    struct mapping whole = measure_image(image);
+    struct mapping whole = module_image_measure(image);
+    Dl_info file;
+    if (dladdr(image, &file) && file.dli_fname)
+        log_record("origin=%s %s", module->name, file.dli_fname);
     if (whole.size && jobs_may_write(whole.size, &ignored))
         file_replace_unsynced(arena_printf(&scratch, MODULE_IMAGE, jobs_settings()->folder, module->name),
                               whole.bytes, whole.size, &ignored);

@@ -102,8 +102,7 @@ static bool add_parameters(struct regions *regions, const struct step_launch *la
     for (size_t i = 0; i < launch->parameter_count; i++) {
         const struct parameter *parameter = &launch->parameters[i];
         struct buf hex = {0};
-        for (size_t k = 0; k < parameter->size; k++)
-            buf_printf(&hex, "%02x", ((const unsigned char *)parameter->bytes)[k]);
+        buf_add_hex(&hex, parameter->bytes, parameter->size);
         log_record("parameter=%zu %s", regions->job, buf_text(&hex));
         buf_free(&hex);
         for (size_t at = 0; at + sizeof *words <= parameter->size; at += 4) {

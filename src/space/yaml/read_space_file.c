@@ -1,5 +1,6 @@
 /* The top level of a space file, section by section. */
 #include "base/file.h"
+#include "space/automatic.h"
 #include "space/yaml/read.h"
 
 #include <ctype.h>
@@ -9,10 +10,10 @@
 enum { FORMAT_VERSION = 1, NAME_LENGTH_LIMIT = 100, OPTION_LIMIT = 256 };
 
 static const char *const top_keys[] = {
-    "format",     "name",      "source",      "kernel",  "compiler", "include", "problem",
-    "parameters", "baseline",  "constraints", "defines", "options",  "launch",  "steps",
-    "arguments",  "buffers",   "symbols",     "setup",   "verify",   "work",    "export",
-    "limits",     "addresses", "constants",   "program", NULL,
+    "format",     "name",      "source",      "kernel",  "compiler",  "include", "problem",
+    "parameters", "baseline",  "constraints", "defines", "options",   "launch",  "steps",
+    "arguments",  "buffers",   "symbols",     "setup",   "verify",    "work",    "export",
+    "limits",     "addresses", "constants",   "program", "automatic", NULL,
 };
 static const char *const program_top_keys[] = {"format",    "name",    "program", "parameters", "constraints",
                                                "constants", "options", "verify",  NULL};
@@ -90,6 +91,29 @@ static bool read_parameters(struct spec *spec, const struct node *root, struct e
         spec->parameters[i].place = map->keys[i].place;
     }
     return true;
+}
+
+/* The file may have given a rewrite's parameter other values already. */
+static bool read_automatic(struct spec *spec, const struct node *root, struct error *err)
+{
+    const struct node *node = node_find(root, "automatic");
+    struct texts *names = &spec->scope.parameters;
+    struct value value = value_bool(false);
+    if (node && !read_value(spec, node, &value, err))
+        return false;
+    if (value.kind != VALUE_BOOL)
+        return node_fail(node, err, "automatic is true or false");
+    spec->automatic.is_on = value_is_true(value);
+    for (size_t i = 0; node && spec->automatic.is_on && rewrites[i]; i++) {
+        const size_t index = spec->automatic.parameters[i] = texts_find(names, rewrites[i]->parameter);
+        if (index < names->count)
+            continue;
+        if (!declare(spec, names, &(struct node){.text = rewrites[i]->parameter, .place = node->place}, err))
+            return false;
+        const struct axis values = automatic_values(rewrites[i], &spec->arena);
+        spec->parameters[index] = (struct parameter){values, values, .place = node->place};
+    }
+    return automatic_check_values(spec, NULL, err);
 }
 
 static bool read_baseline(struct spec *spec, const struct node *root, struct error *err)
@@ -285,10 +309,10 @@ bool read_space_file(struct spec *spec, const struct node *root, struct error *e
 {
     typedef bool section(struct spec *, const struct node *, struct error *);
     static section *const of_kernel[] = {
-        read_format,      read_space_name, read_problem,        read_parameters, read_baseline,
-        read_constraints, read_constants,  read_compiler,       read_options,    read_arguments,
-        read_addresses,   read_main_steps, read_setup,          read_verify,     read_work,
-        read_limits,      read_export,     read_pointer_tables, check_buffers,   NULL,
+        read_format,         read_space_name, read_problem,  read_parameters, read_automatic, read_baseline,
+        read_constraints,    read_constants,  read_compiler, read_options,    read_arguments, read_addresses,
+        read_main_steps,     read_setup,      read_verify,   read_work,       read_limits,    read_export,
+        read_pointer_tables, check_buffers,   NULL,
     };
     static section *const of_program[] = {
         read_format,    read_space_name, read_program, read_parameters,          read_constraints,
