@@ -71,7 +71,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libgputune.a
 
 $(BUILD)/fake/%.so.1: tests/fake/%.c .deps/config.mk
 	@mkdir -p $(@D)
-	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -g -MMD -MP -fPIC -shared -fno-strict-aliasing -Wl,-soname,$(@F) $< -lm -ldl -o $@
+	@$(CC) $(INCLUDES) $(WARNINGS) -O2 -g -MMD -MP -fPIC -shared -fno-strict-aliasing -Wl,-Bsymbolic-functions -Wl,-soname,$(@F) $< -lm -ldl -o $@
 
 test-programs: all $(UNIT_TESTS) $(patsubst tests/%.c,$(BUILD)/%.so.1,$(wildcard tests/fake/*.c))
 

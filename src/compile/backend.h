@@ -19,8 +19,6 @@ struct compiling {
 bool compile_with_nvrtc(struct compiling *compiling, struct error *err);
 bool compile_with_nvcc(struct compiling *compiling, struct error *err);
 bool compile_ptx(struct compiling *compiling, struct error *err);
-/* Turns the image's PTX into machine code, with these options for nvJitLink. */
-bool assemble_ptx(struct compiling *compiling, struct texts given, struct error *err);
 typedef bool backend(struct compiling *compiling, struct error *err);
 /* Takes the PTX from one of those backends, and rewrites it before it is assembled. */
 bool compile_rewritten(struct compiling *compiling, backend *to_ptx, struct error *err);

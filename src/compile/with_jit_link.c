@@ -73,25 +73,20 @@ static bool link_inputs(struct compiling *compiling, struct texts options, const
     return true;
 }
 
-bool assemble_ptx(struct compiling *compiling, struct texts given, struct error *err)
-{
-    struct image *image = compiling->image;
-    struct texts options = {0};
-    image->built = compiling->unit->ptx_only;
-    texts_add(&options, compiling->arena, "-Xptxas=-v");
-    for (size_t i = 0; i < given.count; i++)
-        texts_add(&options, compiling->arena, given.items[i]);
-    const struct input ptx = {JIT_LINK_INPUT_PTX, image->ptx, strlen(image->ptx) + 1, "kernel.ptx"};
-    return image->built || link_inputs(compiling, options, &ptx, 1, err);
-}
-
 bool compile_ptx(struct compiling *compiling, struct error *err)
 {
+    struct image *image = compiling->image;
     struct buf text = {0};
+    struct texts options = {0};
     unit_render(compiling->unit, &text);
-    compiling->image->ptx = buf_finish(&text, compiling->arena);
+    image->ptx = buf_finish(&text, compiling->arena);
     compiling->symbols = compiling->unit->kernels;
-    return assemble_ptx(compiling, compiling->unit->options, err);
+    image->built = compiling->unit->ptx_only;
+    texts_add(&options, compiling->arena, "-Xptxas=-v");
+    for (size_t i = 0; i < compiling->unit->options.count; i++)
+        texts_add(&options, compiling->arena, compiling->unit->options.items[i]);
+    const struct input ptx = {JIT_LINK_INPUT_PTX, image->ptx, strlen(image->ptx) + 1, "kernel.ptx"};
+    return image->built || link_inputs(compiling, options, &ptx, 1, err);
 }
 
 static bool map_device_runtime(const struct compiling *compiling, struct mapping *library, struct error *err)

@@ -3,23 +3,51 @@
 
 #include <string.h>
 
-/* A CUDA source's other options have done their work once there is PTX. */
+/* The other options have done their work once there is PTX. */
 static struct texts assembler_options(const struct unit *unit, struct arena *arena)
 {
-    static const char *const forms[][2] = {{"-Xptxas=", "-Xptxas="},
-                                           {"--ptxas-options=", "-Xptxas="},
-                                           {"-maxrregcount=", "-maxrregcount="},
-                                           {"--maxrregcount=", "-maxrregcount="}};
+    static const char *const prefixes[] = {
+        "-Xptxas=", "--ptxas-options=", "-maxrregcount=", "--maxrregcount="};
     struct texts options = {0};
-    for (size_t i = 0; i < unit->options.count; i++) {
-        const char *option = unit->options.items[i];
-        if (!source_is_cuda(unit->source))
-            texts_add(&options, arena, option);
-        for (size_t k = 0; source_is_cuda(unit->source) && k < COUNT_OF(forms); k++)
-            if (text_starts(option, forms[k][0]))
-                texts_add(&options, arena, arena_printf(arena, "%s%s", forms[k][1], strchr(option, '=') + 1));
-    }
+    for (size_t i = 0; i < unit->options.count; i++)
+        for (size_t k = 0; k < COUNT_OF(prefixes); k++)
+            if (text_starts(unit->options.items[i], prefixes[k]))
+                texts_add(&options, arena, unit->options.items[i]);
     return options;
+}
+
+/* Inline assembly that ends an empty kernel, holds the module, and opens an empty function for the kernel's
+ * own end. NVRTC writes the module's header. */
+static const char *as_cuda(const char *ptx, struct arena *arena)
+{
+    struct buf text = {0};
+    buf_puts(&text, "extern \"C\" __global__ void gputune_before() { asm volatile(R\"gputune(ret; }\n");
+    while (*ptx) {
+        const size_t length = strcspn(ptx, "\n");
+        const char *start = ptx + strspn(ptx, " \t");
+        if (!text_starts(start, ".version") && !text_starts(start, ".target") &&
+            !text_starts(start, ".address_size"))
+            buf_add(&text, ptx, length);
+        buf_puts(&text, "\n");
+        ptx += length + (ptx[length] != '\0');
+    }
+    buf_puts(&text, ".func gputune_after() {)gputune\"); }\n");
+    return buf_finish(&text, arena);
+}
+
+/* nvJitLink makes relocatable code, which takes more registers and cannot spill to shared memory. NVRTC's
+ * ptxas compiles a whole program, as nvcc's does. */
+static bool assemble(struct compiling *compiling, const char *ptx, struct texts options, struct error *err)
+{
+    const struct unit *unit = compiling->unit;
+    const struct source source = {unit->source->name, as_cuda(ptx, compiling->arena), .self_contained = true};
+    struct compiling inner = *compiling;
+    inner.unit =
+        &(struct unit){&source, .options = options, .arch = unit->arch, .arch_suffix = unit->arch_suffix};
+    compiling->image->built = unit->ptx_only;
+    const bool ok = unit->ptx_only || compile_with_nvrtc(&inner, err);
+    compiling->image->ptx = ptx;
+    return ok;
 }
 
 bool compile_rewritten(struct compiling *compiling, backend *to_ptx, struct error *err)
@@ -35,9 +63,10 @@ bool compile_rewritten(struct compiling *compiling, backend *to_ptx, struct erro
     if (!ok || !image->built)
         return ok;
 
-    struct rewritten rewritten;
+    struct rewritten rewritten = {.ptx = image->ptx};
     struct error why;
-    if (!rewrite_kernel(image->ptx, compiling->symbols.items[0], unit->rewriting, compiling->toolchain->major,
+    if (rewriting_has_choice(unit->rewriting) &&
+        !rewrite_kernel(image->ptx, compiling->symbols.items[0], unit->rewriting, compiling->toolchain->major,
                         arena, &rewritten, &why)) {
         image->built = false;
         image->does_not_apply = true;
@@ -46,6 +75,5 @@ bool compile_rewritten(struct compiling *compiling, backend *to_ptx, struct erro
     }
     struct texts options = assembler_options(unit, arena);
     texts_merge(&options, arena, &rewritten.options);
-    image->ptx = rewritten.ptx;
-    return assemble_ptx(compiling, options, err);
+    return assemble(compiling, rewritten.ptx, options, err);
 }

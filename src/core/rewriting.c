@@ -1,5 +1,10 @@
 #include "core/rewriting.h"
 
+bool rewriting_has_choice(const struct rewriting *rewriting)
+{
+    return rewriting && !memory_is_zeros(rewriting->choices, sizeof rewriting->choices);
+}
+
 static void wire_known_argument(struct wire *wire, struct known_argument *argument)
 {
     wire_blob(wire, &argument->bytes, &argument->size);

@@ -36,6 +36,8 @@ struct rewriting {
     enum variable_access variables;
 };
 
+/* One without any only has the PTX assembled as that of the others is. It may be null. */
+bool rewriting_has_choice(const struct rewriting *rewriting);
 /* Null stays null. */
 void wire_rewriting(struct wire *wire, const struct rewriting **given);
 

@@ -13,10 +13,11 @@ enum { WATCH_JIT = 1, WATCH_KERNELS = 2, WATCH_COPIES = 4, WATCH_RESULTS = 8 };
 
 /* With WATCH_RESULTS. Each of these may be absent. */
 #define INJECTION_KNOWN_COPIES "GPUTUNE_INJECTION_KNOWN_COPIES" /* a file of the keys of data not to save */
-#define INJECTION_GUARDS "GPUTUNE_INJECTION_GUARDS"   /* if it is set, allocations get guard bands */
-#define INJECTION_DELAY "GPUTUNE_INJECTION_DELAY"     /* before each launch, in nanoseconds */
-#define INJECTION_SAMPLES "GPUTUNE_INJECTION_SAMPLES" /* if it is set, some launches' arguments are logged   \
-                                                       */
+#define INJECTION_GUARDS "GPUTUNE_INJECTION_GUARDS" /* if it is set, allocations get guard bands */
+#define INJECTION_DELAY "GPUTUNE_INJECTION_DELAY"   /* before each launch, in nanoseconds */
+#define INJECTION_SAMPLES                                                                                    \
+    "GPUTUNE_INJECTION_SAMPLES" /* if it is set, some launches' arguments are logged                         \
+                                 */
 #define INJECTION_SKIPPED                                                                                    \
     "GPUTUNE_INJECTION_SKIPPED" /* kernels not to run: linked names, each between spaces */
 

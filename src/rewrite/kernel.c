@@ -3,6 +3,8 @@
 #include "base/key.h"
 #include "rewrite/words.h"
 
+enum { FIRST_ARCH = 70 };
+
 struct reach {
     struct arena *arena;
     struct map by_name; /* to the item that defines it */
@@ -57,6 +59,10 @@ bool ptx_kernel_read(const char *ptx, const char *symbol, struct arena *arena, s
     *kernel = (struct ptx_kernel){0};
     if (!ptx_parse(ptx, arena, &kernel->module, err))
         return false;
+    if (kernel->module.arch < FIRST_ARCH)
+        return error_set(err, ERROR_ANSWER,
+                         "its PTX is for sm_%d, whose code may rely on a warp's threads running in step",
+                         kernel->module.arch);
     keep_reached(&kernel->module, symbol, arena);
     for (size_t i = 0; i < kernel->module.count; i++) {
         struct item *item = &kernel->module.items[i];

@@ -20,7 +20,8 @@ static const char *const size_names[AXES] = {"%ntid.x",   "%ntid.y",   "%ntid.z"
 struct regrouping {
     struct rewriter *rewriter;
     int64_t threads, items, adjacent, total;
-    const char *indexes[AXES]; /* the registers that stand for the original thread's */
+    struct registers registers; /* of the original code */
+    const char *indexes[AXES];  /* the registers that stand for the original thread's */
 };
 
 static int64_t size_along(const struct rewriting *rewriting, int axis)
@@ -79,34 +80,52 @@ static bool check_kernel(const struct regrouping *plan, struct error *err)
            error_set(err, ERROR_ANSWER, "it is too long to be repeated %" PRId64 " times", copies);
 }
 
-/* Sets the indexes of the first of the adjacent threads. The folding makes these divisions cheap. */
+/* Sets the indexes of a group of adjacent threads, the first of which counts such groups. The folding makes
+ * these divisions cheap. */
 static void find_indexes(struct regrouping *plan, int64_t item)
 {
     struct rewriter *rewriter = plan->rewriter;
-    const int64_t stride = plan->threads * plan->adjacent, work = stride * plan->items;
+    const int64_t work = plan->threads * plan->items, groups = plan->total / plan->adjacent;
     const char *block = rewriter_register(rewriter, 32), *thread = rewriter_register(rewriter, 32),
                *start = rewriter_register(rewriter, 32), *number = rewriter_register(rewriter, 32);
     rewriter_emit(rewriter, "mov.u32 %s, %%ctaid.x; mov.u32 %s, %%tid.x;", block, thread);
     rewriter_emit(rewriter, "mad.lo.u32 %s, %s, %" PRId64 ", %" PRId64 ";", start, block, work,
-                  item * stride);
-    rewriter_emit(rewriter, "mad.lo.u32 %s, %s, %" PRId64 ", %s;", number, thread, plan->adjacent, start);
-    if (plan->total % work) {
+                  item * plan->threads);
+    rewriter_emit(rewriter, "add.u32 %s, %s, %s;", number, start, thread);
+    if (groups % work) {
         const char *is_spare = rewriter_register(rewriter, 1), *bounded = rewriter_register(rewriter, 32);
-        rewriter_emit(rewriter, "setp.ge.u32 %s, %s, %" PRId64 "; @%s ret;", is_spare, number, plan->total,
+        rewriter_emit(rewriter, "setp.ge.u32 %s, %s, %" PRId64 "; @%s ret;", is_spare, number, groups,
                       is_spare);
         /* This changes no value, and shows the range. */
-        rewriter_emit(rewriter, "min.u32 %s, %s, %" PRId64 ";", bounded, number,
-                      plan->total - plan->adjacent);
+        rewriter_emit(rewriter, "min.u32 %s, %s, %" PRId64 ";", bounded, number, groups - 1);
         number = bounded;
     }
     for (int axis = 0; axis < AXES; axis++) {
         const char *rest = rewriter_register(rewriter, 32);
-        const int64_t size = size_along(rewriter->rewriting, axis);
+        const int64_t size = size_along(rewriter->rewriting, axis) / (axis ? 1 : plan->adjacent);
         plan->indexes[axis] = rewriter_register(rewriter, 32);
         rewriter_emit(rewriter, "rem.u32 %s, %s, %" PRId64 ";", plan->indexes[axis], number, size);
         rewriter_emit(rewriter, "div.u32 %s, %s, %" PRId64 ";", rest, number, size);
         number = rest;
     }
+}
+
+/* So that a register that is written once still is. `names` has the copy's name for each, or null. */
+static struct statement with_own_registers(const struct regrouping *plan, struct statement statement,
+                                           const char **names)
+{
+    struct arena *arena = plan->rewriter->arena;
+    struct texts used = names_read(&statement, arena), written = names_written(&statement, arena);
+    texts_merge(&used, arena, &written);
+    for (size_t i = 0; i < used.count; i++) {
+        const struct ptx_register *known = registers_find(&plan->registers, used.items[i]);
+        if (!known || known->writes != 1 || !known->bits)
+            continue;
+        if (!names[known->index])
+            names[known->index] = rewriter_register(plan->rewriter, known->bits);
+        statement = statement_rename(statement, used.items[i], names[known->index], arena);
+    }
+    return statement;
 }
 
 static struct statement with_original_indexes(const struct regrouping *plan, struct statement statement)
@@ -130,39 +149,35 @@ static void copy_body(const struct regrouping *plan, bool is_first)
     struct rewriter *rewriter = plan->rewriter;
     const struct statements *body = rewriter_body(rewriter);
     const char *end = rewriter_label(rewriter);
+    const char **names = arena_new(rewriter->arena, plan->registers.count, sizeof *names);
     int depth = 0;
     rewriter_keep(rewriter, (struct statement){STATEMENT_OPEN, .text = ""});
     for (size_t i = 0; i < body->count; i++) {
-        const struct statement *statement = &body->items[i];
-        depth += (statement->kind == STATEMENT_OPEN) - (statement->kind == STATEMENT_CLOSE);
-        if (!depth && statement->kind == STATEMENT_DIRECTIVE && opcode_is(statement->text, ".reg .local")) {
+        const struct statement statement =
+            is_first ? body->items[i] : with_own_registers(plan, body->items[i], names);
+        depth += (statement.kind == STATEMENT_OPEN) - (statement.kind == STATEMENT_CLOSE);
+        if (!depth && statement.kind == STATEMENT_DIRECTIVE && opcode_is(statement.text, ".reg .local")) {
             if (is_first)
                 *ARENA_PUSH(rewriter->arena, rewriter->declarations.items, rewriter->declarations.count) =
-                    *statement;
-        } else if (statement_is(statement, "ret exit", 0)) {
+                    statement;
+        } else if (statement_is(&statement, "ret exit", 0)) {
             rewriter_emit(rewriter, "bra %s;", end);
-            rewriter_guard_last(rewriter, statement->guard);
+            rewriter_guard_last(rewriter, statement.guard);
         } else {
-            rewriter_keep(rewriter, with_original_indexes(plan, *statement));
+            rewriter_keep(rewriter, with_original_indexes(plan, statement));
         }
     }
     rewriter_keep(rewriter, (struct statement){STATEMENT_CLOSE, .text = ""});
     rewriter_emit(rewriter, "%s:", end);
 }
 
-/* The first index is a multiple of their number, so the others only set its low bits, where that is a power
- * of two. */
 static void copy_for_adjacent_threads(struct regrouping *plan, bool is_first)
 {
-    struct rewriter *rewriter = plan->rewriter;
-    const bool is_power_of_two = !(plan->adjacent & (plan->adjacent - 1));
-    const char *first = rewriter_register(rewriter, 32);
-    rewriter_emit(rewriter, "and.b32 %s, %s, %" PRId64 ";", first, plan->indexes[0],
-                  is_power_of_two ? -plan->adjacent : -1);
+    const char *group = plan->indexes[0];
     for (int64_t i = 0; i < plan->adjacent; i++) {
-        plan->indexes[0] = rewriter_register(rewriter, 32);
-        rewriter_emit(rewriter, "%s %s, %s, %" PRId64 ";", is_power_of_two ? "or.b32" : "add.u32",
-                      plan->indexes[0], first, i);
+        plan->indexes[0] = rewriter_register(plan->rewriter, 32);
+        rewriter_emit(plan->rewriter, "mad.lo.u32 %s, %s, %" PRId64 ", %" PRId64 ";", plan->indexes[0], group,
+                      plan->adjacent, i);
         copy_body(plan, is_first && !i);
     }
 }
@@ -174,10 +189,12 @@ bool regroup(struct rewriter *rewriter, struct grouping grouping, struct error *
     if (!regroup_launch(rewriter->rewriting, grouping, rewriter->block, rewriter->grid, err) ||
         !check_kernel(&plan, err))
         return false;
+    plan.registers = registers_of(rewriter_body(rewriter), rewriter->arena);
     for (int64_t item = 0; item < plan.items; item++) {
         find_indexes(&plan, item);
         copy_for_adjacent_threads(&plan, !item);
     }
+    registers_free(&plan.registers);
     rewriter_emit(rewriter, "ret;");
     rewriter_commit(rewriter);
     rewriter_require_sizes(rewriter);

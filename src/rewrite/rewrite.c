@@ -1,6 +1,7 @@
 #include "rewrite/rewrite.h"
 
 #include "rewrite/fold.h"
+#include "rewrite/offsets.h"
 #include "rewrite/regroup.h"
 #include "rewrite/variables.h"
 
@@ -108,6 +109,8 @@ static bool apply_all(struct rewriter *rewriter, struct error *err)
             return false;
         fold_constants(rewriter);
     }
+    if (grouping.adjacent > 1)
+        separate_offsets(rewriter);
     apply_some(rewriter, false);
     return place_variables(rewriter, err);
 }

@@ -45,7 +45,7 @@ bool rewrite_step(const struct rewriting *rewriting, struct step *step, struct e
 struct rewritten {
     const char *ptx; /* the one kernel, after its conditions */
     struct conditions conditions;
-    struct texts options; /* for nvJitLink */
+    struct texts options; /* for NVRTC */
 };
 
 /* Fails, with the reason, if the choices do not suit the kernel. `toolkit` is the compiler's major version.

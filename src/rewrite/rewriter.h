@@ -20,7 +20,7 @@ struct rewriter {
     int32_t toolkit; /* the compiler's major version */
     struct ptx_kernel kernel;
     struct conditions conditions;
-    struct texts options;      /* for ptxas, as nvJitLink takes them */
+    struct texts options;      /* for ptxas, as NVRTC takes them */
     int64_t block[3], grid[3]; /* of the rewritten kernel's launch */
     bool knows_sizes;          /* the launch must have just those */
     bool has_constants;

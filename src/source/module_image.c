@@ -21,3 +21,11 @@ struct mapping module_image_measure(const unsigned char *image)
     memcpy(&bytes, image + 8, sizeof bytes);
     return (struct mapping){image, header_bytes + bytes};
 }
+
+bool module_image_read(const char *path, struct buf *image)
+{
+    enum { FILE_LIMIT = 1 << 30, HEADER_BYTES = 16 };
+    return file_is_regular(path) && file_read(path, FILE_LIMIT, image, &(struct error){0}) &&
+           image->size >= HEADER_BYTES && memcmp(image->data, &WRAPPER_MAGIC, sizeof WRAPPER_MAGIC) != 0 &&
+           module_image_measure((const unsigned char *)image->data).size <= image->size;
+}

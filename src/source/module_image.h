@@ -6,5 +6,7 @@
 
 /* All its bytes. A cubin has no PTX, so it gives none. */
 struct mapping module_image_measure(const unsigned char *image);
+/* The same in a file, which the driver has just accepted. */
+bool module_image_read(const char *path, struct buf *image);
 
 #endif

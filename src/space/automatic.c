@@ -97,7 +97,7 @@ const struct rewriting *automatic_rewriting(const struct spec *spec, const struc
                                   .variables = spec->steps.count > 1 ? VARIABLES_FORBIDDEN : VARIABLES_OWN};
     for (size_t i = 0; spec->automatic.is_on && rewrites[i]; i++)
         rewriting.choices[i] = automatic_choice(rewrites[i], values[spec->automatic.parameters[i]]);
-    if (memory_is_zeros(rewriting.choices, sizeof rewriting.choices))
+    if (!rewriting_has_choice(&rewriting))
         return NULL;
     memcpy(rewriting.block, launch->block, sizeof rewriting.block);
     memcpy(rewriting.grid, launch->grid, sizeof rewriting.grid);

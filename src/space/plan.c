@@ -53,7 +53,7 @@ static void place_kernel(struct plan *plan, struct step *step, const struct unit
                          struct arena *arena)
 {
     while (step->unit < plan->unit_count &&
-           (unit->rewriting || !same_settings(plan->units[step->unit], *unit)))
+           (rewriting_has_choice(unit->rewriting) || !same_settings(plan->units[step->unit], *unit)))
         step->unit++;
     if (step->unit == plan->unit_count)
         *ARENA_PUSH(arena, plan->units, plan->unit_count) = *unit;
@@ -92,6 +92,8 @@ static bool build_kernel_step(const struct spec *spec, const struct step_spec *s
     unit.rewriting = tuned ? automatic_rewriting(spec, bindings->parameters, step, workload, arena) : NULL;
     if (unit.rewriting)
         rewrite_launch(plan, step, &unit, arena);
+    else if (tuned && spec->automatic.is_on && unit.source->compiler == COMPILER_PTX)
+        unit.rewriting = arena_new(arena, 1, sizeof *unit.rewriting);
     place_kernel(plan, step, &unit, kernel, arena);
     return true;
 }

@@ -325,14 +325,22 @@ static size_t image_size(const char *image)
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
+    const void *given = image;
     if (setting("CUDA_VERSION", 13000) < 12000)
         return CUDA_ERROR_INVALID_IMAGE;
+    if (*(const unsigned char *)image == 0x50) /* a fat binary, whose cubin comes first */
+        image = memmem(image, 1024, ELFMAG, SELFMAG);
     if (setting("REFUSES_CUBINS", 0) && *(const char *)image == ELFMAG0)
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
+    const uint64_t arguments[] = {(uint64_t)module, (uint64_t)given};
+    if (standin_hooks)
+        standin_hooks->before("cuModuleLoadData", (void *)arguments);
     *module = calloc(1, sizeof **module);
     (*module)->image = memcpy(calloc(1, image_size(image) + 1), image, image_size(image));
     if (standin_hooks)
         standin_hooks->module(image, image_size(image));
+    if (standin_hooks)
+        standin_hooks->call("cuModuleLoadData", arguments, 0);
     return status();
 }
 
@@ -422,7 +430,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     if (standin_hooks)
         standin_hooks->launch(&launch, function->name, 0);
     function = launch.function; /* which a listener may have replaced */
-    const struct call call = {arguments, (long)grid_x * block_x, function->module->variables[0].memory};
+    const struct call call = {arguments, (long)grid_x * block_x, function->module->variables[0].memory,
+                              image_size(function->module->image)};
     double microseconds = 2 + function->row->run(&call);
     machine.clock_us += microseconds;
     if (standin_hooks && machine.refused)
@@ -454,8 +463,40 @@ CUresult cuMemGetAddressRange(CUdeviceptr *base, size_t *bytes, CUdeviceptr addr
 
 CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address)
 {
+    if (attribute == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+        return cuMemGetAddressRange(value, &(size_t){0}, address);
     *(unsigned *)value = attribute == CU_POINTER_ATTRIBUTE_MEMORY_TYPE ? CU_MEMORYTYPE_DEVICE : 0;
     return cuMemGetAddressRange(&(CUdeviceptr){0}, &(size_t){0}, address);
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr address)
+{
+    (void)count;
+    return cuPointerGetAttribute(*values, *attributes, address);
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context)
+{
+    *context = (CUcontext)&machine;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id)
+{
+    *id = context != NULL;
+    return CUDA_SUCCESS;
+}
+
+/* It gives only the launch. */
+CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags,
+                          CUdriverProcAddressQueryResult *outcome)
+{
+    (void)version, (void)flags;
+    *function = strcmp(name, "cuLaunchKernel") ? NULL : (void *)cuLaunchKernel;
+    if (outcome)
+        *outcome = *function ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    return CUDA_SUCCESS;
 }
 
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset, size_t *size)
@@ -580,3 +621,9 @@ ANSWERS(cuGraphExecHostNodeSetParams, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuFuncGetName, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuKernelGetName, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuArray3DGetDescriptor_v2, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuStreamGetCtx, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphKernelNodeSetParams_v2, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphExecKernelNodeSetParams_v2, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphClone, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphNodeFindInClone, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuGraphDestroy, CUDA_ERROR_NOT_SUPPORTED)

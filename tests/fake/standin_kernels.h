@@ -22,6 +22,7 @@ struct call {
     void **arguments;
     long threads;
     void *first_variable;
+    size_t code_bytes;
 };
 
 #define ARGUMENT(type, index) (*(type *)call->arguments[index])
@@ -307,6 +308,18 @@ static double run_drifts(const struct call *call)
     return 10;
 }
 
+/* Shorter code claims to be faster, and a division by a constant is shorter. STANDIN_SHORT_CODE_IS_WRONG is
+ * the count of elements at which code shorter than STANDIN_LONG_CODE gives another answer. */
+static double run_divides(const struct call *call)
+{
+    const int n = ARGUMENT(int, 2);
+    const bool is_wrong =
+        n == setting("SHORT_CODE_IS_WRONG", 0) && (long)call->code_bytes < setting("LONG_CODE", 0);
+    for (int i = 0; i < n; i++)
+        ARGUMENT(int *, 0)[i] = ARGUMENT(int *, 1)[i] / ARGUMENT(int, 3) + is_wrong;
+    return setting("SAME_TIME", 0) ? 50 : (double)call->code_bytes / 100;
+}
+
 static const struct kernel_row {
     const char *name;
     double (*run)(const struct call *call);
@@ -332,6 +345,7 @@ static const struct kernel_row {
     {"gathers", run_gathers, {32}},
     {"finds", run_finds, {8, 8, 4}},
     {"blends", run_blends, {8, 4, 4}},
+    {"divides", run_divides, {8, 8, 4, 4}},
     {"drifts", run_drifts, {8, 4}},
 };
 

@@ -66,11 +66,21 @@ static void save_image(const struct module *module, const void *image)
     arena_free(&scratch);
 }
 
+static void save_file(const struct module *module, const char *path)
+{
+    struct buf image = {0};
+    if (module_image_read(path, &image))
+        save_image(module, image.data);
+    buf_free(&image);
+}
+
 void modules_hear_load(const struct cupti_call *call)
 {
     if (call->is_leaving && !*call->status) {
         handles_put(&code_of, call_result(call), just_loaded);
-        if (just_loaded && !text_equal(call->function, "cuModuleLoad"))
+        if (just_loaded && text_equal(call->function, "cuModuleLoad"))
+            save_file(just_loaded, (const char *)call_word(call, 1));
+        else if (just_loaded)
             save_image(just_loaded, (const void *)call_word(call, 1));
     }
     just_loaded = NULL;

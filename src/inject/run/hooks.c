@@ -5,6 +5,7 @@
 #include "inject/run/aliasing.h"
 #include "inject/run/graphs.h"
 #include "inject/run/swap.h"
+#include "source/module_image.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -20,6 +21,7 @@ enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2 }; /* cuGetProcAddress's flags *
     X(cuLaunchKernel_ptsz, cuLaunchKernel, 7000)                                                             \
     X(cuLaunchKernelEx, cuLaunchKernelEx, 11060)                                                             \
     X(cuLaunchKernelEx_ptsz, cuLaunchKernelEx, 11060)                                                        \
+    X(cuModuleLoad, cuModuleLoad, 2000)                                                                      \
     X(cuModuleLoadData, cuModuleLoadData, 2000)                                                              \
     X(cuModuleLoadDataEx, cuModuleLoadDataEx, 2010)                                                          \
     X(cuModuleLoadFatBinary, cuModuleLoadFatBinary, 2000)                                                    \
@@ -174,6 +176,16 @@ static CUresult after_instance(CUresult status, const CUgraphExec *instance, CUg
 {
     if (status == CUDA_SUCCESS)
         graphs_note_instance(*instance, graph, flags);
+    return status;
+}
+
+HOOK(cuModuleLoad, void **module, const char *path)
+{
+    struct buf image = {0};
+    const CUresult status = DRIVER(cuModuleLoad)(module, path);
+    if (status == CUDA_SUCCESS && module_image_read(path, &image))
+        originals_note_load(*module, image.data, false);
+    buf_free(&image);
     return status;
 }
 
