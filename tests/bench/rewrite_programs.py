@@ -17,10 +17,11 @@ from pathlib import Path
 from common import GPUTUNE, report, within
 
 MEAN_TARGET, SLOWEST_ALLOWED, SECONDS_TARGET = 1.07, 0.99, 15
+TIMING = re.compile(r"time|elapsed|sec|\b[mun]?s\b|\d[mun]s|/s|bandwidth|flop|speed|perf|throughput", re.IGNORECASE)
 
 
 def watch(folder, command):
-    """Gives each kernel's total microseconds, and what the program says apart from its numbers, which include times."""
+    """Gives each kernel's total microseconds, and the exit status with the printed lines that tell of no time or speed."""
     done = subprocess.run(
         [GPUTUNE, "capture", "--json", "--", *command],
         cwd=folder,
@@ -31,8 +32,14 @@ def watch(folder, command):
         check=False,
     )
     document, _ = json.JSONDecoder().raw_decode(done.stderr, re.search(r'{\s*"kernels"', done.stderr).start())
-    words = re.sub(r"[-+]?\d[\d.]*(e[-+]?\d+)?", " ", done.stdout).split()
-    return {kernel["symbol"]: kernel["total_us"] for kernel in document["kernels"]}, (done.returncode, words)
+    lines = [line for line in done.stdout.splitlines() if not TIMING.search(line)]
+    return {kernel["symbol"]: kernel["total_us"] for kernel in document["kernels"]}, [done.returncode, *lines]
+
+
+def keeps_output(before, after):
+    """A line that differs between the program's own runs is not compared."""
+    steady = [index for index, lines in enumerate(zip(*before)) if len(set(lines)) == 1]
+    return all(len(run) == len(before[0]) and all(run[i] == before[0][i] for i in steady) for run in after)
 
 
 def compare(folder, command, store, symbol, runs):
@@ -49,7 +56,7 @@ def compare(folder, command, store, symbol, runs):
     return {
         "speedup": speedup(lambda times: times[symbol]),
         "total_speedup": speedup(lambda times: sum(times.values())),
-        "same_output": all(before[1] == after[1] for before, after in pairs),
+        "same_output": keeps_output(*([output for _, output in side] for side in zip(*pairs))),
     }
 
 

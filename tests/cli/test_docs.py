@@ -18,6 +18,11 @@ class Docs(Case):
         self.write("main.cu", "#define TILE 8" + "\n" * 39 + "    scale<<<(n + 255) / 256, 256>>>(x);\n")
         self.assertEqual(self.json("check", self.write("p.yaml", example), "--count")["valid"], 18)
 
+    def test_the_space_with_rewrites_is_valid(self):
+        example = re.search(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/rewriting.md").read_text()).group(1)
+        self.write("scale.cu", "__global__ void scale(float *out, const float *in, int n) { *out = in[n - 1]; }\n")
+        self.assert_all_ok(self.json("check", self.write("scale.yaml", example), "--max-evals", 5), 5)
+
     def test_the_reference_starts_with_a_valid_space(self):
         example = re.search(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/space-files.md").read_text()).group(1)
         self.write("weights.npy", npy("f", range(9)))

@@ -11,15 +11,16 @@ from support import BUILD, ROOT, Case, needs
 
 # A folder includes only folders before it.
 LAYERS = (
-    "base core expr source search space cuda compile worker store formats measure tune report export "
+    "base core expr source rewrite search space cuda compile worker store formats measure tune report export "
     "inject jit capture explain optimize cli"
 ).split()
 
 # Only these may reach a private folder's headers, even by way of a header that they may include.
 PRIVATE = {
-    "cuda/": ("cuda/", "compile/", "worker/gpu/", "worker/serve.c", "inject/library/"),
+    "cuda/": ("cuda/", "compile/", "worker/gpu/", "worker/serve.c", "inject/library/", "inject/run/"),
     "worker/gpu/": ("worker/gpu/", "worker/serve.c"),
     "inject/library/": ("inject/library/",),
+    "inject/run/": ("inject/run/",),
 }
 
 
@@ -102,7 +103,7 @@ class Layers(Case):
         )
         self.assertEqual(
             sources_with(r"\b(sigaction|signal)\("),
-            {"cli/main.c", "cli/signals.c", "base/process.c", "base/supervisor.c"},
+            {"cli/main.c", "cli/signals.c", "base/process.c", "base/supervisor.c", "base/handover.c"},
         )
 
     def test_only_the_session_measures(self):
@@ -114,7 +115,7 @@ class Layers(Case):
         defined_in, used_by = {}, {}
         for source in (ROOT / "src").rglob("*.c"):
             built = BUILD / source.relative_to(ROOT).with_suffix(".o")
-            if source.parent.name == "library":  # it is linked in one step, so it has no objects
+            if source.parent.name in ("library", "run"):  # each is linked in one step, so it has no objects
                 built = self.folder / f"{source.stem}.o"
                 self.execute("cc", "-c", *compiler_flags(ROOT / "src"), source, "-o", built)
             rows = [line.split()[-2:] for line in self.execute("nm", "-g", built).stdout.splitlines()]

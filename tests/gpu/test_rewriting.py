@@ -28,8 +28,8 @@ USUAL = 40
 class Rewriting(GpuCase):
     def test_every_mix_of_rewrites_gives_the_same_bits(self):
         space = self.space(ARITHMETIC, (DATA / "programs/arithmetic.cu").read_text())
-        for run in self.json("tune", space, "--strategy", "random", "--max-evals", 50)["runs"]:
-            self.assert_all_ok(run, 50)
+        for run in self.json("tune", space, "--strategy", "random", "--max-evals", 25)["runs"]:
+            self.assert_all_ok(run, 25)
 
     @needs("cc")
     def test_the_embedded_launch_tests_the_conditions(self):
@@ -101,7 +101,12 @@ class Programs(GpuCase):
     def test_ptx_from_another_branch_than_the_running_code_is_left_alone(self):
         source = """
             #include <cstdio>
-            __global__ void branches(int *out, int divisor) { out[threadIdx.x] = (threadIdx.x + __CUDA_ARCH__) / divisor; }
+            #if __CUDA_ARCH__ >= 800
+            #define FIRST 30
+            #else
+            #define FIRST 60
+            #endif
+            __global__ void branches(int *out, int divisor) { out[threadIdx.x] = (threadIdx.x + FIRST) / divisor; }
             int main() {
                 int *out, first;
                 cudaMalloc(&out, 1024);

@@ -7,9 +7,8 @@
 #include "optimize/binary/suitability.h"
 #include "source/signature.h"
 
-#include <math.h>
-
-/* A kernel's other shapes are tuned too if each has this share of its time. */
+/* If a kernel gains in its longest shape, the same rewrites are tried in each other that has this share of
+ * its time. */
 static const double NOTABLE_SHAPE = 0.15;
 static const uint64_t LEAST_BUDGET_NS = SECOND_NS, LEAST_LAUNCH_LIMIT_NS = 10 * SECOND_NS;
 
@@ -18,6 +17,8 @@ struct chosen_launch {
     struct rewritten_kernel *kernel;
     const struct shape_count *shape;
     struct usual_launch usual;
+    const struct chosen_launch *longest; /* of the same kernel; null if this is it */
+    const struct value *winner;          /* null unless it has gained */
 };
 
 struct optimizing {
@@ -64,12 +65,21 @@ static bool run_first(struct optimizing *self, struct error *err)
 }
 
 static void add_launch(struct optimizing *self, struct rewritten_kernel *kernel,
-                       const struct shape_count *shape)
+                       const struct shape_count *shape, const struct chosen_launch *longest)
 {
     const struct usual_launch usual = samples_find_usual(&self->samples, kernel->symbol, &shape->launch);
-    self->launches[self->jobs.count] = (struct chosen_launch){kernel, shape, usual};
+    self->launches[self->jobs.count] = (struct chosen_launch){kernel, shape, usual, .longest = longest};
     self->jobs.items[self->jobs.count++] =
         (struct job){.kernels = kernel->symbol, .launch = usual.number, .shape = &shape->launch};
+}
+
+static void add_other_shapes(struct optimizing *self, const struct chosen_launch *longest,
+                             const struct kernel_profile *seen)
+{
+    for (const struct shape_count *shape = seen->shapes; shape < seen->shapes + seen->shape_count; shape++)
+        if (self->jobs.count < JOB_LIMIT && shape != longest->shape &&
+            (double)shape->total_ns >= NOTABLE_SHAPE * (double)seen->total_ns)
+            add_launch(self, longest->kernel, shape, longest);
 }
 
 static void choose_launches(struct optimizing *self)
@@ -88,19 +98,13 @@ static void choose_launches(struct optimizing *self)
                                       signature_shorten(arena_text(self->arena, seen->name), self->arena),
                                       time_ns / program->before_ns, time_ns, .after_ns = time_ns};
         if (suits_by_name(seen->symbol, &why))
-            add_launch(self, &program->kernels[i], kernel_longest_shape(seen));
+            add_launch(self, &program->kernels[i], kernel_longest_shape(seen), NULL);
         else
             program->kernels[i].reason = arena_text(self->arena, why.message);
     }
-    for (size_t i = 0; i < program->kernel_count; i++) {
-        const struct kernel_profile *seen = &profile->kernels[i];
-        for (const struct shape_count *shape = seen->shapes; shape < seen->shapes + seen->shape_count;
-             shape++)
-            if (!program->kernels[i].reason && self->jobs.count < JOB_LIMIT &&
-                shape != kernel_longest_shape(seen) &&
-                (double)shape->total_ns >= NOTABLE_SHAPE * (double)seen->total_ns)
-                add_launch(self, &program->kernels[i], shape);
-    }
+    for (size_t job = 0, count = self->jobs.count; job < count; job++)
+        add_other_shapes(self, &self->launches[job],
+                         &profile->kernels[self->launches[job].kernel - program->kernels]);
 }
 
 /* No launch can take longer than the whole first run did. */
@@ -126,49 +130,55 @@ static bool capture_launches(struct optimizing *self, struct error *err)
     return ok;
 }
 
-static void take_tuned(struct optimizing *self, struct rewritten_kernel *kernel,
+static void take_tuned(struct optimizing *self, struct chosen_launch *launch,
                        const struct tuned_launch *tuned)
 {
-    if (!kernel->replacements.count) { /* the first shape that gains speaks for the kernel */
+    struct rewritten_kernel *kernel = launch->kernel;
+    launch->winner = tuned->values;
+    if (!launch->longest) {
         kernel->changes = tuned->changes;
         kernel->advice = tuned->advice;
     }
-    kernel->reason = NULL;
     for (size_t i = 0; i < tuned->replacements.count; i++)
         *ARENA_PUSH(self->arena, kernel->replacements.items, kernel->replacements.count) =
             tuned->replacements.items[i];
 }
 
 /* Its part of the budget, by its time in the program. */
-static uint64_t budget_of(const struct optimizing *self, size_t job)
+static uint64_t budget_of(const struct optimizing *self, const struct rewritten_kernel *kernel)
 {
     const uint64_t whole_ns = self->request->settings.search.budget_ns;
-    double total_ns = 0;
-    for (size_t i = 0; i < self->jobs.count; i++)
-        total_ns += (double)self->launches[i].shape->total_ns;
-    return MAX((uint64_t)((double)whole_ns * (double)self->launches[job].shape->total_ns / fmax(total_ns, 1)),
-               MIN(whole_ns, LEAST_BUDGET_NS));
+    return MAX((uint64_t)((double)whole_ns * kernel->share), MIN(whole_ns, LEAST_BUDGET_NS));
 }
 
 /* A kernel that cannot be rewritten is one row with a reason. */
 static bool tune_launch(struct optimizing *self, size_t job, struct error *err)
 {
     const struct binary_request *request = self->request;
-    const struct chosen_launch *launch = &self->launches[job];
+    struct chosen_launch *launch = &self->launches[job];
     struct rewritten_kernel *kernel = launch->kernel;
-    struct launch_request tuning = {request->context,    &self->program->target, self->proof.request.cupti,
-                                    request->settings,   request->sets,          request->allows_rounding,
-                                    request->byte_limit, request->observer,      &self->jobs.items[job],
-                                    launch->usual};
+    if (launch->longest && !launch->longest->winner)
+        return true;
+    struct launch_request tuning = {request->context,
+                                    &self->program->target,
+                                    self->proof.request.cupti,
+                                    request->settings,
+                                    request->sets,
+                                    request->allows_rounding,
+                                    request->byte_limit,
+                                    request->observer,
+                                    &self->jobs.items[job],
+                                    launch->usual,
+                                    launch->longest ? launch->longest->winner : NULL};
     struct tuned_launch tuned;
     struct error why = {0};
-    tuning.settings.search.budget_ns = budget_of(self, job);
+    tuning.settings.search.budget_ns = budget_of(self, kernel);
     tuning.settings.session.timeout_ns = launch_limit_ns(self);
     announce(self, arena_printf(self->arena, "Tuning %s, at %s", kernel->name,
                                 launch_text(&launch->shape->launch, self->arena)));
     if (launch_tune(&tuning, self->arena, &tuned, &why))
-        take_tuned(self, kernel, &tuned);
-    else if (!kernel->reason && !kernel->replacements.count)
+        take_tuned(self, launch, &tuned);
+    else if (!launch->longest)
         kernel->reason = arena_text(self->arena, why.message);
     kernel->variant_count += tuned.variant_count;
     return context_check(request->context, err);

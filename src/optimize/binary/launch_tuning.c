@@ -97,6 +97,8 @@ static bool apply_sets(struct launch_tuning *self, struct error *err)
         struct parameter *parameter = &self->spec->parameters[self->spec->automatic.parameters[i]];
         if (rewrites[i]->changes_rounding && request->allows_rounding)
             parameter->chosen = axis_with(parameter->chosen, value_bool(true), &self->spec->arena);
+        if (request->like)
+            parameter->chosen = (struct axis){&request->like[self->spec->automatic.parameters[i]], 1};
         parameter->chosen = axis_with(parameter->chosen, parameter->listed.values[0], &self->spec->arena);
         parameter->baseline = parameter->listed.values;
     }
@@ -210,8 +212,11 @@ static bool take_winner(struct launch_tuning *self, struct error *err)
     if (ranking.speedup < LEAST_SPEEDUP)
         return error_set(err, ERROR_ANSWER, "none of %zu rewrites is faster with the same output",
                          self->tuned->variant_count);
-    if (!add_replacement(self, simplest_winner(&ranking), &conditions, err))
+    struct trial winner = *simplest_winner(&ranking);
+    if (!add_replacement(self, &winner, &conditions, err))
         return false;
+    trial_keep(&winner, trials->parameter_names.count, self->arena);
+    self->tuned->values = winner.values;
     self->tuned->changes = conditions.changes;
     self->tuned->advice = conditions.advice;
     const struct trial *fallback =

@@ -17,13 +17,15 @@ struct launch_request {
     struct observer observer;
     const struct job *job;
     struct usual_launch usual;
+    const struct value *like; /* the winner at another shape, whose rewrites alone are then tried; or null */
 };
 
 struct tuned_launch {
     /* The winner. If that needs its pointers in different allocations, the best variant that does not may
      * follow. */
     struct replacements replacements;
-    struct texts changes, advice; /* the winner's */
+    const struct value *values; /* the winner's, as are the next two */
+    struct texts changes, advice;
     size_t variant_count;
 };
 
