@@ -11,12 +11,19 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+static sighandler_t inherited_handler;
+
+void handover_ignore_size_signal(void)
+{
+    inherited_handler = signal(SIGXFSZ, SIG_IGN);
+}
+
 bool handover_become(const struct texts *command, const struct texts *environment, struct error *err)
 {
     struct arena arena = {0};
     char **words = memcpy(arena_new(&arena, command->count + 1, sizeof *words), command->items,
                           command->count * sizeof *words);
-    signal(SIGXFSZ, SIG_DFL); /* we ignore it, and the program must not inherit that */
+    signal(SIGXFSZ, inherited_handler);
     execvpe(words[0], words, environment_with(&arena, environment));
     error_write_errno(err, "cannot run %s", words[0]);
     arena_free(&arena);

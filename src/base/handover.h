@@ -5,6 +5,10 @@
 
 #include "base/text.h"
 
+/* So that a write past the file size limit is an ordinary error. The program gets what this process
+ * inherited. */
+void handover_ignore_size_signal(void);
+
 /* `environment` has "NAME=value", overriding ours. It returns only on an error. */
 bool handover_become(const struct texts *command, const struct texts *environment, struct error *err);
 

@@ -1,11 +1,11 @@
 #include "base/file.h"
+#include "base/handover.h"
 #include "base/supervisor.h"
 #include "base/version.h"
 #include "cli/command.h"
 #include "compile/compiler.h"
 #include "worker/worker.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -97,8 +97,7 @@ static int exit_status(const struct context *context, const struct error *err)
 
 int main(int count, char **arguments)
 {
-    /* A write past the file size limit is then an ordinary error. */
-    signal(SIGXFSZ, SIG_IGN);
+    handover_ignore_size_signal();
     if (count == 2 && text_equal(arguments[1], COMPILER_ROLE)) {
         compiler_serve();
         _exit(EXIT_SUCCESS);

@@ -47,11 +47,10 @@ static void announce(void *meter, const char *text)
 static bool save(struct invocation *invocation, struct store *store, const struct rewritten_program *program)
 {
     struct arena *arena = &invocation->arena;
-    const struct replacements replacements = program_replacements(program, NULL, arena);
     return replacements_save(store,
                              arena_printf(arena, "%s in %s on %s", program->command,
                                           path_absolute(arena, "."), program->target.name),
-                             &replacements, invocation->err);
+                             program, invocation->err);
 }
 
 static void report(struct invocation *invocation, const struct optimize_options *options,

@@ -14,15 +14,8 @@ static void wire_known_argument(struct wire *wire, struct known_argument *argume
         WIRE(wire, argument->pointers[i]);
 }
 
-void wire_rewriting(struct wire *wire, const struct rewriting **given)
+static void wire_content(struct wire *wire, struct rewriting *rewriting)
 {
-    bool is_present = *given != NULL;
-    WIRE(wire, is_present);
-    if (!is_present)
-        return;
-    if (wire->arena)
-        *given = arena_new(wire->arena, 1, sizeof **given);
-    struct rewriting *rewriting = (struct rewriting *)*given;
     WIRE(wire, rewriting->choices);
     WIRE(wire, rewriting->block);
     WIRE(wire, rewriting->grid);
@@ -32,4 +25,14 @@ void wire_rewriting(struct wire *wire, const struct rewriting **given)
     WIRE_ITEMS(wire, rewriting->arguments, rewriting->argument_count);
     for (size_t i = 0; i < rewriting->argument_count; i++)
         wire_known_argument(wire, &rewriting->arguments[i]);
+}
+
+void wire_rewriting(struct wire *wire, const struct rewriting **given)
+{
+    bool is_present = *given != NULL;
+    WIRE(wire, is_present);
+    if (wire->arena)
+        *given = is_present ? arena_new(wire->arena, 1, sizeof **given) : NULL;
+    if (*given)
+        wire_content(wire, (struct rewriting *)*given);
 }

@@ -5,10 +5,14 @@
 #include "base/wire.h"
 
 enum { REWRITE_LIMIT = 16 };
+/* Raise it when a rewrite gives other code or other conditions than before. Code that is stored for `run` is
+ * then unused. */
+enum { REWRITING_METHOD = 2 };
 
 struct known_pointer {
     uint32_t offset, alignment;
     uint64_t allocation; /* equal for pointers into the same one */
+    uint64_t into;       /* bytes from its start */
 };
 
 struct known_argument {

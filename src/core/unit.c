@@ -3,9 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Raise it when a rewrite gives other code or other conditions than before. */
-enum { REWRITING_METHOD = 1 };
-
 const char *const c_library_headers[] = {
     "stdint.h", "cstdint", "inttypes.h", "cinttypes", "math.h",    "cmath",   "float.h",  "cfloat",
     "limits.h", "climits", "stdio.h",    "cstdio",    "assert.h",  "cassert", "stddef.h", "cstddef",

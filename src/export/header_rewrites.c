@@ -10,10 +10,9 @@ void header_write_condition_helpers(struct header *header)
                "    memcpy(&bits, (const char *)argument + offset, bytes);\n"
                "    return bits;\n}\n\n"
                "/* Where the allocation starts; or zero. */\n"
-               "@_HOST_ CUdeviceptr $_allocation_(const void *argument, size_t offset)\n{\n"
+               "@_HOST_ CUdeviceptr $_allocation_(CUdeviceptr pointer)\n{\n"
                "    CUdeviceptr start = 0;\n"
-               "    cuPointerGetAttribute(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, $_bits_(argument, "
-               "offset, 8));\n"
+               "    cuPointerGetAttribute(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, pointer);\n"
                "    return start;\n}\n\n");
 }
 
@@ -29,8 +28,9 @@ void header_write_condition_tests(struct header *header, const struct conditions
         const struct condition *at = &conditions->items[i];
         if (at->kind == CONDITION_READ || at->kind == CONDITION_WRITTEN)
             header_printf(header,
-                          "            const CUdeviceptr start_%zu = $_allocation_(arguments[%u], %u);\n", i,
-                          at->argument, at->offset);
+                          "            const CUdeviceptr start_%zu = $_allocation_($_bits_(arguments[%u], "
+                          "%u, 8) - %u);\n",
+                          i, at->argument, at->offset, (unsigned)at->value);
     }
     for (size_t i = 0; i < conditions->count; i++) {
         const struct condition *at = &conditions->items[i];

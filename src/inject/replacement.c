@@ -19,7 +19,6 @@ static void wire_replacements(struct wire *wire, struct replacements *replacemen
         wire_text(wire, &replacement->conditions);
         wire_blob(wire, &replacement->code, &replacement->code_size);
         WIRE(wire, replacement->table_offset);
-        WIRE(wire, replacement->carveout);
     }
 }
 

@@ -22,7 +22,6 @@ struct replacement {
     const char *code;
     size_t code_size;
     uint64_t table_offset; /* of the variables' addresses, within the code */
-    int64_t carveout;      /* negative for none */
 };
 
 /* A launch gets the first one whose conditions it meets. */

@@ -8,8 +8,9 @@
 /* "NAME=value", with the value after any that the variable has. */
 static const char *appended(const char *name, const char *value, struct arena *arena)
 {
-    const char *present = getenv(name) ? getenv(name) : "";
-    return arena_printf(arena, "%s=%s%s%s", name, present, present[0] ? ":" : "", value);
+    const char *present = getenv(name);
+    return present && *present ? arena_printf(arena, "%s=%s:%s", name, present, value)
+                               : arena_printf(arena, "%s=%s", name, value);
 }
 
 bool replacing_prepare(const struct context *context, const struct replacements *replacements,

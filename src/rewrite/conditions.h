@@ -15,7 +15,7 @@ enum { TRACED_POINTER_LIMIT = 63 };
 enum condition_kind {
     CONDITION_VALUE,   /* these bytes of the argument are `value` */
     CONDITION_ALIGNED, /* they are a multiple of `value` */
-    CONDITION_READ,    /* they point into an allocation that is none of the written ones */
+    CONDITION_READ,    /* less `value`, they point into an allocation that is none of the written ones */
     CONDITION_WRITTEN,
     CONDITION_KIND_COUNT,
 };

@@ -11,6 +11,7 @@ struct traits {
     const char *block_use;
     bool uses_warp;
     bool orders_memory;    /* so it may read what another kernel, or the host, writes while it runs */
+    bool may_wait;         /* for another block */
     bool has_hidden_store; /* in a function, or in an instruction that is not known */
 };
 

@@ -2,13 +2,15 @@
 
 enum { PASS_LIMIT = 32 };
 
-/* Zero-initialised, nothing has been written yet. Both members only ever grow. */
+/* Zero-initialised, nothing has been written yet. Its members only ever grow. */
 struct origin {
     uint64_t pointers; /* that the value is computed from, in any way */
     bool is_doubtful;  /* it may be something other than one of those plus an offset */
+    bool is_loaded; /* it may be a 64-bit word from elsewhere, unscaled, and so another address or the way to
+                       one */
 };
 
-static const struct origin unknown = {0, true};
+static const struct origin unknown = {0, true, false};
 
 static struct origin of_operand(const struct origins *origins, const char *operand)
 {
@@ -25,7 +27,14 @@ static struct origin of_argument(struct origins *origins, const struct argument_
         return unknown;
     if (index == origins->pointer_count)
         origins->pointers[origins->pointer_count++] = *load;
-    return (struct origin){UINT64_C(1) << index, false};
+    return (struct origin){UINT64_C(1) << index, false, false};
+}
+
+/* Whether the first is a pointer, and the second a plain number that cannot lead into another allocation. */
+static bool is_offset_pointer(const struct origins *origins, const char *pointer, const char *offset)
+{
+    const struct origin added = of_operand(origins, offset);
+    return !of_operand(origins, pointer).is_doubtful && !added.pointers && !added.is_loaded;
 }
 
 static bool is_doubtful(const struct origins *origins, const struct statement *statement)
@@ -38,11 +47,13 @@ static bool is_doubtful(const struct origins *origins, const struct statement *s
     if (statement_is(statement, "mov cvta.to.global cvta.global", 2))
         return of_operand(origins, operands[1]).is_doubtful;
     if (is_wide_sum || statement_is(statement, "mad.lo", 4))
-        return of_operand(origins, operands[3]).is_doubtful;
+        return of_operand(origins, operands[3]).is_doubtful || of_operand(origins, operands[1]).pointers ||
+               of_operand(origins, operands[2]).pointers;
     if (statement_is(statement, "add", 3))
-        return of_operand(origins, operands[1]).is_doubtful && of_operand(origins, operands[2]).is_doubtful;
-    if (statement_is(statement, "sub", 3)) /* the difference of two pointers is a number */
-        return of_operand(origins, operands[1]).is_doubtful || of_operand(origins, operands[2]).pointers;
+        return !is_offset_pointer(origins, operands[1], operands[2]) &&
+               !is_offset_pointer(origins, operands[2], operands[1]);
+    if (statement_is(statement, "sub", 3))
+        return !is_offset_pointer(origins, operands[1], operands[2]);
     if (statement_is(statement, "selp", 4))
         return of_operand(origins, operands[1]).is_doubtful || of_operand(origins, operands[2]).is_doubtful;
     return true;
@@ -55,13 +66,16 @@ static struct origin of_result(struct origins *origins, const struct statement *
     if (rewriter_find_load(origins->rewriter, statement, &load) && load.pointer)
         return of_argument(origins, &load);
     if (statement_is(statement, "cvta.local cvta.shared", 2))
-        return (struct origin){ORIGIN_ON_CHIP, false};
+        return (struct origin){ORIGIN_ON_CHIP, false, false};
     if (effect_of(statement) != EFFECT_ARITHMETIC)
-        return unknown;
-    struct origin result = {0, is_doubtful(origins, statement)};
+        return (struct origin){0, true, true};
+    struct origin result = {0, is_doubtful(origins, statement), false};
     const struct texts names = names_read(statement, scratch);
-    for (size_t i = 0; !opcode_is(statement->text, "setp") && i < names.count; i++)
+    for (size_t i = 0; !opcode_is(statement->text, "setp") && i < names.count; i++) {
         result.pointers |= of_operand(origins, names.items[i]).pointers;
+        result.is_loaded |=
+            of_operand(origins, names.items[i]).is_loaded && !opcode_is(statement->text, "mul mad shl");
+    }
     return result;
 }
 
@@ -78,8 +92,10 @@ static bool take_in(struct origins *origins, const struct statement *statement)
             continue;
         struct origin *own = &origins->items[written->index];
         const struct origin joined = {own->pointers | result.pointers,
-                                      own->is_doubtful || result.is_doubtful || written->bits != 64};
-        has_changed |= joined.pointers != own->pointers || joined.is_doubtful != own->is_doubtful;
+                                      own->is_doubtful || result.is_doubtful || written->bits != 64,
+                                      own->is_loaded || (result.is_loaded && written->bits == 64)};
+        has_changed |= joined.pointers != own->pointers || joined.is_doubtful != own->is_doubtful ||
+                       joined.is_loaded != own->is_loaded;
         *own = joined;
     }
     arena_free(&scratch);

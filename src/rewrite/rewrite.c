@@ -3,6 +3,7 @@
 #include "rewrite/fold.h"
 #include "rewrite/offsets.h"
 #include "rewrite/regroup.h"
+#include "rewrite/rounding.h"
 #include "rewrite/variables.h"
 
 #include <inttypes.h>
@@ -101,6 +102,10 @@ static bool apply_all(struct rewriter *rewriter, struct error *err)
 {
     struct grouping grouping;
     split_argument_loads(rewriter);
+    protect_rounding(rewriter);
+    /* Blocks that wait for each other must all fit on the GPU at once, and a rewrite may fit fewer. */
+    if (rewriter->kernel.traits.may_wait)
+        rewriter_require_grid(rewriter);
     apply_some(rewriter, true);
     if (rewriter->knows_sizes || rewriter->has_constants)
         fold_constants(rewriter);
@@ -109,6 +114,9 @@ static bool apply_all(struct rewriter *rewriter, struct error *err)
             return false;
         fold_constants(rewriter);
     }
+    if (rewriter->knows_sizes && rewriter->keeps_sizes)
+        return error_set(err, ERROR_ANSWER,
+                         "its launch's sizes cannot be constants, as that could change how it rounds");
     if (grouping.adjacent > 1)
         separate_offsets(rewriter);
     apply_some(rewriter, false);

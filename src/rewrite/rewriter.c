@@ -77,11 +77,16 @@ void rewriter_bound_block(struct rewriter *rewriter)
                            block[2]));
 }
 
-void rewriter_require_sizes(struct rewriter *rewriter)
+void rewriter_require_grid(struct rewriter *rewriter)
 {
-    rewriter->knows_sizes = true;
     for (int axis = 0; axis < 3; axis++)
         rewriter->conditions.grid[axis] = (uint32_t)rewriter->rewriting->grid[axis];
+}
+
+void rewriter_require_sizes(struct rewriter *rewriter)
+{
+    rewriter_require_grid(rewriter);
+    rewriter->knows_sizes = true;
 }
 
 void rewriter_note(struct rewriter *rewriter, const char *change, const char *advice)

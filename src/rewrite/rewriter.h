@@ -24,6 +24,9 @@ struct rewriter {
     int64_t block[3], grid[3]; /* of the rewritten kernel's launch */
     bool knows_sizes;          /* the launch must have just those */
     bool has_constants;
+    /* As constants, the arguments at these addresses, or the launch's sizes, could change the rounding. */
+    struct texts kept_loads;
+    bool keeps_sizes;
 
     /* The next body, which takes the place of the kernel's at rewriter_commit. */
     struct statements declarations, next;
@@ -51,6 +54,8 @@ void rewriter_set(struct rewriter *rewriter, const char *name, int32_t value);
 /* Tells ptxas the block's size. */
 void rewriter_bound_block(struct rewriter *rewriter);
 /* Makes the grid a condition too. The block always is one. */
+void rewriter_require_grid(struct rewriter *rewriter);
+/* The same, and lets the folding use both. */
 void rewriter_require_sizes(struct rewriter *rewriter);
 /* Says what was changed, and what to change in the source for the same. */
 void rewriter_note(struct rewriter *rewriter, const char *change, const char *advice);

@@ -84,12 +84,14 @@ static void look_at_memory(const struct survey *survey, const struct statement *
     if (effect == EFFECT_ORDER ||
         (!is_private && has_modifier(statement->text, "volatile acquire release acq_rel mmio")) ||
         (!is_private && effect != EFFECT_ATOMIC && has_modifier(statement->text, "relaxed"))) {
-        traits->orders_memory = true;
+        traits->orders_memory = traits->may_wait = true;
         note_block_use(survey, "orders its accesses to memory");
     }
     /* A thread may be waiting for another, which must then be running too. */
-    if (effect == EFFECT_ATOMIC && uses_result(survey, statement))
+    if (effect == EFFECT_ATOMIC && uses_result(survey, statement)) {
+        traits->may_wait |= !is_private;
         note_block_use(survey, "uses the result of an atomic operation");
+    }
     if ((effect == EFFECT_STORE || effect == EFFECT_ATOMIC) && !is_private &&
         survey->item->kind != ITEM_KERNEL)
         traits->has_hidden_store = true;

@@ -79,7 +79,7 @@ static struct known_argument know_argument(const struct argument *argument, cons
         const uint64_t bits = buffer->address | pointer->into | buffer->align | BUFFER_ALIGNMENT;
         memset(is_fixed + pointer->offset, false, sizeof(uint64_t));
         *ARENA_PUSH(arena, known.pointers, known.pointer_count) =
-            (struct known_pointer){pointer->offset, (uint32_t)(bits & -bits), pointer->buffer};
+            (struct known_pointer){pointer->offset, (uint32_t)(bits & -bits), pointer->buffer, pointer->into};
     }
     return known;
 }

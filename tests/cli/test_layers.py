@@ -103,7 +103,7 @@ class Layers(Case):
         )
         self.assertEqual(
             sources_with(r"\b(sigaction|signal)\("),
-            {"cli/main.c", "cli/signals.c", "base/process.c", "base/supervisor.c", "base/handover.c"},
+            {"cli/signals.c", "base/process.c", "base/supervisor.c", "base/handover.c"},
         )
 
     def test_only_the_session_measures(self):

@@ -90,6 +90,7 @@ class RewrittenPrograms(StandInCase):
             "STANDIN_SHORT_CODE_IS_WRONG": "993",
             "STANDIN_LONG_CODE": str((self.folder / "k.cubin").stat().st_size - 200),
         }
+        self.optimize(ways=["usual"])  # another command, whose rewrite of the same kernel must go too
         (kernel,) = self.optimize(env=wrong)["kernels"]
         self.assert_has(kernel["reason"], "in the whole program it changes the answer", "copy 6")
         self.assertEqual(self.counts(), (0, 0))
@@ -114,11 +115,16 @@ class RewrittenPrograms(StandInCase):
         self.gputune("import", "theirs.db")
         self.assertEqual(self.counts(), (0, 0))
         self.assertEqual(self.counts(options=["--db", "theirs.db"]), (8, 0))
-        with sqlite3.connect(self.folder / "theirs.db") as store:
-            store.execute("UPDATE snapshots SET details = replace(details, '7f454c46', '7f454c47')")
-        store.close()
-        self.assertEqual(self.counts(options=["--db", "theirs.db"]), (0, 0))
-        self.assertIn("is damaged", self.done.stderr)
+        edits = {
+            "replace(details, '7f454c46', '7f454c47')": "is damaged",
+            "json_set(details, '$.method', 0)": "no rewrites",
+        }
+        for edit, message in edits.items():
+            with sqlite3.connect(self.folder / "theirs.db") as store:
+                store.execute(f"UPDATE snapshots SET details = {edit}")
+            store.close()
+            self.assertEqual(self.counts(options=["--db", "theirs.db"]), (0, 0))
+            self.assertIn(message, self.done.stderr)
 
     @unittest.skipUnless(os.geteuid() == 0, "only root can give a file away")
     def test_another_users_store_must_be_named(self):
@@ -158,6 +164,14 @@ class RewrittenPrograms(StandInCase):
             self.execute("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", f"{name}.c", "-ldl", "-o", f"{name}.so")
         self.execute("cc", "main.c", "-Wl,--no-as-needed", "./first.so", "./second.so", "-o", "marks")
         self.gputune("run", "--", "./marks", status=11)
+
+    def test_a_programs_own_function_of_a_drivers_name_is_still_called(self):
+        self.optimize()
+        self.write("shim.c", "int cuModuleUnload(void *module) { return 12; }")
+        self.write("main.c", "int cuModuleUnload(void *);\nint main(void) { return cuModuleUnload(0); }")
+        self.execute("cc", "-shared", "-fPIC", "shim.c", "-o", "shim.so")
+        self.execute("cc", "main.c", "./shim.so", "-o", "shimmed")
+        self.gputune("run", "--", "./shimmed", status=12)
 
 
 SPACE = """
@@ -212,6 +226,6 @@ class Automatic(StandInCase):
     def test_the_header_carries_the_conditions(self):
         forced = "AUTO_INTEGERS: [true], AUTO_ALIGNED: [true], AUTO_READ_ONLY: [true], AUTO_ITEMS: [2]"
         self.gputune(self.automatic(f"BLOCK: [64], {forced}"), "--max-evals", 1, "--header", "k.h", "--embed")
-        self.write("main.c", (DATA / "rewritten_header.c").read_text())
+        self.write("main.c", (DATA / "programs/rewritten_header.c").read_text())
         self.execute("cc", "-Wall", "-Werror", f"-I{CUDA_INCLUDE}", "main.c", BUILD / "fake/libcuda.so.1", "-o", "app")
         self.assertEqual(self.execute("./app").stdout.split(), ["1", "0", "16", "0", "1", "1", "1", "1", "10"])

@@ -10,7 +10,7 @@ enum { ARGUMENT_COUNT = 6 };
 /* The first three are pointers, and the choices follow from the input. */
 static struct rewriting invent_launch(struct key seed, struct known_argument *arguments)
 {
-    static struct known_pointer pointers[] = {{0, 256, 0}, {0, 16, 1}, {0, 4, 1}};
+    static struct known_pointer pointers[] = {{0, 256, 0, 0}, {0, 16, 1, 16}, {0, 4, 1, 4}};
     static const char fixed[16] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1}, unfixed[8];
     struct rewriting rewriting = {.block = {48, 2, 1},
                                   .grid = {7, 1, 3},

@@ -50,7 +50,7 @@ class Rewriting(GpuCase):
             self.space(text, (DATA / "programs/divides.cu").read_text()), "--max-evals", 1, "--header", "k.h", "--embed"
         )
         driver = [f"-I{CUDA_INCLUDE}", f"-L{CUDA_INCLUDE}/../lib64/stubs", "-lcuda"]
-        self.execute("cc", "-I.", DATA / "rewritten_header.c", *driver, "-o", "app")
+        self.execute("cc", "-I.", DATA / "programs/rewritten_header.c", *driver, "-o", "app")
         self.assertEqual(self.execute("./app").stdout.split(), ["1", "0", "16", "0", "1", "1", "1", "1", "10"])
 
 

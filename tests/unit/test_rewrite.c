@@ -22,8 +22,8 @@ static const char *rewrite_with(struct setting setting, const struct rewrite *co
 {
     static const char zeros[8], ones[] = {1, 1, 1, 1};
     struct known_argument arguments[] = {
-        {zeros, zeros, 8, &(struct known_pointer){0, 256, 1}, 1},
-        {zeros, zeros, 8, &(struct known_pointer){0, 4, setting.shares_allocation ? 1 : 2}, 1},
+        {zeros, zeros, 8, &(struct known_pointer){0, 256, 1, 0}, 1},
+        {zeros, zeros, 8, &(struct known_pointer){0, 4, setting.shares_allocation ? 1 : 2, 4}, 1},
         {"\7\0\0", ones, .size = 4}};
     struct rewriting rewriting = {.block = {64, 1, 1},
                                   .grid = {10, 1, 1},
@@ -64,7 +64,7 @@ static void a_load_is_read_only_if_every_store_goes_elsewhere(void **state)
                                 "red.global.add.u32 [%d2+4], %r1;");
     assert_contains(ptx, "ld.global.nc.u32 %r1, [%a]");
     assert_contains(ptx, "ld.global.u32 %r2");
-    assert_contains(ptx, "// gputune read 0 0 8 0\n// gputune written 1 0 8 0\n");
+    assert_contains(ptx, "// gputune read 0 0 8 0\n// gputune written 1 0 8 0\n// gputune written 1 0 8 1\n");
     assert_contains(read_only("st.shared.u32 [%r1], 1; cvta.local.u64 %d1, %d2; st.u32 [%d1], 1;"), ".nc");
 }
 
@@ -78,6 +78,8 @@ static void any_doubt_about_a_store_leaves_the_loads_alone(void **state)
         "selp.b64 %d2, %a, %b, %p1; st.global.u32 [%d2], 1;",
         "mov.u64 %d1, %b; again: st.global.u32 [%d1], 1; mov.u64 %d1, %a; @%p1 bra again;",
         "sub.s64 %d1, %a, %b; add.s64 %d2, %b, %d1; st.global.u32 [%d2], 1;",
+        "ld.global.u64 %d1, [%b]; add.s64 %d2, %b, %d1; st.global.u32 [%d2], 1;",
+        "ld.global.u64 %d1, [%b]; sub.s64 %d3, %d1, %b; add.s64 %d2, %b, %d3; st.global.u32 [%d2], 1;",
         "xor.b64 %d1, %b, 64; st.global.u32 [%d1], 1;",
         "atom.global.add.u32 %r2, [%a], 1;",
         "st.global.u32 [%b], 1; ld.volatile.global.u32 %r2, [%b];",
@@ -129,6 +131,35 @@ static void division_by_a_constant_goes(void **state)
     assert_contains(ptx, "div.s32 %r3");
     assert_contains(folded("div.rn.f32 %r1, %r2, 0f40800000;"), "mul.rn.f32 %r1, %r2, 0f3E800000");
     assert_contains(folded("div.rn.f32 %r1, %r2, 0f40400000;"), "div.rn.f32");
+}
+
+static void rounding_cannot_change(void **state)
+{
+    (void)state;
+    static const char apart[] =
+        "ld.global.f32 %r1, [%a]; mul.f32 %r2, %r1, %r1; setp.lt.s32 %p1, %n, 9; @%p1 bra sum; "
+        "sqrt.rn.f32 %r2, %r2; sum: add.f32 %r3, %r2, %r1;";
+    assert_contains(folded(apart), "mul.rn.f32 %r2");
+    assert_contains(
+        folded("ld.global.f32 %r1, [%a]; mul.f32 %r2, %r1, %r1; neg.f32 %r3, %r2; add.f32 %r4, %r3, %r1;"),
+        "mul.f32 %r2");
+    folded(
+        "cvt.rn.f32.s32 %r1, %n; ld.global.f32 %r2, [%a]; add.f32 %r3, %r1, %r2; ex2.approx.f32 %r4, %r3;");
+    assert_int_equal(conditions.count, 1);
+    folded("cvt.rn.f32.s32 %r1, %n; ld.global.f32 %r2, [%a]; div.approx.f32 %r3, %r2, %r1;");
+    assert_int_equal(conditions.count, 0);
+    folded("cvt.rn.f32.s32 %r1, %n; ld.global.f32 %r2, [%a]; mul.f32 %r3, %r1, %r1; add.f32 %r4, %r3, %r2;");
+    assert_int_equal(conditions.count, 0);
+    assert_contains(folded("cvt.rn.f32.u32 %r1, %w; rcp.approx.f32 %r2, %r1;"), "could change how it rounds");
+}
+
+static void a_kernel_whose_blocks_may_wait_keeps_its_grid(void **state)
+{
+    (void)state;
+    rewrite_with((struct setting){0}, ONLY(&rewrite_bounds), 1, "ld.global.u32 %r1, [%a];");
+    assert_int_equal(conditions.grid[0], 0);
+    rewrite_with((struct setting){0}, ONLY(&rewrite_bounds), 1, "ld.volatile.global.u32 %r1, [%a];");
+    assert_int_equal(conditions.grid[0], 10);
 }
 
 static void check_reciprocal(uint64_t divisor, uint32_t bits, bool needs_addition)
@@ -246,6 +277,8 @@ int main(void)
         cmocka_unit_test(any_doubt_about_a_store_leaves_the_loads_alone),
         cmocka_unit_test(ranges_decide_only_what_is_certain),
         cmocka_unit_test(division_by_a_constant_goes),
+        cmocka_unit_test(rounding_cannot_change),
+        cmocka_unit_test(a_kernel_whose_blocks_may_wait_keeps_its_grid),
         cmocka_unit_test(reciprocals_are_exact_at_the_ends),
         cmocka_unit_test(threads_are_regrouped_only_if_they_cannot_tell),
         cmocka_unit_test(only_counted_loops_are_unrolled),

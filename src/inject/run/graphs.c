@@ -16,6 +16,7 @@ struct known_node {
 struct known_nodes {
     struct known_node *items;
     size_t count;
+    struct map by_node; /* by the handles that the instance knows, which are its first graph's */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -30,8 +31,8 @@ static struct known_nodes *nodes_of(CUgraphExec instance)
     return map_find(&by_instance, key_of_number((uintptr_t)instance), &index) ? &instances[index] : NULL;
 }
 
-/* It takes the nodes. */
-static void remember(CUgraphExec instance, struct known_nodes nodes)
+/* It takes the nodes. Those of an update stand for the earlier ones, in the same order. */
+static void remember(CUgraphExec instance, struct known_nodes nodes, bool is_update)
 {
     pthread_mutex_lock(&lock);
     struct known_nodes *known = nodes_of(instance);
@@ -39,11 +40,22 @@ static void remember(CUgraphExec instance, struct known_nodes nodes)
         map_put(&by_instance, key_of_number((uintptr_t)instance), instance_count);
         known = HEAP_PUSH(instances, instance_count);
     }
+    for (size_t i = 0; !is_update && i < nodes.count; i++)
+        map_put(&nodes.by_node, key_of_number((uintptr_t)nodes.items[i].node), i);
+    if (known && is_update && known->count == nodes.count)
+        nodes.by_node = known->by_node;
+    else if (known)
+        map_free(&known->by_node);
     if (known) {
         free(known->items);
         *known = nodes;
     }
     pthread_mutex_unlock(&lock);
+}
+
+void graphs_forget(CUgraphExec instance)
+{
+    remember(instance, (struct known_nodes){0}, false);
 }
 
 static bool is_coupled(CUgraphNode node)
@@ -117,7 +129,7 @@ void graphs_note_instance(CUgraphExec instance, CUgraph graph, unsigned long lon
     for (size_t i = 0; i < nodes.count; i++)
         nodes.items[i].is_swapped = find_swapped_parameters(&nodes.items[i], &parameters) &&
                                     !relay.set_instance_node(instance, nodes.items[i].node, &parameters);
-    remember(instance, nodes);
+    remember(instance, nodes, false);
 }
 
 /* The instance knows its nodes by those of its first graph, which may be gone. So it is updated from a
@@ -149,7 +161,7 @@ CUresult graphs_update(CUgraphExec instance, CUgraph graph, void *result, graph_
                                 ? CUDA_SUCCESS
                                 : update(instance, graph, result);
     if (status == CUDA_SUCCESS)
-        remember(instance, nodes);
+        remember(instance, nodes, true);
     else
         free(nodes.items);
     return status;
@@ -159,9 +171,11 @@ CUresult graphs_set_node(CUgraphExec instance, CUgraphNode node, const CUDA_KERN
 {
     pthread_mutex_lock(&lock);
     const struct known_nodes *nodes = nodes_of(instance);
-    struct known_node *known = NULL; /* it stays, as only one thread at a time may change an instance */
-    for (size_t i = 0; nodes && i < nodes->count; i++)
-        known = nodes->items[i].node == node ? &nodes->items[i] : known;
+    size_t index = 0;
+    /* It stays, as only one thread at a time may change an instance. */
+    struct known_node *known = nodes && map_find(&nodes->by_node, key_of_number((uintptr_t)node), &index)
+                                   ? &nodes->items[index]
+                                   : NULL;
     pthread_mutex_unlock(&lock);
     CUDA_KERNEL_NODE_PARAMS swapped = *parameters;
     const bool is_swapped = known && known->may_be_swapped && swap_parameters(&swapped) &&

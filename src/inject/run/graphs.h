@@ -14,6 +14,7 @@ void graphs_note_instance(CUgraphExec instance, CUgraph graph, unsigned long lon
 /* These two do the driver's call too. */
 CUresult graphs_update(CUgraphExec instance, CUgraph graph, void *result, graph_updater *update);
 CUresult graphs_set_node(CUgraphExec instance, CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS *parameters);
+void graphs_forget(CUgraphExec instance);
 void graphs_count_launch(CUgraphExec instance);
 
 #endif

@@ -44,6 +44,7 @@ enum { LEGACY_STREAM = 1, PER_THREAD_STREAM = 2 }; /* cuGetProcAddress's flags *
     X(cuGraphInstantiateWithParams_ptsz, cuGraphInstantiateWithParams, 12000)                                \
     X(cuGraphExecUpdate_v2, cuGraphExecUpdate, 12000)                                                        \
     X(cuGraphExecKernelNodeSetParams_v2, cuGraphExecKernelNodeSetParams, 12000)                              \
+    X(cuGraphExecDestroy, cuGraphExecDestroy, 10000)                                                         \
     X(cuGraphLaunch, cuGraphLaunch, 10000)                                                                   \
     X(cuGraphLaunch_ptsz, cuGraphLaunch, 10000)
 
@@ -68,12 +69,14 @@ static CUresult is_missing(void)
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
+/* Until the driver is loaded, a library of the program's may provide the name, to load it on demand. */
 static void *driver_function(enum hook hook)
 {
     static void *_Atomic functions[HOOK_COUNT];
     if (!functions[hook])
         functions[hook] = relay_find(rows[hook].name);
-    return functions[hook] ? functions[hook] : (void *)is_missing;
+    void *function = functions[hook] ? functions[hook] : relay_symbol_finder()(RTLD_NEXT, rows[hook].name);
+    return function ? function : (void *)is_missing;
 }
 
 struct plain_launch {
@@ -288,6 +291,12 @@ HOOK(cuGraphExecKernelNodeSetParams_v2, CUgraphExec instance, CUgraphNode node,
                : DRIVER(cuGraphExecKernelNodeSetParams_v2)(instance, node, parameters);
 }
 
+HOOK(cuGraphExecDestroy, CUgraphExec instance)
+{
+    graphs_forget(instance);
+    return DRIVER(cuGraphExecDestroy)(instance);
+}
+
 #define GRAPH_LAUNCH_HOOK(name)                                                                              \
     HOOK(name, CUgraphExec instance, CUstream stream)                                                        \
     {                                                                                                        \
@@ -344,11 +353,11 @@ static enum hook find_hook(const char *name)
 
 __attribute__((noinline)) static void *find_hooked_symbol(void *handle, const char *name, enum hook hook)
 {
-    const void *drivers = driver_function(hook);
+    const void *drivers = relay_find(name);
     void *found = relay_symbol_finder()(handle, name);
-    if (found == own_function(hook) && drivers == (void *)is_missing)
+    if (found == own_function(hook) && !drivers)
         return relay_symbol_finder()(RTLD_NEXT, name); /* it is not there without this library */
-    return found == drivers ? own_function(hook) : found;
+    return found && found == drivers ? own_function(hook) : found;
 }
 
 void *hook_dlsym(void *handle, const char *name) __asm__("dlsym") __attribute__((visibility("default")));

@@ -39,16 +39,15 @@ static bool fill_table(const struct stocked *stocked, const struct original *ori
     return true;
 }
 
-static bool configure(CUfunction function, const struct replacement *stored, CUdevice device)
+static bool configure(CUfunction function, int carveout, CUdevice device)
 {
     int limit = 0, fixed = 0;
     return !relay.device_attribute(&limit, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device) &&
            !relay.function_attribute(&fixed, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, function) &&
            !relay.set_function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                                          limit - fixed) &&
-           (stored->carveout < 0 ||
-            !relay.set_function_attribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-                                          (int)stored->carveout));
+           (carveout < 0 || !relay.set_function_attribute(
+                                function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, carveout));
 }
 
 static bool find_offsets(CUfunction function, const struct conditions *conditions, size_t *offsets)
@@ -74,7 +73,7 @@ static CUfunction load(const struct stocked *stocked, const struct original *ori
     relay.exchange_recording_mode(&mode);
     const bool ok = fill_table(stocked, original, code) && !relay.load_module(&module, code) &&
                     !relay.module_function(&function, module, stored->symbol) &&
-                    configure(function, stored, device) &&
+                    configure(function, stocked->conditions.carveout, device) &&
                     find_offsets(function, &stocked->conditions, offsets);
     relay.exchange_recording_mode(&mode);
     return ok ? function : NULL;
@@ -103,7 +102,8 @@ const struct loaded *loaded_find(struct stocked *stocked, const struct original 
             size_t *offsets = arena_new(&arena, stocked->conditions.count, sizeof *offsets);
             const struct loaded copy = {load(stocked, original, offsets), offsets, context_id, owner,
                                         stocked->loaded};
-            loaded = stocked->loaded = arena_copy(&arena, &copy, sizeof copy);
+            stocked->loaded = (struct loaded *)arena_copy(&arena, &copy, sizeof copy);
+            loaded = stocked->loaded;
         }
         pthread_mutex_unlock(&lock);
     }

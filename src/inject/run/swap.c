@@ -76,7 +76,7 @@ static bool has_arguments(const struct conditions *conditions, const struct load
             holds = bits % condition->value == 0;
         else
             holds = add_allocation(&allocations, condition->kind == CONDITION_WRITTEN,
-                                   allocation_of(bits, loaded->context_id));
+                                   allocation_of(bits - condition->value, loaded->context_id));
     }
     return holds;
 }

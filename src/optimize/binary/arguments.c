@@ -109,8 +109,9 @@ static void find_pointers(const struct job *job, struct known_argument *argument
         if (region || is_texture(job, word))
             memset(is_fixed + offset, false, sizeof word);
         if (region)
-            *ARENA_PUSH(arena, argument->pointers, argument->pointer_count) = (struct known_pointer){
-                (uint32_t)offset, (uint32_t)(bits & -bits), region->is_cut ? 0 : region->base};
+            *ARENA_PUSH(arena, argument->pointers, argument->pointer_count) =
+                (struct known_pointer){(uint32_t)offset, (uint32_t)(bits & -bits),
+                                       region->is_cut ? 0 : region->base, word - region->base};
     }
 }
 

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "capture/settle.h"
 #include "optimize/binary/suitability.h"
-#include "source/ptx.h"
 #include "space/automatic.h"
 #include "store/ranking.h"
 
@@ -147,12 +146,13 @@ static bool take_code(struct launch_tuning *self, const struct plan *plan, struc
     struct replacement *replacement = ARENA_PUSH(self->arena, replacements->items, replacements->count);
     struct buf text = {0};
     conditions_read(image->ptx, self->arena, conditions);
+    conditions->carveout =
+        plan->steps->has_carveout ? (int32_t)plan->steps->carveout : -1; /* it may be the program's own */
     conditions_write(conditions, &text);
     *replacement = self->identity;
     replacement->conditions = buf_finish(&text, self->arena);
     replacement->code = arena_copy(self->arena, image->code, image->code_size);
     replacement->code_size = image->code_size;
-    replacement->carveout = plan->steps->has_carveout ? plan->steps->carveout : -1;
     return !conditions->variables.count || find_table(replacement, self->arena, err);
 }
 
@@ -166,8 +166,7 @@ static bool add_replacement(struct launch_tuning *self, const struct trial *tria
         return false;
     struct unit *unit = candidate->variant.plans->units;
     struct rewriting detached = *unit->rewriting;
-    if (ptx_variable_symbols(self->arena, self->ptx).count)
-        detached.variables = VARIABLES_ELSEWHERE;
+    detached.variables = VARIABLES_ELSEWHERE;
     unit->rewriting = &detached;
     bool ok = candidate_compile(candidate, err) &&
               (candidate->trial.result.outcome == OUTCOME_OK ||

@@ -106,6 +106,12 @@ static void give_up_all(struct rewritten_program *program, const char *reason)
             kernel_give_up(&program->kernels[i], reason);
 }
 
+static void reject(struct rewritten_kernel *kernel, const char *fault)
+{
+    kernel->wrong = kernel->replacements.items;
+    kernel_give_up(kernel, fault);
+}
+
 /* Each is tried alone. If none then fails, they all go. */
 static bool remove_culprits(struct proof *proof, const char *fault, struct error *err)
 {
@@ -119,11 +125,13 @@ static bool remove_culprits(struct proof *proof, const char *fault, struct error
             return false;
         const char *own_fault = fault_of(proof, run);
         if (own_fault)
-            kernel_give_up(&program->kernels[i], own_fault);
+            reject(&program->kernels[i], own_fault);
         observation_free(run);
     }
-    if (count_replaced(program) == count)
-        give_up_all(program, fault);
+    const bool has_culprit = count_replaced(program) < count;
+    for (size_t i = 0; !has_culprit && i < program->kernel_count; i++)
+        if (!program->kernels[i].reason)
+            reject(&program->kernels[i], fault);
     return true;
 }
 

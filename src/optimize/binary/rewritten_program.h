@@ -11,7 +11,8 @@ struct rewritten_kernel {
     double before_ns, after_ns; /* of all its launches in a run; equal unless it is replaced */
     struct replacements replacements;
     struct texts changes, advice;
-    const char *reason; /* why it is not replaced; null if it is */
+    const char *reason;              /* why it is not replaced; null if it is */
+    const struct replacement *wrong; /* one that changed the whole program's output; or null */
     size_t variant_count;
 };
 

@@ -48,6 +48,10 @@ static struct texts require(struct rewriter *rewriter, const struct origins *ori
         condition.kind = kind;
         if (pointers >> i & 1) {
             conditions_add(&rewriter->conditions, condition, rewriter->arena);
+            /* One that is used backwards may later point just past its allocation, where the next one starts.
+             */
+            condition.value = origins->pointers[i].pointer->into > 0;
+            conditions_add(&rewriter->conditions, condition, rewriter->arena);
             texts_add(&names, rewriter->arena, argument_load_name(&origins->pointers[i], rewriter->arena));
         }
     }

@@ -27,6 +27,7 @@ static bool replace_load(struct rewriter *rewriter, const struct registers *regi
     struct arena *arena = rewriter->arena;
     struct argument_load load;
     if (!rewriter_find_load(rewriter, statement, &load) || (load.type.kind == 'f') != of_floats ||
+        texts_contain(&rewriter->kept_loads, statement->operands.items[1]) ||
         memchr(load.argument->is_fixed + load.place.offset, 0, load.place.bytes))
         return false;
     const struct ptx_register *written = registers_find(registers, statement->operands.items[0]);
