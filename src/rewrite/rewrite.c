@@ -101,15 +101,16 @@ static void apply_some(struct rewriter *rewriter, bool uses_launch)
 static bool apply_all(struct rewriter *rewriter, struct error *err)
 {
     struct grouping grouping;
+    const bool is_regrouped = find_grouping(rewriter->rewriting, &grouping);
     split_argument_loads(rewriter);
-    protect_rounding(rewriter);
+    protect_rounding(rewriter, &grouping);
     /* Blocks that wait for each other must all fit on the GPU at once, and a rewrite may fit fewer. */
     if (rewriter->kernel.traits.may_wait)
         rewriter_require_grid(rewriter);
     apply_some(rewriter, true);
     if (rewriter->knows_sizes || rewriter->has_constants)
         fold_constants(rewriter);
-    if (find_grouping(rewriter->rewriting, &grouping)) {
+    if (is_regrouped) {
         if (!regroup(rewriter, grouping, err))
             return false;
         fold_constants(rewriter);

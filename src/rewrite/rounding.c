@@ -7,6 +7,7 @@ struct protecting {
     struct statements *body;
     struct registers registers;
     bool *may_be_constant, *must_vary; /* by register */
+    struct texts varying_indexes;
 };
 
 static bool may_fuse(const struct statement *statement, const char *opcodes)
@@ -72,7 +73,7 @@ static bool operand_may_be_constant(const struct protecting *self, const char *o
 {
     struct arena scratch = {0};
     const struct texts names = ptx_names_in(operand, &scratch);
-    bool may = !text_equal(operand, "%tid.x");
+    bool may = !texts_contain(&self->varying_indexes, operand);
     for (size_t i = 0; i < names.count; i++) {
         const struct ptx_register *read = registers_find(&self->registers, names.items[i]);
         may &= !read || self->may_be_constant[read->index];
@@ -158,11 +159,24 @@ static bool repeat(const struct protecting *self,
     return !has_changed;
 }
 
-void protect_rounding(struct rewriter *rewriter)
+/* Those that no rewrite makes constant. A regrouped thread can stand for whole rows, and knows which. */
+static struct texts varying_indexes(const struct rewriter *rewriter, const struct grouping *grouping)
+{
+    static const char *const names[] = {"%tid.x", "%tid.y", "%tid.z"};
+    const int axis_count = memory_is_zeros(grouping, sizeof *grouping) ? 3 : 1;
+    struct texts indexes = {0};
+    for (int axis = 0; axis < axis_count; axis++)
+        if (rewriter->rewriting->block[axis] > MAX(grouping->adjacent, 1))
+            texts_add(&indexes, rewriter->arena, names[axis]);
+    return indexes;
+}
+
+void protect_rounding(struct rewriter *rewriter, const struct grouping *grouping)
 {
     struct arena *arena = rewriter->arena;
     struct protecting self = {rewriter, rewriter_body(rewriter),
-                              .registers = registers_of(rewriter_body(rewriter), arena)};
+                              .registers = registers_of(rewriter_body(rewriter), arena),
+                              .varying_indexes = varying_indexes(rewriter, grouping)};
     self.may_be_constant = arena_new(arena, self.registers.count, sizeof(bool));
     self.must_vary = arena_new(arena, self.registers.count, sizeof(bool));
     name_roundings(&self);

@@ -13,6 +13,6 @@
 #include "rewrite/rewriter.h"
 
 /* Call it before any rewrite. It fills the rewriter's `kept_loads` and `keeps_sizes`. */
-void protect_rounding(struct rewriter *rewriter);
+void protect_rounding(struct rewriter *rewriter, const struct grouping *grouping);
 
 #endif

@@ -151,6 +151,11 @@ static void rounding_cannot_change(void **state)
     folded("cvt.rn.f32.s32 %r1, %n; ld.global.f32 %r2, [%a]; mul.f32 %r3, %r1, %r1; add.f32 %r4, %r3, %r2;");
     assert_int_equal(conditions.count, 0);
     assert_contains(folded("cvt.rn.f32.u32 %r1, %w; rcp.approx.f32 %r2, %r1;"), "could change how it rounds");
+    folded("add.s32 %r1, %t, %n; cvt.rn.f32.u32 %r2, %r1; rcp.approx.f32 %r3, %r2;");
+    assert_int_equal(conditions.count, 1);
+    /* The block is one thread high, so this index is a constant. */
+    folded("mov.u32 %r4, %tid.y; add.s32 %r1, %r4, %n; cvt.rn.f32.u32 %r2, %r1; rcp.approx.f32 %r3, %r2;");
+    assert_int_equal(conditions.count, 0);
 }
 
 static void a_kernel_whose_blocks_may_wait_keeps_its_grid(void **state)
