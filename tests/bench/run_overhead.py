@@ -34,7 +34,8 @@ def medians(measure, folder, pairs):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         source = ROOT / "tests/data/programs/assumptions.cu"
-        subprocess.run(["nvcc", "-O2", "-arch=native", source, "-o", "app"], cwd=folder, check=True)
+        arch = json.loads(output_of(folder, [GPUTUNE, "devices", "--json"]))["devices"][0]["arch"]
+        subprocess.run(["nvcc", "-O2", f"-arch=sm_{arch}", source, "-o", "app"], cwd=folder, check=True)
         optimized = json.loads(output_of(folder, [GPUTUNE, "optimize", "--json", "--", "./app"]))
         assert not optimized["reason"] and not optimized["passed_over"], optimized
         print(f"on {optimized['device']['name']}, with", {k["name"]: k["changes"] for k in optimized["kernels"]})
