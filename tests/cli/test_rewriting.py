@@ -77,11 +77,15 @@ class RewrittenPrograms(StandInCase):
 
     def test_no_gain_is_said_plainly_and_clears_the_store(self):
         self.optimize()
-        report = self.optimize(env={"STANDIN_SAME_TIME": "1"})
-        self.assertRegex(report["kernels"][0]["reason"], r"none of \d+ rewrites is faster")
+        report = self.optimize("--budget", "10m", env={"STANDIN_SAME_TIME": "1"})
+        self.assertRegex(report["kernels"][0]["reason"], r"^no rewrite is faster.* of \d+ tried$")
         self.assertEqual((report["speedup"], report["kernels"][0]["changes"]), (1, []))
         self.assertEqual(self.counts(), (0, 0))
         self.assertIn("has no rewrites", self.done.stderr)
+
+    def test_a_search_that_the_budget_ends_says_so(self):
+        report = self.optimize("--budget", "1ms", env={"STANDIN_SAME_TIME": "1"})
+        self.assertIn("a larger --budget would try more", report["kernels"][0]["reason"])
 
     def test_a_rewrite_that_is_wrong_only_in_a_later_launch_is_not_kept(self):
         self.execute("nvcc", "-cubin", "-arch=sm_90", "-DOFFSET=3LL", DATA / "programs/divides.cu", "-o", "k.cubin")

@@ -90,6 +90,30 @@ class Programs(GpuCase):
         self.nvcc("-O2", "-DNDEBUG", "-lineinfo", DATA / "programs/assumptions.cu", "-o", "app")
         self.assertEqual(self.counts("./app"), (0, USUAL))
 
+    def test_a_kernel_that_runs_only_in_a_graph(self):
+        self.nvcc("-O2", DATA / "programs/assumptions.cu", "-o", "app")
+        self.assertEqual([kernel["reason"] for kernel in self.optimize("./app", "graph_only")["kernels"]], [""])
+        self.assertEqual(self.counts("./app", "graph_only"), (USUAL // 2, 0))
+
+    def test_cublas_is_named_as_a_closed_library(self):
+        source = """
+            #include <cublas_v2.h>
+            int main() {
+                float *data, one = 1;
+                cublasHandle_t handle;
+                cudaMalloc(&data, 3 << 20);
+                cudaMemset(data, 0, 3 << 20);
+                cublasCreate(&handle);
+                cublasSetMathMode(handle, CUBLAS_TF32_TENSOR_OP_MATH);
+                for (int n : {79, 256})
+                    cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one, data, n, data + (1 << 18), n, &one,
+                                data + (2 << 18), n);
+                return cudaDeviceSynchronize();
+            }"""
+        self.nvcc("-include", "initializer_list", self.write("main.cu", source), "-lcublas", "-o", "app")
+        reasons = {kernel["reason"] for kernel in self.optimize("./app")["kernels"]}
+        self.assertEqual(reasons, {"it is from one of NVIDIA's closed libraries, which are left alone"})
+
     def test_a_library_in_a_child_of_python_with_streams_for_each_thread(self):
         options = ["-O2", "-shared", "-Xcompiler=-fPIC", "--default-stream=per-thread"]
         self.nvcc(*options, DATA / "programs/assumptions.cu", "-o", "kernels.so")

@@ -22,6 +22,12 @@ static struct handles
     image_of; /* from a library, or a kernel or a module of it, to what it was loaded from */
 static _Thread_local struct module *just_loaded;
 
+static struct wanted_kernel {
+    uint64_t handle, library; /* the handle is zero once the library is unloaded */
+    const char *symbol;
+} * wanted_kernels;
+static size_t wanted_kernel_count;
+
 static bool has_wanted_kernel(struct mapping code)
 {
     struct arena scratch = {0};
@@ -99,6 +105,53 @@ void modules_hear_member(const struct cupti_call *call)
     handles_put(&image_of, call_result(call), handles_find(&image_of, call_word(call, 1)));
 }
 
+void modules_hear_kernel(const struct cupti_call *call)
+{
+    const char *symbol = (const char *)call_word(call, 2);
+    modules_hear_member(call);
+    if (!jobs_are_open() || !jobs_may_want(symbol))
+        return;
+    pthread_mutex_lock(&lock);
+    *ARENA_PUSH(&arena, wanted_kernels, wanted_kernel_count) =
+        (struct wanted_kernel){call_result(call), call_word(call, 1), arena_text(&arena, symbol)};
+    pthread_mutex_unlock(&lock);
+}
+
+void modules_hear_unload(const struct cupti_call *call)
+{
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < wanted_kernel_count; i++)
+        if (wanted_kernels[i].library == call_word(call, 0))
+            wanted_kernels[i].handle = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+/* False past the last one. */
+static bool copy_wanted_kernel(size_t index, struct wanted_kernel *kernel)
+{
+    pthread_mutex_lock(&lock);
+    const bool is_there = index < wanted_kernel_count;
+    if (is_there)
+        *kernel = wanted_kernels[index];
+    pthread_mutex_unlock(&lock);
+    return is_there;
+}
+
+/* A graph's node has a function that the program was never given. Asking for a kernel's function may load
+ * its code, which is heard, so the lock is not held then. */
+static uint64_t find_kernel_of(CUfunction function, const char *symbol)
+{
+    struct wanted_kernel kernel;
+    for (size_t i = 0; copy_wanted_kernel(i, &kernel); i++) {
+        CUfunction its_function = NULL;
+        if (kernel.handle && text_equal(kernel.symbol, symbol) &&
+            inspector.kernel_function(&its_function, (CUfunction)kernel.handle) == CUDA_SUCCESS &&
+            its_function == function)
+            return kernel.handle;
+    }
+    return 0;
+}
+
 /* The driver does not say which code a library's module has. It is taken to be the latest with a kernel of
  * this name, and of those the latest with these registers. */
 static const struct module *find_likeliest(const char *symbol, uint32_t registers)
@@ -124,6 +177,7 @@ const struct module *modules_find(CUfunction launched, CUmodule owner, const cha
     module = find_likeliest(symbol, registers);
     const void *image = handles_find(&image_of, (uint64_t)launched);
     image = image ? image : handles_find(&image_of, (uint64_t)owner);
+    image = image ? image : handles_find(&image_of, find_kernel_of(launched, symbol));
     if (module && image)
         save_image(module, image);
     return module;

@@ -24,6 +24,7 @@ struct launch_tuning {
     struct session *session;
     struct tuning *tuning;
     struct instance *instance;
+    bool is_out_of_time;
 };
 
 /* Gives the space file's path; or null. */
@@ -117,9 +118,12 @@ static bool tune(struct launch_tuning *self, const char *path, struct error *err
     const struct value *problem = spec_problem(self->spec, 0, self->arena);
     const struct tuning_request tuning = {request->context, &self->settings,   self->spec, self->session,
                                           self->store,      request->observer, started_ns, self->arena};
-    return (self->instance = instance_new(self->spec, problem, session_target(self->session), err)) &&
-           (self->tuning = tuning_new(&tuning, problem, err)) && tuning_search(self->tuning, err) &&
-           tuning_conclude(self->tuning, (struct shard){0}, err);
+    const uint64_t deadline_ns = clock_ns() + self->settings.search.budget_ns;
+    if (!(self->instance = instance_new(self->spec, problem, session_target(self->session), err)) ||
+        !(self->tuning = tuning_new(&tuning, problem, err)) || !tuning_search(self->tuning, err))
+        return false;
+    self->is_out_of_time = clock_ns() >= deadline_ns;
+    return tuning_conclude(self->tuning, (struct shard){0}, err);
 }
 
 static bool find_table(struct replacement *replacement, struct arena *arena, struct error *err)
@@ -209,8 +213,9 @@ static bool take_winner(struct launch_tuning *self, struct error *err)
         return error_set(err, ERROR_ANSWER, "its own output varies too much to check a rewrite against: %s",
                          ranking.baseline->result.reason);
     if (ranking.speedup < LEAST_SPEEDUP)
-        return error_set(err, ERROR_ANSWER, "none of %zu rewrites is faster with the same output",
-                         self->tuned->variant_count);
+        return error_set(err, ERROR_ANSWER, "no rewrite is faster with the same output, of %zu tried%s",
+                         self->tuned->variant_count,
+                         self->is_out_of_time ? "; a larger --budget would try more" : "");
     struct trial winner = *simplest_winner(&ranking);
     if (!add_replacement(self, &winner, &conditions, err))
         return false;

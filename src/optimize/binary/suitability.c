@@ -8,9 +8,12 @@
 
 #define CLOSED_LIBRARY "it is from one of NVIDIA's closed libraries, which are left alone"
 
+/* cuBLAS unpacks some of its code on the heap, so only the names tell. A program's own CUTLASS kernels have
+ * no architecture in theirs. */
 bool suits_by_name(const char *symbol, struct error *err)
 {
-    return !text_contains_any(symbol, "cublas cudnn cufft cusparse cusolver cutensor nvjet_ _xmma_") ||
+    return !text_contains_any(symbol, "cublas cudnn cufft cusparse cusolver cutensor nvjet_ _xmma_ "
+                                      "cutlass_75_ cutlass_80_ cutlass_100_") ||
            error_set(err, ERROR_ANSWER, CLOSED_LIBRARY);
 }
 
@@ -38,8 +41,8 @@ const char *suitable_ptx(const struct job *job, const struct target *target, str
         error_write(err, ERROR_ANSWER, "its launch is cooperative, or has clusters");
     else if (!ptx_read_kernel(&scratch, ptx, step->symbol, &(struct kernel){0}))
         error_write(err, ERROR_ANSWER,
-                    "it has no PTX for this GPU; nvcc embeds that with -gencode arch=compute_%" PRId64
-                    ",code=compute_%" PRId64 ", and without -rdc",
+                    "it has no PTX for this GPU; if you build it, nvcc embeds that with -gencode "
+                    "arch=compute_%" PRId64 ",code=compute_%" PRId64 ", and without -rdc",
                     target->arch, target->arch);
     else if (ptx_kernel_read(ptx, step->symbol, &scratch, &kernel, err))
         ptx_print(&kernel.module, &own);

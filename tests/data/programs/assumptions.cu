@@ -126,6 +126,15 @@ static void update_graph(const Data &data)
     printf("%d %u\n", settings.func == (void *)mix, settings.gridDim.x);
 }
 
+static int launch_only_in_graph(const Data &data)
+{
+    cudaGraphExec_t instance;
+    require(cudaGraphInstantiate(&instance, data.record(7), 0));
+    for (int i = 0; i < USUAL_LAUNCHES; i++)
+        data.replay(instance);
+    return fflush(stdout);
+}
+
 static void launch_from_threads()
 {
     unsigned sums[4];
@@ -164,6 +173,8 @@ extern "C" int run(const char *way)
     Data data;
     unsigned long long sum = 0;
     set_salt(1);
+    if (!strcmp(way, "graph_only"))
+        return launch_only_in_graph(data);
     for (int i = 0; i < USUAL_LAUNCHES; i++) {
         data.launch(data.in);
         tally<<<COUNT / BLOCK, BLOCK, 0, data.stream>>>(data.in, COUNT, 1000003);
