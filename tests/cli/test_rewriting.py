@@ -83,6 +83,12 @@ class RewrittenPrograms(StandInCase):
         self.assertEqual(self.counts(), (0, 0))
         self.assertIn("has no rewrites", self.done.stderr)
 
+    def test_rounding_changes_only_with_the_flag(self):
+        self.build_kernel(offset="1.5f*1")  # so it divides floats
+        change = "approximate division and square roots"
+        self.assertNotIn(change, self.optimize()["kernels"][0]["changes"])
+        self.assertIn(change, self.optimize("--allow-rounding")["kernels"][0]["changes"])
+
     def test_a_search_that_the_budget_ends_says_so(self):
         report = self.optimize("--budget", "1ms", env={"STANDIN_SAME_TIME": "1"})
         self.assertIn("a larger --budget would try more", report["kernels"][0]["reason"])

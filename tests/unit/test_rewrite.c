@@ -158,6 +158,18 @@ static void rounding_cannot_change(void **state)
     assert_int_equal(conditions.count, 0);
 }
 
+static void fast_math_changes_only_float32(void **state)
+{
+    (void)state;
+    const char *ptx = rewrite_with((struct setting){0}, ONLY(&rewrite_fast_math), 1,
+                                   "div.rn.f32 %r1, %r2, %r3; sqrt.rn.f32 %r4, %r1; rcp.rn.f32 %r5, %r4; "
+                                   "div.rn.f64 %d1, %d2, %d3;");
+    assert_contains(ptx, "div.full.f32");
+    assert_contains(ptx, "sqrt.approx.f32");
+    assert_contains(ptx, "rcp.approx.f32");
+    assert_contains(ptx, "div.rn.f64");
+}
+
 static void a_kernel_whose_blocks_may_wait_keeps_its_grid(void **state)
 {
     (void)state;
@@ -283,6 +295,7 @@ int main(void)
         cmocka_unit_test(ranges_decide_only_what_is_certain),
         cmocka_unit_test(division_by_a_constant_goes),
         cmocka_unit_test(rounding_cannot_change),
+        cmocka_unit_test(fast_math_changes_only_float32),
         cmocka_unit_test(a_kernel_whose_blocks_may_wait_keeps_its_grid),
         cmocka_unit_test(reciprocals_are_exact_at_the_ends),
         cmocka_unit_test(threads_are_regrouped_only_if_they_cannot_tell),
