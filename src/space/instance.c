@@ -194,6 +194,11 @@ static bool build_workload(struct instance *instance, size_t size, struct error 
 struct instance *instance_new(const struct spec *spec, const struct value *problem,
                               const struct target *target, struct error *err)
 {
+    /* Its kernel is half read, and may refer to problem entries that were taken back. */
+    if (spec->unusable.kind) {
+        *err = spec->unusable;
+        return NULL;
+    }
     struct instance *instance = memory_new(1, sizeof *instance);
     *instance = (struct instance){.spec = spec, .target = target, .size_count = 1};
     instance->problems = arena_new(&instance->arena, 1 + spec->also_at_count, sizeof(void *));

@@ -23,7 +23,7 @@ struct instance {
 struct space *spec_space(const struct spec *spec, const struct value *problem, const struct target *target,
                          struct error *err);
 
-/* All that it is given must outlive it. Fails if no point is valid. */
+/* All that it is given must outlive it. Fails if no point is valid, or the spec is `unusable`. */
 struct instance *instance_new(const struct spec *spec, const struct value *problem,
                               const struct target *target, struct error *err);
 void instance_free(struct instance *instance);
