@@ -11,7 +11,7 @@ include .deps/config.mk
 endif
 
 INCLUDES := -std=c11 -D_GNU_SOURCE -Isrc -isystem $(DEPS_INCLUDE) -isystem $(CUDA_INCLUDE)
-COMPILE = $(CC) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) -MMD -MP
+COMPILE = $(CC) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE) $(if $(SANITIZE),-DSANITIZED) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS)
 LIBS := $(DEPS_LIBS) -lm -ldl -pthread
 

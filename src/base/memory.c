@@ -5,6 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* AddressSanitizer knows only an arena's blocks, so it is told where each object in them ends. */
+#ifdef SANITIZED
+#include <sanitizer/asan_interface.h>
+enum { GAP_BYTES = 64 };
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)0)
+enum { GAP_BYTES = 0 };
+#endif
+
 enum { FIRST_BLOCK_BYTES = 2048, LARGEST_BLOCK_BYTES = 1 << 20, FIRST_CAPACITY = 4 };
 
 struct arena_block {
@@ -56,7 +66,7 @@ void *arena_new(struct arena *arena, size_t count, size_t size)
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes))
         required(NULL);
-    bytes = (bytes + _Alignof(max_align_t) - 1) / _Alignof(max_align_t) * _Alignof(max_align_t);
+    bytes = round_up(bytes + GAP_BYTES, _Alignof(max_align_t));
     struct arena_block *block = arena->blocks;
     if (!block || block->capacity - block->used < bytes) {
         size_t usual = block ? MIN(2 * block->capacity, LARGEST_BLOCK_BYTES) : FIRST_BLOCK_BYTES;
@@ -65,9 +75,12 @@ void *arena_new(struct arena *arena, size_t count, size_t size)
         block->next = arena->blocks;
         block->capacity = capacity;
         arena->blocks = block;
+        ASAN_POISON_MEMORY_REGION(block->bytes, capacity);
     }
+    char *object = (char *)block->bytes + block->used;
     block->used += bytes;
-    return (char *)block->bytes + block->used - bytes;
+    ASAN_UNPOISON_MEMORY_REGION(object, count * size);
+    return object;
 }
 
 void *arena_copy(struct arena *arena, const void *bytes, size_t size)

@@ -4,6 +4,10 @@
 #include "base/text.h"
 #include "unit.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
+
 static void paths_join_and_relate(void **state)
 {
     (void)state;
@@ -58,12 +62,29 @@ static void control_groups_limit_cores_and_memory(void **state)
     arena_free(&arena);
 }
 
+static void the_sanitizer_sees_where_an_arenas_objects_end(void **state)
+{
+    (void)state;
+#ifdef __SANITIZE_ADDRESS__
+    struct arena arena = {0};
+    for (size_t size = 0; size < 100; size++) {
+        char *object = arena_new(&arena, size, 1);
+        arena_new(&arena, 1, sizeof(int64_t));
+        assert_ptr_equal(__asan_region_is_poisoned(object, size + 1), object + size);
+    }
+    arena_free(&arena);
+#else
+    skip();
+#endif
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(paths_join_and_relate),
         cmocka_unit_test(quoted_text_stays_text),
         cmocka_unit_test(control_groups_limit_cores_and_memory),
+        cmocka_unit_test(the_sanitizer_sees_where_an_arenas_objects_end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
