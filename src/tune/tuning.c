@@ -142,6 +142,11 @@ bool tuning_search(struct tuning *tuning, struct error *err)
     return search_with_reference(&tuning->kernels, &request, tuning->run, err);
 }
 
+bool tuning_is_out_of_time(const struct tuning *tuning)
+{
+    return tracker_spent(&tuning->tracker) >= 1;
+}
+
 void tuning_absorb(struct tuning *tuning, const struct run *other)
 {
     struct run *run = tuning->run;

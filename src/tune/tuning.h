@@ -40,6 +40,7 @@ struct run *tuning_run(const struct tuning *tuning) NEVER_NULL;
 
 /* That no variant passed is no error. */
 bool tuning_search(struct tuning *tuning, struct error *err);
+bool tuning_is_out_of_time(const struct tuning *tuning);
 /* Takes in the trials of a GPU of the same model, which searched another share. */
 void tuning_absorb(struct tuning *tuning, const struct run *other);
 /* `covered` is what it and those it absorbed have searched. A shard is only saved; the whole has its final

@@ -118,11 +118,10 @@ static bool tune(struct launch_tuning *self, const char *path, struct error *err
     const struct value *problem = spec_problem(self->spec, 0, self->arena);
     const struct tuning_request tuning = {request->context, &self->settings,   self->spec, self->session,
                                           self->store,      request->observer, started_ns, self->arena};
-    const uint64_t deadline_ns = clock_ns() + self->settings.search.budget_ns;
     if (!(self->instance = instance_new(self->spec, problem, session_target(self->session), err)) ||
         !(self->tuning = tuning_new(&tuning, problem, err)) || !tuning_search(self->tuning, err))
         return false;
-    self->is_out_of_time = clock_ns() >= deadline_ns;
+    self->is_out_of_time = tuning_is_out_of_time(self->tuning);
     return tuning_conclude(self->tuning, (struct shard){0}, err);
 }
 
