@@ -3,12 +3,12 @@
 
 /* The first argument's size is read before the second argument is found to be at fault. */
 static const char half_read_t1[] =
-    "{\"ConfigurationSpace\": {\"TuningParameters\": [{\"Name\": \"A\", \"Type\": \"int\", \"Values\": [1, "
-    "2]}]},"
-    "\"KernelSpecification\": {\"KernelName\": \"k\", \"KernelFile\": \"k.cu\", \"ProblemSize\": [200],"
-    "\"Arguments\": [{\"Name\": \"y\", \"Type\": \"float\", \"MemoryType\": \"Vector\", \"Size\": "
-    "\"ProblemSize[0]\"},"
-    "{\"Name\": \"x\", \"Type\": \"nonsense\", \"MemoryType\": \"Vector\", \"Size\": 8}]}}";
+    "{\"ConfigurationSpace\": {"
+    "  \"TuningParameters\": [{\"Name\": \"A\", \"Type\": \"int\", \"Values\": [1, 2]}]},"
+    " \"KernelSpecification\": {\"KernelName\": \"k\", \"KernelFile\": \"k.cu\", \"ProblemSize\": [200],"
+    "  \"Arguments\": ["
+    "   {\"Name\": \"y\", \"Type\": \"float\", \"MemoryType\": \"Vector\", \"Size\": \"ProblemSize[0]\"},"
+    "   {\"Name\": \"x\", \"Type\": \"nonsense\", \"MemoryType\": \"Vector\", \"Size\": 8}]}}";
 
 static void a_t1_file_whose_kernel_is_at_fault_can_only_be_counted(void **state)
 {
