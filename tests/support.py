@@ -1,11 +1,13 @@
 """Runs the real binary in a folder of its own."""
 
 import functools
+import importlib.util
 import json
 import os
 import shutil
 import struct
 import subprocess
+import sys
 import tempfile
 import textwrap
 import unittest
@@ -32,6 +34,17 @@ NPY_CODES = dict(zip("bBhHiIqQefd", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "
 def needs(*programs):
     missing = [program for program in programs if not shutil.which(program)]
     return unittest.skipIf(missing, f"{' and '.join(missing)} not installed")
+
+
+def needs_modules(*names):
+    missing = [name for name in names if not importlib.util.find_spec(name)]
+    return unittest.skipIf(missing, f"Python has no {' and no '.join(missing)}")
+
+
+@functools.cache
+def sanitizer_flags():
+    """What a program needs in order to link this build's library."""
+    return ["-fsanitize=address,undefined"] if b"__asan_init" in (BUILD / "libgputune.so").read_bytes() else []
 
 
 @functools.cache
@@ -100,6 +113,23 @@ class Case(unittest.TestCase):
 
     def gputune(self, *arguments, **options):
         return self.execute(GPUTUNE, *arguments, **options)
+
+    def python_environment(self):
+        folders = [
+            BUILD / "python",
+            DATA / "library",
+            *(Path(folder).resolve() for folder in sys.path[1:] if ".deps" in folder),
+        ]
+        environment = {"PYTHONPATH": os.pathsep.join(map(str, folders)), "PYTHONDONTWRITEBYTECODE": "1"}
+        if sanitizer_flags():  # Python is not built with it, and never frees all its memory
+            runtime = subprocess.check_output(["cc", "-print-file-name=libasan.so"], text=True).strip()
+            environment |= {"LD_PRELOAD": f"{runtime} libstdc++.so.6", "ASAN_OPTIONS": "detect_leaks=0"}
+        return environment
+
+    def python(self, script, env=None, **options):
+        """Runs a script that can import this build's package."""
+        path = self.write("script.py", script)
+        return self.execute(sys.executable, path, env={**self.python_environment(), **(env or {})}, **options)
 
     def json(self, *arguments, **options):
         return json.loads(self.gputune(arguments[0], "--json", *arguments[1:], **options).stdout)

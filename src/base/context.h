@@ -14,6 +14,7 @@
 struct context {
     const char *helper_path;   /* the program that is started as a compiler or a GPU worker */
     const char *helper_folder; /* where that is installed */
+    const char *python_path;   /* runs a space's Python reference; null for the usual one */
     const char *cache_folder;  /* for compiled images; null for no cache */
     uint64_t cache_bytes;      /* the most that the cache may hold */
     atomic_int cancellation;   /* why a stop was asked for; zero if none was */

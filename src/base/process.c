@@ -68,8 +68,11 @@ bool child_start_under(struct child *child, const struct texts *launcher, const 
     posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
     /* In a group of its own it misses the terminal's Ctrl-C, which would look like a variant's crash. */
     posix_spawnattr_t attributes;
+    sigset_t none;
+    sigemptyset(&none);
     posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+    posix_spawnattr_setsigmask(&attributes, &none); /* a library's caller may have blocked SIGHUP */
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
 
     struct arena arena = {0};
     struct texts arguments = {0};
@@ -183,6 +186,38 @@ bool channel_receive(int channel, uint32_t *kind, struct buf *payload)
         return false;
     *kind = (uint32_t)frame.kind;
     return transfer(channel, buf_extend(payload, frame.size), frame.size, false);
+}
+
+/* The descriptor travels with one byte of data. */
+static bool transfer_descriptor(int channel, int *descriptor, bool sending)
+{
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(sizeof(int))];
+    } control = {.bytes = {0}};
+    struct msghdr message = {.msg_iov = &(struct iovec){&(char){0}, 1},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = sizeof control};
+    control.header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(&control.header), descriptor, sizeof *descriptor);
+    ssize_t moved = TEMP_FAILURE_RETRY(sending ? sendmsg(channel, &message, MSG_NOSIGNAL)
+                                               : recvmsg(channel, &message, MSG_CMSG_CLOEXEC));
+    memcpy(descriptor, CMSG_DATA(&control.header), sizeof *descriptor);
+    return moved == 1;
+}
+
+bool channel_send_descriptor(int channel, int descriptor)
+{
+    return transfer_descriptor(channel, &descriptor, true);
+}
+
+int channel_receive_descriptor(int channel)
+{
+    int descriptor = -1;
+    transfer_descriptor(channel, &descriptor, false);
+    return descriptor;
 }
 
 static void drain(int descriptor, struct buf *output)

@@ -34,6 +34,9 @@ bool channel_send(int channel, uint32_t kind, const struct buf *payload);
 bool channel_wait(int channel, int milliseconds);
 /* Replaces `payload`. False when the peer is gone. */
 bool channel_receive(int channel, uint32_t *kind, struct buf *payload);
+/* A file descriptor goes between two messages. The receiver gets its own, or -1 if the peer is gone. */
+bool channel_send_descriptor(int channel, int descriptor);
+int channel_receive_descriptor(int channel);
 
 /*
  * Runs a program from PATH, with no shell, and gives its exit status, or 128 plus its signal. Its output

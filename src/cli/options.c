@@ -1,19 +1,12 @@
 #include "cli/options.h"
 
 #include "export/formats.h"
-
-#include <stdlib.h>
+#include "store/store.h"
 
 static void add_l2_modes(struct texts *words, struct arena *arena)
 {
     texts_add(words, arena, "cold");
     texts_add(words, arena, "warm");
-}
-
-static const char *default_store(void)
-{
-    const char *path = getenv("GPUTUNE_DB");
-    return path && *path ? path : "gputune.db";
 }
 
 static const struct flag flags[] = {
@@ -67,7 +60,7 @@ static const struct flag flags[] = {
              "also time the winner and the baseline as nvcc builds them, as --header does if it finds nvcc"},
     [FLAG_TOP] = {"top", &count_parser, .argument = "N", .fallback = "10",
                   .help = "how many rows the table shows"},
-    [FLAG_DB] = {"db", &text_parser, .argument = "FILE", .find_fallback = default_store,
+    [FLAG_DB] = {"db", &text_parser, .argument = "FILE", .find_fallback = store_default_path,
                  .help = "the store; otherwise $GPUTUNE_DB, or ./gputune.db"},
     [FLAG_OUTPUT] = {"output", &text_parser, .letter = 'o', .argument = "FILE", .help = "where to write"},
     [FLAG_FORMAT] = {"format", &text_parser, .argument = "NAME", .fallback = "header",

@@ -1,5 +1,6 @@
 #include "cli/parsers.h"
 
+#include "compile/pool.h"
 #include "search/strategy.h"
 #include "store/select.h"
 
@@ -7,8 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { JOBS_LIMIT = 1024 };
 
 static bool parse_switch(const char *text, void *field, struct arena *arena, struct error *err)
 {

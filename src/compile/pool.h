@@ -4,6 +4,8 @@
 
 #include "compile/toolchain.h"
 
+enum { JOBS_LIMIT = 1024 };
+
 struct pool;
 struct job;
 

@@ -91,7 +91,7 @@ static struct key launches_key(const struct plan *plan)
 
 struct key plan_key(const struct plan *plan, struct key toolchain)
 {
-    struct key key = launches_key(plan);
+    struct key key = plan_is_function(plan) ? plan->function : launches_key(plan);
     for (size_t i = 0; i < plan->unit_count; i++)
         key = key_join(key, unit_key(&plan->units[i], toolchain));
     return key;
@@ -124,6 +124,7 @@ struct key variant_execution_key(const struct variant *variant)
 void wire_plan(struct wire *wire, struct plan *plan)
 {
     wire_launches(wire, plan, wire_argument);
+    WIRE(wire, plan->function);
     for (size_t i = 0; i < plan->step_count; i++) {
         WIRE(wire, plan->steps[i].has_carveout);
         WIRE(wire, plan->steps[i].carveout);

@@ -44,6 +44,12 @@ struct launch {
     int64_t cooperative;
 };
 
+/* The threads in a block, or the blocks in a cluster. */
+static inline int64_t dimensions_volume(const int64_t sizes[3])
+{
+    return sizes[0] * sizes[1] * sizes[2];
+}
+
 struct step {
     const char *name, *place; /* for messages */
     bool is_memset;
@@ -60,6 +66,7 @@ struct step {
 struct plan {
     bool present;        /* false where a variant is skipped at this size, or there is no reference */
     const char *refusal; /* why a step's launch cannot have its rewrites; or null */
+    struct key function; /* of a reference that is a function outside the worker, and has no steps; or zero */
     struct step *steps;
     size_t step_count;
     uint64_t *scratch_counts; /* by buffer; zero for those that are not scratch */
@@ -74,6 +81,11 @@ struct variant {
     struct plan *plans;
     size_t plan_count;
 };
+
+static inline bool plan_is_function(const struct plan *plan)
+{
+    return plan->function.low || plan->function.high;
+}
 
 const struct kernel *step_kernel(const struct plan *plan, const struct step *step);
 /* The launch with the most threads, which tables show for the plan. Null if it has none. */

@@ -15,5 +15,8 @@ struct key task_key(const struct task *task)
 
 const char *task_problem_text(const struct task *task, struct arena *arena)
 {
-    return values_format(arena, &task->problem_names, task->problem, " ");
+    const char *problem = values_format(arena, &task->problem_names, task->problem, " ");
+    return task_is_misaligned(task)
+               ? arena_printf(arena, "%s%s%s", problem, problem[0] ? " " : "", task->alignments)
+               : problem;
 }

@@ -10,6 +10,8 @@ struct task {
     struct target target;
     struct texts problem_names;
     const struct value *problem;
+    const char
+        *alignments; /* of a caller's buffers at odd offsets, as in "x@4 y@2"; null or empty if none is */
     bool warm_l2;
     double work_bytes, work_flops; /* of one launch; zero unless the space states them */
 };
@@ -19,7 +21,12 @@ struct key task_problem_key(const struct task *task);
 /* Equal for tasks whose times can be compared. */
 struct key task_key(const struct task *task);
 
-/* As in "n=4096 op=sum". */
+static inline bool task_is_misaligned(const struct task *task)
+{
+    return task->alignments && task->alignments[0];
+}
+
+/* As in "n=4096 op=sum", with any alignments after it. */
 const char *task_problem_text(const struct task *task, struct arena *arena) NEVER_NULL;
 
 #endif

@@ -45,6 +45,8 @@ static const char *fill_kind_name(enum fill_kind kind)
         return "plan";
     case FILL_COPY:
         return "copy";
+    case FILL_LIVE:
+        return "live";
     }
     abort();
 }
@@ -72,6 +74,28 @@ bool buffer_is_random(const struct buffer *buffer)
 uint64_t field_numbers(const struct buffer *buffer, const struct field *field)
 {
     return buffer->count * MAX(buffer->planes, 1) * field->type.lanes * scalar_numbers(field->type.scalar);
+}
+
+uint64_t buffer_bytes(const struct buffer *buffer)
+{
+    return buffer->count * MAX(buffer->planes, 1) * type_bytes(buffer->type);
+}
+
+uint64_t workload_live_offset(const struct workload *workload, size_t index)
+{
+    uint64_t offset = 0;
+    for (size_t i = 0; i < index; i++)
+        if (workload->buffers[i].is_live)
+            offset += round_up(buffer_bytes(&workload->buffers[i]), BUFFER_ALIGNMENT);
+    return offset;
+}
+
+uint64_t workload_reference_offset(const struct workload *workload, size_t index)
+{
+    uint64_t offset = 0;
+    for (size_t i = 0; i < index; i++)
+        offset += round_up(buffer_bytes(&workload->buffers[i]), BUFFER_ALIGNMENT);
+    return offset;
 }
 
 bool workload_can_vary(const struct workload *workload)
@@ -143,6 +167,8 @@ static void hash_buffer(struct wire *wire, struct buffer *buffer)
         wire_text(wire, &names[i]);
     for (size_t i = 0; i < buffer->field_count; i++)
         wire_text(wire, &(const char *){scalar_row(buffer->fields[i].type.scalar)->name});
+    if (buffer->is_live) /* only then, so that stored keys stay as they are */
+        WIRE(wire, buffer->is_live);
     wire_argument_content(wire, &buffer->fill.data);
     wire_buffer_content(wire, buffer);
 }
@@ -155,6 +181,7 @@ static void wire_buffer(struct wire *wire, struct buffer *buffer)
     wire_argument(wire, &buffer->fill.data);
     wire_buffer_content(wire, buffer);
     WIRE(wire, buffer->matching);
+    WIRE(wire, buffer->is_live);
     for (size_t i = 0; i < buffer->field_count; i++)
         WIRE(wire, buffer->fields[i].type.scalar);
     wire_text(wire, &buffer->fill.file.path);

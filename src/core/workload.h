@@ -10,7 +10,7 @@
 enum { BUFFER_ALIGNMENT = 256 };
 
 enum role { ROLE_IN, ROLE_OUT, ROLE_INOUT, ROLE_SCRATCH };
-enum fill_kind { FILL_RANDOM, FILL_CONSTANT, FILL_BYTES, FILL_FILE, FILL_PLAN, FILL_COPY };
+enum fill_kind { FILL_RANDOM, FILL_CONSTANT, FILL_BYTES, FILL_FILE, FILL_PLAN, FILL_COPY, FILL_LIVE };
 
 /* How an output is matched with the reference's. */
 enum matching { MATCH_IN_PLACE, MATCH_UNORDERED, MATCH_SUM };
@@ -35,7 +35,7 @@ struct fill {
 struct range {
     uint64_t bits;          /* a constant's; or the lowest random integer's */
     uint64_t span;          /* how many random integers there are; zero for 2^64 */
-    double low, high;       /* of random floats */
+    double low, high;       /* of random floats; NaN until live data has given them */
     double lowest;          /* that they may be in a check, which is below `low` if no `min` was given */
     double mean, deviation; /* of normal floats; the deviation is zero for uniform ones */
 };
@@ -72,6 +72,7 @@ struct buffer {
     uint64_t max_mismatches;
     uint64_t address; /* at which kernels must find it; zero for anywhere */
     bool is_pinned;   /* kernels find it in the host's memory */
+    bool is_live;     /* its timing data is a caller's; with FILL_RANDOM, other kinds are drawn */
 };
 
 /* Of the context, in bytes. Zero leaves the driver's own. */
@@ -88,6 +89,10 @@ struct workload {
     struct limits limits;
     struct plan setup, reference;
     double work_bytes, work_flops; /* zero if not given */
+    struct python_function {
+        const char *path, *function;
+        const char *arguments; /* as JSON */
+    } python;                  /* of a reference in a Python file; nulls without one, and in a worker */
 };
 
 /* As a space file writes them. Stored keys hold them, so they never change. */
@@ -102,6 +107,12 @@ bool buffer_is_placed(const struct buffer *buffer);
 bool buffer_is_random(const struct buffer *buffer);
 /* How many numbers this field has in the whole buffer. */
 uint64_t field_numbers(const struct buffer *buffer, const struct field *field);
+/* Of all its planes. */
+uint64_t buffer_bytes(const struct buffer *buffer);
+/* Where a buffer starts in the memory that holds the live inputs, and in that which a reference function
+ * works on. With the count of buffers as `index`, they give that memory's size. */
+uint64_t workload_live_offset(const struct workload *workload, size_t index);
+uint64_t workload_reference_offset(const struct workload *workload, size_t index);
 /* True if some output has no file to be compared with. */
 bool workload_needs_reference(const struct workload *workload);
 

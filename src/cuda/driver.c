@@ -66,6 +66,16 @@ const char *driver_explain(struct arena *arena, CUresult status)
                         : arena_printf(arena, "CUDA error %d", (int)status);
 }
 
+bool driver_require(CUresult status, const char *action, struct error *err)
+{
+    if (status == CUDA_SUCCESS)
+        return true;
+    struct arena arena = {0};
+    error_write(err, ERROR_MACHINE, "cannot %s: %s", action, driver_explain(&arena, status));
+    arena_free(&arena);
+    return false;
+}
+
 const char *driver_release(struct arena *arena)
 {
     const char *name = path_name(library_path(arena, (const void *)driver.cuInit));

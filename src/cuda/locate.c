@@ -9,6 +9,8 @@
 static const char *const toolkit_folders[] = {"lib64", "lib", "targets/*/lib", "extras/CUPTI/lib64", "."};
 static const char *const pip_folders[] = {"lib/python3*/*-packages/nvidia/cu13/lib",
                                           "lib/python3*/*-packages/nvidia/cuda_*/lib"};
+/* From the helper's folder, where that is inside gputune's own wheel. */
+static const char *const wheel_folders[] = {"../../nvidia/cu13/lib", "../../nvidia/cuda_*/lib"};
 /* From the library's folder: a toolkit, conda, pip's NVRTC 12, and a distribution's package. */
 static const char *const header_folders[] = {"../include",
                                              "../targets/*/include",
@@ -79,6 +81,7 @@ static struct texts candidates(const struct context *context, struct arena *aren
     search(&hunt, "/usr/local",
            (const char *const[]){"cuda/lib64", "cuda-*/lib64", "cuda*/extras/CUPTI/lib64"}, 3);
     search(&hunt, context_installed_path(context, "cuda", arena), toolkit_folders, COUNT_OF(toolkit_folders));
+    search(&hunt, context->helper_folder, wheel_folders, COUNT_OF(wheel_folders));
     search(&hunt, BUILD_TOOLKIT, toolkit_folders, COUNT_OF(toolkit_folders));
     const char *const pythons[] = {getenv("VIRTUAL_ENV"), getenv("CONDA_PREFIX"), prefix_of(arena, "python3"),
                                    home ? path_join(arena, home, ".local") : NULL, "/usr/local"};

@@ -67,7 +67,7 @@ static int compare_values(struct value a, struct value b)
     return a.kind == b.kind ? strcmp(a.word, b.word) : (int)a.kind - (int)b.kind;
 }
 
-/* By space, GPU and problem, and cold before warm. */
+/* By space, GPU and problem, then aligned before misaligned, and cold before warm. */
 static int compare_runs(const void *left, const void *right)
 {
     const struct run *first = left, *second = right;
@@ -77,6 +77,8 @@ static int compare_runs(const void *left, const void *right)
         order = strcmp(a->target.name, b->target.name);
     for (size_t i = 0; !order && i < MIN(a->problem_names.count, b->problem_names.count); i++)
         order = compare_values(a->problem[i], b->problem[i]);
+    if (!order)
+        order = task_is_misaligned(a) - task_is_misaligned(b);
     if (!order)
         order = a->warm_l2 - b->warm_l2;
     return order ? order : (first->row.id > second->row.id) - (first->row.id < second->row.id);
@@ -211,6 +213,22 @@ static bool find_current(struct entries *entries, struct store *store, struct ru
     error_write(err, ERROR_ANSWER, "the stored results for %s are stale: %s", selection->space,
                 changes_text(&first_changes, &entries->arena));
     return error_hint(err, "tune it again; only what the change affects is measured");
+}
+
+/* A header has one entry for each GPU and problem, so a run at odd offsets serves only where there is no
+ * other. */
+static void drop_misaligned(struct entries *entries)
+{
+    struct map kept = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < entries->run_count; i++) {
+        struct task aligned = entries->runs[i].task;
+        aligned.alignments = NULL;
+        if (map_add(&kept, task_problem_key(&aligned)))
+            entries->runs[count++] = entries->runs[i];
+    }
+    entries->run_count = count;
+    map_free(&kept);
 }
 
 /* Names the GPUs and problems that were only ever tuned with other files. */
@@ -348,6 +366,8 @@ bool entries_for_export(struct entries *entries, struct store *store, const stru
         note_fuller_modes(entries, current);
     if (!selection->gpu && !selection->sets.count && !note_stale(entries, stored, err))
         return false;
+    if (of_winners)
+        drop_misaligned(entries);
     for (size_t i = 0; i < entries->run_count; i++)
         if (!add_entry(entries, store, &entries->runs[i], err))
             return false;

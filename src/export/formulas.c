@@ -235,7 +235,7 @@ static bool add_argument(struct writer *writer, const struct argument_spec *argu
 {
     switch (argument->kind) {
     case ARGUMENT_VALUE:
-        return add_values(writer, argument);
+        return argument->is_live || add_values(writer, argument);
     case ARGUMENT_STRUCT:
         for (size_t i = 0; i < argument->field_count; i++)
             if (!add_argument(writer, &argument->fields[i]))

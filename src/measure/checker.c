@@ -73,6 +73,8 @@ bool checker_load(struct checker *checker, uint64_t seed, struct result *failure
                       failure, &reply, err))
         return false;
     texts_merge(warnings, setup->arena, &reply.warnings);
+    for (size_t i = 0; i < reply.range_count; i++)
+        setup->workloads[0].buffers[i].fields->range = reply.ranges[i];
     checker->keeps_all_kinds = reply.keeps_all_kinds;
     checker->is_loaded = checker->kinds[DATA_TIMING].is_used = failure->outcome == OUTCOME_OK;
     return true;

@@ -19,12 +19,15 @@ struct reference {
     struct checker *checker;
 };
 
+static bool lacks_reference(const struct workload *workload)
+{
+    return workload_needs_reference(workload) && !workload->reference.present;
+}
+
 bool reference_needs_variant(const struct instance *instance)
 {
-    if (instance->spec->reference.count)
-        return false;
     for (size_t size = 0; size < instance->size_count; size++)
-        if (workload_needs_reference(&instance->workloads[size]))
+        if (lacks_reference(&instance->workloads[size]))
             return true;
     return false;
 }
@@ -33,7 +36,7 @@ static void adopt_variant(struct reference *reference)
 {
     for (size_t size = 0; size < reference->instance->size_count; size++) {
         struct workload *workload = &reference->workloads[size];
-        if (!workload_needs_reference(workload))
+        if (!lacks_reference(workload))
             continue;
         workload->reference = reference->variant->variant.plans[size];
         if (!workload->reference.present)

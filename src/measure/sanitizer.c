@@ -124,7 +124,7 @@ bool sanitizer_check(struct sanitizer *sanitizer, const struct checker_setup *se
                      struct candidate *const *candidates, struct result *results, size_t count,
                      struct error *err)
 {
-    const struct load_request data = {setup->workloads, setup->instance->size_count, setup->seed, false};
+    const struct load_request data = {setup->workloads, setup->instance->size_count, .seed = setup->seed};
     struct bare_request *requests = arena_new(setup->arena, count, sizeof *requests);
     struct result **pending = arena_new(setup->arena, count, sizeof(void *));
     if (!session_load_helpers(setup->session, err))

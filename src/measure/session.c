@@ -1,6 +1,7 @@
 #include "measure/session.h"
 
 #include "measure/compilers.h"
+#include "measure/python_reference.h"
 #include "worker/helpers.h"
 
 #include <stdlib.h>
@@ -13,6 +14,8 @@ struct session {
 
     struct worker *worker; /* null with no GPU */
     struct target target;
+    const struct caller *caller;     /* may be null */
+    struct python_reference *python; /* of what is loaded; may be null */
 
     struct toolchain toolchain;
     struct pool *pool;
@@ -112,7 +115,9 @@ void session_close_compilers(struct session *session)
 void session_close_gpu(struct session *session)
 {
     worker_free(session->worker);
+    python_reference_free(session->python);
     session->worker = NULL;
+    session->python = NULL;
     session->has_loaded_helpers = false;
 }
 
@@ -166,10 +171,16 @@ struct task session_task(const struct session *session, const struct instance *i
         .target = session->target,
         .problem_names = instance->spec->scope.problem,
         .problem = instance->problems[0],
+        .alignments = instance->spec->live_alignments,
         .warm_l2 = session->settings.warm_l2,
         .work_bytes = instance->workloads[0].work_bytes,
         .work_flops = instance->workloads[0].work_flops,
     };
+}
+
+void session_set_caller(struct session *session, const struct caller *caller)
+{
+    session->caller = caller;
 }
 
 void session_set_ticker(struct session *session, struct ticker ticker)
@@ -217,12 +228,38 @@ bool session_load_helpers(struct session *session, struct error *err)
     return session->has_loaded_helpers;
 }
 
+static bool open_python(struct session *session, const struct workload *workloads, size_t count,
+                        struct caller *partner, struct error *err)
+{
+    python_reference_free(session->python);
+    session->python = NULL;
+    bool is_needed = false;
+    for (size_t i = 0; i < count; i++)
+        is_needed |= workloads[i].python.path != NULL;
+    if (!is_needed)
+        return true;
+    const struct python_setup setup = {
+        session->context, workloads, count, session->settings.timeout_ns, {tick, session}};
+    session->python = python_reference_new(&setup, &partner->reference_data, err);
+    partner->reference = (struct reference_function){python_reference_call, session->python};
+    return session->python != NULL;
+}
+
 bool session_load(struct session *session, struct workload *workloads, size_t count, uint64_t seed,
                   struct arena *arena, struct result *failure, struct load_reply *reply, struct error *err)
 {
-    const struct load_request request = {workloads, count, seed, session->settings.warm_l2};
-    return session_load_helpers(session, err) &&
-           worker_load(session->worker, &request, arena, failure, reply, err);
+    struct caller partner = session->caller ? *session->caller : (struct caller){0};
+    if (!open_python(session, workloads, count, &partner, err) || !session_load_helpers(session, err))
+        return false;
+    const struct load_request request = {workloads,
+                                         count,
+                                         seed,
+                                         session->settings.warm_l2,
+                                         partner.live_data,
+                                         partner.reference_data,
+                                         .has_partner = session->caller || session->python};
+    worker_set_reference_function(session->worker, partner.reference);
+    return worker_load(session->worker, &request, arena, failure, reply, err);
 }
 
 bool session_use_data(struct session *session, struct data_request request, struct arena *arena,

@@ -27,6 +27,12 @@ struct session_settings {
         distrusts_cache; /* code is compiled anew unless its key is certain to cover all that it depends on */
 };
 
+/* What the program that uses the library shares with the worker. It must outlive the worker. */
+struct caller {
+    struct shared_memory live_data, reference_data;
+    struct reference_function reference;
+};
+
 struct session;
 
 /* With its GPU open, and the compilers for this spec, which may be null. */
@@ -64,6 +70,8 @@ const struct toolchain *session_toolchain(const struct session *session) NEVER_N
 struct pool *session_pool(const struct session *session);
 /* What measuring this instance here amounts to. */
 struct task session_task(const struct session *session, const struct instance *instance);
+/* Call it before loading. */
+void session_set_caller(struct session *session, const struct caller *caller);
 /* The ticker is called during every long wait. */
 void session_set_ticker(struct session *session, struct ticker ticker);
 

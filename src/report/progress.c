@@ -22,7 +22,7 @@ struct meter meter_new(void)
     return meter;
 }
 
-static void describe(const struct progress *progress, struct buf *text)
+void progress_describe(const struct progress *progress, struct buf *text)
 {
     buf_printf(text, "%" PRIu64, progress->done);
     if (progress->total)
@@ -75,7 +75,7 @@ void meter_update(void *meter, const struct progress *progress)
         return;
     self->next_ns = now + interval_ns(self);
     struct buf text = {0};
-    describe(progress, &text);
+    progress_describe(progress, &text);
     if (self->style.is_terminal)
         draw(self, progress, &text);
     else

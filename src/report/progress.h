@@ -11,6 +11,9 @@ struct meter {
     bool visible;
 };
 
+/* As in "12/64 variants, ETA 2 s, best 31 us". */
+void progress_describe(const struct progress *progress, struct buf *text);
+
 struct meter meter_new(void);
 /* `meter` is a struct meter. It is cheap to call often. */
 void meter_update(void *meter, const struct progress *progress);

@@ -111,6 +111,7 @@ json_t *records_run_summary(const struct run *run)
         {"space_file", run->row.file ? json_text(run->row.file) : json_null()},
         {"device", records_device(&run->task.target)},
         {"problem", values_to_json(&run->task.problem_names, run->task.problem)},
+        {"alignments", task_is_misaligned(&run->task) ? json_text(run->task.alignments) : json_null()},
         {"best", records_variant(&run->trials, ranking.best)},
         {"baseline", records_variant(&run->trials, ranking.baseline)},
         {"speedup", positive_or_null(ranking.speedup)},

@@ -10,6 +10,7 @@ struct packing {
     struct argument *argument;
     const struct bindings *bindings;
     struct arena *arena;
+    bool only_lays_out; /* a caller supplies the values */
 };
 
 bool evaluate_type(const struct expr *expr, const struct bindings *bindings, struct type *type,
@@ -21,6 +22,13 @@ bool evaluate_type(const struct expr *expr, const struct bindings *bindings, str
     if (name.kind != VALUE_WORD)
         return error_set(err, ERROR_INPUT, "%s: `%s` is not a type", expr->place, expr->text);
     return type_parse(name.word, type, err) || error_prefix(err, "%s: ", expr->place);
+}
+
+bool refuse_without_caller(const char *place, const char *name, const char *key, struct error *err)
+{
+    error_write(err, ERROR_INPUT, "%s: %s has no `%s` of its own, and takes it from live data", place, name,
+                key);
+    return error_hint(err, "give it one under `arguments`, or tune from Python with no also_at");
 }
 
 /* Raises `alignment` to what this member needs. A struct needs the most that any field does. */
@@ -71,6 +79,8 @@ static bool add_values(struct packing *packing, const struct argument_spec *spec
     struct type type;
     if (!evaluate_type(spec->type, packing->bindings, &type, err))
         return false;
+    if (spec->is_live && !packing->only_lays_out)
+        return refuse_without_caller(spec->place, spec->name, "value", err);
     size_t count = spec->value_count == 1 ? type.lanes : spec->value_count;
     if (count % type.lanes)
         return error_set(err, ERROR_INPUT, "%s: %s has %zu values, and its type has %u components",
@@ -81,7 +91,7 @@ static bool add_values(struct packing *packing, const struct argument_spec *spec
         uint64_t bits = 0;
         if (!expr_evaluate(expr, packing->bindings, &value, err))
             return false;
-        if (!scalar_encode(type.scalar, value, &bits, err))
+        if (!packing->only_lays_out && !scalar_encode(type.scalar, value, &bits, err))
             return error_prefix(err, "%s: the value of %s: ", expr->place, spec->name);
         buf_add(&packing->bytes, &bits, scalar_bytes(type.scalar));
     }
@@ -140,13 +150,26 @@ static bool add_member(struct packing *packing, const struct argument_spec *spec
     return true;
 }
 
+static bool pack(const struct argument_spec *spec, struct packing packing, struct error *err)
+{
+    struct argument *argument = packing.argument;
+    *argument = (struct argument){.kind = spec->kind, .name = spec->name, .place = spec->place};
+    bool ok = add_member(&packing, spec, err);
+    if (ok && spec->bound)
+        memcpy(packing.bytes.data, spec->bound, packing.bytes.size);
+    argument->size = packing.bytes.size;
+    argument->bytes = buf_finish(&packing.bytes, packing.arena);
+    return ok;
+}
+
 bool argument_build(const struct argument_spec *spec, const struct bindings *bindings, struct arena *arena,
                     struct argument *argument, struct error *err)
 {
-    *argument = (struct argument){.kind = spec->kind, .name = spec->name, .place = spec->place};
-    struct packing packing = {.argument = argument, .bindings = bindings, .arena = arena};
-    bool ok = add_member(&packing, spec, err);
-    argument->size = packing.bytes.size;
-    argument->bytes = buf_finish(&packing.bytes, arena);
-    return ok;
+    return pack(spec, (struct packing){{0}, argument, bindings, arena, .only_lays_out = spec->bound}, err);
+}
+
+bool argument_lay_out(const struct argument_spec *spec, const struct bindings *bindings, struct arena *arena,
+                      struct argument *argument, struct error *err)
+{
+    return pack(spec, (struct packing){{0}, argument, bindings, arena, .only_lays_out = true}, err);
 }

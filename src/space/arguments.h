@@ -6,8 +6,13 @@
 
 bool evaluate_type(const struct expr *expr, const struct bindings *bindings, struct type *type,
                    struct error *err);
+/* For a `key` that is `live`, where no caller has given it. Returns false. */
+bool refuse_without_caller(const char *place, const char *name, const char *key, struct error *err);
 /* Lays a struct out as C does. */
 bool argument_build(const struct argument_spec *spec, const struct bindings *bindings, struct arena *arena,
                     struct argument *argument, struct error *err);
+/* The same with zeros for its values, which may be live. */
+bool argument_lay_out(const struct argument_spec *spec, const struct bindings *bindings, struct arena *arena,
+                      struct argument *argument, struct error *err);
 
 #endif

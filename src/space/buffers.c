@@ -107,7 +107,8 @@ static bool build_alignment(struct making *making)
     const struct expr *given = making->from->align;
     uint32_t least = fields_alignment(making->buffer);
     int64_t align = 0;
-    if (!given)
+    making->buffer->align = making->from->bound.align;
+    if (!given || making->buffer->align)
         return true;
     if (!expr_size(given, making->bindings, &align, making->err))
         return false;
@@ -116,6 +117,27 @@ static bool build_alignment(struct making *making)
            error_set(making->err, ERROR_INPUT,
                      "%s: the align of %s must be a power of two from %u to %d bytes", given->place,
                      making->from->name, least, BUFFER_ALIGNMENT);
+}
+
+/* Only floats are drawn anew: a made-up index could fault a reference that runs in the caller's context. */
+static bool may_vary(const struct buffer_spec *from, const struct buffer *buffer)
+{
+    bool is_drawn = !from->fill && !from->file && !from->has_live_fill;
+    return is_drawn && scalar_is_float(buffer->type.scalar) && scalar_numbers(buffer->type.scalar) == 1;
+}
+
+static bool build_live(struct making *making)
+{
+    const struct buffer_spec *from = making->from;
+    struct buffer *buffer = making->buffer;
+    if (!build_shape(making))
+        return false;
+    if (from->has_live_count && from->role != ROLE_SCRATCH)
+        buffer->count = from->bound.bytes / type_bytes(buffer->type);
+    buffer->is_live = buffer_is_input(buffer);
+    if (buffer->is_live && !may_vary(from, buffer))
+        buffer->fill.kind = FILL_LIVE;
+    return fields_complete(making) && build_mismatches(making) && build_alignment(making);
 }
 
 static bool build_buffer(struct making *making, const struct workload *workload, uint32_t index)
@@ -130,6 +152,10 @@ static bool build_buffer(struct making *making, const struct workload *workload,
     };
     if (from->content)
         return build_from_value(making) && fields_complete(making);
+    if (from->bound.is_present && making->is_tuned_size && !from->same_as)
+        return build_live(making);
+    if (from->has_live_count && !from->same_as)
+        return refuse_without_caller(from->place, from->name, "count", making->err);
     if (!build_shape(making) || !open_files(making))
         return false;
     bool filled = from->same_as ? build_copy(making, workload) : build_fill(making, index);

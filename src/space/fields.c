@@ -131,6 +131,15 @@ static bool build_float_range(struct making *making, const struct buffer_spec *f
                                    scalar_encode(scalar, largest, &bits, &ignored));
 }
 
+/* The worker takes a missing end from the data. */
+static bool build_live_range(struct making *making, const struct buffer_spec *from, struct field *field)
+{
+    struct range *range = &field->range;
+    *range = (struct range){.low = NAN, .high = NAN};
+    return optional_real(making, from->min, &range->low) && optional_real(making, from->max, &range->high) &&
+           require_range(making, from, field->type.scalar, !(range->low >= range->high));
+}
+
 static bool build_range(struct making *making, const struct buffer_spec *from, struct field *field)
 {
     const struct expr *fill = making->from->fill;
@@ -141,6 +150,8 @@ static bool build_range(struct making *making, const struct buffer_spec *from, s
                 error_prefix(making->err, "%s: ", fill->place));
     if (making->buffer->fill.kind != FILL_RANDOM || !buffer_is_input(making->buffer))
         return true;
+    if (making->buffer->is_live)
+        return build_live_range(making, from, field);
     return scalar_is_float(field->type.scalar) ? build_float_range(making, from, field)
                                                : build_integer_range(making, from, field);
 }

@@ -1,6 +1,7 @@
 #include "space/instance.h"
 
 #include "space/buffers.h"
+#include "space/function_plan.h"
 #include "space/plan.h"
 #include "space/plan_checks.h"
 #include "space/surroundings.h"
@@ -172,6 +173,14 @@ static bool hint_at_size(const struct workload *workload, struct error *err)
     return false;
 }
 
+static bool build_reference(const struct spec *spec, const struct bindings *bindings, bool is_tuned_size,
+                            struct arena *arena, struct workload *workload, struct error *err)
+{
+    if (spec->function.path || (spec->function.fingerprint && is_tuned_size))
+        return function_plan_build(spec, bindings, arena, workload, err);
+    return plan_build(spec, &spec->reference, workload, bindings, arena, &workload->reference, err);
+}
+
 static bool build_workload(struct instance *instance, size_t size, struct error *err)
 {
     const struct spec *spec = instance->spec;
@@ -184,7 +193,7 @@ static bool build_workload(struct instance *instance, size_t size, struct error 
         !plan_build(spec, &spec->setup, workload, &bindings, arena, &workload->setup, err))
         return false;
     if (workload_needs_reference(workload) &&
-        !plan_build(spec, &spec->reference, workload, &bindings, arena, &workload->reference, err))
+        !build_reference(spec, &bindings, size == 0, arena, workload, err))
         return false;
     if (spec->work_bytes && !expr_real(spec->work_bytes, &bindings, &workload->work_bytes, err))
         return false;

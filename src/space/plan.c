@@ -42,6 +42,13 @@ static bool build_carveout(const struct expr *given, const struct bindings *bind
     return true;
 }
 
+bool step_build_launch(const struct step_spec *spec, const struct bindings *bindings, struct step *step,
+                       struct error *err)
+{
+    return build_launch(spec, bindings, &step->launch, err) &&
+           build_carveout(spec->carveout, bindings, step, err);
+}
+
 static bool same_settings(struct unit a, struct unit b)
 {
     a.kernels = b.kernels = (struct texts){0};
@@ -81,8 +88,7 @@ static bool build_kernel_step(const struct spec *spec, const struct step_spec *s
     struct unit unit;
     const char *kernel = step_kernel_name(spec, step_spec, bindings, arena, err);
     if (!kernel || !step_unit(spec, step_spec, bindings, tuned, arena, &unit, err) ||
-        !build_launch(step_spec, bindings, &step->launch, err) ||
-        !build_carveout(step_spec->carveout, bindings, step, err))
+        !step_build_launch(step_spec, bindings, step, err))
         return false;
     step->argument_count = step_spec->argument_count;
     step->arguments = arena_new(arena, step->argument_count, sizeof *step->arguments);
@@ -98,14 +104,14 @@ static bool build_kernel_step(const struct spec *spec, const struct step_spec *s
     return true;
 }
 
-static bool build_memset(const struct step_spec *spec, const struct workload *workload,
-                         const struct bindings *bindings, struct step *step, struct error *err)
+bool step_build_memset(const struct step_spec *spec, enum scalar scalar, const struct bindings *bindings,
+                       struct step *step, struct error *err)
 {
     struct value value;
     step->is_memset = true;
     step->buffer = (uint32_t)spec->memset_buffer;
     return expr_evaluate(spec->memset_value, bindings, &value, err) &&
-           (scalar_encode(workload->buffers[step->buffer].type.scalar, value, &step->pattern, err) ||
+           (scalar_encode(scalar, value, &step->pattern, err) ||
             error_prefix(err, "%s: ", spec->memset_value->place));
 }
 
@@ -138,9 +144,11 @@ bool plan_build(const struct spec *spec, const struct steps *steps, const struct
         struct step *step = ARENA_PUSH(arena, plan->steps, plan->step_count);
         *step = (struct step){.name = step_spec->name, .place = step_spec->place};
         bool tuned = steps == &spec->steps;
-        bool built = step_spec->kernel
-                         ? build_kernel_step(spec, step_spec, tuned, workload, bindings, arena, plan, err)
-                         : build_memset(step_spec, workload, bindings, step, err);
+        bool built =
+            step_spec->kernel
+                ? build_kernel_step(spec, step_spec, tuned, workload, bindings, arena, plan, err)
+                : step_build_memset(step_spec, workload->buffers[step_spec->memset_buffer].type.scalar,
+                                    bindings, step, err);
         if (!built)
             return false;
     }

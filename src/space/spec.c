@@ -80,15 +80,22 @@ struct spec *spec_open(const char *space, struct error *err)
     return finish(spec, err);
 }
 
-struct spec *spec_open_stored(const struct bundle_file *files, size_t count, struct error *err)
+struct spec *spec_open_bundle(const struct bundle *bundle, struct error *err)
 {
     struct spec *spec = spec_new();
-    spec->path = files[0].path;
-    spec->bundle.origin = ORIGIN_NOWHERE;
-    spec->bundle.folder = ".";
-    for (size_t i = 0; i < count; i++)
-        *ARENA_PUSH(&spec->arena, spec->bundle.files, spec->bundle.file_count) = files[i];
+    spec->path = bundle->files[0].path;
+    spec->bundle.origin = bundle->origin;
+    spec->bundle.folder = bundle->folder;
+    for (size_t i = 0; i < bundle->file_count; i++)
+        *ARENA_PUSH(&spec->arena, spec->bundle.files, spec->bundle.file_count) = bundle->files[i];
     return finish(spec, err);
+}
+
+struct spec *spec_open_stored(const struct bundle_file *files, size_t count, struct error *err)
+{
+    const struct bundle stored = {
+        .origin = ORIGIN_NOWHERE, .folder = ".", .files = (struct bundle_file *)files, .file_count = count};
+    return spec_open_bundle(&stored, err);
 }
 
 const char *spec_peek_name(struct arena *arena, const char *path)

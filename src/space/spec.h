@@ -74,6 +74,8 @@ struct argument_spec {
     const struct expr *type;    /* gives a type's name */
     const struct expr **values; /* a scalar's one, a vector's lanes, or an array's elements */
     size_t value_count;
+    bool is_live;      /* `value: live`: only a caller has it */
+    const void *bound; /* a caller's bytes, which take the place of the values; also of a struct */
 
     /* ARGUMENT_STRUCT */
     struct argument_spec *fields;
@@ -112,6 +114,12 @@ struct buffer_spec {
     const struct buffer_spec *expect_like; /* an input whose data is what this output should end as */
     const struct expr *rtol, *atol, *ulps, *max_mismatches;
     enum matching matching;
+    bool has_live_count, has_live_fill; /* `count: live` and `fill: live` */
+    struct bound_buffer {
+        bool is_present; /* a caller gives its data at the tuned size */
+        uint64_t bytes;  /* with `count: live` */
+        uint32_t align;  /* zero unless it is at an odd offset */
+    } bound;
 };
 
 /* One source, unless parameters choose among several. */
@@ -138,6 +146,14 @@ struct step_spec {
 struct steps {
     struct step_spec *items;
     size_t count;
+};
+
+/* A reference that is a function. */
+struct function_spec {
+    const char *description; /* null if there is none */
+    struct key key;
+    const char *path, *name; /* of one in a Python file */
+    const char *fingerprint; /* of a caller's own, which serves only at the tuned size */
 };
 
 struct size_spec {
@@ -194,6 +210,8 @@ struct spec {
     const struct expr *heap_limit, *stack_limit;
     struct texts symbols;
     struct steps steps, setup, reference;
+    struct function_spec function;
+    const char *live_alignments; /* as a task has them */
 
     const struct expr *rtol, *atol, *ulps, *max_mismatches;
     struct size_spec *also_at;
@@ -212,6 +230,8 @@ struct spec {
 struct spec *spec_open(const char *space, struct error *err);
 /* From the files that a store kept, the space file first. They must outlive the spec. */
 struct spec *spec_open_stored(const struct bundle_file *files, size_t count, struct error *err);
+/* From these files, the space file first, and from the bundle's folder for any others. Likewise. */
+struct spec *spec_open_bundle(const struct bundle *bundle, struct error *err);
 /* The name that a space file gives itself, or null. */
 const char *spec_peek_name(struct arena *arena, const char *path);
 void spec_free(struct spec *spec);

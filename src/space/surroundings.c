@@ -110,6 +110,12 @@ bool surroundings_build(const struct spec *spec, const struct bindings *bindings
     for (size_t i = 0; i < spec->texture_count; i++)
         if (!check_array_use(spec, workload, i, err))
             return false;
-    return build_size(spec->heap_limit, bindings, &workload->limits.heap, err) &&
-           build_size(spec->stack_limit, bindings, &workload->limits.stack, err);
+    return limits_build(spec, bindings, &workload->limits, err);
+}
+
+bool limits_build(const struct spec *spec, const struct bindings *bindings, struct limits *limits,
+                  struct error *err)
+{
+    return build_size(spec->heap_limit, bindings, &limits->heap, err) &&
+           build_size(spec->stack_limit, bindings, &limits->stack, err);
 }

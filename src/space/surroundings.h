@@ -7,5 +7,7 @@
 /* The workload's buffers must be built. */
 bool surroundings_build(const struct spec *spec, const struct bindings *bindings, struct arena *arena,
                         struct workload *workload, struct error *err);
+bool limits_build(const struct spec *spec, const struct bindings *bindings, struct limits *limits,
+                  struct error *err);
 
 #endif

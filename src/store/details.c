@@ -38,6 +38,7 @@ static const struct field {
     FIELD("compiler", FIELD_TEXT, method.compiler),
     FIELD("parameters", FIELD_TEXTS, trials.parameter_names),
     FIELD("program", FIELD_BOOL, trials.are_programs),
+    FIELD("alignments", FIELD_TEXT, task.alignments),
     FIELD("warm_l2", FIELD_BOOL, task.warm_l2),
     FIELD("seed", FIELD_INTEGER, method.seed),
     FIELD("strategy", FIELD_TEXT, method.strategy),
@@ -87,7 +88,7 @@ static json_t *field_to_json(const struct field *field, const void *member)
     case FIELD_BOOL:
         return json_boolean(*(const bool *)member);
     case FIELD_TEXT:
-        return json_text(*(const char *const *)member);
+        return json_text(*(const char *const *)member ? *(const char *const *)member : "");
     case FIELD_CHARACTERS:
         return json_text(member);
     default:

@@ -10,7 +10,7 @@ struct disqualified {
 
 static struct key words_key(const struct task *task)
 {
-    struct key key = {0};
+    struct key key = key_of_text(task_is_misaligned(task) ? task->alignments : "");
     for (size_t i = 0; i < task->problem_names.count; i++) {
         key = key_join(key, key_of_text(task->problem_names.items[i]));
         if (task->problem[i].kind == VALUE_WORD)

@@ -47,6 +47,12 @@ struct store *db_open_as(const char *path, const char *name, enum store_access i
     return NULL;
 }
 
+const char *store_default_path(void)
+{
+    const char *path = getenv("GPUTUNE_DB");
+    return path && *path ? path : "gputune.db";
+}
+
 struct store *store_open(const char *path, enum store_access intent, struct error *err)
 {
     return db_open_as(path, path, intent, err);

@@ -7,6 +7,9 @@
 
 struct store;
 
+/* $GPUTUNE_DB, or gputune.db. */
+const char *store_default_path(void);
+
 /* For reading, a file that does not exist is an empty store, and is not made. */
 enum store_access { STORE_READ, STORE_WRITE };
 struct store *store_open(const char *path, enum store_access intent, struct error *err);

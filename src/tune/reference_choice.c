@@ -16,6 +16,8 @@ static const char *describe_own_reference(const struct instance *instance, struc
     const struct steps *steps = &instance->spec->reference;
     if (!workload_needs_reference(&instance->workloads[0]))
         return instance->spec->set_moves_reference ? "the reference arguments" : "the expected files";
+    if (plan_is_function(&instance->workloads[0].reference))
+        return instance->spec->function.description;
     if (steps->count == 1 && steps->items[0].kernel)
         return arena_printf(arena, "the reference kernel %s", steps->items[0].kernel);
     return steps->count ? "the reference's steps" : "";

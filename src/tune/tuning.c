@@ -36,10 +36,13 @@ static void add_data_file(struct method *method, const struct data_file *file, s
                        fingerprint_new(arena, file->name, file->offset, file->bytes, file->digest));
 }
 
-static void note_inputs(struct method *method, const struct workload *workload,
+static void note_inputs(struct method *method, const struct instance *instance,
                         const struct toolchain *toolchain, struct arena *arena)
 {
+    const struct workload *workload = &instance->workloads[0];
     struct key key = toolchain->environment_key;
+    if (instance->spec->function.fingerprint)
+        texts_add(&method->inputs, arena, instance->spec->function.fingerprint);
     for (size_t i = 0; i < workload->buffer_count; i++) {
         add_data_file(method, &workload->buffers[i].fill.file, arena);
         add_data_file(method, &workload->buffers[i].expect, arena);
@@ -69,7 +72,7 @@ static struct run *new_run(const struct tuning_request *request, struct instance
         .provenance = provenance_new(session_target(request->session), arena),
     };
     texts_add(&run->method.checked_on, arena, data_kind_row(DATA_TIMING)->name);
-    note_inputs(&run->method, &instance->workloads[0], toolchain, arena);
+    note_inputs(&run->method, instance, toolchain, arena);
     if (settings->shard.count)
         run->coverage.valid = space_take_share(instance->space, settings->shard.index, settings->shard.count);
     texts_merge(&run->warnings, arena, &request->spec->warnings);
@@ -123,6 +126,11 @@ struct tuning *tuning_new(const struct tuning_request *request, const struct val
 struct run *tuning_run(const struct tuning *tuning)
 {
     return tuning->run;
+}
+
+const struct instance *tuning_instance(const struct tuning *tuning)
+{
+    return tuning->instance;
 }
 
 bool tuning_search(struct tuning *tuning, struct error *err)

@@ -37,6 +37,7 @@ struct tuning;
 struct tuning *tuning_new(const struct tuning_request *request, const struct value *problem,
                           struct error *err);
 struct run *tuning_run(const struct tuning *tuning) NEVER_NULL;
+const struct instance *tuning_instance(const struct tuning *tuning) NEVER_NULL;
 
 /* That no variant passed is no error. */
 bool tuning_search(struct tuning *tuning, struct error *err);

@@ -24,10 +24,18 @@ void wire_load_request(struct wire *wire, struct load_request *request)
         wire_workload(wire, &request->workloads[i]);
     WIRE(wire, request->seed);
     WIRE(wire, request->warm_l2);
+    WIRE(wire, request->live_data.bytes);
+    WIRE(wire, request->live_data.is_on_gpu);
+    WIRE(wire, request->reference_data.bytes);
+    WIRE(wire, request->reference_data.is_on_gpu);
+    WIRE(wire, request->has_partner);
 }
 
 void wire_load_reply(struct wire *wire, struct load_reply *reply)
 {
+    WIRE_ITEMS(wire, reply->ranges, reply->range_count);
+    for (size_t i = 0; i < reply->range_count; i++)
+        WIRE(wire, reply->ranges[i]);
     wire_texts(wire, &reply->warnings);
     WIRE(wire, reply->keeps_all_kinds);
 }

@@ -8,9 +8,9 @@ enum message_kind {
     REQUEST_DEVICES, /* nothing; the reply holds every target */
     REQUEST_OPEN,    /* a device's index; the reply holds its target, and the context is made after it */
     REQUEST_HELPERS, /* the helpers' plan */
-    REQUEST_LOAD,
-    REQUEST_DATA,   /* the reply holds warnings */
-    REQUEST_DOUBTS, /* one for each buffer; the reply holds them too */
+    REQUEST_LOAD,    /* then the descriptor of each shared memory that it has */
+    REQUEST_DATA,    /* the reply holds warnings */
+    REQUEST_DOUBTS,  /* one for each buffer; the reply holds them too */
     REQUEST_BARE,
     REQUEST_TRIAL, /* the reply holds the names of the variables that it changes */
     REQUEST_RACE,
@@ -21,6 +21,7 @@ enum message_kind {
     REQUEST_KERNEL_TIME,  /* as for the counters; the reply holds the time */
     REQUEST_TRACE,        /* the reply holds the trace */
     MESSAGE_BEAT,
+    MESSAGE_CALL,  /* the size at which to run the reference function; the parent answers with a result */
     MESSAGE_REPLY, /* a verdict; then, if all went well, what was asked for */
 };
 

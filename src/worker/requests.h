@@ -2,6 +2,7 @@
 #ifndef WORKER_REQUESTS_H
 #define WORKER_REQUESTS_H
 
+#include "base/shared_memory.h"
 #include "base/stats.h"
 #include "core/data_kind.h"
 #include "core/probe.h"
@@ -11,9 +12,13 @@ struct load_request {
     size_t count;
     uint64_t seed;
     bool warm_l2;
+    struct shared_memory live_data, reference_data; /* workload.h gives their layouts */
+    bool has_partner; /* one more process may hold a context, and is idle while variants run */
 };
 
 struct load_reply {
+    struct range *ranges; /* of each buffer's first field at the tuned size, which live data may have set */
+    size_t range_count;
     struct texts warnings;
     bool keeps_all_kinds; /* otherwise memory is short, and each change of kind makes the data anew */
 };

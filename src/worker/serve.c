@@ -1,12 +1,15 @@
 /* The worker's side: it owns the CUDA context, and answers one request at a time. */
 #include "base/clock.h"
 #include "base/process.h"
+#include "cuda/device.h"
+#include "cuda/gpu_sharing.h"
 #include "worker/gpu/launch.h"
 #include "worker/gpu/runner.h"
 #include "worker/protocol.h"
 #include "worker/worker.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 struct server {
     struct gpu gpu;
@@ -25,6 +28,21 @@ static void send_beat(const struct gpu *gpu, bool runs_users_code)
     channel_send(PARENT_CHANNEL, MESSAGE_BEAT, &(struct buf){.data = (char *)&beat, .size = sizeof beat});
 }
 
+static bool call_reference(struct gpu *gpu, size_t size)
+{
+    struct buf answer = {0};
+    struct result result = {0};
+    if (!channel_send(PARENT_CHANNEL, MESSAGE_CALL,
+                      &(struct buf){.data = (char *)&size, .size = sizeof size}) ||
+        !channel_receive(PARENT_CHANNEL, &(uint32_t){0}, &answer))
+        _exit(EXIT_SUCCESS); /* the parent is gone */
+    struct wire in = wire_reader(answer.data, answer.size, &gpu->arena);
+    wire_result(&in, &result);
+    buf_free(&answer);
+    return result.outcome == OUTCOME_OK ||
+           result_fail(&gpu->result, &gpu->arena, result.outcome, "%s", result.reason);
+}
+
 static bool serve_devices(struct server *server, struct wire *in, struct wire *out)
 {
     (void)in;
@@ -34,7 +52,7 @@ static bool serve_devices(struct server *server, struct wire *in, struct wire *o
     driver.cuDeviceGetCount(&count);
     struct target *targets = arena_new(&server->gpu.arena, (size_t)count, sizeof *targets);
     for (int i = 0; i < count; i++)
-        if (!gpu_describe(i, &targets[i], &server->gpu.err))
+        if (!device_describe(i, &targets[i], &server->gpu.err))
             return false;
     wire_targets(out, &targets, &(size_t){(size_t)count});
     return true;
@@ -43,8 +61,8 @@ static bool serve_devices(struct server *server, struct wire *in, struct wire *o
 static bool serve_open(struct server *server, struct wire *in, struct wire *out)
 {
     WIRE(in, server->device);
-    bool ok =
-        driver_start(&server->gpu.err) && gpu_describe(server->device, &server->gpu.target, &server->gpu.err);
+    bool ok = driver_start(&server->gpu.err) &&
+              device_describe(server->device, &server->gpu.target, &server->gpu.err);
     WIRE(out, server->gpu.target);
     return ok;
 }
@@ -61,12 +79,31 @@ static bool serve_helpers(struct server *server, struct wire *in, struct wire *o
     return true;
 }
 
+static void receive_shared(struct shared_memory *kept, struct shared_memory sent)
+{
+    gpu_sharing_close(kept);
+    *kept = sent;
+    if (sent.bytes)
+        kept->descriptor = channel_receive_descriptor(PARENT_CHANNEL);
+}
+
+/* No variant can write to the live data, so a new worker finds it as it was. */
+static bool map_shared(struct gpu *gpu, const struct load_request *request)
+{
+    receive_shared(&gpu->live_data, request->live_data);
+    receive_shared(&gpu->reference_data, request->reference_data);
+    return (!gpu->live_data.bytes || gpu_sharing_map(&gpu->live_data, false, gpu->device, &gpu->err)) &&
+           (!gpu->reference_data.bytes ||
+            gpu_sharing_map(&gpu->reference_data, true, gpu->device, &gpu->err));
+}
+
 static bool serve_load(struct server *server, struct wire *in, struct wire *out)
 {
     struct load_request request = {0};
     struct load_reply reply = {0};
     wire_load_request(in, &request);
-    bool ok = runner_load(server->runner, &request, &server->request_arena, &reply);
+    bool ok = map_shared(&server->gpu, &request) &&
+              runner_load(server->runner, &request, &server->request_arena, &reply);
     wire_load_reply(out, &reply);
     return ok;
 }
@@ -233,7 +270,7 @@ static bool serve(struct server *server, uint32_t kind, const struct buf *reques
 
 void worker_serve(void)
 {
-    static struct server server = {.gpu.beat = send_beat};
+    static struct server server = {.gpu.beat = send_beat, .gpu.call_reference = call_reference};
     child_follow_parent();
     /* The first would leave the gate waiting for a host that waits for it; the others would refuse cubins. */
     unsetenv("CUDA_LAUNCH_BLOCKING");

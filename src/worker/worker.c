@@ -16,7 +16,9 @@ struct worker {
     struct ticker ticker;
     struct texts environment, launcher;
     struct child child;
-    struct buf helpers, load;           /* the requests that a new process needs; empty until made */
+    struct buf helpers, load;       /* the requests that a new process needs; empty until made */
+    struct shared_memory shared[2]; /* of that load */
+    struct reference_function function;
     struct data_request loaded, in_use; /* what loading leaves in use, and what is in use now */
     bool has_data;
     struct buf message;
@@ -47,6 +49,11 @@ void worker_set_environment(struct worker *worker, struct texts environment)
 void worker_set_launcher(struct worker *worker, struct texts launcher)
 {
     worker->launcher = launcher;
+}
+
+void worker_set_reference_function(struct worker *worker, struct reference_function function)
+{
+    worker->function = function;
 }
 
 /* A launcher may have a report to write. */
@@ -98,11 +105,27 @@ static bool blame_silence(struct worker *worker, const struct beat *beat, bool l
     return context_check(worker->context, err);
 }
 
+static bool answer_call(struct worker *worker, struct arena *arena, struct error *err)
+{
+    struct result result = {0};
+    size_t size = 0;
+    memcpy(&size, worker->message.data, sizeof size);
+    if (!worker->function.call(worker->function.self, size, arena, &result, err)) {
+        stop(worker);
+        return false;
+    }
+    struct wire out = {0};
+    wire_result(&out, &result);
+    channel_send(worker->child.channel, MESSAGE_REPLY, &out.out);
+    buf_free(&out.out);
+    return true;
+}
+
 static bool await_reply(struct worker *worker, struct exchange *exchange, struct error *err)
 {
     struct beat beat = {0};
     uint64_t heard_ns = clock_ns();
-    for (uint32_t kind = MESSAGE_BEAT; kind == MESSAGE_BEAT;) {
+    for (uint32_t kind = MESSAGE_BEAT; kind != MESSAGE_REPLY;) {
         if (!context_check(worker->context, err))
             return false;
         if (worker->ticker.tick)
@@ -116,6 +139,10 @@ static bool await_reply(struct worker *worker, struct exchange *exchange, struct
             return blame_silence(worker, &beat, false, exchange, err);
         } else if (kind == MESSAGE_BEAT) {
             memcpy(&beat, worker->message.data, sizeof beat);
+            heard_ns = clock_ns();
+        } else if (kind == MESSAGE_CALL) {
+            if (!answer_call(worker, exchange->arena, err))
+                return false;
             heard_ns = clock_ns();
         }
     }
@@ -134,6 +161,9 @@ static bool ask(struct worker *worker, enum message_kind kind, const struct buf 
     exchange->verdict.result = (struct result){0};
     exchange->was_killed = false;
     channel_send(worker->child.channel, kind, request); /* a dead worker shows when its reply is read */
+    for (size_t i = 0; kind == REQUEST_LOAD && i < COUNT_OF(worker->shared); i++)
+        if (worker->shared[i].bytes)
+            channel_send_descriptor(worker->child.channel, worker->shared[i].descriptor);
     return await_reply(worker, exchange, err);
 }
 
@@ -249,6 +279,8 @@ bool worker_load(struct worker *worker, const struct load_request *request, stru
     struct wire out = {0};
     wire_load_request(&out, (struct load_request *)request);
     buf_free(&worker->load);
+    worker->shared[0] = request->live_data;
+    worker->shared[1] = request->reference_data;
     bool ok = ask_until_answered(worker, REQUEST_LOAD, &out.out, &exchange, err);
     *result = exchange.verdict.result;
     worker->has_data = ok && result->outcome == OUTCOME_OK;

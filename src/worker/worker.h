@@ -19,6 +19,12 @@ struct ticker {
     void *listener;
 };
 
+/* Runs a reference that is a function, on the shared memory for it. That it fails is a result. */
+struct reference_function {
+    bool (*call)(void *self, size_t size, struct arena *arena, struct result *failure, struct error *err);
+    void *self;
+};
+
 /* `timeout_ns` bounds each launch of a user's code. */
 struct worker *worker_new(const struct context *context, int device, uint64_t timeout_ns,
                           struct ticker ticker) NEVER_NULL;
@@ -26,6 +32,7 @@ struct worker *worker_new(const struct context *context, int device, uint64_t ti
 void worker_set_environment(struct worker *worker, struct texts environment);
 /* A program to run its processes under, with that program's options. They must outlive it. */
 void worker_set_launcher(struct worker *worker, struct texts launcher);
+void worker_set_reference_function(struct worker *worker, struct reference_function function);
 void worker_free(struct worker *worker);
 
 bool worker_list_devices(const struct context *context, struct arena *arena, struct target **targets,
@@ -34,7 +41,7 @@ bool worker_list_devices(const struct context *context, struct arena *arena, str
 /* Call these three in order. Opening returns before the context is made. */
 bool worker_open(struct worker *worker, struct target *target, struct error *err);
 bool worker_load_helpers(struct worker *worker, const struct plan *helpers, struct error *err);
-/* A reference that fails does so in `result`, and leaves nothing loaded. */
+/* A reference that fails does so in `result`, and leaves nothing loaded. The shared memory must stay open. */
 bool worker_load(struct worker *worker, const struct load_request *request, struct arena *arena,
                  struct result *result, struct load_reply *reply, struct error *err);
 /* Call it before each of the next five, as a new process starts with what was loaded. It is free if nothing

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
 from support import BUILD, ROOT, Case, needs
@@ -12,13 +13,13 @@ from support import BUILD, ROOT, Case, needs
 # A folder includes only folders before it.
 LAYERS = (
     "base core expr source rewrite search space cuda compile worker store formats measure tune report export "
-    "inject jit capture explain optimize cli"
+    "inject jit capture explain optimize api python cli"
 ).split()
 
 # Only these may reach a private folder's headers, even by way of a header that they may include.
 PRIVATE = {
-    "cuda/": ("cuda/", "compile/", "worker/gpu/", "worker/serve.c", "inject/library/", "inject/run/"),
-    "worker/gpu/": ("worker/gpu/", "worker/serve.c"),
+    "cuda/": ("cuda/", "compile/", "worker/gpu/", "worker/serve.c", "inject/library/", "inject/run/", "api/"),
+    "worker/gpu/": ("worker/gpu/", "worker/serve.c", "api/comparison.c"),
     "inject/library/": ("inject/library/",),
     "inject/run/": ("inject/run/",),
 }
@@ -26,6 +27,7 @@ PRIVATE = {
 
 def compiler_flags(src):
     folders = re.findall(r"INCLUDE := (.*)", (ROOT / ".deps/config.mk").read_text())
+    folders.append(sysconfig.get_path("include"))
     return ["-std=c11", "-D_GNU_SOURCE", f"-I{src}", *(f"-isystem{ROOT / folder}" for folder in folders)]
 
 

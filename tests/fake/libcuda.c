@@ -7,7 +7,8 @@
  * launch, STANDIN_SLEEP_US slows each down in real time, STANDIN_REAL_TIME makes each last as long as it
  * claims, and STANDIN_COLD_LAUNCHES makes the first few report half as much time again. From launch
  * STANDIN_BUSY_FROM until STANDIN_BUSY_UNTIL they report three times as much, and with STANDIN_SLICED the
- * gate sees that. With STANDIN_ADDRESSES_TAKEN, no address can be reserved.
+ * gate sees that. With STANDIN_ADDRESSES_TAKEN, no address can be reserved. With STANDIN_RECORDING, every
+ * stream is being captured.
  */
 #include "standin_hook.h"
 #include "standin_kernels.h"
@@ -538,7 +539,7 @@ CUresult cuFuncGetModule(CUmodule *module, CUfunction function)
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *recording)
 {
     (void)stream;
-    *recording = CU_STREAM_CAPTURE_STATUS_NONE;
+    *recording = setting("RECORDING", 0) ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
     return CUDA_SUCCESS;
 }
 
@@ -576,11 +577,78 @@ CUresult cuMemAddressReserve(CUdeviceptr *address, size_t bytes, size_t alignmen
     return memory == MAP_FAILED ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
 }
 
+/* A handle is a file descriptor of shared memory. */
+CUresult cuMemCreate(CUmemGenericAllocationHandle *memory, size_t bytes,
+                     const CUmemAllocationProp *properties, unsigned long long flags)
+{
+    (void)properties, (void)flags;
+    *memory = (CUmemGenericAllocationHandle)memfd_create("stand-in", MFD_CLOEXEC);
+    return ftruncate((int)*memory, (off_t)bytes) ? CUDA_ERROR_OUT_OF_MEMORY : CUDA_SUCCESS;
+}
+
+CUresult cuMemRelease(CUmemGenericAllocationHandle memory)
+{
+    return close((int)memory) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuMemExportToShareableHandle(void *descriptor, CUmemGenericAllocationHandle memory,
+                                      CUmemAllocationHandleType type, unsigned long long flags)
+{
+    (void)type, (void)flags;
+    *(int *)descriptor = dup((int)memory);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *memory, void *descriptor,
+                                        CUmemAllocationHandleType type)
+{
+    (void)type;
+    *memory = (CUmemGenericAllocationHandle)dup((int)(intptr_t)descriptor);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle memory,
                   unsigned long long flags)
 {
-    (void)offset, (void)memory, (void)flags;
-    return mprotect((void *)address, bytes, PROT_READ | PROT_WRITE) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+    (void)flags;
+    void *mapped = mmap((void *)address, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, (int)memory,
+                        (off_t)offset);
+    return mapped == MAP_FAILED ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+}
+
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t bytes, CUmemoryPool pool, CUstream stream)
+{
+    (void)pool, (void)stream;
+    return cuMemAlloc(address, bytes);
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream)
+{
+    (void)stream;
+    return cuMemFree(address);
+}
+
+CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *properties)
+{
+    (void)properties;
+    *pool = (CUmemoryPool)&machine;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    return cuMemcpyDtoDAsync(to, from, bytes, stream);
+}
+
+CUresult cuEventDestroy(CUevent event)
+{
+    free(event);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSynchronize(void)
+{
+    return status();
 }
 
 CUresult cuMemAddressFree(CUdeviceptr address, size_t bytes)
@@ -588,16 +656,19 @@ CUresult cuMemAddressFree(CUdeviceptr address, size_t bytes)
     return munmap((void *)address, bytes) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
-/* Only their names are declared, as they ignore their arguments. A mapping makes its own memory, and
- * there are no textures or graphs. */
+/* Only their names are declared, as they ignore their arguments. There are no textures or graphs. */
 #define ANSWERS(name, answer)                                                                                \
     CUresult standin_##name(void) __asm__(#name);                                                            \
     CUresult standin_##name(void)                                                                            \
     {                                                                                                        \
         return answer;                                                                                       \
     }
-ANSWERS(cuMemCreate, CUDA_SUCCESS)
-ANSWERS(cuMemRelease, CUDA_SUCCESS)
+ANSWERS(cuMemGetAllocationGranularity, CUDA_SUCCESS)
+ANSWERS(cuMemPoolSetAttribute, CUDA_SUCCESS)
+ANSWERS(cuCtxPushCurrent_v2, CUDA_SUCCESS)
+ANSWERS(cuCtxPopCurrent_v2, CUDA_SUCCESS)
+ANSWERS(cuMemsetD16Async, CUDA_ERROR_NOT_SUPPORTED)
+ANSWERS(cuMemsetD2D32Async, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuMemUnmap, CUDA_SUCCESS)
 ANSWERS(cuMemSetAccess, CUDA_SUCCESS)
 ANSWERS(cuArray3DCreate_v2, CUDA_ERROR_NOT_SUPPORTED)

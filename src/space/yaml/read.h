@@ -8,6 +8,11 @@
 /* What an expression may depend on. */
 enum reach { REACH_PROBLEM, REACH_VARIANT, REACH_FILL };
 
+/* As a value, a count or a fill, this word leaves it to the library's caller, unless the space has that name.
+ */
+#define LIVE "live"
+bool is_live(const struct spec *spec, const struct node *node);
+
 /* Each of these leaves its output alone when the key is absent. */
 bool read_text(const struct node *map, const char *key, const char **text, struct error *err);
 bool read_texts(struct spec *spec, const struct node *map, const char *key, struct texts *texts,
@@ -44,6 +49,10 @@ bool read_buffer(struct spec *spec, const struct node *node, struct buffer_spec 
 bool read_argument(struct spec *spec, const struct node *node, struct argument_spec *argument,
                    struct error *err);
 bool read_arguments(struct spec *spec, const struct node *root, struct error *err);
+/* With `outputs`, completes `arguments` from the kernel's declaration, and adds the problem entries that they
+ * need. The parameters must be read already. */
+bool read_declaration(struct spec *spec, struct node *root, struct error *err);
+bool declare_name(struct spec *spec, struct texts *names, const struct node *key, struct error *err);
 bool read_addresses(struct spec *spec, const struct node *root, struct error *err);
 /* `{into, offset}`. The buffer must be declared already. */
 bool read_pointer(struct spec *spec, const struct node *node, enum reach reach,

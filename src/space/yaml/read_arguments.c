@@ -58,6 +58,10 @@ static bool read_values(struct spec *spec, const struct node *node, enum reach r
         !require_keys(node, argument->name, "type", NULL, err) ||
         !read_type(spec, node, reach, &argument->type, err))
         return false;
+    argument->is_live = is_live(spec, value);
+    const struct node zero = {.text = "0", .place = value->place};
+    if (argument->is_live)
+        value = &zero;
     if (!read_huge_literal(spec, value, argument))
         argument->values = parse_node_items(spec, value, "value", reach, &argument->value_count, err);
     return argument->values && (argument->value_count || node_fail(value, err, "this gives no values"));

@@ -91,7 +91,7 @@ static bool check_combination(const struct node *node, const struct buffer_spec 
     if ((buffer->mean || buffer->deviation) && !buffer->is_normal)
         return node_fail(node, err, "`mean` and `std` need `fill: normal`");
 
-    if (!buffer->count && !buffer->file && !buffer->same_as && !buffer->expect)
+    if (!buffer->count && !buffer->has_live_count && !buffer->file && !buffer->same_as && !buffer->expect)
         return node_fail(node, err,
                          "%s needs `value` if it is a scalar, or `count` or `file` if it is a buffer",
                          buffer->name);
@@ -154,7 +154,8 @@ static bool read_fill(struct spec *spec, const struct node *node, struct buffer_
                       struct error *err)
 {
     const struct node *fill = node_find(node, "fill");
-    if (!fill || !strcasecmp(fill->text, "random"))
+    buffer->has_live_fill = is_live(spec, fill);
+    if (!fill || buffer->has_live_fill || !strcasecmp(fill->text, "random"))
         return true;
     buffer->is_normal = !strcasecmp(fill->text, "normal") && !texts_contain(&spec->scope.problem, fill->text);
     return buffer->is_normal || read_expr(spec, node, "fill", REACH_FILL, &buffer->fill, err);
@@ -206,8 +207,11 @@ bool read_buffer(struct spec *spec, const struct node *node, struct buffer_spec 
     if (!read_role(node, &buffer->role, err))
         return false;
     enum reach size_reach = buffer->role == ROLE_SCRATCH ? REACH_VARIANT : REACH_PROBLEM;
+    buffer->has_live_count = is_live(spec, node_find(node, "count"));
+    if (buffer->has_live_count && node_find(node, "planes"))
+        return node_fail(node, err, "%s has planes, so it needs a count of its own", buffer->name);
     return read_numbers(spec, node, buffer, err) &&
-           read_expr(spec, node, "count", size_reach, &buffer->count, err) &&
+           (buffer->has_live_count || read_expr(spec, node, "count", size_reach, &buffer->count, err)) &&
            read_expr(spec, node, "planes", REACH_PROBLEM, &buffer->planes, err) &&
            read_expr(spec, node, "align", REACH_PROBLEM, &buffer->align, err) &&
            read_fill(spec, node, buffer, err) &&

@@ -13,7 +13,7 @@ static const char *const top_keys[] = {
     "format",     "name",      "source",      "kernel",  "compiler",  "include", "problem",
     "parameters", "baseline",  "constraints", "defines", "options",   "launch",  "steps",
     "arguments",  "buffers",   "symbols",     "setup",   "verify",    "work",    "export",
-    "limits",     "addresses", "constants",   "program", "automatic", NULL,
+    "limits",     "addresses", "constants",   "program", "automatic", "outputs", NULL,
 };
 static const char *const program_top_keys[] = {"format",    "name",    "program", "parameters", "constraints",
                                                "constants", "options", "verify",  NULL};
@@ -52,7 +52,7 @@ static bool read_space_name(struct spec *spec, const struct node *root, struct e
                      "the space's name must be one line of 1 to %d characters", NAME_LENGTH_LIMIT);
 }
 
-static bool declare(struct spec *spec, struct texts *names, const struct node *key, struct error *err)
+bool declare_name(struct spec *spec, struct texts *names, const struct node *key, struct error *err)
 {
     if (!require_name(key, err))
         return false;
@@ -72,7 +72,7 @@ static bool read_problem(struct spec *spec, const struct node *root, struct erro
     if (map && !node_require(map, NODE_MAP, "problem", err))
         return false;
     for (size_t i = 0; map && i < map->count; i++)
-        if (!declare(spec, &spec->scope.problem, &map->keys[i], err) ||
+        if (!declare_name(spec, &spec->scope.problem, &map->keys[i], err) ||
             !read_axis(spec, &map->items[i], &spec->problem[spec->scope.problem.count - 1], err))
             return false;
     return true;
@@ -84,7 +84,7 @@ static bool read_parameters(struct spec *spec, const struct node *root, struct e
     if (map && !node_require(map, NODE_MAP, "parameters", err))
         return false;
     for (size_t i = 0; map && i < map->count; i++) {
-        if (!declare(spec, &spec->scope.parameters, &map->keys[i], err) ||
+        if (!declare_name(spec, &spec->scope.parameters, &map->keys[i], err) ||
             !read_axis(spec, &map->items[i], &spec->parameters[i].listed, err))
             return false;
         spec->parameters[i].chosen = spec->parameters[i].listed;
@@ -108,7 +108,8 @@ static bool read_automatic(struct spec *spec, const struct node *root, struct er
         const size_t index = spec->automatic.parameters[i] = texts_find(names, rewrites[i]->parameter);
         if (index < names->count)
             continue;
-        if (!declare(spec, names, &(struct node){.text = rewrites[i]->parameter, .place = node->place}, err))
+        if (!declare_name(spec, names, &(struct node){.text = rewrites[i]->parameter, .place = node->place},
+                          err))
             return false;
         const struct axis values = automatic_values(rewrites[i], &spec->arena);
         spec->parameters[index] = (struct parameter){values, values, .place = node->place};
@@ -305,21 +306,32 @@ static bool check_buffers(struct spec *spec, const struct node *root, struct err
     return error_hint(err, "give what the kernel writes `role: out`, or `role: inout` if it also reads it");
 }
 
+typedef bool section(struct spec *, const struct node *, struct error *);
+
+static bool read_sections(struct spec *spec, const struct node *root, section *const *sections,
+                          struct error *err)
+{
+    for (; *sections; sections++)
+        if (!(*sections)(spec, root, err))
+            return false;
+    return true;
+}
+
 bool read_space_file(struct spec *spec, const struct node *root, struct error *err)
 {
-    typedef bool section(struct spec *, const struct node *, struct error *);
+    static section *const of_names[] = {read_format, read_space_name, read_problem, read_parameters, NULL};
     static section *const of_kernel[] = {
-        read_format,         read_space_name, read_problem,  read_parameters, read_automatic, read_baseline,
-        read_constraints,    read_constants,  read_compiler, read_options,    read_arguments, read_addresses,
-        read_main_steps,     read_setup,      read_verify,   read_work,       read_limits,    read_export,
-        read_pointer_tables, check_buffers,   NULL,
+        read_automatic, read_baseline,  read_constraints,    read_constants, read_compiler, read_options,
+        read_arguments, read_addresses, read_main_steps,     read_setup,     read_verify,   read_work,
+        read_limits,    read_export,    read_pointer_tables, check_buffers,  NULL,
     };
     static section *const of_program[] = {
         read_format,    read_space_name, read_program, read_parameters,          read_constraints,
         read_constants, read_options,    read_verify,  check_program_parameters, NULL,
     };
-    for (section *const *read = node_find(root, "program") ? of_program : of_kernel; *read; read++)
-        if (!(*read)(spec, root, err))
-            return false;
-    return spec->program || check_sources(spec, err);
+    if (node_find(root, "program"))
+        return read_sections(spec, root, of_program, err);
+    struct node completed = *root;
+    return read_sections(spec, root, of_names, err) && read_declaration(spec, &completed, err) &&
+           read_sections(spec, &completed, of_kernel, err) && check_sources(spec, err);
 }

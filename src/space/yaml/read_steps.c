@@ -11,7 +11,8 @@
 static const char *const launch_keys[] = {LAUNCH_KEYS, NULL};
 static const char *const step_keys[] = {"name", "when", KERNEL_KEYS, "memset", NULL};
 static const char *const memset_keys[] = {"name", "when", "memset", "value", NULL};
-static const char *const reference_keys[] = {KERNEL_KEYS, "steps", NULL};
+static const char *const reference_keys[] = {KERNEL_KEYS, "steps", "python", NULL};
+static const char *const python_keys[] = {"python", NULL};
 static const char *const reference_steps_keys[] = {"source", "steps", NULL};
 
 static const struct source_spec *load_source(struct spec *spec, const char *name, const struct node *node,
@@ -241,10 +242,32 @@ bool read_main_steps(struct spec *spec, const struct node *root, struct error *e
            (spec->steps.count || node_fail(steps, err, "there are no steps"));
 }
 
+static bool read_python_reference(struct spec *spec, const struct node *node, struct error *err)
+{
+    const char *colon = strrchr(node->text, ':');
+    if (!colon || !text_is_name(colon + 1))
+        return node_fail(node, err, "expected a file and a function, as in \"ref.py:softmax\"");
+    const char *path =
+        path_join(&spec->arena, ".", text_trim(&spec->arena, node->text, (size_t)(colon - node->text)));
+    struct bundle_file file;
+    if (!bundle_read(&spec->bundle, path, &file, err) || !bundle_check_text(&spec->bundle, file, err))
+        return error_prefix(err, "%s: ", node->place);
+    spec->function = (struct function_spec){
+        .description = arena_printf(&spec->arena, "the Python function %s", node->text),
+        .key = key_join(key_of(file.text, file.size), key_of_text(colon + 1)),
+        .path = bundle_locate(&spec->bundle, path),
+        .name = colon + 1,
+    };
+    return true;
+}
+
 bool read_reference(struct spec *spec, const struct node *reference, const struct node *source,
                     struct error *err)
 {
     const struct node *steps = node_find(reference, "steps");
+    if (node_find(reference, "python"))
+        return node_check_keys(reference, python_keys, "a Python reference", err) &&
+               read_python_reference(spec, node_find(reference, "python"), err);
     if (!node_check_keys(reference, steps ? reference_steps_keys : reference_keys, "the reference", err))
         return false;
     if (!steps)

@@ -102,6 +102,12 @@ const struct expr **parse_node_items(struct spec *spec, const struct node *node,
     return items;
 }
 
+bool is_live(const struct spec *spec, const struct node *node)
+{
+    return node && text_equal(node->text, LIVE) && !texts_contain(&spec->scope.problem, LIVE) &&
+           !texts_contain(&spec->scope.parameters, LIVE);
+}
+
 bool read_expr(struct spec *spec, const struct node *map, const char *key, enum reach reach,
                const struct expr **expr, struct error *err)
 {

@@ -96,6 +96,16 @@ static bool is_steady(struct gpu *gpu, const struct program *reference, bool *st
     return ok;
 }
 
+/* A function may insist on what a nudge spoils, such as a sum of exactly one. Its noise is then unknown. */
+static bool forgive_refusal(struct gpu *gpu, struct dataset *dataset)
+{
+    if (!plan_is_function(&dataset->workload->reference) || gpu->result.outcome != OUTCOME_LAUNCH_FAILED)
+        return false;
+    gpu->result = (struct result){0};
+    dataset->data->is_calibrated = true;
+    return true;
+}
+
 bool example_calibrate(struct gpu *gpu, struct dataset *dataset)
 {
     struct alteration alteration = {.nudge = nudge_needed(dataset)};
@@ -107,7 +117,7 @@ bool example_calibrate(struct gpu *gpu, struct dataset *dataset)
     for (uint64_t start = clock_ns(); alteration.round < ROUNDS && clock_ns() - start < TIME_LIMIT_NS;
          alteration.round++)
         if (!run_round(gpu, &reference, alteration))
-            return false;
+            return forgive_refusal(gpu, dataset);
     bool steady = false, ok = is_steady(gpu, &reference, &steady);
     dataset->data->noise_margin = ok && steady ? MARGIN : 0;
     dataset->data->is_calibrated = ok;

@@ -47,7 +47,8 @@ PORTABLE bits64 encode_within(const struct pattern *pattern, struct encoding enc
 PORTABLE bits64 nudge_number(const struct pattern *pattern, struct encoding encoding, bits64 bits, bits64 index)
 {
     double share = pattern->nudge * (2 * fraction_of(random_at(pattern->nudge_seed, index)) - 1);
-    return encode_within(pattern, encoding, real_from_bits(encoding.format, bits) * (1 + share));
+    double real = real_from_bits(encoding.format, bits);
+    return isfinite(real) ? encode_within(pattern, encoding, real * (1 + share)) : bits;
 }
 
 // `place` counts within the plane, and `index` through all of them.
@@ -71,6 +72,11 @@ PORTABLE bits64 pattern_scalar(const struct fill_args *args, bits64 plane, bits6
 {
     const struct encoding encoding = args->view.encoding;
     bits64 numbers = encoding.bits < 8 ? 2 : 1, bits = 0;
+    if (args->pattern.shape == SHAPE_KEPT) {
+        bits = scalar_load((const char *)args->base + view_offset(args->view, args->layout, plane, scalar), encoding.bytes);
+        bits64 index = plane * args->layout.plane_bytes + scalar;
+        return args->pattern.nudge > 0 ? nudge_number(&args->pattern, encoding, bits, index) : bits;
+    }
 #pragma unroll 1
     for (bits64 part = 0; part < numbers; part++) {
         bits64 place = scalar * numbers + part, index = plane * args->layout.plane_bytes * numbers + place;
@@ -131,6 +137,9 @@ PORTABLE void survey_number(const struct survey_args *args, bits64 bit, struct s
         found->not_finite++;
         return;
     }
+    bits64 rank = number_rank(encoding, bits);
+    found->highest_rank = rank > found->highest_rank ? rank : found->highest_rank;
+    found->lowest_rank = ~rank > found->lowest_rank ? ~rank : found->lowest_rank;
     found->integer_sum += bits;
     found->sum += real;
     found->absolute_sum += fabs(real);
@@ -144,7 +153,7 @@ PORTABLE void survey_number(const struct survey_args *args, bits64 bit, struct s
 #if !defined(__CUDACC__) || defined(WITH_survey)
 KERNEL gputune_survey(struct survey_args args)
 {
-    struct survey found = {0, 0, {0, 0, 0, 0}, {0, 0, 0, 0}, 0, 0, 0}, *total = (struct survey *)args.survey;
+    struct survey found = {0, 0, {0, 0, 0, 0}, {0, 0, 0, 0}, 0, 0, 0, 0, 0}, *total = (struct survey *)args.survey;
     bits64 scalars = view_scalars(args.view, args.layout);
 #pragma unroll 1
     for (bits64 plane = 0; plane < args.layout.planes; plane++) {
@@ -162,6 +171,8 @@ KERNEL gputune_survey(struct survey_args args)
     add_from_all(&total->integer_sum, found.integer_sum);
     add_real_from_all(&total->sum, found.sum);
     add_real_from_all(&total->absolute_sum, found.absolute_sum);
+    raise_to(&total->highest_rank, found.highest_rank);
+    raise_to(&total->lowest_rank, found.lowest_rank);
 }
 #endif
 

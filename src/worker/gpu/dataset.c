@@ -1,5 +1,6 @@
 #include "worker/gpu/dataset.h"
 
+#include "cuda/launching.h"
 #include "worker/gpu/homes.h"
 #include "worker/gpu/pattern.h"
 #include "worker/gpu/textures.h"
@@ -116,6 +117,7 @@ void dataset_init(struct dataset *dataset, const struct workload *workload, stru
 {
     *dataset = (struct dataset){.workload = workload,
                                 .arrays = arena_new(arena, workload->buffer_count, sizeof(struct array))};
+    dataset->live_extremes = arena_new(arena, workload->buffer_count, sizeof *dataset->live_extremes);
     dataset->data = &dataset->examples[DATA_TIMING];
     for (enum data_kind kind = 0; kind < DATA_KIND_COUNT; kind++) {
         struct kept *kept = arena_new(arena, workload->buffer_count, sizeof *kept);
@@ -137,24 +139,11 @@ static bool place_arrays(struct gpu *gpu, struct dataset *dataset)
     return true;
 }
 
-/* The heap's size cannot change once a kernel has used it, so a limit is only ever raised. */
-static bool raise_limit(struct gpu *gpu, CUlimit limit, uint64_t bytes, const char *name)
-{
-    size_t present = 0;
-    if (!bytes || (driver.cuCtxGetLimit(&present, limit) == CUDA_SUCCESS && present >= bytes))
-        return true;
-    CUresult status = driver.cuCtxSetLimit(limit, bytes);
-    return !status || error_set(&gpu->err, ERROR_INPUT, "the %s limit cannot be %s: %s", name,
-                                format_bytes(bytes).text, driver_explain(&gpu->arena, status));
-}
-
 /* The homes come first, as any other allocation might take their addresses. */
 bool dataset_open(struct gpu *gpu, struct dataset *dataset, struct texts *warnings)
 {
-    const struct limits limits = dataset->workload->limits;
     return homes_open(gpu, dataset, warnings) &&
-           raise_limit(gpu, CU_LIMIT_MALLOC_HEAP_SIZE, limits.heap, "heap") &&
-           raise_limit(gpu, CU_LIMIT_STACK_SIZE, limits.stack, "stack") && place_arrays(gpu, dataset) &&
+           launching_raise_limits(dataset->workload->limits, &gpu->err) && place_arrays(gpu, dataset) &&
            textures_open(gpu, dataset);
 }
 

@@ -34,6 +34,7 @@ struct example {
 
 struct dataset {
     const struct workload *workload;
+    size_t size;          /* its place among the workloads */
     struct array *arrays; /* unused for scratch, which all datasets share */
     struct site *sites;   /* the memory of the arrays' homes */
     size_t site_count;
@@ -41,8 +42,11 @@ struct dataset {
     struct texture_object *textures;
     struct example examples[DATA_KIND_COUNT];
     struct example *data; /* the one in use */
-    double reference_ns;  /* on the timing data */
-    bool holds_inputs;    /* the `in` buffers need no restoring */
+    struct extremes {
+        double least, greatest;
+    } * live_extremes;   /* by buffer, of the finite values of each live input that varies */
+    double reference_ns; /* on the timing data */
+    bool holds_inputs;   /* the `in` buffers need no restoring */
     bool is_misaligned;
     bool is_bare; /* it has no guard bands, no poison and no copies, so that a sanitizer sees every stray
                      access */

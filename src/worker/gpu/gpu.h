@@ -5,6 +5,7 @@
 #ifndef WORKER_GPU_GPU_H
 #define WORKER_GPU_GPU_H
 
+#include "base/shared_memory.h"
 #include "core/workload.h"
 #include "cuda/driver.h"
 #include "worker/gpu/kernels.h"
@@ -69,11 +70,13 @@ struct gpu {
     CUcontext context;
     CUstream stream;
     CUevent started, ended;
+    CUmodule helper_modules[KERNEL_COUNT];
     CUfunction helpers[KERNEL_COUNT];
     struct mailbox *mailbox;
     CUdeviceptr mailbox_address;
     struct allocation reports; /* what a kernel of ours has found, on its way to the mailbox */
     struct allocation sweep, copy_from, copy_to;
+    struct shared_memory live_data, reference_data;
     struct array scratch[BUFFER_SLOTS];
     struct module_slot modules[MODULE_SLOTS];
     unsigned ticket;
@@ -93,12 +96,16 @@ struct gpu {
     bool broken;          /* the process is of no further use */
     /* Called before each wait, so that the parent can time it, and can name the stage if it never ends. */
     void (*beat)(const struct gpu *gpu, bool runs_users_code);
+    /* Waits while the parent runs the reference function at this size. */
+    bool (*call_reference)(struct gpu *gpu, size_t size);
     uint32_t subject; /* which of a race's variants is running */
 };
 
-/* Needs driver_start, and no context. */
-bool gpu_describe(int index, struct target *target, struct error *err);
 bool gpu_create_context(struct gpu *gpu, int index);
+/* In place of that, in a library's caller, which has its own context and stream. The second releases what
+ * timing took. */
+bool gpu_acquire(struct gpu *gpu);
+void gpu_give_back(struct gpu *gpu);
 bool gpu_load_helpers(struct gpu *gpu, const struct plan *helpers);
 
 /* A sticky error counts as a crash, and any other as a failed launch. `action` is as in "the launch". */

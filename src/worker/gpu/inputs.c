@@ -2,6 +2,7 @@
 
 #include "base/fingerprint.h"
 #include "worker/gpu/homes.h"
+#include "worker/gpu/live.h"
 #include "worker/gpu/pattern.h"
 #include "worker/gpu/verify.h"
 
@@ -99,6 +100,11 @@ struct pattern inputs_pattern(const struct dataset *dataset, const struct buffer
     if (buffer == alteration.redrawn)
         return pattern_of(dataset->workload, buffer, field, DATA_TIMING, ~data->seed);
     struct pattern pattern = pattern_of(dataset->workload, buffer, field, data->kind, data->seed);
+    if (buffer->is_live && !data_kind_row(data->kind)->varies) {
+        const struct extremes extremes = dataset->live_extremes[buffer - dataset->workload->buffers];
+        pattern = (struct pattern){
+            .shape = SHAPE_KEPT, .seed = pattern.seed, .bottom = extremes.least, .top = extremes.greatest};
+    }
     /* A step of an 8-bit float, or of one narrower than the main inputs, is far more than any rounding. */
     bool is_fine_enough = scalar_bytes(scalar) > 1 && scalar_row(scalar)->epsilon <= data->inputs.epsilon;
     if (alteration.nudge > 0 && scalar_is_float(scalar) && is_fine_enough) {
@@ -116,6 +122,8 @@ static bool fill_fields(struct gpu *gpu, const struct dataset *dataset, size_t i
          buffer->count && field < buffer->fields + buffer->field_count; field++) {
         struct pattern pattern = buffer_is_random(buffer) ? inputs_pattern(dataset, buffer, field, alteration)
                                                           : pattern_constant(field->range.bits);
+        if (pattern.shape == SHAPE_KEPT && !live_queue_input(gpu, dataset, index))
+            return false;
         if (!array_queue_fill(gpu, &dataset->arrays[index], view_of(buffer, field), pattern))
             return false;
     }
@@ -141,6 +149,8 @@ static bool fill_input(struct gpu *gpu, struct dataset *dataset, size_t index, s
                            arena_printf(&gpu->arena, "the fill of %s", buffer->name), NULL) ||
                (gpu->result.outcome == OUTCOME_CRASHED &&
                 error_hint(&gpu->err, "at some index it divides by zero, or gives no finite number"));
+    case FILL_LIVE:
+        return live_queue_input(gpu, dataset, index);
     case FILL_COPY: /* copy_input does it, once the original is filled */
         break;
     }

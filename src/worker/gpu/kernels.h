@@ -29,7 +29,8 @@ struct interval {
     double low, high;
 };
 
-enum shape { SHAPE_UNIFORM, SHAPE_NORMAL, SHAPE_SCALES, SHAPE_SPARSE };
+/* SHAPE_KEPT leaves the numbers that are there, but for any nudge. */
+enum shape { SHAPE_UNIFORM, SHAPE_NORMAL, SHAPE_SCALES, SHAPE_SPARSE, SHAPE_KEPT };
 
 /* Each number depends only on this and on its index, and not on the launch. */
 struct pattern {
@@ -108,6 +109,7 @@ struct survey {
     struct sizes values, changes; /* given a start, both are of the numbers that differ from it */
     bits64 integer_sum;
     double sum, absolute_sum;
+    bits64 highest_rank, lowest_rank; /* of the finite numbers; the second is kept inverted */
 };
 
 struct survey_args {

@@ -1,6 +1,8 @@
 #include "worker/gpu/launch.h"
 
+#include "cuda/launching.h"
 #include "worker/gpu/homes.h"
+#include "worker/gpu/live.h"
 #include "worker/gpu/pattern.h"
 #include "worker/gpu/textures.h"
 
@@ -81,38 +83,6 @@ static bool queue_memset(struct gpu *gpu, const struct dataset *dataset, const s
     return true;
 }
 
-static CUresult queue_launch(struct gpu *gpu, CUfunction function, const struct launch *launch,
-                             void **arguments)
-{
-    CUlaunchAttribute attributes[2];
-    CUlaunchConfig config = {
-        (unsigned)launch->grid[0],
-        (unsigned)launch->grid[1],
-        (unsigned)launch->grid[2],
-        (unsigned)launch->block[0],
-        (unsigned)launch->block[1],
-        (unsigned)launch->block[2],
-        (unsigned)launch->shared_bytes,
-        gpu->stream,
-        attributes,
-        0,
-    };
-    if (dimensions_volume(launch->cluster) > 1)
-        attributes[config.numAttrs++] = (CUlaunchAttribute){
-            .id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
-            .value.clusterDim = {(unsigned)launch->cluster[0], (unsigned)launch->cluster[1],
-                                 (unsigned)launch->cluster[2]},
-        };
-    if (launch->cooperative)
-        attributes[config.numAttrs++] =
-            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
-    if (config.numAttrs)
-        return driver.cuLaunchKernelEx(&config, function, arguments, NULL);
-    return driver.cuLaunchKernel(function, config.gridDimX, config.gridDimY, config.gridDimZ,
-                                 config.blockDimX, config.blockDimY, config.blockDimZ, config.sharedMemBytes,
-                                 gpu->stream, arguments, NULL);
-}
-
 /* Not on the timing data, as it would be timed. The first word is large in every float type, and the second a
  * NaN. */
 static bool queue_shared_poison(struct gpu *gpu, enum data_kind kind)
@@ -135,9 +105,8 @@ static bool queue_kernel(struct gpu *gpu, const struct dataset *dataset, const s
         return false;
     gpu->has_set_carveout |= step->has_carveout;
     if (gpu->has_set_carveout)
-        driver.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT,
-                                  step->has_carveout ? (int)step->carveout : CU_SHAREDMEM_CARVEOUT_DEFAULT);
-    CUresult status = queue_launch(gpu, function, &step->launch, arguments);
+        launching_set_carveout(function, step);
+    CUresult status = launching_queue(function, &step->launch, arguments, gpu->stream);
     return status == CUDA_SUCCESS ||
            gpu_check(gpu, status,
                      arena_printf(&gpu->arena, "the launch%s%s", step->name[0] ? " of " : "", step->name));
@@ -158,10 +127,11 @@ bool program_queue_steps(struct gpu *gpu, const struct program *program)
 
 bool program_queue_run(struct gpu *gpu, const struct program *program, enum restoring restoring)
 {
+    const bool is_function = plan_is_function(program->plan);
     bool ok = program_queue_start(gpu, program, restoring);
     gpu->beat(gpu, true); /* a launch can wait for the step before it */
     return ok && gpu_check(gpu, driver.cuEventRecord(gpu->started, gpu->stream), "an event") &&
-           program_queue_steps(gpu, program) &&
+           (is_function ? live_call_reference(gpu, program->dataset) : program_queue_steps(gpu, program)) &&
            gpu_check(gpu, driver.cuEventRecord(gpu->ended, gpu->stream), "an event") &&
-           program_queue_collect(gpu, program);
+           (is_function || program_queue_collect(gpu, program));
 }

@@ -22,10 +22,11 @@ bool monitor_read(struct monitor *monitor, struct gpu *gpu, struct disturbance *
         pthread_join(monitor->finder, NULL);
     monitor->is_finding = false;
     struct nvml_state state = nvml_read(monitor->nvml_device);
+    const uint32_t ours = 1U + monitor->has_partner;
     *seen = (struct disturbance){
         .throttle = state.throttle,
         .is_power_capped = state.is_power_capped,
-        .other_processes = MAX(state.processes, 1) - 1,
+        .other_processes = MAX(state.processes, ours) - ours,
         .gate_gave_up = gpu->gate_gave_up,
     };
     return timing_detect_slicing(gpu, &seen->is_time_sliced);

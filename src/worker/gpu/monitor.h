@@ -11,6 +11,7 @@ struct monitor {
     const char *uuid;
     pthread_t finder;
     bool is_finding;
+    bool has_partner; /* a process that works with this one, and so disturbs nothing */
     void *nvml_device;
 };
 

@@ -27,12 +27,16 @@ static uint64_t encode(enum scalar scalar, number value)
     return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
 }
 
+double float_of_rank(enum scalar scalar, bits64 rank)
+{
+    bits64 zero = number_rank(scalar_encoding(scalar), 0);
+    return rank >= zero ? float_decode(scalar, rank - zero) : -float_decode(scalar, zero - rank);
+}
+
 /* The float after `bits` if `direction` is 1, or before it if that is -1. */
 static double neighbour(enum scalar scalar, uint64_t bits, int direction)
 {
-    struct encoding encoding = scalar_encoding(scalar);
-    bits64 zero = number_rank(encoding, 0), rank = number_rank(encoding, bits) + (bits64)direction;
-    return rank >= zero ? float_decode(scalar, rank - zero) : -float_decode(scalar, zero - rank);
+    return float_of_rank(scalar, number_rank(scalar_encoding(scalar), bits) + (bits64)direction);
 }
 
 static struct domain domain_between(enum scalar scalar, number bottom, number top)

@@ -8,6 +8,9 @@
 
 struct view view_of(const struct buffer *buffer, const struct field *field);
 
+/* The reverse of number_rank. */
+double float_of_rank(enum scalar scalar, bits64 rank);
+
 /* Every number that it gives is within the field's range. The buffer must be random. */
 struct pattern pattern_of(const struct workload *workload, const struct buffer *buffer,
                           const struct field *field, enum data_kind kind, uint64_t seed);

@@ -1,6 +1,8 @@
 #include "worker/gpu/program.h"
 
-enum { DEFAULT_SHARED_BYTES = 48 << 10, PORTABLE_CLUSTER_BLOCKS = 8, KEPT_REQUESTS = 64 };
+#include "cuda/launching.h"
+
+enum { KEPT_REQUESTS = 64 };
 
 static void unload_module(struct module_slot *slot)
 {
@@ -57,11 +59,6 @@ static int function_attribute(CUfunction function, CUfunction_attribute attribut
     return value;
 }
 
-int64_t dimensions_volume(const int64_t sizes[3])
-{
-    return sizes[0] * sizes[1] * sizes[2];
-}
-
 static bool load_function(struct gpu *gpu, const struct plan *plan, const struct step *step,
                           CUfunction *function)
 {
@@ -70,19 +67,8 @@ static bool load_function(struct gpu *gpu, const struct plan *plan, const struct
         !gpu_check(gpu, driver.cuModuleGetFunction(function, slot->module, step_kernel(plan, step)->symbol),
                    "loading the kernel"))
         return false;
-    int static_bytes =
-        step->launch.shared_bytes ? function_attribute(*function, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES) : 0;
-    if (static_bytes + step->launch.shared_bytes > DEFAULT_SHARED_BYTES &&
-        !gpu_check(gpu,
-                   driver.cuFuncSetAttribute(*function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                             (int)gpu->target.max_shared - static_bytes),
-                   "raising the shared memory limit"))
-        return false;
-    return dimensions_volume(step->launch.cluster) <= PORTABLE_CLUSTER_BLOCKS ||
-           gpu_check(
-               gpu,
-               driver.cuFuncSetAttribute(*function, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1),
-               "allowing a large cluster");
+    return gpu_check(gpu, launching_allow(*function, &step->launch, &gpu->target),
+                     "allowing its shared memory and cluster");
 }
 
 static bool bind_symbols(struct gpu *gpu, const struct image *image, CUmodule module, struct program *program)

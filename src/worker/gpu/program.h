@@ -28,7 +28,4 @@ bool program_load(struct gpu *gpu, struct dataset *dataset, const struct plan *p
 void modules_trim(struct gpu *gpu);
 void program_note_resources(struct gpu *gpu, const struct program *program);
 
-/* The threads in a block, or the blocks in a cluster. */
-int64_t dimensions_volume(const int64_t sizes[3]);
-
 #endif

@@ -5,6 +5,7 @@
 #include "worker/gpu/counting.h"
 #include "worker/gpu/doubts.h"
 #include "worker/gpu/kernel_time.h"
+#include "worker/gpu/live_ranges.h"
 #include "worker/gpu/monitor.h"
 #include "worker/gpu/prepare.h"
 #include "worker/gpu/timing.h"
@@ -53,6 +54,7 @@ static bool allocate(struct runner *runner, const struct load_request *request, 
     for (runner->count = 0; runner->count < request->count; runner->count++) {
         const struct workload *workload = &request->workloads[runner->count];
         dataset_init(&runner->datasets[runner->count], workload, &runner->arena);
+        runner->datasets[runner->count].size = runner->count;
         needed += arrays_bytes(workload) + example_bytes(workload);
         for_each_kind += example_bytes(workload);
     }
@@ -71,8 +73,9 @@ static bool allocate(struct runner *runner, const struct load_request *request, 
     if (needed < (uint64_t)gpu->target.memory_bytes && available < (uint64_t)gpu->target.memory_bytes / 2)
         return error_hint(&gpu->err, "other programs hold most of its %s; nvidia-smi lists them",
                           format_bytes((uint64_t)gpu->target.memory_bytes).text);
-    return error_hint(&gpu->err, "gputune keeps a second copy of each input and output, to restore and to "
-                                 "compare; tune a smaller size with --set");
+    return error_hint(
+        &gpu->err, "gputune keeps a second copy of each input and output, to restore and to compare; tune %s",
+        gpu->live_data.bytes ? "on smaller arrays" : "a smaller size with --set");
 }
 
 static void limit_patience(struct gpu *gpu, const struct dataset *dataset)
@@ -105,9 +108,14 @@ bool runner_load(struct runner *runner, const struct load_request *request, stru
     runner->arena = *arena;
     *arena = (struct arena){0};
     runner->gpu->warm_l2 = request->warm_l2;
+    runner->monitor.has_partner = request->has_partner;
     bool ok = allocate(runner, request, &reply->warnings) &&
+              live_find_ranges(runner->gpu, runner->datasets) &&
               use_data(runner, (struct data_request){DATA_TIMING, request->seed, true}, &reply->warnings);
     reply->keeps_all_kinds = runner->keeps_all_kinds;
+    for (size_t i = 0; i < request->workloads->buffer_count; i++)
+        *ARENA_PUSH(&runner->gpu->arena, reply->ranges, reply->range_count) =
+            request->workloads->buffers[i].fields->range;
     return ok;
 }
 

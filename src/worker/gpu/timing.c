@@ -59,6 +59,8 @@ static bool queue_work(struct gpu *gpu, const struct subject *subject)
     if (subject->kind == SUBJECT_PROGRAM)
         return program_queue_steps(gpu, subject->program);
     gpu->last_launched = subject;
+    if (subject->kind == SUBJECT_CALL)
+        return subject->call(subject->self);
     if (subject->kind == SUBJECT_COPY)
         return gpu_queue_copy(gpu, gpu->copy_to.address, gpu->copy_from.address, subject->bytes);
     if (subject->kind == SUBJECT_REREAD)

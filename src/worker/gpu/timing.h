@@ -6,7 +6,7 @@
 
 enum { COPY_BYTES_LIMIT = 1 << 30 };
 
-enum subject_kind { SUBJECT_PROGRAM, SUBJECT_COPY, SUBJECT_REREAD, SUBJECT_ARITHMETIC };
+enum subject_kind { SUBJECT_PROGRAM, SUBJECT_COPY, SUBJECT_REREAD, SUBJECT_ARITHMETIC, SUBJECT_CALL };
 
 struct subject {
     enum subject_kind kind;
@@ -15,6 +15,8 @@ struct subject {
     uint64_t bytes;              /* to copy or reread, within what timing_reserve_copy gave */
     unsigned passes;             /* of rereading */
     struct arithmetic_args work; /* with no rounds, an empty kernel */
+    bool (*call)(void *self);    /* queues a library caller's own work */
+    void *self;
 };
 
 /* Bytes that timing itself needs. */

@@ -1,0 +1,94 @@
+#include "api/comparison.h"
+
+#include "api/current.h"
+#include "base/clock.h"
+#include "measure/compilers.h"
+#include "worker/gpu/timing.h"
+
+#include <stdlib.h>
+
+enum { SAMPLES = 21, LEAST_SAMPLES = 3, TIME_LIMIT_S = 2 };
+
+static void ignore_beat(const struct gpu *gpu, bool runs_users_code)
+{
+    (void)gpu, (void)runs_users_code;
+}
+
+/* Tuning has left them in the cache. */
+static bool load_helpers(const gputune_kernel *kernel, struct gpu *gpu)
+{
+    const struct session_settings *settings = &kernel->settings.session;
+    struct context context = {0};
+    struct toolchain toolchain = {0};
+    struct compilation compilation = {0};
+    if (!kernel_make_context(kernel, &context, &gpu->arena, &gpu->err) ||
+        !compilers_choose(&context, NULL, &gpu->target, false, &toolchain, &gpu->arena, &gpu->err))
+        return false;
+    struct pool *pool =
+        pool_new(&context, &toolchain, (uint32_t)settings->jobs, settings->compile_timeout_ns);
+    struct plan helpers = helpers_plan(gpu->target.arch, &gpu->arena);
+    compilation_add_plan(&compilation, pool, &helpers);
+    const bool ok = compilation_wait(&compilation, pool, &gpu->err) && !compilation_failure(&compilation) &&
+                    gpu_load_helpers(gpu, &helpers);
+    compilation_release(&compilation, pool);
+    pool_free(pool);
+    return ok;
+}
+
+/* Each runs once first, since a library may load code or allocate at its first call. */
+static bool race(struct gpu *gpu, struct compared_work *work, size_t count)
+{
+    struct subject *subjects = arena_new(&gpu->arena, count, sizeof *subjects);
+    double(*samples_ns)[SAMPLES] = arena_new(&gpu->arena, count, sizeof *samples_ns);
+    for (size_t i = 0; i < count; i++) {
+        subjects[i] = (struct subject){.kind = SUBJECT_CALL, .call = work[i].queue, .self = work[i].self};
+        if (!work[i].queue(work[i].self))
+            return false;
+    }
+    if (!gpu_wait(gpu, true) || !timing_warm_up(gpu))
+        return false;
+    const uint64_t until_ns = clock_ns() + TIME_LIMIT_S * SECOND_NS;
+    size_t taken = 0;
+    for (; taken < SAMPLES && (taken < LEAST_SAMPLES || clock_ns() < until_ns); taken++)
+        for (size_t i = 0; i < count; i++)
+            if (!timing_sample(gpu, &subjects[i], &samples_ns[i][taken]))
+                return false;
+    for (size_t i = 0; i < count; i++)
+        work[i].time_ns = estimate_median(samples_ns[i], taken).median;
+    return true;
+}
+
+static bool run(const gputune_kernel *kernel, const struct current *current, struct gpu *gpu,
+                struct compared_work *work, size_t count)
+{
+    const struct target *target = current_target(current, &gpu->err);
+    if (!target)
+        return false;
+    gpu->target = *target;
+    return gpu_acquire(gpu) && load_helpers(kernel, gpu) &&
+           (timing_reserve(gpu) || error_set(&gpu->err, ERROR_MACHINE, "out of GPU memory")) &&
+           race(gpu, work, count);
+}
+
+bool comparison_race(const gputune_kernel *kernel, const struct call *call, struct compared_work *work,
+                     size_t count, bool *includes_host, struct error *err)
+{
+    struct current current;
+    if (!current_enter(&current, call->device, err))
+        return false;
+    struct gpu *gpu = memory_new(1, sizeof *gpu);
+    gpu->stream = call->stream;
+    gpu->warm_l2 = kernel->settings.session.warm_l2;
+    gpu->beat = ignore_beat;
+    const bool ok = run(kernel, &current, gpu, work, count);
+    *includes_host = gpu->gate_gave_up;
+    *err = gpu->err;
+    if (!ok && !err->kind)
+        error_write(err, ERROR_MACHINE, "the comparison failed%s%s", gpu->result.reason ? ": " : "",
+                    gpu->result.reason ? gpu->result.reason : "");
+    gpu_give_back(gpu);
+    arena_free(&gpu->arena);
+    free(gpu);
+    current_leave(&current);
+    return ok;
+}

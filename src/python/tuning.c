@@ -1,0 +1,110 @@
+#include "python/tuning.h"
+
+#include "api/comparison.h"
+#include "api/live_tuning.h"
+
+/* An exception stays set in the thread's state while the tuning stops, and is raised afterwards. */
+struct callbacks {
+    const struct interface *interface;
+    PyThreadState *thread;
+    PyObject *progress, *reference;
+};
+
+/* Checking for signals here is what lets Ctrl-C stop a tuning. */
+static int report_progress(void *user, double fraction, const char *text)
+{
+    struct callbacks *callbacks = user;
+    PyEval_RestoreThread(callbacks->thread);
+    PyObject *returned = PyErr_Occurred() || PyErr_CheckSignals()
+                             ? NULL
+                             : PyObject_CallFunction(callbacks->progress, "dN", fraction, native_text(text));
+    const bool has_raised = !returned;
+    Py_XDECREF(returned);
+    callbacks->thread = PyEval_SaveThread();
+    return has_raised;
+}
+
+static PyObject *addresses_by_name(const struct interface *interface, void *const *arguments)
+{
+    PyObject *addresses = PyDict_New();
+    for (size_t i = 0; addresses && i < interface->spec->argument_count; i++) {
+        if (interface->slots[i].passing != PASS_ARRAY)
+            continue;
+        PyObject *address = PyLong_FromUnsignedLongLong(*(const uint64_t *)arguments[i]);
+        if (!address || PyDict_SetItemString(addresses, interface->slots[i].spec->name, address) != 0)
+            Py_CLEAR(addresses);
+        Py_XDECREF(address);
+    }
+    return addresses;
+}
+
+static int run_reference(void *user, void *const *arguments, gputune_error *error)
+{
+    struct callbacks *callbacks = user;
+    const char *reason = NULL;
+    int status = GPUTUNE_INTERRUPTED;
+    PyEval_RestoreThread(callbacks->thread);
+    PyObject *returned = PyErr_Occurred()
+                             ? NULL
+                             : PyObject_CallFunction(callbacks->reference, "(N)",
+                                                     addresses_by_name(callbacks->interface, arguments));
+    if (returned && PyArg_Parse(returned, "z", &reason))
+        status = reason ? GPUTUNE_BAD_INPUT : GPUTUNE_OK;
+    if (reason)
+        text_copy(error->message, sizeof error->message, reason);
+    Py_XDECREF(returned);
+    callbacks->thread = PyEval_SaveThread();
+    return status;
+}
+
+PyObject *python_tune(gputune_kernel *kernel, const struct call *call, bool only_if_needed,
+                      PyObject *progress, PyObject *reference)
+{
+    struct callbacks callbacks = {&kernel->interface, NULL, progress, reference};
+    const struct live_request request = {call, only_if_needed, report_progress,
+                                         reference == Py_None ? NULL : run_reference, &callbacks};
+    gputune_result *result = NULL;
+    struct error err = {0};
+    callbacks.thread = PyEval_SaveThread();
+    const bool ok = live_tune(kernel, &request, &result, &err);
+    PyEval_RestoreThread(callbacks.thread);
+    PyObject *texts = NULL;
+    if (!PyErr_Occurred())
+        texts = result ? Py_BuildValue("NN", native_text(result->json), native_text(result->summary))
+                       : Py_BuildValue("");
+    gputune_result_free(result);
+    return ok || !texts ? texts : native_raise(&err, texts);
+}
+
+struct timed_function {
+    PyThreadState **thread;
+    PyObject *function;
+};
+
+static bool call_timed(void *self)
+{
+    const struct timed_function *timed = self;
+    PyEval_RestoreThread(*timed->thread);
+    PyObject *returned = PyErr_CheckSignals() ? NULL : PyObject_CallNoArgs(timed->function);
+    const bool ok = returned != NULL;
+    Py_XDECREF(returned);
+    *timed->thread = PyEval_SaveThread();
+    return ok;
+}
+
+PyObject *python_compare(const gputune_kernel *kernel, const struct call *call, PyObject *first,
+                         PyObject *second)
+{
+    PyThreadState *thread = PyEval_SaveThread();
+    struct timed_function functions[] = {{&thread, first}, {&thread, second}};
+    struct compared_work work[] = {{call_timed, &functions[0], 0}, {call_timed, &functions[1], 0}};
+    struct error err = {0};
+    bool includes_host = false;
+    const bool ok = comparison_race(kernel, call, work, COUNT_OF(work), &includes_host, &err);
+    PyEval_RestoreThread(thread);
+    if (PyErr_Occurred())
+        return NULL;
+    return ok ? Py_BuildValue("ddN", work[0].time_ns / 1e3, work[1].time_ns / 1e3,
+                              PyBool_FromLong(includes_host))
+              : native_raise(&err, NULL);
+}

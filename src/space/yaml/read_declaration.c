@@ -1,0 +1,248 @@
+/*
+ * A space with `outputs` takes its arguments from the kernel's declaration. Each pointer becomes a buffer
+ * whose count is live, each integer a problem entry of its name, and any other scalar a live value. What
+ * `arguments` says of one takes precedence.
+ */
+#include "base/file.h"
+#include "source/outline.h"
+#include "source/signature.h"
+#include "space/draft/draft.h"
+#include "space/yaml/read.h"
+
+#include <string.h>
+
+struct reading {
+    struct spec *spec;
+    struct arena *arena;
+    const struct node *root, *kernel_node;
+    struct outline outline;
+    const struct kernel_outline *kernel;
+    struct texts template_arguments, outputs;
+    struct error *err;
+};
+
+static struct node text_node(const struct reading *reading, const char *text)
+{
+    return (struct node){.text = text, .place = reading->kernel_node->place};
+}
+
+/* It hides any later entry with that key. The document's own nodes are left alone. */
+static void put_first(const struct reading *reading, struct node *map, const char *key, struct node value)
+{
+    struct node copy = {.kind = NODE_MAP, .text = "", .place = map->place};
+    size_t key_count = 0;
+    *ARENA_PUSH(reading->arena, copy.keys, key_count) = text_node(reading, key);
+    *ARENA_PUSH(reading->arena, copy.items, copy.count) = value;
+    for (size_t i = 0; i < map->count; i++) {
+        *ARENA_PUSH(reading->arena, copy.keys, key_count) = map->keys[i];
+        *ARENA_PUSH(reading->arena, copy.items, copy.count) = map->items[i];
+    }
+    *map = copy;
+}
+
+static void add_default(const struct reading *reading, struct node *map, const char *key, const char *text)
+{
+    if (!node_find(map, key))
+        put_first(reading, map, key, text_node(reading, text));
+}
+
+/* Where parameters choose the source, the first that they choose. */
+static const char *first_source(const struct reading *reading, const struct node *node)
+{
+    const struct spec *spec = reading->spec;
+    struct text_template path;
+    struct value values[NAME_LIMIT] = {{0}}, problem[NAME_LIMIT] = {{0}};
+    for (size_t i = 0; i < spec->scope.parameters.count; i++)
+        values[i] = spec->parameters[i].listed.values[0];
+    for (size_t i = 0; i < spec->scope.problem.count; i++)
+        problem[i] = spec->problem[i].values[0];
+    const struct target any = target_typical(0);
+    const struct bindings bindings = {values, problem, &any, 0};
+    bool ok = node_require(node, NODE_TEXT, "source", reading->err) &&
+              template_parse(&spec->scope, node->text, node->place, false, &path, reading->err);
+    return ok ? template_fill(&path, &bindings, reading->arena, reading->err) : NULL;
+}
+
+static bool outline_source(struct reading *reading, const struct node *node)
+{
+    struct spec *spec = reading->spec;
+    struct source_spec source = {0};
+    struct texts folders = {0};
+    const char *path = first_source(reading, node);
+    bool ok = path && read_texts(spec, reading->root, "include", &folders, reading->err) &&
+              source_read(&source, &spec->bundle, path_join(reading->arena, ".", path), &folders,
+                          COMPILER_NVRTC, &spec->scope, reading->err);
+    if (ok && strlen(source.source.body) <= DRAFT_SOURCE_LIMIT)
+        reading->outline = outline_read(source.source.body, reading->arena);
+    source_free(&source);
+    return ok;
+}
+
+static bool find_kernel(struct reading *reading)
+{
+    const struct signature named = signature_read(reading->kernel_node->text, reading->arena);
+    struct spelling spelling = {.typed = named.plain};
+    reading->template_arguments = named.template_arguments;
+    for (size_t i = 0; i < reading->outline.kernel_count; i++) {
+        reading->kernel = &reading->outline.kernels[i];
+        if (text_equal(reading->kernel->name, named.plain))
+            return true;
+        spelling_offer(&spelling, reading->kernel->name);
+    }
+    (void)node_fail(reading->kernel_node, reading->err, "the source does not spell out a kernel %s",
+                    named.plain);
+    error_write_hint(reading->err, "if a macro makes it, leave `outputs` out, and give `arguments` in full");
+    return spelling_suggest(&spelling, reading->err);
+}
+
+static bool add_problem_entry(struct reading *reading, const char *name, struct value value)
+{
+    struct spec *spec = reading->spec;
+    const struct node key = text_node(reading, name);
+    if (texts_contain(&spec->scope.problem, name) || texts_contain(&spec->scope.parameters, name))
+        return true;
+    if (!declare_name(spec, &spec->scope.problem, &key, reading->err))
+        return false;
+    spec->problem[spec->scope.problem.count - 1] =
+        (struct axis){arena_copy(reading->arena, &value, sizeof value), 1};
+    return true;
+}
+
+/* The type with the kernel's template arguments, the source's typedefs and the space's `defines` written in.
+ */
+static const char *resolve_type(const struct reading *reading, const char *type, bool *is_template_argument)
+{
+    const struct declarations *declared = &reading->kernel->template_parameters;
+    for (size_t i = 0; !*is_template_argument && i < MIN(declared->count, reading->template_arguments.count);
+         i++) {
+        *is_template_argument = text_equal(declared->items[i].name, type);
+        type = *is_template_argument ? reading->template_arguments.items[i] : type;
+    }
+    const struct node *define = node_find(node_find(reading->root, "defines"), type);
+    if (define)
+        return define->text;
+    for (size_t i = reading->outline.macro_count; i-- > 0;)
+        if (text_equal(type, reading->outline.macros[i].name))
+            type = reading->outline.macros[i].text;
+    return text_equal(type, "bool") ? "uint8" : text_without_namespaces(type);
+}
+
+/* A type that the declaration leaves open becomes a problem entry, which the caller's array then sets.
+ * Vectors of integers are open too, since kernels move any data as those. */
+static bool add_type(struct reading *reading, const struct declaration *declared, struct node *entry)
+{
+    bool is_template_argument = false;
+    const char *name = resolve_type(reading, declared->type, &is_template_argument);
+    struct type type;
+    if (node_find(entry, "type") || node_find(entry, "element") || node_find(entry, "fields"))
+        return true;
+    const bool is_known = type_parse(name, &type, &(struct error){0});
+    const bool is_given = texts_contain(&reading->spec->scope.problem, name) || strchr(name, '\'');
+    const bool is_open =
+        !is_given && (!is_known || (declared->pointers && type.lanes > 1 && !scalar_is_float(type.scalar)));
+    const bool names_entry = is_template_argument && !is_known && text_is_name(name);
+    if (is_open && !names_entry && !declared->pointers) {
+        (void)node_fail(reading->kernel_node, reading->err, "cannot tell what %s is: its type is %s",
+                        declared->name, name);
+        return error_hint(reading->err, "give its `type`, or a struct's `fields`, under `arguments`");
+    }
+    if (is_open && !names_entry)
+        name = arena_printf(reading->arena, "%s_type", declared->name);
+    else if (is_known && declared->pointers)
+        name = scalar_row(type.scalar)->name;
+    add_default(reading, entry, "type", name);
+    return !is_open || add_problem_entry(reading, name, value_word("float32"));
+}
+
+static bool complete_scalar(struct reading *reading, const struct declaration *declared, struct node *entry)
+{
+    const struct node *given = node_find(entry, "type");
+    struct type type;
+    if (!given || node_find(entry, "value") || node_find(entry, "fields"))
+        return true;
+    bool is_integer = type_parse(given->text, &type, &(struct error){0}) && type.lanes == 1 &&
+                      !scalar_is_float(type.scalar);
+    add_default(reading, entry, "value", is_integer ? declared->name : LIVE);
+    return !is_integer || add_problem_entry(reading, declared->name, value_integer(1));
+}
+
+static bool complete_pointer(struct reading *reading, const struct declaration *declared, struct node *entry)
+{
+    enum role role = declared->is_const ? ROLE_IN : ROLE_INOUT;
+    if (declared->pointers > 1 && !node_find(entry, "planes")) {
+        (void)node_fail(reading->kernel_node, reading->err, "%s is an array of pointers", declared->name);
+        return error_hint(reading->err, "give its `planes` and `count` under `arguments`");
+    }
+    if (texts_contain(&reading->outputs, declared->name))
+        role = ROLE_OUT;
+    add_default(reading, entry, "role", role_name(role));
+    add_default(reading, entry, "count", LIVE);
+    return true;
+}
+
+static bool require_parameter(const struct reading *reading, const struct node *name, bool is_output)
+{
+    struct spelling spelling = {.typed = name->text};
+    const struct declarations *parameters = &reading->kernel->parameters;
+    for (const struct declaration *at = parameters->items; at && at < parameters->items + parameters->count;
+         at++) {
+        if (text_equal(at->name, name->text))
+            return !is_output || (at->pointers && !at->is_const) ||
+                   node_fail(name, reading->err, "%s cannot be an output: it is const, or is no pointer",
+                             at->name);
+        spelling_offer(&spelling, at->name);
+    }
+    (void)node_fail(name, reading->err, "the kernel %s has no parameter %s", reading->kernel->name,
+                    name->text);
+    return spelling_suggest(&spelling, reading->err);
+}
+
+static bool check_names(const struct reading *reading)
+{
+    size_t count = 0;
+    const struct node *items = node_items(node_find(reading->root, "outputs"), &count);
+    for (size_t i = 0; i < count; i++)
+        if (!require_parameter(reading, &items[i], true))
+            return false;
+    items = node_items(node_find(reading->root, "arguments"), &count);
+    for (size_t i = 0; i < count; i++)
+        if (!require_keys(&items[i], "an argument", "name", NULL, reading->err) ||
+            !require_parameter(reading, node_find(&items[i], "name"), false))
+            return false;
+    return true;
+}
+
+static bool complete_argument(struct reading *reading, const struct declaration *declared, struct node *entry)
+{
+    size_t count = 0;
+    const struct node *given = node_items(node_find(reading->root, "arguments"), &count);
+    *entry = (struct node){.kind = NODE_MAP, .text = ""};
+    /* A place tells an argument from the others, so each has its own. */
+    entry->place = arena_text(reading->arena, reading->kernel_node->place);
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(node_find(&given[i], "name")->text, declared->name))
+            *entry = given[i];
+    add_default(reading, entry, "name", declared->name);
+    return add_type(reading, declared, entry) &&
+           (declared->pointers ? complete_pointer(reading, declared, entry)
+                               : complete_scalar(reading, declared, entry));
+}
+
+bool read_declaration(struct spec *spec, struct node *root, struct error *err)
+{
+    struct reading reading = {spec, &spec->arena, root, node_find(root, "kernel"), .err = err};
+    if (!node_find(root, "outputs"))
+        return true;
+    if (!require_keys(root, "a space with `outputs`", "source", "kernel", err) ||
+        !read_texts(spec, root, "outputs", &reading.outputs, err) ||
+        !outline_source(&reading, node_find(root, "source")) || !find_kernel(&reading) ||
+        !check_names(&reading))
+        return false;
+    struct node list = {.kind = NODE_LIST, .text = "", .place = reading.kernel_node->place};
+    for (size_t i = 0; i < reading.kernel->parameters.count; i++)
+        if (!complete_argument(&reading, &reading.kernel->parameters.items[i],
+                               ARENA_PUSH(reading.arena, list.items, list.count)))
+            return false;
+    put_first(&reading, root, "arguments", list);
+    return true;
+}
