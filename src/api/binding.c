@@ -55,6 +55,7 @@ bool binding_apply(struct spec *spec, const gputune_kernel *kernel, const struct
     if (!expectations || !call_check(interface, expectations, call, err))
         return false;
     call_alignments(interface, call, alignments);
+    spec->is_bound = true;
     spec->live_alignments = alignments_text(spec, alignments, &spec->arena);
     if (kernel->function.description)
         spec->function = kernel->function;

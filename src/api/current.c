@@ -44,12 +44,25 @@ static bool push_primary(int device, struct error *err)
     return driver_require(status ? status : driver.cuCtxPushCurrent(*primary), "use the arrays' GPU", err);
 }
 
+/* Each call into the driver shows in a launch's cost, so a thread remembers its last context's GPU. */
+static CUresult identify(struct current *current)
+{
+    static _Thread_local struct current last = {.device = NONE};
+    CUresult status = driver.cuCtxGetId(NULL, &current->context_id);
+    if (status == CUDA_SUCCESS && (last.device == NONE || last.context_id != current->context_id)) {
+        last = (struct current){current->context_id, .device = NONE};
+        status = driver.cuCtxGetDevice(&last.device);
+    }
+    current->device = last.device;
+    return status;
+}
+
 bool current_enter(struct current *current, int device, struct error *err)
 {
     *current = (struct current){0};
     if (!start(err))
         return false;
-    const CUresult status = driver.cuCtxGetDevice(&current->device);
+    CUresult status = identify(current);
     if (device == NONE && status == CUDA_ERROR_INVALID_CONTEXT) {
         error_write(err, ERROR_INPUT, "this thread has no current CUDA context");
         return error_hint(err, "call cudaSetDevice or cuCtxSetCurrent first");
@@ -57,10 +70,10 @@ bool current_enter(struct current *current, int device, struct error *err)
     if (device != NONE && (status != CUDA_SUCCESS || current->device != device)) {
         if (!push_primary(device, err))
             return false;
-        *current = (struct current){.device = device, .is_pushed = true};
+        current->is_pushed = true;
+        status = identify(current);
     }
-    if (driver_require(driver.cuCtxGetId(NULL, &current->context_id), "use the current context", err) &&
-        check_device(current->device, err))
+    if (driver_require(status, "use the current context", err) && check_device(current->device, err))
         return true;
     current_leave(current);
     return false;

@@ -93,13 +93,12 @@ static PyObject *tune(PyObject *object, PyObject *given)
 static PyObject *compare(PyObject *object, PyObject *given)
 {
     const gputune_kernel *kernel = ((struct launcher_object *)object)->kernel;
-    PyObject *positional = NULL, *keywords = NULL, *first = NULL, *second = NULL, *returned = NULL;
+    PyObject *positional = NULL, *keywords = NULL, *function = NULL, *returned = NULL;
     struct python_call call;
-    if (!PyArg_ParseTuple(given, "O!O!OO", &PyTuple_Type, &positional, &PyDict_Type, &keywords, &first,
-                          &second))
+    if (!PyArg_ParseTuple(given, "O!O!O", &PyTuple_Type, &positional, &PyDict_Type, &keywords, &function))
         return NULL;
     if (python_call_read(&call, kernel, positional, keywords))
-        returned = python_compare(kernel, &call.call, first, second);
+        returned = python_compare(kernel, &call.call, function);
     python_call_release(&call);
     return returned;
 }

@@ -1,7 +1,7 @@
 #include "python/tuning.h"
 
-#include "api/comparison.h"
 #include "api/live_tuning.h"
+#include "api/rival.h"
 
 /* An exception stays set in the thread's state while the tuning stops, and is raised afterwards. */
 struct callbacks {
@@ -77,34 +77,31 @@ PyObject *python_tune(gputune_kernel *kernel, const struct call *call, bool only
 }
 
 struct timed_function {
-    PyThreadState **thread;
+    PyThreadState *thread;
     PyObject *function;
 };
 
 static bool call_timed(void *self)
 {
-    const struct timed_function *timed = self;
-    PyEval_RestoreThread(*timed->thread);
+    struct timed_function *timed = self;
+    PyEval_RestoreThread(timed->thread);
     PyObject *returned = PyErr_CheckSignals() ? NULL : PyObject_CallNoArgs(timed->function);
     const bool ok = returned != NULL;
     Py_XDECREF(returned);
-    *timed->thread = PyEval_SaveThread();
+    timed->thread = PyEval_SaveThread();
     return ok;
 }
 
-PyObject *python_compare(const gputune_kernel *kernel, const struct call *call, PyObject *first,
-                         PyObject *second)
+PyObject *python_compare(const gputune_kernel *kernel, const struct call *call, PyObject *function)
 {
-    PyThreadState *thread = PyEval_SaveThread();
-    struct timed_function functions[] = {{&thread, first}, {&thread, second}};
-    struct compared_work work[] = {{call_timed, &functions[0], 0}, {call_timed, &functions[1], 0}};
+    struct timed_function timed = {PyEval_SaveThread(), function};
+    struct rival rival = {.queue = call_timed, .self = &timed};
     struct error err = {0};
-    bool includes_host = false;
-    const bool ok = comparison_race(kernel, call, work, COUNT_OF(work), &includes_host, &err);
-    PyEval_RestoreThread(thread);
+    const bool ok = rival_race(kernel, call, &rival, &err);
+    PyEval_RestoreThread(timed.thread);
     if (PyErr_Occurred())
         return NULL;
-    return ok ? Py_BuildValue("ddN", work[0].time_ns / 1e3, work[1].time_ns / 1e3,
-                              PyBool_FromLong(includes_host))
+    return ok ? Py_BuildValue("ddN", rival.winner_ns / 1e3, rival.time_ns / 1e3,
+                              PyBool_FromLong(rival.includes_host))
               : native_raise(&err, NULL);
 }

@@ -8,8 +8,8 @@
  * may be None; it takes the addresses of the copies by name, and gives None, or the reason why it failed. */
 PyObject *python_tune(gputune_kernel *kernel, const struct call *call, bool only_if_needed,
                       PyObject *progress, PyObject *reference);
-/* Gives the two functions' times in microseconds, and whether those include waiting for the host. */
-PyObject *python_compare(const gputune_kernel *kernel, const struct call *call, PyObject *first,
-                         PyObject *second);
+/* Gives the times of the call's winner and of the function in microseconds, and whether those include waiting
+ * for the host. */
+PyObject *python_compare(const gputune_kernel *kernel, const struct call *call, PyObject *function);
 
 #endif

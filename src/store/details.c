@@ -75,6 +75,7 @@ static const struct field {
     FIELD("inputs_key", FIELD_INTEGER, method.inputs_key),
     FIELD("complete", FIELD_BOOL, coverage.is_complete),
     FIELD("disturbed", FIELD_BOOL, coverage.was_disturbed),
+    FIELD("doubts_call", FIELD_BOOL, coverage.doubts_call),
     FIELD("replaces", FIELD_BOOL, coverage.replaces),
 };
 

@@ -101,7 +101,7 @@ struct disqualified *disqualified_read(struct store *store, struct runs stored, 
         const struct run *run = &stored.items[reading.index];
         reading.family = family_of(run);
         reading.repeats = repeats_of(run);
-        if (!map_find(&shared, reading.family, NULL))
+        if (!map_find(&shared, reading.family, NULL) || run->coverage.doubts_call)
             continue;
         map_find(&earliest, reading.repeats, &first);
         bool may_overrule =

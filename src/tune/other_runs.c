@@ -79,7 +79,7 @@ static void confirm_suspects(struct review *review, const struct run *other, con
 static bool may_share_result_keys(const struct run *run, const struct run *other, struct arena *arena)
 {
     bool is_same_work = other->method.conditions == run->method.conditions;
-    return !is_same_work && other->row.space_id != run->row.space_id &&
+    return !is_same_work && !other->coverage.doubts_call && other->row.space_id != run->row.space_id &&
            text_equal(other->task.target.name, run->task.target.name) &&
            problems_are_alike(&other->task, &run->task) &&
            text_equal(texts_join(&other->trials.parameter_names, arena, " "),

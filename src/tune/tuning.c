@@ -65,7 +65,7 @@ static struct run *new_run(const struct tuning_request *request, struct instance
         .method = {arena_text(arena, toolchain->description), settings->search.strategy,
                    settings->search.seed, .reference = ""},
         .coverage = {instance->space->total, instance->space->valid, shard_text(settings->shard, arena),
-                     .replaces = settings->replaces},
+                     .doubts_call = request->spec->is_bound, .replaces = settings->replaces},
         .trials.parameter_names = request->spec->scope.parameters,
         .effort.compilers = pool_size(session_pool(request->session)),
         .advice = "",
@@ -260,6 +260,7 @@ static bool review_check(struct tuning *tuning, struct error *err)
 static bool save_finished(struct tuning *tuning, const struct plan *winner, struct error *err)
 {
     tuning->run->finished = true;
+    tuning->run->coverage.doubts_call &= !winner;
     account_for_time(tuning);
     return history_save_run(&tuning->history, winner, err);
 }

@@ -19,7 +19,7 @@ LAYERS = (
 # Only these may reach a private folder's headers, even by way of a header that they may include.
 PRIVATE = {
     "cuda/": ("cuda/", "compile/", "worker/gpu/", "worker/serve.c", "inject/library/", "inject/run/", "api/"),
-    "worker/gpu/": ("worker/gpu/", "worker/serve.c", "api/comparison.c"),
+    "worker/gpu/": ("worker/gpu/", "worker/serve.c", "api/rival.c"),
     "inject/library/": ("inject/library/",),
     "inject/run/": ("inject/run/",),
 }

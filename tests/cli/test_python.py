@@ -92,6 +92,25 @@ class Tuning(PythonCase):
             assert (x.values == before).all() and not y.values.any()
             """)
 
+    def test_a_call_whose_sizes_do_not_fit_its_arrays_disqualifies_nothing(self):
+        self.script("""
+            kernel = scripted([(GOOD, 30), (GOOD, 10)])
+            y, x, n = data()
+            kernel(y, x, n)
+            refused(lambda: kernel(y, x, n + 1), "no variant", kind=gputune.NoWinnerError)
+            assert launched(lambda: kernel(y, x, n)) == [(GOOD, 10)]
+            assert kernel.tune(y, x, n - 1).best
+            """)
+
+    def test_a_variant_that_fails_at_another_size_is_no_longer_launched(self):
+        self.script("""
+            kernel = scripted([(GOOD, 30), (GOOD, 10)], arguments={"behaviour": {"value": "V if n % 2 else 0"}})
+            kernel(*data(1000))
+            assert kernel.result.best.parameters == {"V": 1}
+            kernel(*data(1001))
+            assert launched(lambda: kernel(*data(1000)))[-1] == (GOOD, 30)
+            """)
+
     def test_a_view_at_an_odd_offset_gets_a_variant_that_passed_there(self):
         self.script("""
             kernel = scripted([(GOOD, 30), (NEEDS_ALIGNMENT, 10)])

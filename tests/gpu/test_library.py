@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 
+import library_manual
 from support import BUILD, DATA, ROOT, GpuCase, needs, needs_modules, outcomes
 
 LIBRARY = DATA / "library"
@@ -292,3 +293,10 @@ class FromC(GpuCase):
         done = self.execute("./program", LIBRARY / "axpy.yaml")
         found = [variant["outcome"] for variant in json.loads(done.stdout)["variants"]]
         self.assertEqual((sorted(found), done.stderr), (["crashed", "ok", "ok", "wrong"], ""))
+
+    @needs("cmake", "make", "nvcc")
+    def test_the_manuals_program(self):
+        library_manual.write_files(self)
+        library_manual.build(self, library_manual.install(self))
+        for environment in {}, {"GPUTUNE_NVRTC": "/nowhere"}:
+            self.assertEqual(self.execute("build/example", env=environment).stdout, "out[99] is 147\n")

@@ -97,6 +97,10 @@ class Kernel(_native.Launcher):
         self.result: Result | None = None  # of the latest tuning
         self._reference = reference
 
+    def __deepcopy__(self, memo: object) -> Kernel:
+        """Like a function, it is shared by the copies of a model that holds it."""
+        return self
+
     def tune(self, /, *arguments: Any, **keywords: Any) -> Result:
         """Tunes on a copy of these arguments, even if the store has a winner for them, and stores the run."""
         result = self._tune_with_bar(arguments, keywords, only_if_needed=False)
@@ -121,6 +125,7 @@ class Kernel(_native.Launcher):
         except InputError as error:
             raise error from call.failure
         finally:
+            call.failure = None  # its traceback holds copies of the arrays
             bar.clear()
         if run is None:
             return None
@@ -133,8 +138,7 @@ class Kernel(_native.Launcher):
     def _add_comparison(self, result: Result, function: Callable[..., Any], call: Call) -> None:
         clones = call.cloned_arrays()
         keywords = {**call.problem, **call.values, **clones}
-        launch = functools.partial(self, **keywords)
-        winner_us, time_us, includes_host = self._compare((), keywords, launch, call.bind(function, clones))
+        winner_us, time_us, includes_host = self._compare((), keywords, call.bind(function, clones))
         result.comparison = Comparison(function_name(function), time_us, winner_us)
         if includes_host:
             result.warnings.append("compare_with waits for the GPU, so its time includes the host's work")

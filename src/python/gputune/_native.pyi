@@ -40,12 +40,7 @@ class Launcher:
         /,
     ) -> tuple[str, str] | None: ...
     def _compare(
-        self,
-        arguments: tuple[Any, ...],
-        keywords: dict[str, Any],
-        first: Callable[[], Any],
-        second: Callable[[], Any],
-        /,
+        self, arguments: tuple[Any, ...], keywords: dict[str, Any], function: Callable[[], Any], /
     ) -> tuple[float, float, bool]: ...
 
 def transfer(array: Any, address: int, is_into_array: bool, is_on_host: bool, /) -> None: ...

@@ -34,6 +34,8 @@ const struct expr **parse_node_items(struct spec *spec, const struct node *node,
 bool find_name(const struct texts *names, const struct node *key, const char *what, size_t *index,
                struct error *err);
 bool require_name(const struct node *node, struct error *err);
+/* Adds a parameter or a problem entry to those names of the scope. */
+bool declare_name(struct spec *spec, struct texts *names, const struct node *key, struct error *err);
 bool require_keys(const struct node *map, const char *what, const char *first, const char *second,
                   struct error *err);
 
@@ -52,7 +54,6 @@ bool read_arguments(struct spec *spec, const struct node *root, struct error *er
 /* With `outputs`, completes `arguments` from the kernel's declaration, and adds the problem entries that they
  * need. The parameters must be read already. */
 bool read_declaration(struct spec *spec, struct node *root, struct error *err);
-bool declare_name(struct spec *spec, struct texts *names, const struct node *key, struct error *err);
 bool read_addresses(struct spec *spec, const struct node *root, struct error *err);
 /* `{into, offset}`. The buffer must be declared already. */
 bool read_pointer(struct spec *spec, const struct node *node, enum reach reach,

@@ -52,20 +52,6 @@ static bool read_space_name(struct spec *spec, const struct node *root, struct e
                      "the space's name must be one line of 1 to %d characters", NAME_LENGTH_LIMIT);
 }
 
-bool declare_name(struct spec *spec, struct texts *names, const struct node *key, struct error *err)
-{
-    if (!require_name(key, err))
-        return false;
-    if (!expr_name_is_free(key->text))
-        return node_fail(key, err, "%s is reserved in expressions, so it cannot be a name", key->text);
-    if (texts_contain(&spec->scope.problem, key->text))
-        return node_fail(key, err, "%s is both a problem entry and a parameter", key->text);
-    if (names->count == NAME_LIMIT)
-        return node_fail(key, err, "more names here than the limit of %d", NAME_LIMIT);
-    texts_add(names, &spec->arena, key->text);
-    return true;
-}
-
 static bool read_problem(struct spec *spec, const struct node *root, struct error *err)
 {
     const struct node *map = node_find(root, "problem");

@@ -52,6 +52,20 @@ bool require_name(const struct node *node, struct error *err)
                                : "a name has letters, digits and underscores, and no digit first");
 }
 
+bool declare_name(struct spec *spec, struct texts *names, const struct node *key, struct error *err)
+{
+    if (!require_name(key, err))
+        return false;
+    if (!expr_name_is_free(key->text))
+        return node_fail(key, err, "%s is reserved in expressions, so it cannot be a name", key->text);
+    if (texts_contain(&spec->scope.problem, key->text))
+        return node_fail(key, err, "%s is both a problem entry and a parameter", key->text);
+    if (names->count == NAME_LIMIT)
+        return node_fail(key, err, "more names here than the limit of %d", NAME_LIMIT);
+    texts_add(names, &spec->arena, key->text);
+    return true;
+}
+
 bool read_name(const struct node *map, const char *key, const char **name, struct error *err)
 {
     return read_text(map, key, name, err) && (!node_find(map, key) || require_name(node_find(map, key), err));

@@ -1,4 +1,4 @@
-#include "api/comparison.h"
+#include "api/rival.h"
 
 #include "api/current.h"
 #include "base/clock.h"
@@ -35,53 +35,58 @@ static bool load_helpers(const gputune_kernel *kernel, struct gpu *gpu)
     return ok;
 }
 
-/* Each runs once first, since a library may load code or allocate at its first call. */
-static bool race(struct gpu *gpu, struct compared_work *work, size_t count)
+struct winners_launch {
+    const gputune_kernel *kernel;
+    const struct call *call;
+    struct error *err;
+};
+
+static bool queue_winner(void *self)
 {
-    struct subject *subjects = arena_new(&gpu->arena, count, sizeof *subjects);
-    double(*samples_ns)[SAMPLES] = arena_new(&gpu->arena, count, sizeof *samples_ns);
-    for (size_t i = 0; i < count; i++) {
-        subjects[i] = (struct subject){.kind = SUBJECT_CALL, .call = work[i].queue, .self = work[i].self};
-        if (!work[i].queue(work[i].self))
-            return false;
-    }
-    if (!gpu_wait(gpu, true) || !timing_warm_up(gpu))
+    const struct winners_launch *launch = self;
+    return launcher_launch(launch->kernel->launcher, launch->call, NULL, launch->err);
+}
+
+/* Each runs once first, since a library may load code or allocate at its first call. */
+static bool race(struct gpu *gpu, struct winners_launch *launch, struct rival *rival)
+{
+    const struct subject ours = {.kind = SUBJECT_CALL, .call = queue_winner, .self = launch};
+    const struct subject theirs = {.kind = SUBJECT_CALL, .call = rival->queue, .self = rival->self};
+    double ours_ns[SAMPLES], theirs_ns[SAMPLES];
+    if (!queue_winner(launch) || !rival->queue(rival->self) || !gpu_wait(gpu, true) || !timing_warm_up(gpu))
         return false;
     const uint64_t until_ns = clock_ns() + TIME_LIMIT_S * SECOND_NS;
     size_t taken = 0;
     for (; taken < SAMPLES && (taken < LEAST_SAMPLES || clock_ns() < until_ns); taken++)
-        for (size_t i = 0; i < count; i++)
-            if (!timing_sample(gpu, &subjects[i], &samples_ns[i][taken]))
-                return false;
-    for (size_t i = 0; i < count; i++)
-        work[i].time_ns = estimate_median(samples_ns[i], taken).median;
+        if (!timing_sample(gpu, &ours, &ours_ns[taken]) || !timing_sample(gpu, &theirs, &theirs_ns[taken]))
+            return false;
+    rival->winner_ns = estimate_median(ours_ns, taken).median;
+    rival->time_ns = estimate_median(theirs_ns, taken).median;
+    rival->includes_host = gpu->gate_gave_up;
     return true;
 }
 
-static bool run(const gputune_kernel *kernel, const struct current *current, struct gpu *gpu,
-                struct compared_work *work, size_t count)
+static bool set_up(const gputune_kernel *kernel, const struct current *current, struct gpu *gpu)
 {
     const struct target *target = current_target(current, &gpu->err);
     if (!target)
         return false;
     gpu->target = *target;
+    gpu->warm_l2 = kernel->settings.session.warm_l2;
+    gpu->beat = ignore_beat;
     return gpu_acquire(gpu) && load_helpers(kernel, gpu) &&
-           (timing_reserve(gpu) || error_set(&gpu->err, ERROR_MACHINE, "out of GPU memory")) &&
-           race(gpu, work, count);
+           (timing_reserve(gpu) || error_set(&gpu->err, ERROR_MACHINE, "out of GPU memory"));
 }
 
-bool comparison_race(const gputune_kernel *kernel, const struct call *call, struct compared_work *work,
-                     size_t count, bool *includes_host, struct error *err)
+bool rival_race(const gputune_kernel *kernel, const struct call *call, struct rival *rival, struct error *err)
 {
     struct current current;
     if (!current_enter(&current, call->device, err))
         return false;
     struct gpu *gpu = memory_new(1, sizeof *gpu);
     gpu->stream = call->stream;
-    gpu->warm_l2 = kernel->settings.session.warm_l2;
-    gpu->beat = ignore_beat;
-    const bool ok = run(kernel, &current, gpu, work, count);
-    *includes_host = gpu->gate_gave_up;
+    const bool ok =
+        set_up(kernel, &current, gpu) && race(gpu, &(struct winners_launch){kernel, call, &gpu->err}, rival);
     *err = gpu->err;
     if (!ok && !err->kind)
         error_write(err, ERROR_MACHINE, "the comparison failed%s%s", gpu->result.reason ? ": " : "",
