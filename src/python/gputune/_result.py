@@ -75,7 +75,7 @@ class Result:
             return "<tr>" + "".join(f"<{tag}>{escape(str(cell))}</{tag}>" for cell in cells) + "</tr>"
 
         def remark(variant: Variant) -> str:
-            kinds = {"winner": [self.best], "tied": self.ties, "baseline": [self.baseline]}
+            kinds: dict[str, list[Any]] = {"winner": [self.best], "tied": self.ties, "baseline": [self.baseline]}
             return ", ".join(kind for kind, members in kinds.items() if variant in members) or variant.reason
 
         passed = sorted((v for v in self.variants if v.time_us), key=lambda v: (v != self.best, v.time_us))
