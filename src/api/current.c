@@ -22,7 +22,8 @@ static bool start(struct error *err)
     if (is_started)
         return true;
     pthread_mutex_lock(&lock);
-    const bool ok = is_started = is_started || driver_start(err);
+    const bool ok = is_started || driver_start(err);
+    is_started = ok;
     pthread_mutex_unlock(&lock);
     return ok;
 }

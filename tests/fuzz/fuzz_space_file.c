@@ -1,4 +1,5 @@
-/* A space file or a T1 file, as far as its baseline's plans. */
+/* A space file or a T1 file, as far as its baseline's plans and the library's view of it. */
+#include "api/interface.h"
 #include "fuzz.h"
 #include "space/instance.h"
 
@@ -21,16 +22,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char source[] =
         "#if A_IS_b\ntemplate <int T> __global__ void k(int *out) { *out = BLOCK; }\n#endif\n";
+    static const char declared[] = "template <typename T, int N> __global__ void k(T *out, const uint4 *x, "
+                                   "const int *at, T factor, size_t n, struct s by_value) {}\n";
     struct arena arena = {0};
     struct error err;
     const struct bundle_file files[] = {
         {size && data[0] == '{' ? "space.json" : "space.yaml", arena_copy(&arena, data, size), size},
         {"small.cu", source, sizeof source - 1},
+        {"declared.cu", declared, sizeof declared - 1},
         {"k.ptx", "${n}", 4},
     };
     struct spec *spec = spec_open_stored(files, COUNT_OF(files), &err);
     if (spec)
         build_baseline(spec, &arena);
+    if (spec)
+        interface_build(&(struct interface){0}, spec, &err);
     spec_free(spec);
     arena_free(&arena);
     return 0;
