@@ -17,7 +17,7 @@ LIBS := $(DEPS_LIBS) -lm -ldl -pthread
 
 SOURCES := $(sort $(shell find src -name '*.c'))
 EMBEDDED := $(sort $(wildcard tune_spaces/* ptx_templates/*) \
-                   $(shell find src -type f ! -name '*.[ch]' ! -name '.*' ! -path 'src/api/*' ! -path 'src/python/*')) \
+                   $(shell find src -type f ! -name '*.[ch]' ! -name '.*' ! -name '*.pyc' ! -path 'src/api/*' ! -path 'src/python/*')) \
             src/core/scalars.h src/worker/gpu/kernels.h src/python/gputune/_reference.py
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$1)
 LINKED_APART := src/cli/main.c src/api/no_stdin.c src/inject/library/% src/inject/run/% src/python/%
@@ -36,7 +36,7 @@ all: $(PROGRAM) $(BUILD)/libgputune.so $(BUILD)/libgputune.a
 	@mkdir -p .deps
 	@CC='$(CC)' .tools/fetch-deps > $@
 
-$(BUILD)/%.o: %.c .deps/config.mk
+$(BUILD)/%.o: %.c .deps/config.mk Makefile
 	@mkdir -p $(@D)
 	@echo "  CC $<"
 	@$(COMPILE) -c $< -o $@

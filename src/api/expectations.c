@@ -50,12 +50,14 @@ bool call_check_complete(const struct interface *interface, const struct call *c
 }
 
 /* Frameworks lack most unsigned types, and the packed ones, so only an integer's width counts. */
-static bool is_compatible(enum scalar given, enum scalar wanted)
+bool scalar_check(const char *name, enum scalar given, enum scalar wanted, struct error *err)
 {
     if (given == wanted)
         return true;
     const bool takes_integers = !scalar_is_float(wanted) || scalar_numbers(wanted) > 1;
-    return takes_integers && !scalar_is_float(given) && scalar_bytes(given) == scalar_bytes(wanted);
+    return (takes_integers && !scalar_is_float(given) && scalar_bytes(given) == scalar_bytes(wanted)) ||
+           error_set(err, ERROR_INPUT, "%s holds %s, and the kernel takes %s", name, scalar_row(given)->name,
+                     scalar_row(wanted)->name);
 }
 
 static bool check_array(const struct interface *interface, const struct slot *slot,
@@ -65,11 +67,8 @@ static bool check_array(const struct interface *interface, const struct slot *sl
     const struct buffer_spec *buffer = &interface->spec->buffers[slot->spec->buffer];
     if (expectation->is_struct)
         given = (struct array_facts){SCALAR_UINT8, given.count * scalar_bytes(given.scalar)};
-    if (!is_compatible(given.scalar, wanted.scalar)) {
-        error_write(err, ERROR_INPUT, "%s holds %s, and the kernel takes %s", buffer->name,
-                    scalar_row(given.scalar)->name, scalar_row(wanted.scalar)->name);
+    if (!scalar_check(buffer->name, given.scalar, wanted.scalar, err))
         return buffer->planes && error_hint(err, "it has planes, so pass an array of their addresses");
-    }
     if (!expectation->has_count || given.count == wanted.count)
         return true;
     error_write(err, ERROR_INPUT, "%s has %" PRIu64 " %s, and the space's `%s` makes %" PRIu64, buffer->name,

@@ -15,7 +15,8 @@ const struct expectation *expectations_build(const struct interface *interface, 
                                              struct arena *arena, struct error *err);
 /* Call it before anything reads the call's addresses. */
 bool call_check_complete(const struct interface *interface, const struct call *call, struct error *err);
-/* Each error names the argument. */
+/* Each error of these names the argument. */
+bool scalar_check(const char *name, enum scalar given, enum scalar wanted, struct error *err);
 bool call_check(const struct interface *interface, const struct expectation *expectations,
                 const struct call *call, struct error *err);
 

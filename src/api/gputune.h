@@ -9,7 +9,7 @@
  *     gputune_close(blur);
  *
  * Any thread may call these functions, on the same kernel too. They use the thread's current CUDA context.
- * They never print, exit or handle a signal.
+ * They never print, exit or handle a signal, except that they abort if the host's memory runs out.
  */
 #ifndef GPUTUNE_H
 #define GPUTUNE_H
@@ -45,7 +45,7 @@ typedef int gputune_progress_function(void *user, double fraction, const char *t
 
 /* Writes the right outputs, on the tuning thread. `arguments` is like your own, but its buffers are copies on
  * the GPU that hold one kind of check data. If it cannot, it returns other than zero and may write
- * `error->message`. */
+ * `error->message`; GPUTUNE_INTERRUPTED also stops the tuning. */
 typedef int gputune_reference_function(void *user, void *const *arguments, gputune_error *error);
 
 /* Zero it first: a member that is zero or null has its default. gputune_open copies what it points to. */

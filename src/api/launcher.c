@@ -1,6 +1,6 @@
 #include "api/launcher.h"
 
-#include "api/prepared.h"
+#include "api/queueing.h"
 #include "base/c_locale.h"
 #include "cuda/driver.h"
 
@@ -22,6 +22,7 @@ struct choice {
     atomic_uint users; /* the cache, and each launch in progress */
     struct occasion occasion;
     bool has_winner, is_tuned;
+    bool is_exact; /* it depends on every entry, since a variant has failed at some problem */
     struct prepared prepared;
 };
 
@@ -92,13 +93,17 @@ static struct choice **place_of(struct launcher *launcher, const struct occasion
     return &launcher->cache[hash >> (64 - CACHE_BITS)];
 }
 
-static bool are_same(const struct launcher *launcher, const struct occasion *a, const struct occasion *b)
+static bool serves(const struct launcher *launcher, const struct choice *choice,
+                   const struct occasion *occasion)
 {
     const struct spec *spec = launcher->setup.interface->spec;
+    const struct occasion *own = &choice->occasion;
     for (size_t i = 0; i < spec->scope.problem.count; i++)
-        if (depends_on(launcher, a->problem, i) && !value_equal(a->problem[i], b->problem[i]))
+        if ((choice->is_exact || depends_on(launcher, own->problem, i)) &&
+            !value_equal(own->problem[i], occasion->problem[i]))
             return false;
-    return a->context_id == b->context_id && !memcmp(a->alignments, b->alignments, spec->buffer_count);
+    return own->context_id == occasion->context_id &&
+           !memcmp(own->alignments, occasion->alignments, spec->buffer_count);
 }
 
 /* One search among the winners. */
@@ -125,6 +130,7 @@ static bool try_winner(struct choosing *choosing, const struct ranked_winner *ra
                         &why_not, err)))
         return false;
     choice->has_winner = !why_not.kind;
+    choice->is_exact = launcher->winners.failures.count > 0;
     choice->is_tuned = choice->has_winner && ranked->is_tuned;
     if (!choosing->why_not.kind)
         choosing->why_not = why_not;
@@ -136,9 +142,9 @@ static bool try_winners(struct choosing *choosing, struct error *err)
     const struct launcher *launcher = choosing->launcher;
     const struct launcher_setup *setup = &launcher->setup;
     const struct occasion *occasion = &choosing->choice->occasion;
-    const struct wanted_winner wanted = {setup->interface->spec, occasion->problem, occasion->alignments,
-                                         choosing->target,       setup->warm_l2,    setup->key_entries,
-                                         launcher->entries,      setup->reference};
+    const struct wanted_winner wanted = {
+        setup->interface->spec, occasion->problem,  occasion->alignments, choosing->target,
+        setup->warm_l2,         setup->key_entries, launcher->entries,    setup->reference != NULL};
     struct arena arena = {0};
     size_t count = 0;
     const struct ranked_winner *ranked = winners_rank(&launcher->winners, &wanted, &arena, &count);
@@ -160,8 +166,9 @@ static bool find_winner(struct choosing *choosing, struct error *err)
         choice->has_winner = choice->is_tuned = true;
     else if (launcher->winners.is_read && !try_winners(choosing, err))
         return false;
-    return choice->has_winner || (winners_read(&launcher->winners, setup->db, setup->interface->spec, err) &&
-                                  try_winners(choosing, err));
+    return choice->has_winner ||
+           (winners_read(&launcher->winners, setup->db, setup->interface->spec, setup->reference, err) &&
+            try_winners(choosing, err));
 }
 
 static bool refuse_without_winner(const struct choosing *choosing, struct error *err)
@@ -228,7 +235,7 @@ static struct choice *acquire(struct launcher *launcher, const struct call *call
     struct choice **place = place_of(launcher, &occasion);
     pthread_mutex_lock(&launcher->lock);
     const bool is_cached = *place && (must_be_tuned ? (*place)->is_tuned : (*place)->has_winner) &&
-                           are_same(launcher, &(*place)->occasion, &occasion);
+                           serves(launcher, *place, &occasion);
     if (!is_cached) {
         release(*place);
         *place = choose(launcher, &occasion, current, must_be_tuned, err);
@@ -252,7 +259,7 @@ static bool serve(struct launcher *launcher, const struct call *call, bool launc
     if (ok && needs_tuning)
         *needs_tuning = !choice->has_winner;
     if (ok && launches && choice->has_winner)
-        ok = prepared_launch(&choice->prepared, interface, call, err);
+        ok = queueing_launch(&choice->prepared, interface, call, err);
     release(choice);
     current_leave(&current);
     return ok;

@@ -2,6 +2,7 @@
 
 #include "api/binding.h"
 #include "api/current.h"
+#include "api/pointer_types.h"
 #include "api/result.h"
 #include "api/sharing.h"
 #include "base/c_locale.h"
@@ -94,7 +95,12 @@ static bool search(struct live_tuning *live, struct error *err)
     live->tuning = tuning_new(&tuning, request->call->problem, err);
     live->sharing = (struct sharing){&live->kernel->interface, request->call, live->settings.session.device,
                                      request->reference, .user = request->user};
-    if (!live->tuning || !sharing_open(&live->sharing, tuning_instance(live->tuning)->workloads, err))
+    if (!live->tuning)
+        return false;
+    const struct instance *instance = tuning_instance(live->tuning);
+    if (!pointer_types_confirm(&live->context, live->session, instance, &live->arena,
+                               &tuning_run(live->tuning)->warnings, err) ||
+        !sharing_open(&live->sharing, instance->workloads, err))
         return false;
     session_set_caller(live->session, &live->sharing.caller);
     return tuning_search(live->tuning, err) && tuning_conclude(live->tuning, (struct shard){0}, err);
@@ -109,7 +115,7 @@ static bool check_winner(struct live_tuning *live, const gputune_result *result,
     const struct trial *first = run->trials.items;
     if (!run->trials.count || !first->result.reason)
         return false;
-    return error_hint(err, "%s is %s: %s",
+    return error_hint(err, "with %s (%s): %s",
                       values_format(&live->arena, &run->trials.parameter_names, first->values, " "),
                       outcome_name(first->result.outcome), first->result.reason);
 }

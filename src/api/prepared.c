@@ -7,29 +7,47 @@
 #include "space/plan.h"
 #include "space/plan_checks.h"
 #include "space/surroundings.h"
+#include "space/units.h"
 
-#include <string.h>
-
-/* Of the arguments of one step that have addresses written into them. */
-enum { PATCHED_BYTES_LIMIT = 4096 };
+enum { COMBINATION_LIMIT = 1 << 20 };
 
 static bool launches_nothing(const struct launch *launch)
 {
     return !launch->grid[0] || !launch->grid[1] || !launch->grid[2];
 }
 
-bool prepared_is_empty(const struct interface *interface, const struct value *problem,
-                       const struct target *target)
+static bool has_only_empty_grids(const struct steps *steps, const struct bindings *bindings)
 {
-    const struct bindings bindings = {interface->first, problem, target, 0};
-    const struct steps *steps = &interface->spec->steps;
     struct step step;
     struct error ignored;
     for (const struct step_spec *spec = steps->items; spec < steps->items + steps->count; spec++)
-        if (!spec->kernel || !step_build_launch(spec, &bindings, &step, &ignored) ||
+        if (!spec->kernel || !step_build_launch(spec, bindings, &step, &ignored) ||
             !launches_nothing(&step.launch))
             return false;
     return true;
+}
+
+/* It tries each combination of the parameters that shape a launch. Nearly always, the first settles it. */
+bool prepared_is_empty(const struct interface *interface, const struct value *problem,
+                       const struct target *target)
+{
+    const struct spec *spec = interface->spec;
+    const uint64_t shaping = spec_launch_parameters(spec);
+    struct value values[NAME_LIMIT];
+    for (uint64_t combination = 0; combination < COMBINATION_LIMIT; combination++) {
+        uint64_t rest = combination;
+        for (size_t i = 0; i < spec->scope.parameters.count; i++) {
+            const struct axis *axis = &spec->parameters[i].chosen;
+            const uint64_t count = shaping >> i & 1 ? axis->count : 1;
+            values[i] = axis->values[rest % count];
+            rest /= count;
+        }
+        if (rest)
+            return true;
+        if (!has_only_empty_grids(&spec->steps, &(struct bindings){values, problem, target, 0}))
+            break;
+    }
+    return false;
 }
 
 static bool measure_buffer(const struct buffer_spec *spec, const struct bindings *bindings,
@@ -173,94 +191,4 @@ bool prepared_load(struct prepared *prepared, const struct spec *spec, const str
     if (prepared->scratch_bytes && !(prepared->pool = current_pool(current, err)))
         return false;
     return limits_build(spec, bindings, &limits, err) && launching_raise_limits(limits, err);
-}
-
-/* One call, while its steps are queued. */
-struct queueing {
-    const struct prepared *prepared;
-    const struct interface *interface;
-    const struct call *call;
-    CUdeviceptr scratch;
-};
-
-static CUdeviceptr address_of(const struct queueing *queueing, size_t buffer)
-{
-    if (queueing->interface->origins[buffer].slot == NONE)
-        return queueing->scratch + queueing->prepared->scratch_offsets[buffer];
-    return call_address(queueing->interface, queueing->call, buffer);
-}
-
-/* The driver has no 64-bit memset, so that is two of 32 bits, each on every other word. */
-static CUresult queue_memset(const struct queueing *queueing, const struct prepared_step *step)
-{
-    const CUdeviceptr start = address_of(queueing, step->step.buffer);
-    const uint64_t pattern = step->step.pattern, count = step->fill_bytes / step->fill_stride;
-    CUstream stream = queueing->call->stream;
-    if (!count)
-        return CUDA_SUCCESS;
-    if (step->fill_stride == 1 || !pattern)
-        return driver.cuMemsetD8Async(start, (unsigned char)pattern, step->fill_bytes, stream);
-    if (step->fill_stride == 2)
-        return driver.cuMemsetD16Async(start, (unsigned short)pattern, count, stream);
-    if (step->fill_stride == 4)
-        return driver.cuMemsetD32Async(start, (unsigned)pattern, count, stream);
-    CUresult status = driver.cuMemsetD2D32Async(start, 8, (unsigned)pattern, 1, count, stream);
-    return status ? status
-                  : driver.cuMemsetD2D32Async(start + 4, 8, (unsigned)(pattern >> 32), 1, count, stream);
-}
-
-static const void *callers_value(const struct queueing *queueing, int32_t index)
-{
-    const struct slot *slot = &queueing->interface->slots[index];
-    if (slot->passing == PASS_SIZE)
-        return &queueing->call->problem[slot->entry].integer;
-    const void *given = queueing->call->arguments[index];
-    return given ? given : queueing->prepared->expectations[index].value.bytes;
-}
-
-/* An argument with addresses is copied to `*room`, which then moves on. */
-static const void *own_value(const struct queueing *queueing, const struct argument *argument, char **room)
-{
-    if (!argument->pointer_count)
-        return argument->bytes;
-    char *bytes = memcpy(*room, argument->bytes, argument->size);
-    *room += argument->size;
-    for (const struct pointer *at = argument->pointers; at < argument->pointers + argument->pointer_count;
-         at++)
-        memcpy(bytes + at->offset, &(CUdeviceptr){address_of(queueing, at->buffer) + at->into},
-               sizeof(CUdeviceptr));
-    return bytes;
-}
-
-static CUresult queue_kernel(const struct queueing *queueing, const struct prepared_step *prepared)
-{
-    const struct step *step = &prepared->step;
-    const void *arguments[ARGUMENT_LIMIT];
-    _Alignas(CUdeviceptr) char patched[PATCHED_BYTES_LIMIT];
-    char *room = patched;
-    for (size_t i = 0; i < step->argument_count; i++)
-        arguments[i] = prepared->slots[i] == NONE ? own_value(queueing, &step->arguments[i], &room)
-                                                  : callers_value(queueing, prepared->slots[i]);
-    if (prepared->sets_carveout)
-        launching_set_carveout(prepared->function, step);
-    return launching_queue(prepared->function, &step->launch, (void **)arguments, queueing->call->stream);
-}
-
-/* Scratch is allocated in the stream's order, so that launches in several streams or graphs never share it.
- */
-bool prepared_launch(const struct prepared *prepared, const struct interface *interface,
-                     const struct call *call, struct error *err)
-{
-    struct queueing queueing = {prepared, interface, call, 0};
-    CUresult status = CUDA_SUCCESS;
-    if (prepared->scratch_bytes)
-        status = driver.cuMemAllocFromPoolAsync(&queueing.scratch, prepared->scratch_bytes, prepared->pool,
-                                                call->stream);
-    for (size_t i = 0; status == CUDA_SUCCESS && i < prepared->step_count; i++) {
-        const struct prepared_step *step = &prepared->steps[i];
-        status = step->step.is_memset ? queue_memset(&queueing, step) : queue_kernel(&queueing, step);
-    }
-    if (queueing.scratch)
-        driver.cuMemFreeAsync(queueing.scratch, call->stream);
-    return driver_require(status, "launch the winner", err);
 }

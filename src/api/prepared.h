@@ -6,6 +6,9 @@
 #include "api/expectations.h"
 #include "api/winners.h"
 
+/* Of the arguments of one step that have addresses written into them. */
+enum { PATCHED_BYTES_LIMIT = 4096 };
+
 struct prepared_step {
     struct step step; /* with its own arguments only where their slot is NONE or PASS_OWN */
     void *function;
@@ -25,7 +28,7 @@ struct prepared {
     void *pool;
 };
 
-/* Whether the first variant would launch no thread, as for an empty array. Then no winner is needed. */
+/* Whether no variant would launch a thread, as for an empty array. Then no winner is needed. */
 bool prepared_is_empty(const struct interface *interface, const struct value *problem,
                        const struct target *target);
 /* Works out the launches. False, with the reason in `why_not`, if this variant is not valid at the problem.
@@ -37,8 +40,5 @@ bool prepared_plan(struct prepared *prepared, const struct interface *interface,
 bool prepared_load(struct prepared *prepared, const struct spec *spec, const struct bindings *bindings,
                    const struct stored_winner *winner, const struct current *current, struct error *why_not,
                    struct error *err);
-/* The call must have been checked. */
-bool prepared_launch(const struct prepared *prepared, const struct interface *interface,
-                     const struct call *call, struct error *err);
 
 #endif

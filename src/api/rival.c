@@ -35,25 +35,35 @@ static bool load_helpers(const gputune_kernel *kernel, struct gpu *gpu)
     return ok;
 }
 
-struct winners_launch {
+struct racing {
     const gputune_kernel *kernel;
     const struct call *call;
+    struct rival *rival;
     struct error *err;
 };
 
 static bool queue_winner(void *self)
 {
-    const struct winners_launch *launch = self;
-    return launcher_launch(launch->kernel->launcher, launch->call, NULL, launch->err);
+    const struct racing *racing = self;
+    return launcher_launch(racing->kernel->launcher, racing->call, NULL, racing->err);
+}
+
+static bool restore(void *self)
+{
+    const struct rival *rival = ((struct racing *)self)->rival;
+    return rival->restore(rival->self);
 }
 
 /* Each runs once first, since a library may load code or allocate at its first call. */
-static bool race(struct gpu *gpu, struct winners_launch *launch, struct rival *rival)
+static bool race(struct gpu *gpu, struct racing *racing)
 {
-    const struct subject ours = {.kind = SUBJECT_CALL, .call = queue_winner, .self = launch};
-    const struct subject theirs = {.kind = SUBJECT_CALL, .call = rival->queue, .self = rival->self};
+    struct rival *rival = racing->rival;
+    const struct subject ours = {SUBJECT_CALL, .call = queue_winner, .restore = restore, .self = racing};
+    const struct subject theirs = {SUBJECT_CALL, .call = rival->queue, .restore = rival->restore,
+                                   .self = rival->self};
     double ours_ns[SAMPLES], theirs_ns[SAMPLES];
-    if (!queue_winner(launch) || !rival->queue(rival->self) || !gpu_wait(gpu, true) || !timing_warm_up(gpu))
+    if (!queue_winner(racing) || !restore(racing) || !rival->queue(rival->self) || !gpu_wait(gpu, true) ||
+        !timing_warm_up(gpu))
         return false;
     const uint64_t until_ns = clock_ns() + TIME_LIMIT_S * SECOND_NS;
     size_t taken = 0;
@@ -86,7 +96,7 @@ bool rival_race(const gputune_kernel *kernel, const struct call *call, struct ri
     struct gpu *gpu = memory_new(1, sizeof *gpu);
     gpu->stream = call->stream;
     const bool ok =
-        set_up(kernel, &current, gpu) && race(gpu, &(struct winners_launch){kernel, call, &gpu->err}, rival);
+        set_up(kernel, &current, gpu) && race(gpu, &(struct racing){kernel, call, rival, &gpu->err});
     *err = gpu->err;
     if (!ok && !err->kind)
         error_write(err, ERROR_MACHINE, "the comparison failed%s%s", gpu->result.reason ? ": " : "",

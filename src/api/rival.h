@@ -6,7 +6,9 @@
 #include "api/kernel.h"
 
 struct rival {
-    bool (*queue)(void *self); /* in the call's stream; if it fails, so does the race */
+    /* These queue work in the call's stream. If one fails, so does the race. */
+    bool (*queue)(void *self);
+    bool (*restore)(void *self); /* of the arrays that are both read and written */
     void *self;
 
     /* The race sets these. */

@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { OTHER_MODEL_GAP = 2, OTHER_ARCH_GAP = 10 };
-
 /* Runs share most of their inputs, so `changed` remembers the answer for each. */
 static bool has_changed_inputs(const struct run *run, const struct spec *spec, struct map *changed)
 {
@@ -35,39 +33,87 @@ static bool fits_spec(const struct run *run, const struct spec *spec)
            run->trials.parameter_names.count == spec->scope.parameters.count;
 }
 
-static bool add_winners(struct winners *winners, const struct catalog *catalog, int64_t space_id,
-                        const struct spec *spec, struct error *err)
+static bool is_among_chosen(const struct spec *spec, const struct value *values)
 {
-    struct arena *arena = &winners->arena;
-    const struct runs runs =
-        select_runs(catalog->stored, &(struct run_filter){.finished = true, .space_id = space_id}, arena);
+    for (size_t i = 0; i < spec->scope.parameters.count; i++) {
+        const struct parameter *parameter = &spec->parameters[i];
+        const struct axis *chosen = &parameter->chosen;
+        if (chosen->values != parameter->listed.values &&
+            values_find(chosen->values, chosen->count, values[i]) == chosen->count)
+            return false;
+    }
+    return true;
+}
+
+static struct key failure_key(const struct spec *spec, const struct value *problem,
+                              const struct value *values)
+{
+    return key_join(values_key(problem, spec->scope.problem.count),
+                    values_key(values, spec->scope.parameters.count));
+}
+
+struct reading {
+    struct winners *winners;
+    const struct spec *spec;
+    const char *reference;
+    struct catalog catalog;
+    struct run *run;
+};
+
+static void note_failure(void *context, struct trial *trial)
+{
+    const struct reading *reading = context;
+    map_add(&reading->winners->failures,
+            failure_key(reading->spec, reading->run->task.problem, trial->values));
+}
+
+static bool add_run(struct reading *reading, struct error *err)
+{
+    struct winners *winners = reading->winners;
+    struct run *run = reading->run;
+    const bool has_reference = reading->reference && texts_contain(&run->method.inputs, reading->reference);
+    if (run->coverage.doubts_call)
+        return (reading->reference && !has_reference) ||
+               store_visit_trials(reading->catalog.store, run, TRIALS_FAILED, note_failure, reading, err);
+    if (!run->finished)
+        return true;
+    if (!catalog_load(&reading->catalog, run, TRIALS_RANKS, &winners->arena, err))
+        return false;
+    const struct trial *best = ranking_of(&run->trials, &winners->arena).best;
+    winners->any_has_reference |= has_reference;
+    if (best && !run->row.has_lost_winner && is_among_chosen(reading->spec, best->values))
+        *ARENA_PUSH(&winners->arena, winners->items, winners->count) =
+            (struct stored_winner){run, best, .has_reference = has_reference};
+    return true;
+}
+
+static bool add_runs(struct reading *reading, int64_t space_id, struct error *err)
+{
+    const struct runs stored = reading->catalog.stored;
     struct map changed = {0};
     bool ok = true;
-    for (struct run *run = runs.items; ok && run < runs.items + runs.count; run++) {
-        if (!fits_spec(run, spec) || has_changed_inputs(run, spec, &changed))
-            continue;
-        ok = catalog_load(catalog, run, TRIALS_RANKS, arena, err);
-        const struct trial *best =
-            ok && !run->row.has_lost_winner ? ranking_of(&run->trials, arena).best : NULL;
-        if (best)
-            *ARENA_PUSH(arena, winners->items, winners->count) =
-                (struct stored_winner){.run = run, .trial = best};
+    for (size_t i = 0; ok && i < stored.count; i++) {
+        struct run *run = reading->run = &stored.items[i];
+        if (run->row.space_id == space_id && fits_spec(run, reading->spec) &&
+            !has_changed_inputs(run, reading->spec, &changed))
+            ok = add_run(reading, err);
     }
     map_free(&changed);
     return ok;
 }
 
-bool winners_read(struct winners *winners, const char *db, const struct spec *spec, struct error *err)
+bool winners_read(struct winners *winners, const char *db, const struct spec *spec, const char *reference,
+                  struct error *err)
 {
-    struct catalog catalog = {0};
+    struct reading reading = {winners, spec, .reference = reference};
     int64_t space_id = 0;
     winners_free(winners);
     struct store *store = store_open(db, STORE_READ, err);
     bool ok = store && store_find_space(store, &spec->bundle, &space_id, err);
     if (ok && space_id)
-        ok = catalog_open(&catalog, store, spec->name, NULL, &winners->arena, err) &&
-             add_winners(winners, &catalog, space_id, spec, err);
-    catalog_close(&catalog);
+        ok = catalog_open(&reading.catalog, store, spec->name, NULL, &winners->arena, err) &&
+             add_runs(&reading, space_id, err);
+    catalog_close(&reading.catalog);
     store_close(store);
     winners->is_read = ok;
     return ok;
@@ -88,6 +134,7 @@ bool winners_read_images(struct winners *winners, const char *db, struct stored_
 void winners_free(struct winners *winners)
 {
     arena_free(&winners->arena);
+    map_free(&winners->failures);
     *winners = (struct winners){0};
 }
 
@@ -123,14 +170,16 @@ static bool covers_alignments(const struct wanted_winner *wanted, const struct t
     return true;
 }
 
-/* Zero only for the same model, alignments and L2 mode. */
+/* Zero only for the same model, alignments and L2 mode. Architectures are ranked as in the exported header.
+ */
 static int64_t gpu_gap(const struct wanted_winner *wanted, const struct task *task, const char *alignments)
 {
-    const int64_t settings_gap =
+    const int64_t arch = wanted->target->arch, tuned = task->target.arch;
+    const int64_t arch_gap =
+        1000 * (int64_t)(arch / 10 != tuned / 10) + 2 * llabs(arch - tuned) + (arch < tuned);
+    const bool has_other_settings =
         task->warm_l2 != wanted->warm_l2 || !text_equal(task->alignments, alignments);
-    if (text_equal(task->target.name, wanted->target->name))
-        return settings_gap;
-    return OTHER_MODEL_GAP + settings_gap + OTHER_ARCH_GAP * llabs(task->target.arch - wanted->target->arch);
+    return 2 * (text_equal(task->target.name, wanted->target->name) ? 0 : 1 + arch_gap) + has_other_settings;
 }
 
 /* As the exported header's lookup has it. */
@@ -147,7 +196,8 @@ static double size_ratio(const struct wanted_winner *wanted, const struct task *
     return ratio;
 }
 
-/* On a tie, the later run, which comes first among the winners. */
+/* Among runs of one task, that which counts is the latest that is not outranked. The winners are latest
+ * first. */
 static int best_first(const void *left, const void *right)
 {
     const struct ranked_winner *a = left, *b = right;
@@ -157,7 +207,18 @@ static int best_first(const void *left, const void *right)
         return a->gpu_gap < b->gpu_gap ? -1 : 1;
     if (a->size_ratio != b->size_ratio)
         return a->size_ratio < b->size_ratio ? -1 : 1;
+    if (a->winner->run->row.is_outranked != b->winner->run->row.is_outranked)
+        return a->winner->run->row.is_outranked ? 1 : -1;
     return (a->winner > b->winner) - (a->winner < b->winner);
+}
+
+/* A run with no winner disqualifies nothing, but what failed in it may not stand in at that very problem. */
+static bool has_failed_here(const struct winners *winners, const struct wanted_winner *wanted,
+                            const struct stored_winner *winner)
+{
+    return map_find(&winners->failures, failure_key(wanted->spec, wanted->problem, winner->trial->values),
+                    NULL) &&
+           !has_equal_entries(wanted, &winner->run->task, UINT64_MAX);
 }
 
 struct ranked_winner *winners_rank(const struct winners *winners, const struct wanted_winner *wanted,
@@ -168,18 +229,17 @@ struct ranked_winner *winners_rank(const struct winners *winners, const struct w
     const char *alignments = alignments_text(wanted->spec, wanted->alignments, arena);
     *count = 0;
     for (size_t i = 0; i < winners->count; i++) {
-        const struct run *run = winners->items[i].run;
-        if (!has_equal_entries(wanted, &run->task, compiled_entries) ||
-            !covers_alignments(wanted, &run->task, arena))
+        struct stored_winner *winner = &winners->items[i];
+        const struct task *task = &winner->run->task;
+        if (winner->has_reference != winners->any_has_reference ||
+            !has_equal_entries(wanted, task, compiled_entries) || !covers_alignments(wanted, task, arena) ||
+            has_failed_here(winners, wanted, winner))
             continue;
-        const int64_t gap = gpu_gap(wanted, &run->task, alignments);
+        const int64_t gap = gpu_gap(wanted, task, alignments);
         const bool was_checked =
-            !run_has_weak_check(run) &&
-            (!wanted->reference || texts_contain(&run->method.inputs, wanted->reference));
-        const bool is_tuned =
-            !gap && was_checked && has_equal_entries(wanted, &run->task, wanted->key_entries);
-        ranked[(*count)++] =
-            (struct ranked_winner){&winners->items[i], is_tuned, gap, size_ratio(wanted, &run->task)};
+            !run_has_weak_check(winner->run) && winner->has_reference == wanted->has_reference;
+        const bool is_tuned = !gap && was_checked && has_equal_entries(wanted, task, wanted->key_entries);
+        ranked[(*count)++] = (struct ranked_winner){winner, is_tuned, gap, size_ratio(wanted, task)};
     }
     qsort(ranked, *count, sizeof *ranked, best_first);
     return ranked;

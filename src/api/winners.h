@@ -8,7 +8,8 @@
 struct stored_winner {
     const struct run *run;
     const struct trial *trial;
-    bool has_images; /* they are read when it is first wanted */
+    bool has_reference; /* it was checked against the caller's function */
+    bool has_images;    /* they are read when it is first wanted */
     struct stored_image *images;
     size_t image_count;
 };
@@ -16,13 +17,16 @@ struct stored_winner {
 /* Zero-initialised, they have not been read. */
 struct winners {
     struct arena arena;
-    bool is_read;
+    bool is_read, any_has_reference;
+    struct map failures; /* of a variant at a problem, in runs with no winner */
     struct stored_winner *items;
     size_t count;
 };
 
-/* Of the runs that count, those of the space's very files. */
-bool winners_read(struct winners *winners, const char *db, const struct spec *spec, struct error *err);
+/* Those of the space's very files that --set allows. `reference` is the fingerprint of the caller's function,
+ * or null. */
+bool winners_read(struct winners *winners, const char *db, const struct spec *spec, const char *reference,
+                  struct error *err);
 bool winners_read_images(struct winners *winners, const char *db, struct stored_winner *winner,
                          struct error *err);
 void winners_free(struct winners *winners);
@@ -34,8 +38,8 @@ struct wanted_winner {
     const struct target *target;
     bool warm_l2;
     uint64_t key_entries,
-        compared_entries;  /* a bit for each; the second are those that nearness depends on */
-    const char *reference; /* the fingerprint of the caller's function; may be null */
+        compared_entries; /* a bit for each; the second are those that nearness depends on */
+    bool has_reference;
 };
 
 struct ranked_winner {
@@ -46,7 +50,7 @@ struct ranked_winner {
 };
 
 /* Leaves out those with other types or compiled-in values, and those that have not passed at the alignments.
- */
+ * Once the caller's function has checked any, it leaves out all others too. */
 struct ranked_winner *winners_rank(const struct winners *winners, const struct wanted_winner *wanted,
                                    struct arena *arena, size_t *count) NEVER_NULL;
 

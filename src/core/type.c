@@ -35,6 +35,8 @@ static const struct alias {
     {"unsigned long", SCALAR_UINT64, false},
     {"unsigned long int", SCALAR_UINT64, false},
     {"unsigned long long int", SCALAR_UINT64, false},
+    {"long unsigned int", SCALAR_UINT64, false},
+    {"long long unsigned int", SCALAR_UINT64, false},
     {"size_t", SCALAR_UINT64, false},
     {"half", SCALAR_FLOAT16, true},
     {"__half", SCALAR_FLOAT16, true},

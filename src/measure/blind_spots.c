@@ -13,11 +13,11 @@ static const char *output_warning(const struct workload *workload, size_t index,
 {
     const struct buffer *buffer = &workload->buffers[index];
     if (doubt->start_passes)
-        return arena_printf(
-            arena,
-            "%s would pass unchanged, so a variant that does nothing to it would too. Give it data that the "
-            "kernel changes, set a smaller `rtol` and `atol`, or give it `role: in`",
-            buffer->name);
+        return arena_printf(arena,
+                            "%s would pass unchanged, so a variant that does nothing to it would too. If the "
+                            "kernel only reads it, give it `role: in`. Otherwise give it data that the "
+                            "kernel changes, or set a smaller `rtol` and `atol`",
+                            buffer->name);
     if (doubt->copy_passes)
         return arena_printf(arena,
                             "the unchanged input %s would pass for %s, as the kernel changes it by less than "

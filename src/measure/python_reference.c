@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* -c puts the working folder on Python's path, where a user's json.py would hide the real one. */
+#define WITHOUT_WORKING_FOLDER "import sys; sys.path[:] = filter(None, sys.path); exec(sys.argv.pop(1))"
+
 enum { POLL_MILLISECONDS = 50 };
 /* Importing a framework, and its first call, can take far longer than a launch. */
 static const uint64_t START_LIMIT_NS = 180 * SECOND_NS;
@@ -86,7 +89,8 @@ static const char *find_python(const struct context *context, struct arena *aren
 static bool start(struct python_reference *python, struct python_function call, struct arena *arena,
                   struct error *err)
 {
-    const char *words[] = {find_python(python->setup.context, arena, err), "-c",
+    const char *words[] = {find_python(python->setup.context, arena, err), "-c", WITHOUT_WORKING_FOLDER,
+                           embedded_text("src/measure/reference_server.py"),
                            embedded_text("src/python/gputune/_reference.py")};
     struct result failure = {0};
     python->has_answered = false;

@@ -1,5 +1,5 @@
 /* A space's `reference: {python: ...}`. It runs in a Python process of its own, on memory that is shared with
- * the worker. src/python/gputune/_reference.py is the other end. */
+ * the worker. reference_server.py is the other end. */
 #ifndef MEASURE_PYTHON_REFERENCE_H
 #define MEASURE_PYTHON_REFERENCE_H
 

@@ -20,6 +20,7 @@ enum {
     CODE_UINT = 1,
     CODE_FLOAT = 2,
     CODE_BFLOAT = 4,
+    CODE_COMPLEX = 5,
     CODE_BOOL = 6,
     CODE_E4M3FN = 10,
     CODE_E5M2 = 12
@@ -29,11 +30,15 @@ static const struct {
     uint8_t code, bits;
     enum scalar scalar;
 } dlpack_types[] = {
-    {CODE_INT, 8, SCALAR_INT8},       {CODE_INT, 16, SCALAR_INT16},     {CODE_INT, 32, SCALAR_INT32},
-    {CODE_INT, 64, SCALAR_INT64},     {CODE_UINT, 8, SCALAR_UINT8},     {CODE_UINT, 16, SCALAR_UINT16},
-    {CODE_UINT, 32, SCALAR_UINT32},   {CODE_UINT, 64, SCALAR_UINT64},   {CODE_FLOAT, 16, SCALAR_FLOAT16},
-    {CODE_FLOAT, 32, SCALAR_FLOAT32}, {CODE_FLOAT, 64, SCALAR_FLOAT64}, {CODE_BFLOAT, 16, SCALAR_BFLOAT16},
-    {CODE_BOOL, 8, SCALAR_UINT8},     {CODE_E4M3FN, 8, SCALAR_E4M3},    {CODE_E5M2, 8, SCALAR_E5M2},
+    {CODE_INT, 8, SCALAR_INT8},         {CODE_INT, 16, SCALAR_INT16},
+    {CODE_INT, 32, SCALAR_INT32},       {CODE_INT, 64, SCALAR_INT64},
+    {CODE_UINT, 8, SCALAR_UINT8},       {CODE_UINT, 16, SCALAR_UINT16},
+    {CODE_UINT, 32, SCALAR_UINT32},     {CODE_UINT, 64, SCALAR_UINT64},
+    {CODE_FLOAT, 16, SCALAR_FLOAT16},   {CODE_FLOAT, 32, SCALAR_FLOAT32},
+    {CODE_FLOAT, 64, SCALAR_FLOAT64},   {CODE_BFLOAT, 16, SCALAR_BFLOAT16},
+    {CODE_COMPLEX, 64, SCALAR_FLOAT32}, {CODE_COMPLEX, 128, SCALAR_FLOAT64},
+    {CODE_BOOL, 8, SCALAR_UINT8},       {CODE_E4M3FN, 8, SCALAR_E4M3},
+    {CODE_E5M2, 8, SCALAR_E5M2},
 };
 
 /* The capsule is left unclaimed, so that its own destructor releases the array. */
@@ -55,7 +60,8 @@ static bool view_capsule(PyObject *capsule, struct array_view *view)
         view->is_contiguous &= !tensor->strides || tensor->shape[axis] == 1 || tensor->strides[axis] == count;
     view->is_contiguous |= !count;
     view->address = (uint64_t)tensor->data + tensor->byte_offset;
-    view->facts = (struct array_facts){dlpack_types[row].scalar, (uint64_t)count};
+    view->facts =
+        (struct array_facts){dlpack_types[row].scalar, (uint64_t)count << (tensor->code == CODE_COMPLEX)};
     view->device = tensor->device_type == DLPACK_CUDA || tensor->device_type == DLPACK_MANAGED
                        ? tensor->device
                        : ON_HOST;
@@ -85,11 +91,13 @@ static bool view_interface(PyObject *described, struct array_view *view)
                           &producer))
         return false;
     view->address = address;
-    view->facts.count = count;
     view->is_contiguous = is_contiguous;
     view->device = is_on_gpu ? ON_ANY_GPU : ON_HOST;
     Py_INCREF(name);
-    return scalar_of_name(name, &view->facts.scalar) && (!is_on_gpu || locate(view, producer));
+    struct type type = {0};
+    const bool is_known = type_of_name(name, &type);
+    view->facts = (struct array_facts){type.scalar, count * type.lanes};
+    return is_known && (!is_on_gpu || locate(view, producer));
 }
 
 bool borrow_view(PyObject *array, void *stream, struct array_view *view)

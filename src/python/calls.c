@@ -174,6 +174,10 @@ static bool read_arrays(struct python_call *call, bool has_stream)
 static bool read_integer(PyObject *object, enum scalar scalar, uint64_t *bits)
 {
     PyObject *integer = PyNumber_Index(object);
+    if (!integer) {
+        PyErr_Clear();
+        integer = native_call_helper("as_integer", "(O)", object);
+    }
     if (!integer)
         return false;
     *bits =
@@ -221,7 +225,10 @@ static bool read_value(struct python_call *call, size_t index)
     if (slot->spec->value_count == 1 && !type.lanes &&
         !evaluate_type(slot->spec->type, &bindings, &type, &err))
         return native_raise(&err, NULL);
-    if (slot->spec->value_count != 1 || type.lanes != 1)
+    call->arrays[index] = (struct array_facts){type.scalar, slot->spec->value_count == 1 && type.lanes == 1};
+    if (call->objects[index] == Py_None && !slot->is_required)
+        return true;
+    if (!call->arrays[index].count)
         return read_bytes(call, index, &bindings);
     call->arguments[index] = &call->bits[index];
     return read_number(call->objects[index], type.scalar, &call->bits[index]);

@@ -15,7 +15,7 @@ struct python_call {
     PyObject *objects[ARGUMENT_LIMIT]; /* by slot, as they were given; borrowed */
     struct value problem[NAME_LIMIT];
     void *arguments[ARGUMENT_LIMIT];
-    struct array_facts arrays[ARGUMENT_LIMIT];
+    struct array_facts arrays[ARGUMENT_LIMIT]; /* a value has a count of one if it is a lone number */
     uint64_t bits[ARGUMENT_LIMIT]; /* what `arguments` points to, for all but structs and vectors */
 };
 

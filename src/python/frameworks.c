@@ -17,7 +17,7 @@ struct framework {
     PyObject *stream_attribute; /* of what that gives; None if it gives the handle itself */
     struct known_dtype {
         PyObject *dtype;
-        enum scalar scalar;
+        struct type type;
     } dtypes[DTYPE_LIMIT];
     size_t dtype_count;
 };
@@ -90,18 +90,18 @@ static bool take_integer(PyObject *object, long long *integer)
     return *integer != -1 || !PyErr_Occurred();
 }
 
-static bool find_scalar(struct framework *framework, PyObject *dtype, enum scalar *scalar)
+static bool find_type(struct framework *framework, PyObject *dtype, struct type *type)
 {
     for (size_t i = 0; i < framework->dtype_count; i++) {
-        *scalar = framework->dtypes[i].scalar;
+        *type = framework->dtypes[i].type;
         if (framework->dtypes[i].dtype == dtype)
             return true;
     }
-    if (!scalar_of_name(native_call_helper("type_name", "(O)", dtype), scalar))
+    if (!type_of_name(native_call_helper("type_name", "(O)", dtype), type))
         return false;
     if (framework->dtype_count < DTYPE_LIMIT) {
         Py_INCREF(dtype);
-        framework->dtypes[framework->dtype_count++] = (struct known_dtype){dtype, *scalar};
+        framework->dtypes[framework->dtype_count++] = (struct known_dtype){dtype, *type};
     }
     return true;
 }
@@ -109,16 +109,18 @@ static bool find_scalar(struct framework *framework, PyObject *dtype, enum scala
 bool framework_view(struct framework *framework, PyObject *array, struct array_view *view)
 {
     long long address = 0, count = 0, device = 0, is_contiguous = 0;
-    enum scalar scalar = SCALAR_UINT8;
+    struct type type = {0};
     PyObject *dtype = access_object(array, &framework->dtype);
-    const bool ok = dtype && find_scalar(framework, dtype, &scalar) &&
+    const bool ok = dtype && find_type(framework, dtype, &type) &&
                     take_integer(access_object(array, &framework->address), &address) &&
                     take_integer(access_object(array, &framework->count), &count) &&
                     take_integer(access_object(array, &framework->device), &device) &&
                     take_integer(access_object(array, &framework->is_contiguous), &is_contiguous);
     Py_XDECREF(dtype);
-    *view = (struct array_view){
-        (uint64_t)address, {scalar, (uint64_t)count}, (int)device, .is_contiguous = is_contiguous};
+    *view = (struct array_view){(uint64_t)address,
+                                {type.scalar, (uint64_t)count * type.lanes},
+                                (int)device,
+                                .is_contiguous = is_contiguous};
     return ok && (address || !count || native_refuse("it has no memory of its own"));
 }
 

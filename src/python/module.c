@@ -93,21 +93,27 @@ static PyObject *tune(PyObject *object, PyObject *given)
 static PyObject *compare(PyObject *object, PyObject *given)
 {
     const gputune_kernel *kernel = ((struct launcher_object *)object)->kernel;
-    PyObject *positional = NULL, *keywords = NULL, *function = NULL, *returned = NULL;
+    PyObject *positional = NULL, *keywords = NULL, *function = NULL, *restore = NULL, *returned = NULL;
     struct python_call call;
-    if (!PyArg_ParseTuple(given, "O!O!O", &PyTuple_Type, &positional, &PyDict_Type, &keywords, &function))
+    if (!PyArg_ParseTuple(given, "O!O!OO", &PyTuple_Type, &positional, &PyDict_Type, &keywords, &function,
+                          &restore))
         return NULL;
     if (python_call_read(&call, kernel, positional, keywords))
-        returned = python_compare(kernel, &call.call, function);
+        returned = python_compare(kernel, &call.call, function, restore);
     python_call_release(&call);
     return returned;
 }
 
+/* A float is given as the kernel gets it, rounded to its type. */
 static PyObject *describe_argument(const struct python_call *call, size_t index)
 {
     const struct slot *slot = &call->kernel->interface.slots[index];
     const char *role =
         slot->passing == PASS_ARRAY ? role_name(call->kernel->spec->buffers[slot->spec->buffer].role) : NULL;
+    const struct array_facts *facts = &call->arrays[index];
+    if (slot->passing == PASS_VALUE && call->arguments[index] && facts->count &&
+        scalar_is_float(facts->scalar))
+        return Py_BuildValue("szd", slot->spec->name, role, float_decode(facts->scalar, call->bits[index]));
     if (call->objects[index])
         return Py_BuildValue("szO", slot->spec->name, role, call->objects[index]);
     if (slot->passing == PASS_SIZE)

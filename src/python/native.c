@@ -69,14 +69,12 @@ bool native_blame(const char *argument)
     return false;
 }
 
-bool scalar_of_name(PyObject *name, enum scalar *scalar)
+bool type_of_name(PyObject *name, struct type *type)
 {
     const char *text = NULL;
-    struct type type = {0};
     const bool ok = name && PyArg_Parse(name, "s", &text) &&
-                    (type_parse(text, &type, &(struct error){0}) ||
+                    (type_parse(text, type, &(struct error){0}) ||
                      native_refuse("it holds %s, which no kernel here takes", text));
     Py_XDECREF(name);
-    *scalar = type.scalar;
     return ok;
 }

@@ -18,7 +18,7 @@ bool native_blame(const char *argument);
 /* Calls a function of gputune._arrays, with arguments as for Py_BuildValue. */
 PyObject *native_call_helper(const char *function, const char *format, ...);
 /* From a str such as "float32", which it steals, and which may be null after an exception. */
-bool scalar_of_name(PyObject *name, enum scalar *scalar);
+bool type_of_name(PyObject *name, struct type *type);
 /* A str of any bytes. */
 PyObject *native_text(const char *text);
 

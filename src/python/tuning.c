@@ -78,24 +78,34 @@ PyObject *python_tune(gputune_kernel *kernel, const struct call *call, bool only
 
 struct timed_function {
     PyThreadState *thread;
-    PyObject *function;
+    PyObject *function, *restore;
 };
 
-static bool call_timed(void *self)
+static bool call_with_gil(struct timed_function *timed, PyObject *callable)
 {
-    struct timed_function *timed = self;
     PyEval_RestoreThread(timed->thread);
-    PyObject *returned = PyErr_CheckSignals() ? NULL : PyObject_CallNoArgs(timed->function);
+    PyObject *returned = PyErr_CheckSignals() ? NULL : PyObject_CallNoArgs(callable);
     const bool ok = returned != NULL;
     Py_XDECREF(returned);
     timed->thread = PyEval_SaveThread();
     return ok;
 }
 
-PyObject *python_compare(const gputune_kernel *kernel, const struct call *call, PyObject *function)
+static bool call_timed(void *self)
 {
-    struct timed_function timed = {PyEval_SaveThread(), function};
-    struct rival rival = {.queue = call_timed, .self = &timed};
+    return call_with_gil(self, ((struct timed_function *)self)->function);
+}
+
+static bool call_restore(void *self)
+{
+    return call_with_gil(self, ((struct timed_function *)self)->restore);
+}
+
+PyObject *python_compare(const gputune_kernel *kernel, const struct call *call, PyObject *function,
+                         PyObject *restore)
+{
+    struct timed_function timed = {PyEval_SaveThread(), function, restore};
+    struct rival rival = {call_timed, call_restore, .self = &timed};
     struct error err = {0};
     const bool ok = rival_race(kernel, call, &rival, &err);
     PyEval_RestoreThread(timed.thread);

@@ -10,6 +10,7 @@ PyObject *python_tune(gputune_kernel *kernel, const struct call *call, bool only
                       PyObject *progress, PyObject *reference);
 /* Gives the times of the call's winner and of the function in microseconds, and whether those include waiting
  * for the host. */
-PyObject *python_compare(const gputune_kernel *kernel, const struct call *call, PyObject *function);
+PyObject *python_compare(const gputune_kernel *kernel, const struct call *call, PyObject *function,
+                         PyObject *restore);
 
 #endif

@@ -96,6 +96,7 @@ static struct declaration read_declarator(const struct outline *outline, struct 
     if (is_named)
         declared.name = cursor_text(last, arena);
     read_type(&declared, first, is_named ? last : cursor_step(last, 1), arena);
+    declared.written = declared.type;
     declared.type = resolve_aliases(outline, declared.type);
     declared.length = read_array_length(stop, end, arena);
     return declared;

@@ -6,8 +6,9 @@
 
 struct declaration {
     const char *name;
-    const char *type;   /* without qualifiers, and with plain typedefs followed */
-    const char *length; /* of an array, or null */
+    const char *type;    /* without qualifiers, and with plain typedefs followed */
+    const char *written; /* the same, with no typedef or macro followed */
+    const char *length;  /* of an array, or null */
     unsigned pointers;
     bool is_const;
     bool is_confirmed; /* the compiler gave its type, and not the text */

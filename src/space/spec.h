@@ -211,7 +211,9 @@ struct spec {
     struct texts symbols;
     struct steps steps, setup, reference;
     struct function_spec function;
-    bool is_bound;               /* to one call of the library */
+    struct texts
+        hidden_types; /* the pointers whose type, in the kernel's declaration, only a compiler can tell */
+    bool is_bound;    /* to one call of the library */
     const char *live_alignments; /* as a task has them */
 
     const struct expr *rtol, *atol, *ulps, *max_mismatches;

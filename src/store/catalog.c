@@ -118,7 +118,8 @@ struct contest {
 static bool challenge(const struct catalog *catalog, struct contest *contest, struct run *earlier,
                       struct arena *arena, struct error *err)
 {
-    if (contest->is_settled || contest->leader->coverage.replaces)
+    const bool doubts_call = contest->leader->coverage.doubts_call;
+    if (contest->is_settled || (contest->leader->coverage.replaces && !doubts_call))
         return true;
     if (!contest->has_winner_read && !find_winner(catalog, contest->leader, arena, &contest->winner, err))
         return false;
@@ -127,7 +128,7 @@ static bool challenge(const struct catalog *catalog, struct contest *contest, st
     const struct trial *winner = NULL;
     bool was_tried = false;
     bool ok = find_winner(catalog, earlier, &scratch, &winner, err);
-    if (ok && select_outranks(winner, contest->winner, false))
+    if (ok && !doubts_call && select_outranks(winner, contest->winner, false))
         ok = store_has_trial(catalog->store, contest->leader, winner->values, &was_tried, err);
     if (ok && select_outranks(winner, contest->winner, was_tried)) {
         contest->leader->row.is_outranked = true;

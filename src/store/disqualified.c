@@ -10,7 +10,7 @@ struct disqualified {
 
 static struct key words_key(const struct task *task)
 {
-    struct key key = key_of_text(task_is_misaligned(task) ? task->alignments : "");
+    struct key key = {0};
     for (size_t i = 0; i < task->problem_names.count; i++) {
         key = key_join(key, key_of_text(task->problem_names.items[i]));
         if (task->problem[i].kind == VALUE_WORD)
@@ -28,6 +28,13 @@ bool problems_are_alike(const struct task *a, const struct task *b)
 static struct key family_of(const struct run *run)
 {
     return key_join(run_files_key(run), words_key(&run->task));
+}
+
+/* A failure at odd offsets says nothing of other alignments. */
+static struct key own_family_of(const struct run *run)
+{
+    return task_is_misaligned(&run->task) ? key_join(family_of(run), key_of_text(run->task.alignments))
+                                          : family_of(run);
 }
 
 static struct key failure_key(struct key family, const struct run *run, const struct value *values)
@@ -99,9 +106,9 @@ struct disqualified *disqualified_read(struct store *store, struct runs stored, 
         map_put(&earliest, repeats_of(&stored.items[i]), i);
     for (size_t first = 0; ok && reading.index < stored.count; reading.index++) {
         const struct run *run = &stored.items[reading.index];
-        reading.family = family_of(run);
+        reading.family = own_family_of(run);
         reading.repeats = repeats_of(run);
-        if (!map_find(&shared, reading.family, NULL) || run->coverage.doubts_call)
+        if (!map_find(&shared, family_of(run), NULL) || run->coverage.doubts_call)
             continue;
         map_find(&earliest, reading.repeats, &first);
         bool may_overrule =
@@ -129,8 +136,11 @@ const struct run *disqualified_where(const struct disqualified *disqualified, co
                                      const struct value *values)
 {
     size_t index = 0;
-    bool has_failed = disqualified->failures.count &&
-                      map_find(&disqualified->failures, failure_key(family_of(run), run, values), &index);
+    const struct map *failures = &disqualified->failures;
+    bool has_failed =
+        failures->count && (map_find(failures, failure_key(family_of(run), run, values), &index) ||
+                            (task_is_misaligned(&run->task) &&
+                             map_find(failures, failure_key(own_family_of(run), run, values), &index)));
     return has_failed ? &disqualified->stored.items[index] : NULL;
 }
 

@@ -3,9 +3,10 @@
  * at other sizes, under other seeds and on other GPUs. A header may offer an entry at any of those.
  *
  * A run on live data disqualifies nothing unless it has a winner: its sizes may not have fitted its arrays.
- * Problems that differ in a word, such as a type, or in their alignments, are kept apart. A failure is
- * overruled only if the variant later passes the same task under the same seed, and either the user asked to
- * replace earlier runs or the conditions differ, as with a new driver. A race also passes now and then.
+ * Problems that differ in a word, such as a type, are kept apart, and so are failures at odd offsets. A
+ * failure is overruled only if the variant later passes the same task under the same seed, and either the
+ * user asked to replace earlier runs or the conditions differ, as with a new driver. A race also passes now
+ * and then.
  */
 #ifndef STORE_DISQUALIFIED_H
 #define STORE_DISQUALIFIED_H

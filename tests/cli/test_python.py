@@ -98,8 +98,39 @@ class Tuning(PythonCase):
             y, x, n = data()
             kernel(y, x, n)
             refused(lambda: kernel(y, x, n + 1), "no variant", kind=gputune.NoWinnerError)
+            refused(lambda: kernel.tune(*data(n - 1)[:2], n), "no variant", kind=gputune.NoWinnerError)
             assert launched(lambda: kernel(y, x, n)) == [(GOOD, 10)]
             assert kernel.tune(y, x, n - 1).best
+            """)
+        self.assertIn("SCRIPTED_PARAM_V 1", self.gputune("export", "scripted", "--set", "n=1000").stdout)
+
+    def test_no_winner_stands_in_where_it_has_failed(self):
+        self.script("""
+            kernel = scripted([(GOOD, 10)], key=[], arguments={"behaviour": {"value": "n % 2"}}, reference=lambda x: 2 * x + 1)
+            kernel(*data(1000))
+            refused(lambda: kernel.tune(*data(1001)), kind=gputune.NoWinnerError)
+            kernel.autotune = False
+            kernel(*data(1002))
+            refused(lambda: kernel(*data(1001)), kind=gputune.NoWinnerError)
+            """)
+
+    def test_a_grid_that_is_empty_for_only_some_variants_is_launched(self):
+        self.script("""
+            kernel = scripted([(GOOD, 10), (GOOD, 20)], launch={"block": 1, "grid": "n // [1024, 256][V]"})
+            y, x, n = data(512)
+            kernel(y, x, n)
+            assert y.values[-1] == 3
+            """)
+
+    def test_a_narrowed_space_launches_only_its_own_values(self):
+        self.scripted("{V: [0, 1, 2]}", time="30 - 10 * V")
+        self.tune("k.yaml")
+        self.script("""
+            assert launched(lambda: gputune.Kernel("k.yaml")(*data())) == [(GOOD, 10)]
+            narrow = gputune.Kernel("k.yaml", parameters={"V": [0, 1]})
+            narrow(*data())
+            assert launched(lambda: narrow(*data())) == [(GOOD, 20)]
+            assert launched(lambda: gputune.Kernel("k.yaml")(*data())) == [(GOOD, 10)]
             """)
 
     def test_a_variant_that_fails_at_another_size_is_no_longer_launched(self):
@@ -109,6 +140,7 @@ class Tuning(PythonCase):
             assert kernel.result.best.parameters == {"V": 1}
             kernel(*data(1001))
             assert launched(lambda: kernel(*data(1000)))[-1] == (GOOD, 30)
+            assert launched(lambda: kernel(*data(1000, offset=4)))[-1] == (GOOD, 30)
             """)
 
     def test_a_view_at_an_odd_offset_gets_a_variant_that_passed_there(self):
@@ -268,6 +300,22 @@ class Reference(PythonCase):
             assert len(launches) == 1
             assert launched(lambda: scripted(variants)(*data())) == [(GOOD, 30)]
             assert scripted(variants, reference=lambda x: 1.001 * (2 * x + 1)).tune(*data()).best.parameters == {"V": 0}
+            assert launched(lambda: scripted(variants, reference=lambda x: 2 * x + 1)(*data())) == [(GOOD, 30)]
+            production = scripted(variants, reference=lambda x: 2 * x + 1, autotune=False)
+            assert launched(lambda: production(*data(500))) == [(GOOD, 30)]
+            """)
+
+    def test_its_version_follows_its_code(self):
+        self.script("""
+            from functools import partial, wraps
+            from gputune._call import function_version
+            def decorated(function):
+                return wraps(function)(lambda *given: function(*given))
+            def functions():
+                return [lambda a, b: a - b, lambda b, a: b - a, lambda a, b=1: a - b, lambda a, b=2: a - b, abs,
+                        decorated(lambda a: a), decorated(lambda a: -a), partial(max, 1), partial(max, 2), partial(min, 2)]
+            assert len(set(map(function_version, functions()))) == 10
+            assert list(map(function_version, functions())) == list(map(function_version, functions()))
             """)
 
     def test_a_function_gets_what_it_names_or_else_the_inputs(self):
@@ -278,8 +326,8 @@ class Reference(PythonCase):
                 return bind(function, arguments, ["a", "b"])()
             assert called(lambda n, a, /, b=0, c=9: (n, a, b, c)) == (4, 2, 3, 9)
             assert called(lambda **all: all) == called(lambda b, **rest: {"b": b, **rest}) == arguments
-            assert called(lambda first, second, out=None: (first, second, out)) == (2, 3, None)
-            assert called(max) == 3 and called(numpy.multiply) == 6
+            assert called(lambda first, second, n=0: (first, second, n)) == (2, 3, 4)
+            assert called(max) == 3
             """)
 
 
@@ -290,7 +338,7 @@ class Arguments(PythonCase):
             y, x, n = data()
             for call in kernel, kernel.tune:
                 refused(lambda: call(y, Array(x.values, "float64"), n), "x holds float64", "takes float32")
-                refused(lambda: call(y, Array(x.values, "complex64"), n), "argument x", "complex64")
+                refused(lambda: call(y, Array(x.values, "longdouble"), n), "argument x", "float128")
                 refused(lambda: call(y, x.values, n), "x is on the host, and y is on GPU 0")
                 refused(lambda: call(y, Array(x.values, strides=(8,)), n), "x is a view that is not contiguous")
                 refused(lambda: call(Array(y.values, data=(y.values.ctypes.data, True)), x, n), "y is read-only")
@@ -324,6 +372,44 @@ class Arguments(PythonCase):
             ]:
                 with unittest.TestCase().assertRaisesRegex(gputune.InputError, says):
                     gputune.Kernel(**{**keys, **change})
+            """)
+
+    def test_the_compiler_confirms_a_type_that_is_not_spelled_out(self):
+        self.script("""
+            def source(start, real):
+                return start + '\\nextern "C" __global__ void scripted(%s y, const %s x, int n, int behaviour, float microseconds) {}' % (real, real)
+            chosen = "#if 1\\ntypedef float real;\\n#else\\ntypedef double real;\\n#endif"
+            for keys in (
+                {"source": source(chosen, "real *")},
+                {"source": source("#define RESTRICT __restrict__", "float *RESTRICT")},
+                {"source": source("#ifndef T\\n#define T double\\n#endif", "T *"), "defines": {"T": "'float'"}},
+                {"source": source("template <int N, class T = float>", "T *").replace('extern "C"', ""), "kernel": "scripted<1>"},
+            ):
+                kernel = scripted([(GOOD, 1)], **keys)
+                y, x, n = data()
+                refused(lambda: kernel(Array(y.values, "float64"), Array(x.values, "float64"), n), "y holds float64", "takes float32")
+                refused(lambda: kernel(y, Array(x.values, "float16"), n), "x holds float16")
+                kernel(y, x, n)
+                assert y.values[-1] == 3 and not kernel.result.warnings
+            """)
+
+    def test_null_pointers_bools_complex_numbers_and_reserved_names(self):
+        self.script("""
+            source = 'extern "C" __global__ void finds(int *count, const int *x, int n, const float *bias, bool flag, long unsigned int device, float2 *z) {}'
+            kernel = gputune.Kernel(source=source, kernel="finds", launch={"block": 1, "grid": 1}, outputs=None,
+                                    arguments={"bias": {"value": 0}})
+            count = Array([1], "int32")
+            kernel(count, Array([42, 1, 42], "int32"), numpy.int64(3), None, numpy.True_, 2**63, Array([1j], "complex64"))
+            assert count.values[0] == 3 and kernel.result.record["problem"] == {"n": 3, "flag": 1}
+            """)
+
+    def test_a_reference_gets_a_float_as_the_kernel_does(self):
+        self.script("""
+            seen = set()
+            source = "__global__ void blends(float *y, float factor, int n) {}"
+            gputune.Kernel(source=source, kernel="blends", launch={"block": 1, "grid": 1},
+                           reference=lambda y, factor, n: seen.add(factor) or numpy.arange(n) + factor * y).tune(Array([1, 2]), 0.1, 2)
+            assert seen == {float(numpy.float32(0.1))}
             """)
 
     def test_a_float_is_the_callers_and_a_template_takes_the_arrays_type(self):

@@ -181,6 +181,23 @@ class Torch(FrameworkCase):
         self.assert_all_ok(result.record, 2)
         self.assertLess(result.comparison.speedup, 1)
 
+    def test_a_comparison_restores_what_the_kernel_changes(self):
+        torch = self.torch
+        source = """__global__ void append(int *count, int *kept, const float *x) {
+            if (x[blockIdx.x] > 0) kept[atomicAdd(count, 1)] = blockIdx.x; }"""
+        counts = []
+        kernel = self.kernel(
+            source=source,
+            kernel="append",
+            launch={"block": 1, "grid": 4096},
+            outputs="kept",
+            arguments={"kept": {"compare": "unordered"}},
+            compare_with=lambda count: counts.append(count.clone()),
+        )
+        count, kept = (torch.zeros(size, device="cuda", dtype=torch.int32) for size in (1, 4096))
+        self.assertTrue(kernel.tune(count, kept, self.x[:4096]).comparison)
+        self.assertEqual(set(torch.cat(counts).tolist()), {0})
+
 
 @needs_modules("cupy")
 @in_own_process

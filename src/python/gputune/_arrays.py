@@ -3,12 +3,19 @@
 from __future__ import annotations
 
 import math
+import operator
 import sys
 from typing import Any
 
 LEGACY_STREAM = 1
 DLPACK_GPUS = (2, 13)
-TYPE_ALIASES = {"bool": "uint8", "float8_e4m3fn": "float8_e4m3", "float4_e2m1fn_x2": "float4_e2m1x2"}
+TYPE_ALIASES = {
+    "complex64": "float2",
+    "complex128": "double2",
+    "bool": "uint8",
+    "float8_e4m3fn": "float8_e4m3",
+    "float4_e2m1fn_x2": "float4_e2m1x2",
+}
 TYPE_KINDS = {"i": "int", "u": "uint", "b": "uint", "f": "float", "c": "complex"}
 
 
@@ -39,6 +46,11 @@ def stream_handle(stream: Any) -> int:
     return int(getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)))
 
 
+def as_integer(value: Any) -> int:
+    """NumPy's bool is the one integer with no __index__."""
+    return int(value) if str(getattr(value, "dtype", "")) == "bool" else operator.index(value)
+
+
 def raw_bytes(value: Any) -> bytes:
     return memoryview(value).tobytes()
 
@@ -56,7 +68,7 @@ def _read_interface(array: Any, interface: dict[str, Any], is_on_gpu: bool) -> t
     if getattr(getattr(array, "dtype", None), "names", None):  # of structs, which go as bytes
         name, count = "uint8", count * item_bytes
     elif kind in TYPE_KINDS and item_bytes > 1 or kind in "iub":
-        name = f"{TYPE_KINDS[kind]}{8 * item_bytes}"
+        name = type_name(f"{TYPE_KINDS[kind]}{8 * item_bytes}")
     else:  # the interface has no name for bfloat16 and the like
         name = type_name(getattr(array, "dtype", interface["typestr"]))
     address, is_read_only = interface["data"]

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import json
 import sys
 import zlib
 from collections.abc import Callable
-from types import CodeType
+from types import CodeType, FunctionType, MethodType
 from typing import Any
 
 from . import _arrays, _native, _reference
+
+DEPTH_LIMIT = 16
 
 
 def function_name(function: Callable[..., Any]) -> str:
@@ -18,15 +21,31 @@ def function_name(function: Callable[..., Any]) -> str:
     return str(getattr(function, "__name__", type(function).__name__))
 
 
+def _outline(value: Any, depth: int = 0) -> Any:
+    """What can be read off a value the same way in every process: plain constants, and code with what is bound to it."""
+    if depth > DEPTH_LIMIT:
+        return None
+    if isinstance(value, (bool, int, float, str, bytes)):
+        return value
+    if isinstance(value, frozenset):
+        return sorted(map(repr, value))
+    if isinstance(value, tuple):
+        parts = list(value)
+    elif isinstance(value, CodeType):
+        parts = [value.co_code, value.co_names, value.co_varnames, value.co_consts]
+    elif isinstance(value, functools.partial):
+        parts = [value.func, value.args, tuple(value.keywords.items())]
+    elif isinstance(value, (FunctionType, MethodType)):
+        defaults = getattr(value, "__defaults__", None), tuple((getattr(value, "__kwdefaults__", None) or {}).items())
+        parts = [value.__code__, *defaults, getattr(value, "__wrapped__", None)]
+    else:
+        return getattr(value, "__name__", None) if callable(value) else None
+    return [_outline(part, depth + 1) for part in parts]
+
+
 def function_version(function: Any) -> int:
-    """Changes with the function's own code, and not with its place in a file or with what it calls."""
-
-    def text(value: Any) -> str:
-        if isinstance(value, CodeType):
-            return repr((value.co_code, value.co_names, [text(constant) for constant in value.co_consts]))
-        return repr(sorted(map(repr, value)) if isinstance(value, frozenset) else value)
-
-    return zlib.crc32(text(getattr(getattr(function, "func", function), "__code__", None)).encode())
+    """Changes with the function's own code and defaults, and not with its place in a file or with what it calls."""
+    return zlib.crc32(repr(_outline(function)).encode())
 
 
 def blank_like(array: Any) -> Any:
@@ -65,6 +84,12 @@ class Call:
     def cloned_arrays(self) -> dict[str, Any]:
         arrays = {name: self.values[name] for name in self.roles}
         return {name: a.detach().clone() if hasattr(a, "detach") else a.copy() for name, a in arrays.items()}
+
+    def restore(self, clones: dict[str, Any]) -> None:
+        for name, role in self.roles.items():
+            if role == "inout":
+                original = self.values[name]
+                clones[name][...] = original.detach() if hasattr(original, "detach") else original
 
     def run_reference(self, function: Callable[..., Any], addresses: dict[str, int]) -> str | None:
         """The addresses hold one kind of check data, and get the outputs. Gives the reason if it fails."""

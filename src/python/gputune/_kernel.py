@@ -71,6 +71,7 @@ class Kernel(_native.Launcher):
         for name, function in (("reference", reference), ("compare_with", compare_with)):
             if function is not None and not callable(function):
                 raise InputError(f"{name} must be a function", "a reference kernel goes under `verify`")
+        keys = {name: value for name, value in keys.items() if value is not None}
         folder, files = _space.files(keys) if space is None else (".", [])
         super().__init__(
             space=None if space is None else os.fspath(space),
@@ -138,7 +139,9 @@ class Kernel(_native.Launcher):
     def _add_comparison(self, result: Result, function: Callable[..., Any], call: Call) -> None:
         clones = call.cloned_arrays()
         keywords = {**call.problem, **call.values, **clones}
-        winner_us, time_us, includes_host = self._compare((), keywords, call.bind(function, clones))
+        winner_us, time_us, includes_host = self._compare(
+            (), keywords, call.bind(function, clones), functools.partial(call.restore, clones)
+        )
         result.comparison = Comparison(function_name(function), time_us, winner_us)
         if includes_host:
             result.warnings.append("compare_with waits for the GPU, so its time includes the host's work")

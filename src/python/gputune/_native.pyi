@@ -40,7 +40,12 @@ class Launcher:
         /,
     ) -> tuple[str, str] | None: ...
     def _compare(
-        self, arguments: tuple[Any, ...], keywords: dict[str, Any], function: Callable[[], Any], /
+        self,
+        arguments: tuple[Any, ...],
+        keywords: dict[str, Any],
+        function: Callable[[], Any],
+        restore: Callable[[], None],
+        /,
     ) -> tuple[float, float, bool]: ...
 
 def transfer(array: Any, address: int, is_into_array: bool, is_on_host: bool, /) -> None: ...

@@ -108,62 +108,106 @@ static bool add_problem_entry(struct reading *reading, const char *name, struct 
     return true;
 }
 
-/* The type with the kernel's template arguments, the source's typedefs and the space's `defines` written in.
- */
-static const char *resolve_type(const struct reading *reading, const char *type, bool *is_template_argument)
+static bool is_type(const char *name, struct type *type)
 {
-    const struct declarations *declared = &reading->kernel->template_parameters;
-    for (size_t i = 0; !*is_template_argument && i < MIN(declared->count, reading->template_arguments.count);
-         i++) {
-        *is_template_argument = text_equal(declared->items[i].name, type);
-        type = *is_template_argument ? reading->template_arguments.items[i] : type;
-    }
-    const struct node *define = node_find(node_find(reading->root, "defines"), type);
-    if (define)
-        return define->text;
-    for (size_t i = reading->outline.macro_count; i-- > 0;)
-        if (text_equal(type, reading->outline.macros[i].name))
-            type = reading->outline.macros[i].text;
-    return text_equal(type, "bool") ? "uint8" : text_without_namespaces(type);
+    return type_parse(text_without_namespaces(name), type, &(struct error){0});
 }
 
-/* A type that the declaration leaves open becomes a problem entry, which the caller's array then sets.
- * Vectors of integers are open too, since kernels move any data as those. */
-static bool add_type(struct reading *reading, const struct declaration *declared, struct node *entry)
+/* The source's typedefs and macros, with no #if evaluated. */
+static const char *follow_aliases(const struct reading *reading, const char *name)
 {
+    for (size_t i = reading->outline.macro_count; i-- > 0;)
+        if (text_equal(name, reading->outline.macros[i].name))
+            name = reading->outline.macros[i].text;
+    return name;
+}
+
+/* The type as it is written, or as the kernel's template arguments and the space's `defines` give it. A
+ * template argument that nothing defines is free, and becomes a problem entry. */
+static const char *given_type(const struct reading *reading, const struct declaration *declared,
+                              bool *is_free)
+{
+    const struct declarations *parameters = &reading->kernel->template_parameters;
+    const char *name = declared->written;
     bool is_template_argument = false;
-    const char *name = resolve_type(reading, declared->type, &is_template_argument);
+    for (size_t i = 0; i < MIN(parameters->count, reading->template_arguments.count); i++) {
+        if (text_equal(parameters->items[i].name, declared->written)) {
+            name = reading->template_arguments.items[i];
+            is_template_argument = true;
+        }
+    }
+    const struct node *define = node_find(node_find(reading->root, "defines"), name);
+    *is_free = is_template_argument && !define && text_is_name(name) && !is_type(name, &(struct type){0}) &&
+               text_equal(follow_aliases(reading, name), name);
+    return define ? define->text : name;
+}
+
+static bool is_expression(const struct reading *reading, const char *type)
+{
+    return texts_contain(&reading->spec->scope.problem, type) || strchr(type, '\'');
+}
+
+/* A type that is not spelled out becomes a problem entry, which the caller's array then sets. Pointers with
+ * one hidden type share it. Vectors of integers, like void, stand for any data. */
+static bool add_pointer_type(struct reading *reading, const struct declaration *declared, struct node *entry)
+{
+    bool is_free = false;
+    const char *name = given_type(reading, declared, &is_free);
     struct type type;
-    if (node_find(entry, "type") || node_find(entry, "element") || node_find(entry, "fields"))
+    const bool is_known = is_type(name, &type);
+    const bool takes_any =
+        is_known ? type.lanes > 1 && !scalar_is_float(type.scalar) : text_equal(name, "void");
+    if (is_expression(reading, name) || (is_known && !takes_any)) {
+        add_default(reading, entry, "type", is_known ? scalar_row(type.scalar)->name : name);
         return true;
-    const bool is_known = type_parse(name, &type, &(struct error){0});
-    const bool is_given = texts_contain(&reading->spec->scope.problem, name) || strchr(name, '\'');
-    const bool is_open =
-        !is_given && (!is_known || (declared->pointers && type.lanes > 1 && !scalar_is_float(type.scalar)));
-    const bool names_entry = is_template_argument && !is_known && text_is_name(name);
-    if (is_open && !names_entry && !declared->pointers) {
+    }
+    if (!is_free && !takes_any)
+        texts_add(&reading->spec->hidden_types, reading->arena, declared->name);
+    if (!is_free)
+        name = arena_printf(reading->arena, "%s_type",
+                            takes_any ? declared->name : text_to_name(reading->arena, name));
+    add_default(reading, entry, "type", name);
+    return add_problem_entry(reading, name, value_word("float32"));
+}
+
+/* The pointers are read first, so a scalar can share their type. If an alias misleads, the compiled kernel's
+ * signature shows that. */
+static bool add_scalar_type(struct reading *reading, const struct declaration *declared, struct node *entry)
+{
+    bool is_free = false;
+    const char *name = given_type(reading, declared, &is_free);
+    const char *shared = arena_printf(reading->arena, "%s_type", name),
+               *followed = follow_aliases(reading, name);
+    struct type type;
+    const bool is_integer = is_type(followed, &type) && !scalar_is_float(type.scalar);
+    if (is_free && !add_problem_entry(reading, name, value_word("float32")))
+        return false;
+    if (is_expression(reading, name) || (!is_integer && is_expression(reading, shared))) {
+        add_default(reading, entry, "type", is_expression(reading, name) ? name : shared);
+    } else if (is_type(followed, &type)) {
+        add_default(reading, entry, "type", text_without_namespaces(followed));
+    } else {
         (void)node_fail(reading->kernel_node, reading->err, "cannot tell what %s is: its type is %s",
                         declared->name, name);
         return error_hint(reading->err, "give its `type`, or a struct's `fields`, under `arguments`");
     }
-    if (is_open && !names_entry)
-        name = arena_printf(reading->arena, "%s_type", declared->name);
-    else if (is_known && declared->pointers)
-        name = scalar_row(type.scalar)->name;
-    add_default(reading, entry, "type", name);
-    return !is_open || add_problem_entry(reading, name, value_word("float32"));
+    return true;
 }
 
 static bool complete_scalar(struct reading *reading, const struct declaration *declared, struct node *entry)
 {
-    const struct node *given = node_find(entry, "type");
     struct type type;
-    if (!given || node_find(entry, "value") || node_find(entry, "fields"))
+    if (node_find(entry, "fields"))
         return true;
-    bool is_integer = type_parse(given->text, &type, &(struct error){0}) && type.lanes == 1 &&
-                      !scalar_is_float(type.scalar);
-    add_default(reading, entry, "value", is_integer ? declared->name : LIVE);
-    return !is_integer || add_problem_entry(reading, declared->name, value_integer(1));
+    if (declared->pointers) /* with a value, such as zero for null */
+        add_default(reading, entry, "type", "uint64");
+    if (!node_find(entry, "type") && !add_scalar_type(reading, declared, entry))
+        return false;
+    const bool is_entry = !node_find(entry, "value") && is_type(node_find(entry, "type")->text, &type) &&
+                          type.lanes == 1 && !scalar_is_float(type.scalar) &&
+                          expr_name_is_free(declared->name);
+    add_default(reading, entry, "value", is_entry ? declared->name : LIVE);
+    return !is_entry || add_problem_entry(reading, declared->name, value_integer(1));
 }
 
 static bool complete_pointer(struct reading *reading, const struct declaration *declared, struct node *entry)
@@ -177,7 +221,8 @@ static bool complete_pointer(struct reading *reading, const struct declaration *
         role = ROLE_OUT;
     add_default(reading, entry, "role", role_name(role));
     add_default(reading, entry, "count", LIVE);
-    return true;
+    return node_find(entry, "type") || node_find(entry, "element") ||
+           add_pointer_type(reading, declared, entry);
 }
 
 static bool require_parameter(const struct reading *reading, const struct node *name, bool is_output)
@@ -212,20 +257,42 @@ static bool check_names(const struct reading *reading)
     return true;
 }
 
-static bool complete_argument(struct reading *reading, const struct declaration *declared, struct node *entry)
+static struct node given_entry(const struct reading *reading, const struct declaration *declared)
 {
     size_t count = 0;
     const struct node *given = node_items(node_find(reading->root, "arguments"), &count);
-    *entry = (struct node){.kind = NODE_MAP, .text = ""};
-    /* A place tells an argument from the others, so each has its own. */
-    entry->place = arena_text(reading->arena, reading->kernel_node->place);
     for (size_t i = 0; i < count; i++)
         if (text_equal(node_find(&given[i], "name")->text, declared->name))
-            *entry = given[i];
-    add_default(reading, entry, "name", declared->name);
-    return add_type(reading, declared, entry) &&
-           (declared->pointers ? complete_pointer(reading, declared, entry)
-                               : complete_scalar(reading, declared, entry));
+            return given[i];
+    /* A place tells an argument from the others, so each has its own. */
+    struct node entry = {
+        .kind = NODE_MAP, .text = "", .place = arena_text(reading->arena, reading->kernel_node->place)};
+    add_default(reading, &entry, "name", declared->name);
+    return entry;
+}
+
+/* A typedef may hide that it is a pointer, and the user then says so with `count`. */
+static bool is_buffer(const struct declaration *declared, const struct node *entry)
+{
+    return (declared->pointers || node_find(entry, "count")) && !node_find(entry, "value");
+}
+
+static bool complete_arguments(struct reading *reading, struct node *list)
+{
+    const struct declaration *declared = reading->kernel->parameters.items;
+    list->count = reading->kernel->parameters.count;
+    list->items = arena_new(reading->arena, list->count, sizeof *list->items);
+    for (size_t i = 0; i < list->count; i++) {
+        list->items[i] = given_entry(reading, &declared[i]);
+        if (is_buffer(&declared[i], &list->items[i]) &&
+            !complete_pointer(reading, &declared[i], &list->items[i]))
+            return false;
+    }
+    for (size_t i = 0; i < list->count; i++)
+        if (!is_buffer(&declared[i], &list->items[i]) &&
+            !complete_scalar(reading, &declared[i], &list->items[i]))
+            return false;
+    return true;
 }
 
 bool read_declaration(struct spec *spec, struct node *root, struct error *err)
@@ -239,10 +306,8 @@ bool read_declaration(struct spec *spec, struct node *root, struct error *err)
         !check_names(&reading))
         return false;
     struct node list = {.kind = NODE_LIST, .text = "", .place = reading.kernel_node->place};
-    for (size_t i = 0; i < reading.kernel->parameters.count; i++)
-        if (!complete_argument(&reading, &reading.kernel->parameters.items[i],
-                               ARENA_PUSH(reading.arena, list.items, list.count)))
-            return false;
+    if (!complete_arguments(&reading, &list))
+        return false;
     put_first(&reading, root, "arguments", list);
     return true;
 }

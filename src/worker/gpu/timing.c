@@ -70,6 +70,8 @@ static bool queue_work(struct gpu *gpu, const struct subject *subject)
 
 static bool queue_restore(struct gpu *gpu, const struct subject *subject)
 {
+    if (subject->kind == SUBJECT_CALL)
+        return subject->restore(subject->self);
     return subject->kind != SUBJECT_PROGRAM ||
            program_queue_start(gpu, subject->program,
                                subject->is_checked ? RESTORE_ALL : RESTORE_BUT_OUTPUTS);

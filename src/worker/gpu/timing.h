@@ -16,6 +16,7 @@ struct subject {
     unsigned passes;             /* of rereading */
     struct arithmetic_args work; /* with no rounds, an empty kernel */
     bool (*call)(void *self);    /* queues a library caller's own work */
+    bool (*restore)(void *self); /* and what puts its data back */
     void *self;
 };
 
