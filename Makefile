@@ -131,7 +131,7 @@ test-tools:
 test: test-programs
 	@PYTHONPATH=.deps/testing $(PYTHON) tests/run.py --build $(BUILD) $(TESTS)
 
-run: all
+run: $(PROGRAM)
 	@.tools/first-run $(BUILD)
 
 lint: all

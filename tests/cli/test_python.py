@@ -43,6 +43,13 @@ class Tuning(PythonCase):
         self.assertIn("#define SCRIPTED_PARAM_V 1", self.gputune("export", "scripted", "--embed").stdout)
         self.gputune("report", "-o", "page.html")
 
+    def test_text_from_a_windows_file_is_the_same_source(self):
+        self.script("""
+            scripted([(GOOD, 1)])(*data())
+            saved = "\\ufeff" + SOURCE.replace("\\n", "\\r\\n")
+            assert launched(lambda: scripted([(GOOD, 1)], source=saved)(*data())) == [(GOOD, 1)]
+            """)
+
     def test_a_changed_source_is_tuned_again(self):
         self.write(
             "k.cu",

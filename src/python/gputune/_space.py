@@ -53,7 +53,7 @@ def files(keys: dict[str, Any]) -> tuple[str, list[str]]:
         folder, keys["source"] = os.path.dirname(source) or ".", os.path.basename(source)
     else:
         keys["source"] = f"{stem}.cu"
-        held = [keys["source"], source]
+        held = [keys["source"], source.removeprefix("\ufeff").replace("\r\n", "\n")]
     if "include" in keys:
         keys["include"] = [p if os.path.isabs(p) else os.path.relpath(p, folder) for p in _as_list(keys["include"])]
     if not isinstance(keys.get("arguments"), (list, tuple)):
