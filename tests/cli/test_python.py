@@ -191,7 +191,8 @@ class Tuning(PythonCase):
 
     def test_ctrl_c_stops_a_tuning_while_other_threads_run(self):
         script = self.write("script.py", PRELUDE + textwrap.dedent("""
-            import threading, time
+            import signal, threading, time
+            signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts without it
             def watch():
                 while not Path("launches.log").exists() or "3 " not in Path("launches.log").read_text():
                     time.sleep(0.01)
