@@ -97,8 +97,8 @@ void gputune_close(gputune_kernel *kernel);
  *
  *   sizes      A value for each problem entry that is an integer, in the space file's order; or null for the
  *              file's own.
- *   arguments  As for cuLaunchKernel: the address of each of the space file's `arguments`, in their order.
- * Give null for scratch, and for a value that the space file should supply.
+ *   arguments  As for cuLaunchKernel: the address of each of the space file's `arguments`, in order.
+ *              Give null for scratch, and for a value that the space file should supply.
  */
 
 /*

@@ -182,15 +182,12 @@ static bool check_buffer(const struct buffer_spec *buffer, struct buffer_origin 
 bool interface_build(struct interface *interface, struct spec *spec, struct error *err)
 {
     struct arena *arena = &spec->arena;
-    struct value *first = arena_new(arena, spec->scope.parameters.count, sizeof *first);
     uint64_t passed = 0;
     if (!check_features(spec, err))
         return false;
-    for (size_t i = 0; i < spec->scope.parameters.count; i++)
-        first[i] = spec->parameters[i].listed.values[0];
     *interface = (struct interface){spec, arena_new(arena, spec->argument_count, sizeof(struct slot)),
                                     arena_new(arena, spec->buffer_count, sizeof(struct buffer_origin)),
-                                    spec_problem(spec, 0, arena), .first = first};
+                                    spec_problem(spec, 0, arena), .first = spec_first_values(spec, arena)};
     for (size_t i = 0; i < spec->buffer_count; i++)
         interface->origins[i] = (struct buffer_origin){NONE, 0, 1};
     for (size_t i = 0; i < spec->argument_count; i++) {

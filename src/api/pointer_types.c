@@ -13,7 +13,7 @@ static bool confirm(const struct buffer *buffer, const char *compiled, struct ar
     struct type type;
     declaration_confirm(&declared, compiled, arena);
     const bool takes_any = !type_parse(declared.type, &type, &(struct error){0}) || buffer->fields->name ||
-                           (type.lanes > 1 && !scalar_is_float(type.scalar));
+                           type_is_integer_vector(type);
     return takes_any || scalar_check(buffer->name, buffer->type.scalar, type.scalar, err);
 }
 

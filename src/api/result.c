@@ -16,17 +16,16 @@ struct owned_result {
 static const char *json_of(const struct run *run, struct arena *arena)
 {
     struct buf text = {0};
-    json_t *runs = records_runs(run, 1);
-    records_print(json_incref(json_array_get(json_object_get(runs, "runs"), 0)), &text);
-    json_decref(runs);
+    records_print(records_run(run), &text);
     return buf_finish(&text, arena);
 }
 
 static const char *summary_of(const struct run *run, struct arena *arena)
 {
     struct buf text = {0};
-    summary_print(run, SUMMARY_ROWS, false, &(struct style){false, SUMMARY_WIDTH, "", "", "", "", "", ""},
-                  &text);
+    struct style style = style_for(-1);
+    style.width = SUMMARY_WIDTH;
+    summary_print(run, SUMMARY_ROWS, false, &style, &text);
     return buf_finish(&text, arena);
 }
 

@@ -322,7 +322,7 @@ static const char *shape_grid(struct shaping *shaping, int axis)
 static void write_shared(struct shaping *shaping, const char *threads, const char *indent, struct buf *out)
 {
     const struct launch *launch = shaping->launch;
-    int64_t bytes = launch->shared_bytes, count = launch->block[0] * launch->block[1] * launch->block[2];
+    int64_t bytes = launch->shared_bytes, count = dimensions_volume(launch->block);
     const char *size = as_multiple(shaping, bytes, shaping->site.shared);
     if (!size)
         size = arena_printf(shaping->arena, "max(%" PRId64 ", cdiv(%" PRId64 " * %s, %" PRId64 "))", bytes,
@@ -349,7 +349,7 @@ static void write_shaped_sizes(struct shaping *shaping, const char *indent, stru
     const char *threads = texts_join(&block, arena, " * ");
     texts_add_once(&shaping->constraints, arena,
                    arena_printf(arena, "%" PRId64 " <= %s <= device.max_threads",
-                                MIN(32, launch->block[0] * launch->block[1] * launch->block[2]), threads));
+                                MIN(32, dimensions_volume(launch->block)), threads));
     buf_printf(out, "%sblock: %s\n", indent, texts_join(&block, arena, ", "));
     guess_write_line(out, arena_printf(arena, "%sgrid: %s", indent, texts_join(&grid, arena, ", ")),
                      "GUESS: this covers the same work");
@@ -373,7 +373,7 @@ static void write_settings(struct shaping *shaping, const char *indent, struct b
     } else {
         write_shaped_sizes(shaping, indent, out);
     }
-    if (launch->cluster[0] * launch->cluster[1] * launch->cluster[2] > 1)
+    if (dimensions_volume(launch->cluster) > 1)
         write_sizes(indent, "cluster", launch->cluster, out);
     if (launch->cooperative)
         buf_printf(out, "%scooperative: true\n", indent);

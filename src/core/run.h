@@ -24,9 +24,8 @@ struct coverage {
     const char *shard;  /* as in "2/8", if it searched only a share and had no final round; or empty */
     bool is_complete;   /* it tried every variant of the space file */
     bool was_disturbed; /* in its search, so that it may have missed a faster variant */
-    bool doubts_call; /* it is on live data and nothing has passed, so the caller's sizes may be what is wrong
-                       */
-    bool replaces;    /* the user asked that it count, even if an earlier run found a faster variant */
+    bool doubts_call;   /* nothing has passed on its live data, so the caller's sizes may be wrong */
+    bool replaces;      /* the user asked that it count, even if an earlier run found a faster variant */
 };
 
 /* Where a run's wall time went, as the process that steers it saw it. */

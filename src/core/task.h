@@ -10,8 +10,7 @@ struct task {
     struct target target;
     struct texts problem_names;
     const struct value *problem;
-    const char
-        *alignments; /* of a caller's buffers at odd offsets, as in "x@4 y@2"; null or empty if none is */
+    const char *alignments; /* of a caller's buffers at odd offsets, as in "x@4 y@2"; or null or empty */
     bool warm_l2;
     double work_bytes, work_flops; /* of one launch; zero unless the space states them */
 };

@@ -143,6 +143,11 @@ bool type_parse(const char *name, struct type *type, struct error *err)
     return spelling_suggest(&spelling, err);
 }
 
+bool type_is_integer_vector(struct type type)
+{
+    return type.lanes > 1 && !scalar_is_float(type.scalar);
+}
+
 uint32_t type_bytes(struct type type)
 {
     return scalar_bytes(type.scalar) * type.lanes;

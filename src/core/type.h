@@ -62,6 +62,7 @@ struct type {
 bool type_parse(const char *name, struct type *type, struct error *err);
 uint32_t type_bytes(struct type type);
 uint32_t type_alignment(struct type type);
+bool type_is_integer_vector(struct type type);
 
 /* Fails if the value is no number, or does not fit the type. A packed pair gets it in both halves. */
 bool scalar_encode(enum scalar scalar, struct value value, uint64_t *bits, struct error *err);

@@ -76,8 +76,7 @@ static double buffer_traffic(const struct workload *workload)
     double bytes = 0;
     for (size_t i = 0; i < workload->buffer_count; i++) {
         const struct buffer *buffer = &workload->buffers[i];
-        uint64_t size = buffer->count * MAX(buffer->planes, 1) * type_bytes(buffer->type);
-        bytes += (double)size * (buffer_is_input(buffer) + buffer_is_output(buffer));
+        bytes += (double)buffer_bytes(buffer) * (buffer_is_input(buffer) + buffer_is_output(buffer));
     }
     return bytes;
 }

@@ -16,14 +16,11 @@ const struct source *source_for_nvcc(const struct source *source, struct arena *
     return copy;
 }
 
-/* With the file's first values, which --set does not move. They need not be valid. */
 static struct unit any_unit(const struct spec *spec, const struct source_spec *source,
                             const struct target *target, struct arena *arena)
 {
-    struct value *values = arena_new(arena, spec->scope.parameters.count, sizeof *values);
-    for (size_t i = 0; i < spec->scope.parameters.count; i++)
-        values[i] = spec->parameters[i].listed.values[0];
-    const struct bindings bindings = {values, spec_problem(spec, 0, arena), target, 0};
+    const struct bindings bindings = {spec_first_values(spec, arena), spec_problem(spec, 0, arena), target,
+                                      0};
     struct unit unit;
     if (!step_unit(spec, &(struct step_spec){.sources = {.items = &source, .count = 1}}, &bindings, true,
                    arena, &unit, &(struct error){0}))

@@ -259,7 +259,7 @@ static void add_value(struct knob *knob, int64_t value)
 static void add_block_sizes(struct knob *knob, const struct kernel_total *kernel)
 {
     const int64_t *block = kernel->instances[0]->shapes[0].launch.block;
-    const double present = (double)(block[0] * block[1] * block[2]);
+    const double present = (double)dimensions_volume(block);
     for (int64_t size = 1; size <= BLOCK_THREADS; size *= 2) {
         double threads = present, ratio = (double)size / (double)knob->value;
         for (int axis = 0; axis < 3; axis++)

@@ -152,14 +152,18 @@ json_t *records_run_summary(const struct run *run)
     return object;
 }
 
+json_t *records_run(const struct run *run)
+{
+    json_t *object = records_run_summary(run);
+    json_object_set_new(object, "variants", records_variants(&run->trials));
+    return object;
+}
+
 json_t *records_runs(const struct run *runs, size_t count)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < count; i++) {
-        json_t *run = records_run_summary(&runs[i]);
-        json_object_set_new(run, "variants", records_variants(&runs[i].trials));
-        json_array_append_new(array, run);
-    }
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, records_run(&runs[i]));
     return json_pack("{s:o}", "runs", array);
 }
 

@@ -10,6 +10,7 @@ json_t *positive_or_null(double number);
 const char *records_l2(const struct run *run);
 /* All but its variants. */
 json_t *records_run_summary(const struct run *run);
+json_t *records_run(const struct run *run);
 /* {"runs": [...]} */
 json_t *records_runs(const struct run *runs, size_t count);
 json_t *records_check(const struct run *run);

@@ -9,11 +9,6 @@ enum { WARP_THREADS = 32, REGISTER_GRANULE = 8, WARP_GRANULE = 4, FIRST_CLUSTER_
 
 static const char axis_names[] = "xyz";
 
-static int64_t block_threads(const struct launch *launch)
-{
-    return launch->block[0] * launch->block[1] * launch->block[2];
-}
-
 static bool axis_fits(const char *what, int axis, int64_t size, int64_t limit, struct arena *arena,
                       struct result *result)
 {
@@ -46,10 +41,10 @@ static bool launch_fits(const struct launch *launch, const struct target *target
                                "grid %c is %" PRId64 ", which is not a multiple of the cluster's %" PRId64,
                                axis_names[axis], launch->grid[axis], launch->cluster[axis]);
     }
-    if (block_threads(launch) > target->max_threads)
+    if (dimensions_volume(launch->block) > target->max_threads)
         return result_fail(result, arena, OUTCOME_SKIPPED,
                            "%" PRId64 " threads per block; the device's limit is %" PRId64,
-                           block_threads(launch), target->max_threads);
+                           dimensions_volume(launch->block), target->max_threads);
     return shared_fits(launch->shared_bytes, target, arena, result);
 }
 
@@ -73,7 +68,7 @@ bool plan_fits_device(const struct plan *plan, const struct target *target, stru
 static bool kernel_fits(const struct kernel *kernel, const struct launch *launch, const struct target *target,
                         struct arena *arena, struct result *result)
 {
-    int64_t threads = block_threads(launch);
+    int64_t threads = dimensions_volume(launch->block);
     int64_t registers = (int64_t)(round_up(kernel->registers, REGISTER_GRANULE) *
                                   round_up((uint64_t)threads, (uint64_t)WARP_GRANULE * WARP_THREADS));
     if (kernel->max_threads && threads > kernel->max_threads)

@@ -193,6 +193,14 @@ size_t spec_problem_count(const struct spec *spec)
     return count;
 }
 
+const struct value *spec_first_values(const struct spec *spec, struct arena *arena)
+{
+    struct value *values = arena_new(arena, spec->scope.parameters.count, sizeof *values);
+    for (size_t i = 0; i < spec->scope.parameters.count; i++)
+        values[i] = spec->parameters[i].listed.values[0];
+    return values;
+}
+
 const struct value *spec_problem(const struct spec *spec, size_t index, struct arena *arena)
 {
     struct value *values = arena_new(arena, spec->scope.problem.count, sizeof *values);

@@ -255,5 +255,7 @@ bool spec_is_narrowed(const struct spec *spec);
 /* Every combination of the problem entries' values is one problem. */
 size_t spec_problem_count(const struct spec *spec);
 const struct value *spec_problem(const struct spec *spec, size_t index, struct arena *arena) NEVER_NULL;
+/* Each parameter's first value in the file, which --set does not move. They need not be valid. */
+const struct value *spec_first_values(const struct spec *spec, struct arena *arena) NEVER_NULL;
 
 #endif

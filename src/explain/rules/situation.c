@@ -48,7 +48,7 @@ struct situation situation_of(const struct evidence *evidence, struct arena *are
     const struct launch *launch = &evidence->launch;
     const struct probe *probe = evidence->probe;
     double time_ns = evidence->time_ns;
-    double threads = (double)(launch->block[0] * launch->block[1] * launch->block[2]);
+    double threads = (double)dimensions_volume(launch->block);
     struct situation situation = {
         .evidence = evidence,
         .arena = arena,

@@ -23,7 +23,6 @@ struct launch_tuning {
     struct store *store;
     struct session *session;
     struct tuning *tuning;
-    struct instance *instance;
     bool is_out_of_time;
 };
 
@@ -118,8 +117,7 @@ static bool tune(struct launch_tuning *self, const char *path, struct error *err
     const struct value *problem = spec_problem(self->spec, 0, self->arena);
     const struct tuning_request tuning = {request->context, &self->settings,   self->spec, self->session,
                                           self->store,      request->observer, started_ns, self->arena};
-    if (!(self->instance = instance_new(self->spec, problem, session_target(self->session), err)) ||
-        !(self->tuning = tuning_new(&tuning, problem, err)) || !tuning_search(self->tuning, err))
+    if (!(self->tuning = tuning_new(&tuning, problem, err)) || !tuning_search(self->tuning, err))
         return false;
     self->is_out_of_time = tuning_is_out_of_time(self->tuning);
     return tuning_conclude(self->tuning, (struct shard){0}, err);
@@ -164,7 +162,7 @@ static bool add_replacement(struct launch_tuning *self, const struct trial *tria
                             struct conditions *conditions, struct error *err)
 {
     struct candidate *candidate =
-        candidate_new(self->session, self->instance, trial->values, self->arena, err);
+        candidate_new(self->session, tuning_instance(self->tuning), trial->values, self->arena, err);
     if (!candidate)
         return false;
     struct unit *unit = candidate->variant.plans->units;
@@ -242,7 +240,6 @@ bool launch_tune(const struct launch_request *request, struct arena *arena, stru
     tuning_stop(self.tuning);
     session_close(self.session);
     tuning_free(self.tuning);
-    instance_free(self.instance);
     store_close(self.store);
     spec_free(self.spec);
     folder_remove(self.folder);

@@ -28,7 +28,6 @@ const char *suitable_ptx(const struct job *job, const struct target *target, str
                          struct replacement *replacement, struct error *err)
 {
     const struct seen_step *step = job->steps;
-    const int64_t *cluster = step->launch.cluster;
     struct arena scratch = {0};
     struct ptx_kernel kernel;
     struct buf own = {0};
@@ -37,7 +36,7 @@ const char *suitable_ptx(const struct job *job, const struct target *target, str
     const char *ptx = job_read_ptx(job, step, &scratch, &replacement->module, &replacement->module_bytes);
     if (step->origin && is_closed_library(step->origin))
         error_write(err, ERROR_ANSWER, CLOSED_LIBRARY);
-    else if (step->launch.cooperative || cluster[0] * cluster[1] * cluster[2] > 1)
+    else if (step->launch.cooperative || dimensions_volume(step->launch.cluster) > 1)
         error_write(err, ERROR_ANSWER, "its launch is cooperative, or has clusters");
     else if (!ptx_read_kernel(&scratch, ptx, step->symbol, &(struct kernel){0}))
         error_write(err, ERROR_ANSWER,

@@ -155,8 +155,7 @@ static bool add_pointer_type(struct reading *reading, const struct declaration *
     const char *name = given_type(reading, declared, &is_free);
     struct type type;
     const bool is_known = is_type(name, &type);
-    const bool takes_any =
-        is_known ? type.lanes > 1 && !scalar_is_float(type.scalar) : text_equal(name, "void");
+    const bool takes_any = is_known ? type_is_integer_vector(type) : text_equal(name, "void");
     if (is_expression(reading, name) || (is_known && !takes_any)) {
         add_default(reading, entry, "type", is_known ? scalar_row(type.scalar)->name : name);
         return true;
