@@ -31,6 +31,11 @@ template <int Count> __device__ __forceinline__ floats<Count> read(const float *
     return *reinterpret_cast<const floats<Count> *>(address);
 }
 
+template <typename Type, typename Distance> __device__ __forceinline__ Type *past(Type *address, Distance bytes)
+{
+    return (Type *)((char *)address + bytes);
+}
+
 __device__ __forceinline__ int a_slot(int row, int depth)
 {
     return LAYOUT_IS_transposed ? depth * a_pitch + row : row * a_pitch + depth;
@@ -65,28 +70,40 @@ struct operands {
     float a[TM], b[TN];
 };
 
-__device__ __forceinline__ void read_b(operands &into, const float *stage, corner at, int depth)
+// Where a thread's first operands are in a stage. All its others are at constant distances from these.
+struct source {
+    const float *a, *b;
+
+    __device__ __forceinline__ source moved(int bytes) const { return {past(a, bytes), past(b, bytes)}; }
+};
+
+__device__ __forceinline__ source source_in(const float *stage, corner at)
+{
+    return {stage + a_slot(at.row, 0), stage + a_floats + at.column};
+}
+
+__device__ __forceinline__ void read_b(operands &into, source from, int depth)
 {
 #pragma unroll
     for (int j = 0; j < TN; j += column_run) {
-        const auto run = read<column_run>(stage + a_floats + depth * BN + at.column + column_offset(j));
+        const auto run = read<column_run>(from.b + depth * BN + column_offset(j));
 #pragma unroll
         for (int e = 0; e < column_run; e++)
             into.b[j + e] = run.at[e];
     }
 }
 
-__device__ __forceinline__ operands read_operands(const float *stage, corner at, int depth)
+__device__ __forceinline__ operands read_operands(source from, int depth)
 {
     operands read_in;
 #pragma unroll
     for (int i = 0; i < TM; i += row_run) {
-        const auto run = read<row_run>(stage + a_slot(at.row + row_offset(i), depth));
+        const auto run = read<row_run>(from.a + a_slot(row_offset(i), depth));
 #pragma unroll
         for (int e = 0; e < row_run; e++)
             read_in.a[i + e] = run.at[e];
     }
-    read_b(read_in, stage, at, depth);
+    read_b(read_in, from, depth);
     return read_in;
 }
 
@@ -102,12 +119,12 @@ __device__ __forceinline__ void accumulate(float (&sums)[TM][TN], const operands
     }
 }
 
-template <int Unroll> __device__ __forceinline__ void multiply_slice(float (&sums)[TM][TN], const float *stage, corner at)
+template <int Unroll> __device__ __forceinline__ void multiply_slice(float (&sums)[TM][TN], source from)
 {
 #if LAYOUT_IS_transposed
 #pragma unroll Unroll
     for (int depth = 0; depth < BK; depth++)
-        accumulate(sums, read_operands(stage, at, depth));
+        accumulate(sums, read_operands(from, depth));
 #else
     // With A stored by rows, one read gives four steps' worth of a row.
 #pragma unroll(Unroll + 3) / 4
@@ -115,14 +132,14 @@ template <int Unroll> __device__ __forceinline__ void multiply_slice(float (&sum
         floats<4> of_a[TM];
 #pragma unroll
         for (int i = 0; i < TM; i++)
-            of_a[i] = read<4>(stage + a_slot(at.row + row_offset(i), depth));
+            of_a[i] = read<4>(from.a + a_slot(row_offset(i), depth));
 #pragma unroll
         for (int e = 0; e < 4; e++) {
             operands step;
 #pragma unroll
             for (int i = 0; i < TM; i++)
                 step.a[i] = of_a[i].at[e];
-            read_b(step, stage, at, depth + e);
+            read_b(step, from, depth + e);
             accumulate(sums, step);
         }
     }
@@ -147,8 +164,8 @@ template <int Rows, int Columns, int Width, int Span, int RowPitch, int ColumnPi
     static_assert(passes * threads * Width == Rows * Columns, "the threads must share a slice evenly");
 
     const float *from;
-    size_t pitch;
-    int to;
+    int pitch;
+    float *to; // in the first stage
     floats<Width> held[passes];
 
     // All sizes are powers of two, so a piece's place is its thread's plus its pass's, which is a constant.
@@ -159,28 +176,31 @@ template <int Rows, int Columns, int Width, int Span, int RowPitch, int ColumnPi
     }
     static __device__ __forceinline__ int slot(int piece) { return row(piece) * RowPitch + column(piece) * ColumnPitch; }
 
-    __device__ __forceinline__ mover(const float *matrix, size_t matrix_pitch)
-        : from(matrix + row(threadIdx.x) * matrix_pitch + column(threadIdx.x)), pitch(matrix_pitch), to(slot(threadIdx.x))
+    __device__ __forceinline__ mover(const float *matrix, int matrix_pitch, float *shared)
+        : from(matrix + (size_t)row(threadIdx.x) * matrix_pitch + column(threadIdx.x)), pitch(matrix_pitch),
+          to(shared + slot(threadIdx.x))
     {
     }
 
-    __device__ __forceinline__ void start(float *stage)
+    __device__ __forceinline__ const float *below(int rows) const { return past(from, (long long)pitch * (4 * rows)); }
+
+    __device__ __forceinline__ void start(int stage)
     {
 #pragma unroll
         for (int pass = 0; pass < passes; pass++) {
-            const float *source = from + row(pass * threads) * pitch + column(pass * threads);
+            const float *piece = below(row(pass * threads)) + column(pass * threads);
             if (ASYNC)
-                copy_async<Width>(stage + to + slot(pass * threads), source);
+                copy_async<Width>(past(to, stage) + slot(pass * threads), piece);
             else
-                held[pass] = read<Width>(source);
+                held[pass] = read<Width>(piece);
         }
     }
 
-    __device__ __forceinline__ void finish(float *stage)
+    __device__ __forceinline__ void finish(int stage)
     {
 #pragma unroll
         for (int pass = 0; pass < passes; pass++) {
-            float *target = stage + to + slot(pass * threads);
+            float *target = past(to, stage) + slot(pass * threads);
             if (ColumnPitch == 1)
                 *reinterpret_cast<floats<Width> *>(target) = held[pass];
             else
@@ -192,81 +212,95 @@ template <int Rows, int Columns, int Width, int Span, int RowPitch, int ColumnPi
 };
 
 // Fetches slice after slice of both matrices: `start` asks for one, and `finish` waits for the oldest.
+// A stage is named by its distance from the first, in bytes.
 struct feed {
 #if LAYOUT_IS_transposed
     mover<BM, BK, ASYNC ? 1 : WIDTH, 8, 1, a_pitch> a; // cp.async cannot transpose within a vector
 #else
     mover<BM, BK, WIDTH, BK, a_pitch, 1> a;
 #endif
-    mover<BK, BN, WIDTH, BN, BN, 1> b;
+    // Where it can, a thread stays within one row, and so needs only one address.
+    static constexpr int b_span = threads * WIDTH / BK < 32 ? 32 : threads * WIDTH / BK > BN ? BN : threads * WIDTH / BK;
+    mover<BK, BN, WIDTH, b_span, BN, 1> b;
 
-    __device__ __forceinline__ void start(float *stage, bool exists)
+    __device__ __forceinline__ void start(int stage)
     {
-        if (exists) {
-            a.start(stage);
-            b.start(stage + a_floats);
-            a.from += BK;
-            b.from += BK * b.pitch;
-        }
+        a.start(stage);
+        b.start(stage);
+        a.from += BK;
+        b.from = b.below(BK);
 #if ASYNC
         asm volatile("cp.async.commit_group;");
 #endif
     }
 
-    __device__ __forceinline__ void finish(float *stage)
+    __device__ __forceinline__ void finish(int stage)
     {
 #if ASYNC
         asm volatile("cp.async.wait_group %0;" ::"n"(STAGES - 2) : "memory");
 #else
         a.finish(stage);
-        b.finish(stage + a_floats);
+        b.finish(stage);
 #endif
         __syncthreads();
     }
 };
 
-// The fast way, with no bounds checks: for whole slices of a tile that lies within the matrices.
-__device__ __forceinline__ void multiply_whole(float (&sums)[TM][TN], float *shared, corner at, feed slices, int count)
+__device__ __forceinline__ int stage_after(int stage)
+{
+    return STAGES == 2 ? 4 * stage_floats - stage : stage == 4 * (STAGES - 1) * stage_floats ? 0 : stage + 4 * stage_floats;
+}
+
+// The fast way, with no bounds checks: for STAGES or more whole slices of a tile that lies within the matrices.
+__device__ __forceinline__ void multiply_whole(float (&sums)[TM][TN], source from, feed slices, int count)
 {
 #if STAGES == 1
     for (int slice = 0; slice < count; slice++) {
-        slices.start(shared, true);
-        slices.finish(shared);
-        multiply_slice<unroll>(sums, shared, at);
+        slices.start(0);
+        slices.finish(0);
+        multiply_slice<unroll>(sums, from);
         __syncthreads();
     }
 #else
 #pragma unroll
     for (int slice = 0; slice < STAGES - 1; slice++)
-        slices.start(shared + slice * stage_floats, slice < count);
-    slices.finish(shared);
-    int reading = 0, writing = (STAGES - 1) * stage_floats;
+        slices.start(4 * slice * stage_floats);
+    slices.finish(0);
+    int reading = 0, writing = 4 * (STAGES - 1) * stage_floats;
 #if PREFETCH
-    operands step = read_operands(shared, at, 0);
+    operands step = read_operands(from, 0);
 #endif
+    // Each instruction here takes the turn of a multiplication, so the last slices, which fetch nothing, are left out.
 #pragma unroll 1
-    for (int slice = STAGES - 1; slice < count + STAGES - 1; slice++) {
-        slices.start(shared + writing, slice < count);
+    for (int left = count - (STAGES - 1); left > 0; left--) {
+        slices.start(writing);
 #if PREFETCH
         // Each step's operands are read during the step before, even across the barrier.
 #pragma unroll unroll
         for (int depth = 1; depth < BK; depth++) {
-            const operands next = read_operands(shared + reading, at, depth);
+            const operands next = read_operands(from.moved(reading), depth);
             accumulate(sums, step);
             step = next;
         }
 #else
-        multiply_slice<unroll>(sums, shared + reading, at);
+        multiply_slice<unroll>(sums, from.moved(reading));
 #endif
-        slices.finish(shared + writing);
+        slices.finish(writing);
         writing = reading;
-        reading = reading == (STAGES - 1) * stage_floats ? 0 : reading + stage_floats;
+        reading = stage_after(reading);
 #if PREFETCH
-        const operands next = read_operands(shared + reading, at, 0);
+        const operands next = read_operands(from.moved(reading), 0);
         accumulate(sums, step);
         step = next;
 #endif
     }
+#if ASYNC
+    asm volatile("cp.async.wait_all;" ::: "memory");
+    __syncthreads();
+#endif
+#pragma unroll 1
+    for (int slice = 0; slice < STAGES - 1; slice++, reading = stage_after(reading))
+        multiply_slice<1>(sums, from.moved(reading));
     __syncthreads();
 #endif
 }
@@ -282,7 +316,7 @@ __device__ __forceinline__ void multiply_checked(float (&sums)[TM][TN], float *s
     for (int e = threadIdx.x; e < BK * BN; e += threads)
         shared[a_floats + e] = e / BN < depths && e % BN < columns ? b[(size_t)(e / BN) * n + e % BN] : 0;
     __syncthreads();
-    multiply_slice<1>(sums, shared, at);
+    multiply_slice<1>(sums, source_in(shared, at));
     __syncthreads();
 }
 
@@ -326,7 +360,7 @@ extern "C" __global__ void __launch_bounds__(multiplying::threads, multiplying::
     const int own_row = blockIdx.x / tiles_across * BM, own_column = blockIdx.x % tiles_across * BN;
 
     // A tile that would cross an edge moves back inside, and stores only its own part.
-    const bool fast = m >= BM && n >= BN && k >= BK && n % WIDTH == 0 && k % WIDTH == 0;
+    const bool fast = m >= BM && n >= BN && k >= STAGES * BK && n % WIDTH == 0 && k % WIDTH == 0;
     const int row = fast ? min(own_row, m - BM) : own_row, column = fast ? min(own_column, n - BN) : own_column;
     a += (size_t)row * k;
     b += column;
@@ -334,7 +368,8 @@ extern "C" __global__ void __launch_bounds__(multiplying::threads, multiplying::
     const corner at = thread_corner();
     float sums[TM][TN] = {};
     if (fast)
-        multiply_whole(sums, matmul_shared, at, feed{{a, (size_t)k}, {b, (size_t)n}}, k / BK);
+        multiply_whole(sums, source_in(matmul_shared, at), feed{{a, k, matmul_shared}, {b, n, matmul_shared + a_floats}},
+                       k / BK);
     for (int left = fast ? k % BK : k; left > 0; left -= BK)
         multiply_checked(sums, matmul_shared, at, a + (k - left), b + (size_t)(k - left) * n, m - row, n - column, left, n, k);
     store(sums, at, c + (size_t)row * n + column, {own_row - row, own_column - column}, m - row, n - column, n);

@@ -20,6 +20,7 @@ parameters:
   ASYNC: [false, true]              # fetch them with cp.async
   PREFETCH: [false, true]           # double buffering of the operands in registers too
   ORDER: [rows, columns]            # in which a thread goes over its tile
+  PRESSURE: [5, 0, 10]              # how freely ptxas uses registers, which also changes their banks
 
 constraints:
   - min(m, n, k) >= 1
@@ -40,6 +41,10 @@ constraints:
   - TM < 8 or (BK <= 16 and UNROLL == BK) or (ASYNC and BK == 32 and UNROLL == 8 and STAGES == 2)
   - TM < 8 or LAYOUT == 'padded' or PREFETCH or UNROLL < BK
   - TM < 8 or LAYOUT == 'transposed' or (ASYNC and STAGES == 2 and BK >= 16)
+  - PRESSURE == 5 or (TM * TN == 128 and ASYNC and PREFETCH)
+
+options:
+  - {flag: "-Xptxas=--register-usage-level=${PRESSURE}", when: PRESSURE != 5}
 
 launch:
   block: (BM // TM) * (BN // TN)

@@ -64,7 +64,9 @@ typedef struct gputune_options {
     gputune_reference_function *reference; /* takes the place of the space's own */
     const char *reference_name; /* is stored with the results; change it when the function changes */
     void *user;                 /* is passed to those two functions */
-    void *reserved[16];
+    const char *timing;         /* as for --timing */
+    const char *objective;      /* as for --objective */
+    void *reserved[14];
 } gputune_options;
 
 /* Later releases may add members at the end. */

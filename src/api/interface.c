@@ -2,6 +2,7 @@
 
 #include "export/entries.h"
 #include "space/arguments.h"
+#include "space/tensor_maps.h"
 #include "space/units.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ static void add_uses(struct uses *uses, const struct expr *expr)
 /* What an argument needs from elsewhere. */
 struct needs {
     struct uses uses;
-    bool has_live_value, has_own_pointer;
+    bool has_live_value, has_own_pointer, has_map_in_memory;
 };
 
 static bool is_own_scratch(const struct buffer_spec *buffer)
@@ -31,9 +32,13 @@ static void add_needs(const struct spec *spec, const struct argument_spec *argum
         add_uses(&needs->uses, argument->values[i]);
     for (size_t i = 0; i < argument->field_count; i++)
         add_needs(spec, &argument->fields[i], needs);
+    if (argument->map) {
+        uses_add(&needs->uses, argument->map->uses);
+        needs->has_map_in_memory |= argument->map->is_in_memory;
+    }
     needs->has_live_value |= argument->is_live;
     needs->has_own_pointer |=
-        argument->kind == ARGUMENT_POINTER ||
+        argument->kind == ARGUMENT_POINTER || argument->kind == ARGUMENT_TENSOR_MAP ||
         (argument->kind == ARGUMENT_BUFFER && is_own_scratch(&spec->buffers[argument->buffer]));
 }
 
@@ -80,7 +85,7 @@ static struct slot classify(const struct interface *interface, const struct argu
 int32_t interface_find_slot(const struct interface *interface, const struct argument_spec *argument)
 {
     for (size_t i = 0; i < interface->spec->argument_count; i++)
-        if (interface->spec->arguments[i].place == argument->place)
+        if (interface->spec->arguments[i].place == argument->place && !argument->map)
             return (int32_t)i;
     return NONE;
 }
@@ -142,6 +147,16 @@ static bool locate_buffers(struct interface *interface, size_t index, struct are
     return true;
 }
 
+static bool has_map_in_memory(const struct spec *spec)
+{
+    struct needs needs = {0};
+    for (const struct step_spec *step = spec->steps.items;
+         step && step < spec->steps.items + spec->steps.count; step++)
+        for (size_t i = 0; i < step->argument_count; i++)
+            add_needs(spec, &step->arguments[i], &needs);
+    return needs.has_map_in_memory;
+}
+
 static bool check_features(const struct spec *spec, struct error *err)
 {
     const struct {
@@ -150,6 +165,7 @@ static bool check_features(const struct spec *spec, struct error *err)
     } features[] = {
         {spec->program != NULL, "is a whole program's space"},
         {spec->texture_count > 0, "has textures or surfaces"},
+        {has_map_in_memory(spec), "has a tensor map by pointer"},
         {spec->symbols.count > 0, "has `symbols`"},
         {spec->automatic.is_on, "has `automatic: true`"},
     };
@@ -191,7 +207,10 @@ bool interface_build(struct interface *interface, struct spec *spec, struct erro
     for (size_t i = 0; i < spec->buffer_count; i++)
         interface->origins[i] = (struct buffer_origin){NONE, 0, 1};
     for (size_t i = 0; i < spec->argument_count; i++) {
-        const struct slot slot = interface->slots[i] = classify(interface, &spec->arguments[i], passed);
+        const struct argument_spec *argument = &spec->arguments[i];
+        if (argument->map && interface->origins[argument->map->buffer].slot == NONE)
+            argument = tensor_map_buffer_argument(spec, argument->map, arena);
+        const struct slot slot = interface->slots[i] = classify(interface, argument, passed);
         passed |= slot.passing == PASS_SIZE ? UINT64_C(1) << slot.entry : 0;
         if (!locate_buffers(interface, i, arena, err))
             return false;

@@ -10,10 +10,11 @@ enum passing {
     PASS_ARRAY, /* a buffer's address */
     PASS_SIZE,  /* an integer that is a problem entry */
     PASS_VALUE, /* any other value, or a struct */
-    PASS_OWN,   /* the library supplies it: scratch, or what depends on the variant */
+    PASS_OWN,   /* the library supplies it: scratch, a tensor map, or what depends on the variant */
 };
 
-/* One of the space's `arguments`. */
+/* One of the space's `arguments`. In the place of a tensor map, the caller passes its buffer, unless an
+ * earlier argument has that. */
 struct slot {
     const struct argument_spec *spec;
     enum passing passing;
@@ -42,7 +43,7 @@ struct interface {
 
 /* It lives in the spec's arena. Refuses a space that the library cannot launch. */
 bool interface_build(struct interface *interface, struct spec *spec, struct error *err);
-/* Its place among the slots, or NONE if a step declares it. */
+/* The slot that has its value; or NONE if a step declares it, or it is a tensor map. */
 int32_t interface_find_slot(const struct interface *interface, const struct argument_spec *argument);
 
 struct array_facts {

@@ -30,6 +30,15 @@ static bool read_duration(double seconds, double fallback, const char *name, uin
     return true;
 }
 
+static bool read_mode(const gputune_options *options, struct mode *mode, struct error *err)
+{
+    if (options->timing && !timing_parse(options->timing, &mode->timing, err))
+        return error_prefix(err, "the timing is %.100s: ", options->timing);
+    if (options->objective && !objective_parse(options->objective, &mode->objective, err))
+        return error_prefix(err, "the objective is %.100s: ", options->objective);
+    return mode_complete(mode, false, options->timing != NULL, err);
+}
+
 /* Live data is not stored, so no earlier result is known to hold for it, and each tuning is `fresh`. */
 static bool read_options(gputune_kernel *kernel, const gputune_options *options, struct error *err)
 {
@@ -43,7 +52,7 @@ static bool read_options(gputune_kernel *kernel, const gputune_options *options,
     kernel->settings = (struct tune_settings){
         .session = {.jobs = options->jobs,
                     .compile_timeout_ns = COMPILE_TIMEOUT_S * SECOND_NS,
-                    .warm_l2 = options->warm_l2},
+                    .mode.warm_l2 = options->warm_l2},
         .search = {.strategy = arena_text(arena, strategy), .seed = 1, .max_evals = options->max_evals},
         .fresh = true,
         .replaces = options->replace,
@@ -52,7 +61,8 @@ static bool read_options(gputune_kernel *kernel, const gputune_options *options,
         return error_set(err, ERROR_INPUT, "there is no strategy %.100s", strategy);
     if (options->jobs > JOBS_LIMIT)
         return error_set(err, ERROR_INPUT, "more jobs than the limit of %d", JOBS_LIMIT);
-    return read_duration(options->budget_s, DEFAULT_BUDGET_S, "budget", &kernel->settings.search.budget_ns,
+    return read_mode(options, &kernel->settings.session.mode, err) &&
+           read_duration(options->budget_s, DEFAULT_BUDGET_S, "budget", &kernel->settings.search.budget_ns,
                          err) &&
            read_duration(options->timeout_s, DEFAULT_TIMEOUT_S, "timeout",
                          &kernel->settings.session.timeout_ns, err);
@@ -124,9 +134,9 @@ static bool set_up(gputune_kernel *kernel, const struct kernel_request *request,
     kernel->python = from_here(request->python, &kernel->arena);
     if (request->has_reference)
         name_function(kernel, request);
-    kernel->launcher = launcher_new(&(struct launcher_setup){&kernel->interface, kernel->db,
-                                                             kernel->settings.session.warm_l2, key_entries,
-                                                             kernel->function.fingerprint});
+    kernel->launcher =
+        launcher_new(&(struct launcher_setup){&kernel->interface, kernel->db, kernel->settings.session.mode,
+                                              key_entries, kernel->function.fingerprint});
     return true;
 }
 

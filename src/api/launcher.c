@@ -143,8 +143,8 @@ static bool try_winners(struct choosing *choosing, struct error *err)
     const struct launcher_setup *setup = &launcher->setup;
     const struct occasion *occasion = &choosing->choice->occasion;
     const struct wanted_winner wanted = {
-        setup->interface->spec, occasion->problem,  occasion->alignments, choosing->target,
-        setup->warm_l2,         setup->key_entries, launcher->entries,    setup->reference != NULL};
+        setup->interface->spec, occasion->problem, occasion->alignments,    choosing->target, setup->mode,
+        setup->key_entries,     launcher->entries, setup->reference != NULL};
     struct arena arena = {0};
     size_t count = 0;
     const struct ranked_winner *ranked = winners_rank(&launcher->winners, &wanted, &arena, &count);

@@ -4,12 +4,13 @@
 #define API_LAUNCHER_H
 
 #include "api/interface.h"
+#include "core/mode.h"
 
 /* All of it must outlive the launcher. */
 struct launcher_setup {
     const struct interface *interface;
     const char *db;
-    bool warm_l2;
+    struct mode mode;
     uint64_t key_entries;  /* a bit for each problem entry whose change calls for tuning */
     const char *reference; /* the fingerprint of the caller's function; may be null */
 };

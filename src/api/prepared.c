@@ -110,11 +110,13 @@ static bool plan_arguments(struct prepared_step *prepared, const struct interfac
         slots[i] = NONE;
         if (!argument_build(&from->arguments[i], bindings, arena, &step->arguments[i], err))
             return false;
-        patched_bytes += step->arguments[i].pointer_count ? step->arguments[i].size : 0;
+        patched_bytes +=
+            step->arguments[i].pointer_count || step->arguments[i].map_count ? step->arguments[i].size : 0;
     }
     return patched_bytes <= PATCHED_BYTES_LIMIT ||
            error_set(err, ERROR_INPUT,
-                     "%s: the structs that point to scratch are larger than the limit of %d bytes",
+                     "%s: the tensor maps and the structs that point to scratch are larger than the limit of "
+                     "%d bytes",
                      from->place, PATCHED_BYTES_LIMIT);
 }
 
@@ -137,8 +139,8 @@ static bool plan_step(struct prepared *prepared, const struct interface *interfa
         return false;
     if (!is_wanted || (from->kernel && launches_nothing(&step.step.launch)))
         return true;
-    bool ok = from->kernel ? check_fits(&step.step, bindings->device, arena, err) &&
-                                 plan_arguments(&step, interface, from, bindings, arena, err)
+    bool ok = from->kernel ? plan_arguments(&step, interface, from, bindings, arena, err) &&
+                                 check_fits(&step.step, bindings->device, arena, err)
                            : plan_memset(&step, interface->spec, from, bindings, arena, err);
     *ARENA_PUSH(arena, prepared->steps, prepared->step_count) = step;
     return ok;

@@ -6,7 +6,7 @@
 #include "api/expectations.h"
 #include "api/winners.h"
 
-/* Of the arguments of one step that have addresses written into them. */
+/* Of the arguments of one step that have addresses or tensor maps written into them. */
 enum { PATCHED_BYTES_LIMIT = 4096 };
 
 struct prepared_step {

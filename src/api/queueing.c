@@ -47,17 +47,23 @@ static const void *callers_value(const struct queueing *queueing, int32_t index)
     return given ? given : queueing->prepared->expectations[index].value.bytes;
 }
 
-/* An argument with addresses is copied to `*room`, which then moves on. */
-static const void *own_value(const struct queueing *queueing, const struct argument *argument, char **room)
+/* An argument with addresses or maps is copied to `*room`, which then moves on. A failure is left in
+ * `status`. */
+static const void *own_value(const struct queueing *queueing, const struct argument *argument, char **room,
+                             CUresult *status)
 {
-    if (!argument->pointer_count)
+    if (!argument->pointer_count && !argument->map_count)
         return argument->bytes;
     char *bytes = memcpy(*room, argument->bytes, argument->size);
     *room += argument->size;
-    for (const struct pointer *at = argument->pointers; at < argument->pointers + argument->pointer_count;
-         at++)
+    for (const struct pointer *at = argument->pointers;
+         at && at < argument->pointers + argument->pointer_count; at++)
         memcpy(bytes + at->offset, &(CUdeviceptr){address_of(queueing, at->buffer) + at->into},
                sizeof(CUdeviceptr));
+    for (size_t i = 0; i < argument->map_count && *status == CUDA_SUCCESS; i++) {
+        const struct tensor_map *map = &argument->maps[i];
+        *status = launching_encode_map(map, address_of(queueing, map->buffer), bytes + map->offset);
+    }
     return bytes;
 }
 
@@ -67,12 +73,15 @@ static CUresult queue_kernel(const struct queueing *queueing, const struct prepa
     const void *arguments[ARGUMENT_LIMIT];
     _Alignas(CUdeviceptr) char patched[PATCHED_BYTES_LIMIT];
     char *room = patched;
+    CUresult status = CUDA_SUCCESS;
     for (size_t i = 0; i < step->argument_count; i++)
-        arguments[i] = prepared->slots[i] == NONE ? own_value(queueing, &step->arguments[i], &room)
+        arguments[i] = prepared->slots[i] == NONE ? own_value(queueing, &step->arguments[i], &room, &status)
                                                   : callers_value(queueing, prepared->slots[i]);
     if (prepared->sets_carveout)
         launching_set_carveout(prepared->function, step);
-    return launching_queue(prepared->function, &step->launch, (void **)arguments, queueing->call->stream);
+    return status ? status
+                  : launching_queue(prepared->function, &step->launch, (void **)arguments,
+                                    queueing->call->stream);
 }
 
 /* Scratch is allocated in the stream's order, so that launches in several streams or graphs never share it.

@@ -82,7 +82,7 @@ static bool set_up(const gputune_kernel *kernel, const struct current *current, 
     if (!target)
         return false;
     gpu->target = *target;
-    gpu->warm_l2 = kernel->settings.session.warm_l2;
+    gpu->warm_l2 = kernel->settings.session.mode.warm_l2;
     gpu->beat = ignore_beat;
     return gpu_acquire(gpu) && load_helpers(kernel, gpu) &&
            (timing_reserve(gpu) || error_set(&gpu->err, ERROR_MACHINE, "out of GPU memory"));

@@ -170,7 +170,7 @@ static bool covers_alignments(const struct wanted_winner *wanted, const struct t
     return true;
 }
 
-/* Zero only for the same model, alignments and L2 mode. Architectures are ranked as in the exported header.
+/* Zero only for the same model, alignments and mode. Architectures are ranked as in the exported header.
  */
 static int64_t gpu_gap(const struct wanted_winner *wanted, const struct task *task, const char *alignments)
 {
@@ -178,7 +178,7 @@ static int64_t gpu_gap(const struct wanted_winner *wanted, const struct task *ta
     const int64_t arch_gap =
         1000 * (int64_t)(arch / 10 != tuned / 10) + 2 * llabs(arch - tuned) + (arch < tuned);
     const bool has_other_settings =
-        task->warm_l2 != wanted->warm_l2 || !text_equal(task->alignments, alignments);
+        !mode_equal(task->mode, wanted->mode) || !text_equal(task->alignments, alignments);
     return 2 * (text_equal(task->target.name, wanted->target->name) ? 0 : 1 + arch_gap) + has_other_settings;
 }
 

@@ -36,7 +36,7 @@ struct wanted_winner {
     const struct value *problem;
     const uint8_t *alignments;
     const struct target *target;
-    bool warm_l2;
+    struct mode mode;
     uint64_t key_entries,
         compared_entries; /* a bit for each; the second are those that nearness depends on */
     bool has_reference;
@@ -44,7 +44,7 @@ struct wanted_winner {
 
 struct ranked_winner {
     struct stored_winner *winner;
-    bool is_tuned; /* for this key, GPU, L2 mode, alignment and reference, so that the call needs no tuning */
+    bool is_tuned; /* for this key, GPU, mode, alignment and reference, so that the call needs no tuning */
     int64_t gpu_gap;
     double size_ratio;
 };

@@ -10,4 +10,6 @@
 /* Monotonic. */
 uint64_t clock_ns(void);
 
+void clock_sleep(uint64_t duration_ns);
+
 #endif

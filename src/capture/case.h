@@ -7,7 +7,7 @@
 #include "source/cubin.h"
 #include "source/signature.h"
 
-enum member_kind { MEMBER_VALUES, MEMBER_POINTER, MEMBER_TEXTURE, MEMBER_STRUCT };
+enum member_kind { MEMBER_VALUES, MEMBER_POINTER, MEMBER_TEXTURE, MEMBER_TENSOR_MAP, MEMBER_STRUCT };
 
 /* A parameter, or a field of one. */
 struct member {
@@ -16,8 +16,9 @@ struct member {
     const unsigned char *bytes;
     struct type type;
     size_t count;     /* of scalars */
-    uint64_t address; /* of a pointer */
+    uint64_t address; /* of a pointer or a tensor map */
     const struct seen_texture *texture;
+    const struct tensor_map *map;
     struct member *fields;
     size_t field_count;
     bool is_size; /* the grid is worked out from it, so it is a problem entry */

@@ -93,6 +93,43 @@ static const char *texture_keys(const struct captured_case *captured, const stru
     return buf_finish(&keys, arena);
 }
 
+static void write_sizes(struct buf *out, const char *key, const int64_t *sizes, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        if (i)
+            buf_printf(out, ", %" PRId64, sizes[i]);
+        else
+            buf_printf(out, ", %s: [%" PRId64, key, sizes[i]);
+    buf_puts(out, count ? "]" : "");
+}
+
+static const char *tensor_map_keys(const struct captured_case *captured, const struct member *member)
+{
+    const struct tensor_map *map = member->map;
+    const struct segment *segment = case_segment_at(captured, member->address);
+    const struct {
+        const char *key;
+        int64_t bytes;
+    } sizes[] = {{"offset", (int64_t)(member->address - segment->address)},
+                 {"swizzle", map->swizzle},
+                 {"interleave", map->interleave},
+                 {"l2_promotion", map->l2_promotion}};
+    struct buf keys = {0};
+    bool skips_elements = false;
+    buf_printf(&keys, "tensor_map: {of: %s, type: %s", segment->name, tensor_map_type(map->type)->name);
+    write_sizes(&keys, "dims", map->dims, map->rank);
+    write_sizes(&keys, "strides", map->strides, map->rank - 1);
+    write_sizes(&keys, "box", map->box, map->rank);
+    for (uint32_t i = 0; i < map->rank; i++)
+        skips_elements |= map->element_strides[i] != 1;
+    write_sizes(&keys, "element_strides", map->element_strides, skips_elements ? map->rank : 0);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        if (sizes[i].bytes)
+            buf_printf(&keys, ", %s: %" PRId64, sizes[i].key, sizes[i].bytes);
+    buf_puts(&keys, map->fills_nan ? ", out_of_bounds: nan}" : "}");
+    return buf_finish(&keys, captured->arena);
+}
+
 static bool has_struct_elements(const struct segment *segment)
 {
     return segment->element.fields && segment->use.bytes % segment->element.bytes == 0;
@@ -143,6 +180,8 @@ static const char *member_keys(const struct captured_case *captured, const struc
 {
     if (member->kind == MEMBER_TEXTURE)
         return texture_keys(captured, member->texture);
+    if (member->kind == MEMBER_TENSOR_MAP)
+        return tensor_map_keys(captured, member);
     if (member->kind == MEMBER_VALUES)
         return value_keys(member, captured->arena);
     const struct segment *segment = case_segment_at(captured, member->address);
@@ -154,6 +193,8 @@ static const char *member_keys(const struct captured_case *captured, const struc
 static void write_member(const struct captured_case *captured, const struct member *member, int indent,
                          struct buf *out)
 {
+    if (member->kind == MEMBER_TENSOR_MAP)
+        buf_printf(out, "%*s# If a parameter changes the tile, write the box in terms of it.\n", indent, "");
     if (member->kind != MEMBER_STRUCT) {
         buf_printf(out, "%*s- {name: %s, %s}\n", indent, "", member->name, member_keys(captured, member));
         return;

@@ -227,6 +227,35 @@ static bool describe_word(const struct describing *describing, const struct decl
     return true;
 }
 
+static const struct tensor_map *find_map(const struct describing *describing,
+                                         const struct seen_parameter *parameter, size_t at)
+{
+    const struct job *job = describing->captured->job;
+    if ((at | parameter->size) % TENSOR_MAP_ALIGNMENT || at + TENSOR_MAP_BYTES > parameter->size ||
+        !is_address(job, word_at(parameter->bytes + at)))
+        return NULL;
+    for (size_t i = 0; i < job->tensor_map_count; i++)
+        if (job->tensor_maps[i].shape_key == tensor_map_shape_key(parameter->bytes + at))
+            return &job->tensor_maps[i].map;
+    return NULL;
+}
+
+/* Programs also move any data through maps of plain bits, so those say nothing of its type. */
+static void describe_map(const struct describing *describing, const struct tensor_map *map,
+                         struct member *member)
+{
+    const struct tensor_map_type *type = tensor_map_type(map->type);
+    struct type number = {SCALAR_FLOAT32, 1}; /* tfloat32 and the like are stored as that */
+    type_parse(type->name, &number, &(struct error){0});
+    member->kind = MEMBER_TENSOR_MAP;
+    member->map = map;
+    member->address = word_at(member->bytes);
+    add_reference(describing, (struct reference_to){
+                                  member->address, arena_printf(describing->arena, "%s_data", member->name),
+                                  text_starts(type->name, "uint") ? unknown_element : known_element(number),
+                                  unknown_element, .is_argument = true});
+}
+
 static bool is_special(const struct describing *describing, const struct seen_parameter *parameter, size_t at)
 {
     const struct job *job = describing->captured->job;
@@ -236,7 +265,8 @@ static bool is_special(const struct describing *describing, const struct seen_pa
     return is_address(job, word) || find_texture(describing, word);
 }
 
-/* Where the source does not show a layout: its pointers and handles, and between them its plain words. */
+/* Where the source does not show a layout: its pointers, handles and tensor maps, and between them its plain
+ * words. */
 static bool describe_raw(const struct describing *describing, const struct seen_parameter *parameter,
                          struct member *member)
 {
@@ -247,13 +277,16 @@ static bool describe_raw(const struct describing *describing, const struct seen_
         for (end = at + POINTER_BYTES;
              !is_word && end < parameter->size && !is_special(describing, parameter, end);)
             end += POINTER_BYTES;
-        end = MIN(end, parameter->size);
+        const struct tensor_map *map = find_map(describing, parameter, at);
+        end = map ? at + TENSOR_MAP_BYTES : MIN(end, parameter->size);
         struct member *field = ARENA_PUSH(describing->arena, member->fields, member->field_count);
         *field = (struct member){.name = arena_printf(describing->arena, "%s_at_%zu", member->name, at),
                                  .bytes = parameter->bytes + at,
                                  .type = {word, 1},
                                  .count = (end - at) / scalar_bytes(word)};
-        if (is_word && !describe_word(describing, &(struct declaration){.type = ""}, field))
+        if (map)
+            describe_map(describing, map, field);
+        else if (is_word && !describe_word(describing, &(struct declaration){.type = ""}, field))
             return false;
     }
     return true;
@@ -293,8 +326,11 @@ static bool describe_parameter(const struct describing *describing, size_t index
     const struct seen_parameter *parameter = &describing->step->seen->parameters[index];
     struct declaration declared = declare(describing, index);
     struct member *member = &describing->step->members[index];
-    if (text_starts(declared.type, "CUtensorMap"))
-        return error_set(describing->captured->err, ERROR_ANSWER, "%s is a tensor map", declared.name);
+    if (parameter->size == TENSOR_MAP_BYTES && find_map(describing, parameter, 0)) {
+        *member = (struct member){.name = declared.name, .bytes = parameter->bytes};
+        describe_map(describing, find_map(describing, parameter, 0), member);
+        return true;
+    }
     if (layout_of(describing, &declared, 0).size == parameter->size)
         return describe_member(describing, parameter->bytes, declared, 0, member);
     *member = (struct member){.name = declared.name, .bytes = parameter->bytes};

@@ -128,6 +128,18 @@ static void take_texture(struct reading *reading)
         !texture->is_surface && !scalar_is_float(seen->type.scalar) && scalar_bytes(seen->type.scalar) < 4;
 }
 
+static void take_tensor_map(struct reading *reading)
+{
+    struct seen_tensor_map seen = {.shape_key = next(reading)};
+    size_t size = 0;
+    const unsigned char *bytes = hex_decode(reading->rest, reading->arena, &size);
+    if (size != sizeof seen.map)
+        return;
+    memcpy(&seen.map, bytes, size);
+    if (seen.map.rank >= 1 && seen.map.rank <= TENSOR_MAP_RANK_LIMIT && tensor_map_type(seen.map.type))
+        *ARENA_PUSH(reading->arena, reading->job->tensor_maps, reading->job->tensor_map_count) = seen;
+}
+
 static void take_refusal(struct reading *reading)
 {
     uint64_t kind = next(reading);
@@ -160,10 +172,10 @@ static void take_record(void *context, const char *key, const char *value)
     static const struct {
         const char *key;
         void (*take)(struct reading *reading);
-    } rows[] = {{"step", take_step},        {"launched", take_launch_time}, {"parameter", take_parameter},
-                {"region", take_region},    {"pointer", take_pointer},      {"changed", take_change},
-                {"texture", take_texture},  {"refused", take_refusal},      {"captured", take_captured},
-                {"left_out", take_left_out}};
+    } rows[] = {{"step", take_step},         {"launched", take_launch_time}, {"parameter", take_parameter},
+                {"region", take_region},     {"pointer", take_pointer},      {"changed", take_change},
+                {"texture", take_texture},   {"refused", take_refusal},      {"captured", take_captured},
+                {"left_out", take_left_out}, {"tensor_map", take_tensor_map}};
     struct reading *reading = context;
     reading->rest = value;
     if (text_equal(key, "timed"))

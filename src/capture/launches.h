@@ -50,6 +50,11 @@ struct seen_texture {
     struct texture texture;
 };
 
+struct seen_tensor_map {
+    uint64_t shape_key;
+    struct tensor_map map; /* with no buffer and no offsets */
+};
+
 /* What to capture, and what was. */
 struct job {
     const char *kernels; /* as --kernel takes them */
@@ -67,6 +72,8 @@ struct job {
     size_t pointer_count;
     struct seen_texture *textures;
     size_t texture_count;
+    struct seen_tensor_map *tensor_maps;
+    size_t tensor_map_count;
     bool is_complete;
     bool is_partial;      /* some memory that it may reach was past the limit */
     struct error refusal; /* its kind is zero if there was none */

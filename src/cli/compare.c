@@ -40,12 +40,13 @@ static bool run(struct invocation *invocation, void *parsed)
     const struct compare_options *options = parsed;
     struct store *store = store_open(options->db, STORE_READ, invocation->err);
     struct entries entries = {0};
-    json_t *probes = store && entries_for_showing(&entries, store,
-                                                  &(struct selection){invocation_operand(invocation), NULL,
-                                                                      options->sets, L2_BOTH},
-                                                  TRIALS_ALL, invocation->err)
-                         ? store_load_snapshots(store, SNAPSHOT_PROBE, invocation->err)
-                         : NULL;
+    json_t *probes =
+        store && entries_for_showing(
+                     &entries, store,
+                     &(struct selection){invocation_operand(invocation), NULL, options->sets, {0}},
+                     TRIALS_ALL, invocation->err)
+            ? store_load_snapshots(store, SNAPSHOT_PROBE, invocation->err)
+            : NULL;
     struct comparisons comparisons =
         comparisons_of(entries.runs, probes ? entries.run_count : 0, probes, &invocation->arena);
     bool ok = probes && (comparisons.count || nothing_to_compare(invocation, &entries));

@@ -21,7 +21,7 @@ static const struct option_row rows[] = {
     {FLAG_DEVICE, MEMBER(settings.session.device)},
     {FLAG_SET, MEMBER(sets), .help = "a problem size or a parameter's value; repeatable"},
     {FLAG_BASELINE, MEMBER(settings.baseline)},
-    {FLAG_L2, MEMBER(settings.session.warm_l2)},
+    {FLAG_L2, MEMBER(settings.session.mode.warm_l2)},
     {FLAG_SEED, MEMBER(settings.seed), .help = "the seed of the input data"},
     {FLAG_TIMEOUT, MEMBER(settings.session.timeout_ns)},
     {FLAG_COMPILE_TIMEOUT, MEMBER(settings.session.compile_timeout_ns)},

@@ -15,7 +15,9 @@ static const struct option_row rows[] = {
     {FLAG_EMBED, MEMBER(request.settings.embed)},
     {FLAG_STORED_SIZE, MEMBER(request.selection.sets)},
     {FLAG_GPU, MEMBER(request.selection.gpu)},
-    {FLAG_STORED_L2, MEMBER(request.selection.l2)},
+    {FLAG_STORED_L2, MEMBER(request.selection.mode.l2)},
+    {FLAG_STORED_TIMING, MEMBER(request.selection.mode.timing)},
+    {FLAG_STORED_OBJECTIVE, MEMBER(request.selection.mode.objective)},
     {FLAG_STEP, MEMBER(request.settings.step)},
     {FLAG_DB, MEMBER(db)},
     {FLAG_JSON, MEMBER(json)},
@@ -48,7 +50,7 @@ const struct command command_export = {
     .details =
         "Writes the winners for every stored GPU and size as one self-contained header, to standard output "
         "unless -o is given. "
-        "It needs no GPU, and refuses if the space file or its sources have changed since they were tuned. "
+        "It needs no GPU, and refuses if your space file or its sources have changed since they were tuned. "
         "--set and --gpu choose among the winners.\n\n"
         "gputune export repack -o repack_tuned.h\ngputune export blur.yaml --format source -o blur_tuned.cu",
     .options = {rows, COUNT_OF(rows), sizeof(struct export_options)},

@@ -9,6 +9,22 @@ static void add_l2_modes(struct texts *words, struct arena *arena)
     texts_add(words, arena, "warm");
 }
 
+static void add_all(struct texts *words, struct arena *arena, const char *const *names)
+{
+    for (; *names; names++)
+        texts_add(words, arena, *names);
+}
+
+static void add_timings(struct texts *words, struct arena *arena)
+{
+    add_all(words, arena, timing_names);
+}
+
+static void add_objectives(struct texts *words, struct arena *arena)
+{
+    add_all(words, arena, objective_names);
+}
+
 static const struct flag flags[] = {
     [FLAG_DEVICE] = {"device", &device_parser, .letter = 'd', .argument = "N", .fallback = "0",
                      .help = "the GPU to use, as gputune devices numbers them"},
@@ -48,6 +64,19 @@ static const struct flag flags[] = {
                         .help =
                             "only results that were timed in this mode; otherwise, whichever was tuned last",
                         .add_choices = add_l2_modes},
+    [FLAG_TIMING] = {"timing", &timing_parser, .argument = "MODE", .fallback = "burst",
+                     .help = "burst times single launches; graph, many in a CUDA graph; sustained, the "
+                             "finalists under steady load",
+                     .add_choices = add_timings},
+    [FLAG_OBJECTIVE] = {"objective", &objective_parser, .argument = "time|energy", .fallback = "time",
+                        .help = "what the winner has least of; energy is measured under steady load",
+                        .add_choices = add_objectives},
+    [FLAG_STORED_TIMING] = {"timing", &timing_filter_parser, .argument = "MODE",
+                            .help = "only results with burst, graph or sustained timing",
+                            .add_choices = add_timings},
+    [FLAG_STORED_OBJECTIVE] = {"objective", &objective_filter_parser, .argument = "time|energy",
+                               .help = "only results that were ranked by this",
+                               .add_choices = add_objectives},
     [FLAG_FRESH] = {"fresh", &switch_parser, .help = "ignore stored results"},
     [FLAG_REPLACE] = {"replace", &switch_parser,
                       .help = "export this run's winner, even if an earlier run found a faster variant"},

@@ -130,11 +130,32 @@ void add_strategy_names(struct texts *words, struct arena *arena)
 
 static bool parse_l2_filter(const char *text, void *field, struct arena *arena, struct error *err)
 {
-    bool is_warm = false;
-    if (!parse_l2(text, &is_warm, arena, err))
-        return false;
-    *(enum l2_filter *)field = is_warm ? L2_WARM : L2_COLD;
-    return true;
+    *(const char **)field = text;
+    return parse_l2(text, &(bool){0}, arena, err);
+}
+
+static bool parse_timing(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    return timing_parse(text, field, err);
+}
+
+static bool parse_timing_filter(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    *(const char **)field = text;
+    return parse_timing(text, &(enum timing){0}, arena, err);
+}
+
+static bool parse_objective(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    (void)arena;
+    return objective_parse(text, field, err);
+}
+
+static bool parse_objective_filter(const char *text, void *field, struct arena *arena, struct error *err)
+{
+    *(const char **)field = text;
+    return parse_objective(text, &(enum objective){0}, arena, err);
 }
 
 static bool parse_strategy(const char *text, void *field, struct arena *arena, struct error *err)
@@ -190,6 +211,10 @@ const struct parser jobs_parser = {parse_jobs, sizeof(uint64_t)};
 const struct parser duration_parser = {parse_duration, sizeof(uint64_t)};
 const struct parser bytes_parser = {parse_bytes, sizeof(uint64_t)};
 const struct parser l2_parser = {parse_l2, sizeof(bool)};
-const struct parser l2_filter_parser = {parse_l2_filter, sizeof(enum l2_filter)};
+const struct parser l2_filter_parser = {parse_l2_filter, sizeof(const char *)};
+const struct parser timing_parser = {parse_timing, sizeof(enum timing)};
+const struct parser timing_filter_parser = {parse_timing_filter, sizeof(const char *)};
+const struct parser objective_parser = {parse_objective, sizeof(enum objective)};
+const struct parser objective_filter_parser = {parse_objective_filter, sizeof(const char *)};
 const struct parser strategy_parser = {parse_strategy, sizeof(const char *)};
 const struct parser cuda_version_parser = {parse_cuda_version, sizeof(uint64_t)};

@@ -16,20 +16,22 @@ struct parser {
 };
 
 /* Beside each is the type of its field. */
-extern const struct parser switch_parser;       /* bool */
-extern const struct parser text_parser;         /* const char * */
-extern const struct parser list_parser;         /* struct texts */
-extern const struct parser devices_parser;      /* struct device_list */
-extern const struct parser device_parser;       /* int */
-extern const struct parser seed_parser;         /* uint64_t */
-extern const struct parser count_parser;        /* uint64_t */
-extern const struct parser jobs_parser;         /* uint64_t */
-extern const struct parser duration_parser;     /* uint64_t */
-extern const struct parser bytes_parser;        /* uint64_t */
-extern const struct parser l2_parser;           /* bool */
-extern const struct parser l2_filter_parser;    /* enum l2_filter */
-extern const struct parser strategy_parser;     /* const char * */
-extern const struct parser cuda_version_parser; /* uint64_t */
+extern const struct parser switch_parser;    /* bool */
+extern const struct parser text_parser;      /* const char * */
+extern const struct parser list_parser;      /* struct texts */
+extern const struct parser devices_parser;   /* struct device_list */
+extern const struct parser device_parser;    /* int */
+extern const struct parser seed_parser;      /* uint64_t */
+extern const struct parser count_parser;     /* uint64_t */
+extern const struct parser jobs_parser;      /* uint64_t */
+extern const struct parser duration_parser;  /* uint64_t */
+extern const struct parser bytes_parser;     /* uint64_t */
+extern const struct parser l2_parser;        /* bool */
+extern const struct parser timing_parser;    /* enum timing */
+extern const struct parser objective_parser; /* enum objective */
+extern const struct parser l2_filter_parser, timing_filter_parser, objective_filter_parser; /* const char * */
+extern const struct parser strategy_parser;                                                 /* const char * */
+extern const struct parser cuda_version_parser;                                             /* uint64_t */
 
 /* Reads 90, 9.0, sm_90 or sm_90a. */
 bool parse_arch(const char *text, int64_t *arch, struct error *err);

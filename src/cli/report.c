@@ -68,7 +68,7 @@ static bool gather_runs(struct entries *entries, struct store *store, const stru
 static bool run(struct invocation *invocation, void *parsed)
 {
     const struct report_options *options = parsed;
-    const struct selection selection = {invocation_operand(invocation), options->gpu, options->sets, L2_BOTH};
+    const struct selection selection = {invocation_operand(invocation), options->gpu, options->sets, {0}};
     if (options->sets.count && !selection.space)
         return error_set(invocation->err, ERROR_INPUT, "--set needs a SPACE");
     struct store *store = store_open(options->db, STORE_READ, invocation->err);

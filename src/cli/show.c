@@ -35,14 +35,15 @@ static bool dump_file(struct invocation *invocation, const struct show_options *
     return true;
 }
 
-/* The L2 mode is named only where there are runs in both. */
+/* The mode is named only where there are runs in several. */
 static const char *full_name(const struct entries *entries, const struct task *task, struct arena *arena)
 {
     size_t modes = 0;
     for (size_t i = 0; i < entries->run_count; i++)
         modes += key_equal(task_problem_key(&entries->runs[i].task), task_problem_key(task));
-    return arena_printf(arena, "%s %s %s%s", task->space, task->target.name, task_problem_text(task, arena),
-                        modes > 1 && task->warm_l2 ? " warm" : "");
+    const bool is_named = modes > 1 && mode_rank(task->mode);
+    return arena_printf(arena, "%s %s %s%s%s", task->space, task->target.name, task_problem_text(task, arena),
+                        is_named ? " " : "", is_named ? mode_name(task->mode) : "");
 }
 
 static bool dump_winner(struct invocation *invocation, const struct show_options *options,
@@ -87,7 +88,7 @@ static void print_runs(struct invocation *invocation, const struct show_options 
 static bool run(struct invocation *invocation, void *parsed)
 {
     const struct show_options *options = parsed;
-    const struct selection selection = {invocation_operand(invocation), options->gpu, options->sets, L2_BOTH};
+    const struct selection selection = {invocation_operand(invocation), options->gpu, options->sets, {0}};
     struct entries entries = {0};
     if (options->sets.count && !selection.space)
         return error_set(invocation->err, ERROR_INPUT, "--set needs a SPACE");
@@ -107,7 +108,7 @@ const struct command command_show = {
     .name = "show",
     .operands = "[SPACE]",
     .summary = "show stored results",
-    .details = "Shows the run that counts for each GPU, size and L2 mode; with no space, one line for "
+    .details = "Shows the run that counts for each GPU, size and mode; with no space, one line for "
                "each. It "
                "needs no GPU.\n\n"
                "gputune show repack --top 30\ngputune show repack --dump winner",

@@ -40,7 +40,9 @@ static const struct option_row rows[] = {
     {FLAG_COMPILE_TIMEOUT, MEMBER(settings.session.compile_timeout_ns)},
     {FLAG_TREE_BYTES, MEMBER(byte_limit)},
     {FLAG_JOBS, MEMBER(settings.session.jobs)},
-    {FLAG_L2, MEMBER(settings.session.warm_l2)},
+    {FLAG_L2, MEMBER(settings.session.mode.warm_l2)},
+    {FLAG_TIMING, MEMBER(settings.session.mode.timing)},
+    {FLAG_OBJECTIVE, MEMBER(settings.session.mode.objective)},
     {FLAG_FRESH, MEMBER(settings.fresh)},
     {FLAG_REPLACE, MEMBER(settings.replaces)},
     {FLAG_SANITIZE, MEMBER(settings.sanitize)},
@@ -199,7 +201,9 @@ static bool open_slots(struct tune_command *tune)
     const struct spec *spec = tune->slots[0].spec;
     if (spec->wishes.device && !arguments_have(&invocation->arguments, "device"))
         options->devices.items[0] = spec->wishes.device;
-    if (!apply_wishes(invocation, spec, &options->settings.search) || !take_place(tune) ||
+    if (!mode_complete(&options->settings.session.mode, arguments_have(&invocation->arguments, "l2"),
+                       arguments_have(&invocation->arguments, "timing"), invocation->err) ||
+        !apply_wishes(invocation, spec, &options->settings.search) || !take_place(tune) ||
         !decide_on_nvcc(tune, spec))
         return false;
     if (options->header && !file_check_writable(options->header, invocation->err))
@@ -294,7 +298,8 @@ static bool conclude(struct tune_command *tune)
 /* A whole run and a whole build get longer than a launch and a compilation do. */
 static bool adapt_to_program(struct invocation *invocation, struct tune_options *options)
 {
-    static const char *const for_kernels[] = {"l2", "sanitize", "shard", "header", "embed", "with-nvcc"};
+    static const char *const for_kernels[] = {"l2",    "timing", "objective", "sanitize",
+                                              "shard", "header", "embed",     "with-nvcc"};
     struct session_settings *session = &options->settings.session;
     for (size_t i = 0; i < COUNT_OF(for_kernels); i++)
         if (arguments_have(&invocation->arguments, for_kernels[i]))

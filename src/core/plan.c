@@ -29,6 +29,7 @@ void wire_argument_content(struct wire *wire, struct argument *argument)
     switch (argument->kind) {
     case ARGUMENT_VALUE:
     case ARGUMENT_TEXTURE:
+    case ARGUMENT_TENSOR_MAP:
         break;
     case ARGUMENT_STRUCT:
     case ARGUMENT_BUFFER:
@@ -37,11 +38,14 @@ void wire_argument_content(struct wire *wire, struct argument *argument)
             WIRE(wire, argument->pointers[i]);
         break;
     }
+    for (size_t i = 0; i < argument->map_count; i++)
+        WIRE(wire, argument->maps[i]);
 }
 
 void wire_argument(struct wire *wire, struct argument *argument)
 {
     WIRE(wire, argument->kind);
+    WIRE_ITEMS(wire, argument->maps, argument->map_count);
     wire_argument_content(wire, argument);
     WIRE_ITEMS(wire, argument->handles, argument->handle_count);
     for (size_t i = 0; i < argument->handle_count; i++)

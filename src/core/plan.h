@@ -3,6 +3,7 @@
 #define CORE_PLAN_H
 
 #include "core/target.h"
+#include "core/tensor_map.h"
 #include "core/unit.h"
 
 /* A buffer's address, written into an argument at launch. */
@@ -18,11 +19,12 @@ struct handle {
 
 /* Switch on it with no `default`, so that the compiler asks for each new kind. */
 enum argument_kind {
-    ARGUMENT_VALUE,   /* a scalar, a vector or an array, by value */
-    ARGUMENT_STRUCT,  /* by value; its fields are arguments of any kind */
-    ARGUMENT_BUFFER,  /* the address of the buffer that it declares */
-    ARGUMENT_POINTER, /* an address within a buffer that is declared elsewhere */
-    ARGUMENT_TEXTURE, /* a texture or a surface object over such a buffer */
+    ARGUMENT_VALUE,      /* a scalar, a vector or an array, by value */
+    ARGUMENT_STRUCT,     /* by value; its fields are arguments of any kind */
+    ARGUMENT_BUFFER,     /* the address of the buffer that it declares */
+    ARGUMENT_POINTER,    /* an address within a buffer that is declared elsewhere */
+    ARGUMENT_TEXTURE,    /* a texture or a surface object over such a buffer */
+    ARGUMENT_TENSOR_MAP, /* a tensor map over such a buffer, or the address of one */
 };
 
 struct argument {
@@ -35,6 +37,8 @@ struct argument {
     size_t pointer_count;
     struct handle *handles;
     size_t handle_count;
+    struct tensor_map *maps; /* written into it at launch, as the pointers are */
+    size_t map_count;
 };
 
 struct launch {
@@ -65,7 +69,7 @@ struct step {
 
 struct plan {
     bool present;        /* false where a variant is skipped at this size, or there is no reference */
-    const char *refusal; /* why a step's launch cannot have its rewrites; or null */
+    const char *refusal; /* why a step cannot have its rewrites or its tensor maps; or null */
     struct key function; /* of a reference that is a function outside the worker, and has no steps; or zero */
     struct step *steps;
     size_t step_count;
@@ -97,7 +101,7 @@ struct key variant_key(const struct variant *variant, struct key toolchain);
 /* Covers machine code and launches: variants that share it cannot behave differently. */
 struct key variant_execution_key(const struct variant *variant);
 
-/* All that a kernel receives of it, for keys. The kind must be known already. */
+/* All that a kernel receives of it, for keys. The kind and the count of maps must be known already. */
 void wire_argument_content(struct wire *wire, struct argument *argument);
 void wire_argument(struct wire *wire, struct argument *argument);
 /* These carry the images, and leave out the units. */

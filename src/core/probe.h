@@ -2,11 +2,13 @@
 #ifndef CORE_PROBE_H
 #define CORE_PROBE_H
 
+#include "core/math_unit.h"
+
 /* Zero where not measured. A copy's rate counts the bytes read and the bytes written. */
 struct probe {
     double copy_bytes_per_ns, l2_bytes_per_ns;
     double upload_bytes_per_ns[2], download_bytes_per_ns[2]; /* pageable, then pinned */
-    double fp32_per_ns, fp64_per_ns;
+    double flops_per_ns[MATH_UNIT_COUNT];
     double launch_ns;   /* to launch an empty kernel and see it finish */
     double queueing_ns; /* for each of many launches in a row */
     double context_ns, floor_ns;

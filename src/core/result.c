@@ -30,6 +30,9 @@ const char *metric_name(enum metric metric)
         [METRIC_DATA_KINDS] = "data_kinds",
         [METRIC_DISQUALIFIED] = "disqualified",
         [METRIC_WALL_NS] = "wall_ns",
+        [METRIC_STEADY_NS] = "steady_ns",
+        [METRIC_WATTS] = "watts",
+        [METRIC_CLOCK_MHZ] = "clock_mhz",
     };
     return names[metric];
 }

@@ -27,6 +27,10 @@ enum metric {
     METRIC_DATA_KINDS,    /* how many kinds of data it was checked on; zero if the error is unknown */
     METRIC_DISQUALIFIED,  /* one if it passed here, and has its failure from another run */
     METRIC_WALL_NS,       /* of a whole program's run */
+    /* These three are of a finalist under steady load. */
+    METRIC_STEADY_NS,
+    METRIC_WATTS,
+    METRIC_CLOCK_MHZ,
     METRIC_COUNT,
 };
 const char *metric_name(enum metric metric) NEVER_NULL;

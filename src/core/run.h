@@ -2,6 +2,7 @@
 #ifndef CORE_RUN_H
 #define CORE_RUN_H
 
+#include "core/math_unit.h"
 #include "core/task.h"
 #include "core/trial.h"
 
@@ -43,7 +44,8 @@ struct effort {
 struct ceilings {
     double floor_ns;     /* an empty kernel */
     double bytes_per_ns; /* a device copy of the same size, read plus written */
-    double flops_per_ns;
+    double flops_per_ns; /* of the winner's unit */
+    enum math_unit unit;
 };
 
 /* The winner and the baseline as nvcc builds them, raced with each other. Zero where not measured. */

@@ -10,7 +10,7 @@ struct key task_problem_key(const struct task *task)
 
 struct key task_key(const struct task *task)
 {
-    return key_join(task_problem_key(task), key_of_number(task->warm_l2));
+    return key_join(task_problem_key(task), key_of_number(mode_rank(task->mode)));
 }
 
 const char *task_problem_text(const struct task *task, struct arena *arena)

@@ -1,7 +1,8 @@
-/* A task is what one run measures: one space, on one GPU, at one problem, with a cold or a warm L2 cache. */
+/* A task is what one run measures: one space, on one GPU, at one problem, in one mode. */
 #ifndef CORE_TASK_H
 #define CORE_TASK_H
 
+#include "core/mode.h"
 #include "core/target.h"
 #include "core/value.h"
 
@@ -11,11 +12,11 @@ struct task {
     struct texts problem_names;
     const struct value *problem;
     const char *alignments; /* of a caller's buffers at odd offsets, as in "x@4 y@2"; or null or empty */
-    bool warm_l2;
+    struct mode mode;
     double work_bytes, work_flops; /* of one launch; zero unless the space states them */
 };
 
-/* Equal for one space, model of GPU and problem, whatever the L2 mode. */
+/* Equal for one space, model of GPU and problem, whatever the mode. */
 struct key task_problem_key(const struct task *task);
 /* Equal for tasks whose times can be compared. */
 struct key task_key(const struct task *task);

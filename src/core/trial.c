@@ -5,8 +5,20 @@ double trial_cost(const struct trial *trial)
     return trial->final.samples ? trial->final.median : result_cost(&trial->result);
 }
 
+bool trial_is_steady(const struct trial *trial)
+{
+    return trial->final.samples && trial->result.metrics[METRIC_STEADY_NS] > 0;
+}
+
+double trial_energy_nj(const struct trial *trial)
+{
+    return trial_is_steady(trial) ? trial_time_ns(trial) * trial->result.metrics[METRIC_WATTS] : 0;
+}
+
 double trial_time_ns(const struct trial *trial)
 {
+    if (trial_is_steady(trial))
+        return trial->result.metrics[METRIC_STEADY_NS];
     return trial->final.samples ? trial->final.median : trial->result.metrics[METRIC_TIME_NS];
 }
 

@@ -17,7 +17,7 @@ struct trial {
     bool is_new;       /* its result is this run's, and worth keeping for the next */
     bool is_unvouched; /* the GPU has not been looked at since it was timed, so it is stored as disturbed */
     uint64_t found_ns; /* since the run began */
-    struct estimate final; /* of its cost; no samples unless it was in the final round */
+    struct estimate final; /* of its cost, in ns or nJ; no samples unless it was in the final round */
 };
 
 /* In the order in which they were tried. */
@@ -25,13 +25,25 @@ struct trials {
     struct texts parameter_names;
     struct trial *items;
     size_t count;
-    bool are_programs; /* each is a whole program, so a sample takes long, and a change goes into a patch */
+    bool are_programs;   /* each is a whole program, so a sample takes long, and a change goes into a patch */
+    bool rank_by_energy; /* in the final round */
 };
+
+/* The same kind of trials, but none. */
+static inline struct trials trials_like(const struct trials *trials)
+{
+    return (struct trials){trials->parameter_names, NULL, 0, trials->are_programs, trials->rank_by_energy};
+}
 
 /* What ranks it: the final round's figure where there is one, and infinity if it failed. */
 double trial_cost(const struct trial *trial);
 /* The time to show for it: the final round's where there is one. */
 double trial_time_ns(const struct trial *trial);
+
+/* Whether the final round ran it under steady load. */
+bool trial_is_steady(const struct trial *trial);
+/* Of one launch, in nanojoules; zero if it was not measured. */
+double trial_energy_nj(const struct trial *trial);
 
 /* Gives the trial copies of its values and reason. */
 void trial_keep(struct trial *trial, size_t parameter_count, struct arena *arena);

@@ -243,3 +243,13 @@ bool workload_has_double_output(const struct workload *workload)
             return true;
     return false;
 }
+
+bool workload_changes_integers(const struct workload *workload)
+{
+    for (const struct buffer *buffer = workload->buffers; buffer < workload->buffers + workload->buffer_count;
+         buffer++)
+        for (size_t i = 0; buffer->role == ROLE_INOUT && i < buffer->field_count; i++)
+            if (!scalar_is_float(buffer->fields[i].type.scalar))
+                return true;
+    return false;
+}

@@ -2,6 +2,7 @@
 #ifndef CORE_WORKLOAD_H
 #define CORE_WORKLOAD_H
 
+#include "core/math_unit.h"
 #include "core/plan.h"
 #include "core/texture.h"
 #include "core/type.h"
@@ -89,6 +90,7 @@ struct workload {
     struct limits limits;
     struct plan setup, reference;
     double work_bytes, work_flops; /* zero if not given */
+    enum math_unit work_unit;
     struct python_function {
         const char *path, *function;
         const char *arguments; /* as JSON */
@@ -127,5 +129,7 @@ struct key workload_key(const struct workload *workload, struct key toolchain);
 void wire_workload(struct wire *wire, struct workload *workload);
 
 bool workload_has_double_output(const struct workload *workload);
+/* Whether some `inout` buffer has integers. */
+bool workload_changes_integers(const struct workload *workload);
 
 #endif

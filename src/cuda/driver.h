@@ -81,6 +81,14 @@
     X(cuFuncGetAttribute, "", 2020)                                                                          \
     X(cuFuncSetAttribute, "", 9000)                                                                          \
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor, "", 6050)                                                 \
+    X(cuTensorMapEncodeTiled, "", 12000)                                                                     \
+    X(cuStreamBeginCapture, "_v2", 10010)                                                                    \
+    X(cuStreamEndCapture, "", 10000)                                                                         \
+    X(cuGraphInstantiateWithFlags, "", 11040)                                                                \
+    X(cuGraphLaunch, "", 10000)                                                                              \
+    X(cuGraphExecDestroy, "", 10000)                                                                         \
+    X(cuGraphDestroy, "", 10000)                                                                             \
+    X(cuEventQuery, "", 2000)                                                                                \
     X(cuLaunchKernel, "", 4000)                                                                              \
     X(cuLaunchKernelEx, "", 11060)
 

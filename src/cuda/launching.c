@@ -1,5 +1,7 @@
 #include "cuda/launching.h"
 
+#include <string.h>
+
 enum { DEFAULT_SHARED_BYTES = 48 << 10, PORTABLE_CLUSTER_BLOCKS = 8 };
 
 CUresult launching_allow(CUfunction function, const struct launch *launch, const struct target *target)
@@ -51,6 +53,29 @@ CUresult launching_queue(CUfunction function, const struct launch *launch, void 
     return driver.cuLaunchKernel(function, config.gridDimX, config.gridDimY, config.gridDimZ,
                                  config.blockDimX, config.blockDimY, config.blockDimZ, config.sharedMemBytes,
                                  stream, arguments, NULL);
+}
+
+CUresult launching_encode_map(const struct tensor_map *map, CUdeviceptr buffer_start, void *encoded)
+{
+    cuuint64_t dims[TENSOR_MAP_RANK_LIMIT], strides[TENSOR_MAP_RANK_LIMIT] = {0};
+    cuuint32_t box[TENSOR_MAP_RANK_LIMIT], element_strides[TENSOR_MAP_RANK_LIMIT];
+    for (uint32_t i = 0; i < map->rank; i++) {
+        dims[i] = (cuuint64_t)map->dims[i];
+        box[i] = (cuuint32_t)map->box[i];
+        element_strides[i] = (cuuint32_t)map->element_strides[i];
+        strides[i] = i + 1 < map->rank ? (cuuint64_t)map->strides[i] : 0;
+    }
+    CUtensorMap aligned;
+    CUresult status = driver.cuTensorMapEncodeTiled(
+        &aligned, (CUtensorMapDataType)map->type, map->rank, (void *)(buffer_start + (uint64_t)map->into),
+        dims, strides, box, element_strides,
+        (CUtensorMapInterleave)tensor_map_size_number(map->interleave, 16),
+        (CUtensorMapSwizzle)tensor_map_size_number(map->swizzle, 32),
+        (CUtensorMapL2promotion)tensor_map_size_number(map->l2_promotion, 64),
+        (CUtensorMapFloatOOBfill)map->fills_nan);
+    if (status == CUDA_SUCCESS)
+        memcpy(encoded, &aligned, sizeof aligned);
+    return status;
 }
 
 static bool raise_limit(CUlimit limit, uint64_t bytes, const char *name, struct error *err)

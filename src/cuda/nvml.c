@@ -2,7 +2,7 @@
 
 #include "cuda/library.h"
 
-enum { PROCESS_LIMIT = 256, PROCESS_RECORD_WORDS = 4, POWER_CAP = 0x4 };
+enum { PROCESS_LIMIT = 256, PROCESS_RECORD_WORDS = 4, POWER_CAP = 0x4, SM_CLOCK = 1 };
 
 /* Declared here because NVML comes with the driver, and toolkits may lack its header. */
 static struct nvml {
@@ -11,6 +11,9 @@ static struct nvml {
     int (*driver_version)(char *version, unsigned size);
     int (*throttle_reasons)(void *device, unsigned long long *reasons);
     int (*compute_processes)(void *device, unsigned *count, void *records);
+    int (*power_cap)(void *device, unsigned *milliwatts);
+    int (*clock)(void *device, int kind, unsigned *megahertz);
+    int (*energy)(void *device, unsigned long long *millijoules);
 } nvml;
 
 static const struct symbol_row rows[] = {
@@ -25,6 +28,9 @@ static const struct symbol_row optional_rows[] = {
     {"nvmlDeviceGetCurrentClocksEventReasons", offsetof(struct nvml, throttle_reasons)},
     {"nvmlDeviceGetComputeRunningProcesses_v2", offsetof(struct nvml, compute_processes)},
     {"nvmlDeviceGetComputeRunningProcesses_v3", offsetof(struct nvml, compute_processes)},
+    {"nvmlDeviceGetEnforcedPowerLimit", offsetof(struct nvml, power_cap)},
+    {"nvmlDeviceGetClockInfo", offsetof(struct nvml, clock)},
+    {"nvmlDeviceGetTotalEnergyConsumption", offsetof(struct nvml, energy)},
 };
 
 static const struct {
@@ -58,18 +64,45 @@ void *nvml_find_device(const char *uuid)
     return start() && nvml.find(uuid, &device) == 0 ? device : NULL;
 }
 
+static unsigned long long throttle_reasons(void *device)
+{
+    unsigned long long reasons = 0;
+    return device && nvml.throttle_reasons && nvml.throttle_reasons(device, &reasons) == 0 ? reasons : 0;
+}
+
 struct nvml_state nvml_read(void *device)
 {
     struct nvml_state state = {0};
-    unsigned long long reasons = 0, records[PROCESS_LIMIT][PROCESS_RECORD_WORDS];
+    unsigned long long reasons = throttle_reasons(device), records[PROCESS_LIMIT][PROCESS_RECORD_WORDS];
     unsigned count = PROCESS_LIMIT;
     if (device && nvml.compute_processes && nvml.compute_processes(device, &count, records) == 0)
         state.processes = count;
-    if (!device || !nvml.throttle_reasons || nvml.throttle_reasons(device, &reasons) != 0)
-        return state;
     for (size_t i = 0; i < COUNT_OF(throttles) && !state.throttle; i++) {
         state.throttle = reasons & throttles[i].bits ? throttles[i].reason : NULL;
         state.is_power_capped = state.throttle && throttles[i].bits == POWER_CAP;
     }
     return state;
+}
+
+bool nvml_is_power_capped(void *device)
+{
+    return throttle_reasons(device) & POWER_CAP;
+}
+
+double nvml_power_cap_watts(void *device)
+{
+    unsigned milliwatts = 0;
+    return device && nvml.power_cap && nvml.power_cap(device, &milliwatts) == 0 ? milliwatts / 1e3 : 0;
+}
+
+double nvml_clock_mhz(void *device)
+{
+    unsigned megahertz = 0;
+    return device && nvml.clock && nvml.clock(device, SM_CLOCK, &megahertz) == 0 ? megahertz : 0;
+}
+
+uint64_t nvml_energy_mj(void *device)
+{
+    unsigned long long millijoules = 0;
+    return device && nvml.energy && nvml.energy(device, &millijoules) == 0 ? millijoules : 0;
 }

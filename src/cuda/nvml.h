@@ -18,5 +18,11 @@ const char *nvml_driver_release(struct arena *arena) NEVER_NULL;
 void *nvml_find_device(const char *uuid);
 /* `device` may be null. */
 struct nvml_state nvml_read(void *device);
+/* These take null too, and give zero for what NVML does not know. */
+bool nvml_is_power_capped(void *device);
+double nvml_power_cap_watts(void *device);
+double nvml_clock_mhz(void *device);
+/* Of the whole GPU, since the driver was loaded. */
+uint64_t nvml_energy_mj(void *device);
 
 #endif

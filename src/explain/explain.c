@@ -7,6 +7,8 @@
 #include "explain/choice.h"
 #include "explain/rules/rules.h"
 #include "measure/shortlist.h"
+#include "source/tensor_use.h"
+#include "store/ranking.h"
 
 #include <math.h>
 
@@ -118,9 +120,12 @@ static bool prepare(struct explainer *explainer, struct store *store, const stru
     return shortlist_compile(shortlist, err) && shortlist_load(shortlist, err);
 }
 
-static void note_resources(struct explained *variant, const struct plan *plan)
+static void note_resources(struct explained *variant, const struct plan *plan,
+                           const struct workload *workload)
 {
     struct evidence *evidence = &variant->evidence;
+    evidence->unit = plan_math_unit(plan, workload);
+    evidence->is_by_warp = plan_tensor_use(plan).is_by_warp;
     for (size_t i = 0; i < plan->step_count; i++) {
         if (&plan->steps[i].launch == plan_main_launch(plan)) {
             evidence->launch = variant->trial.launch = plan->steps[i].launch;
@@ -144,7 +149,7 @@ static bool enter_builds(struct explainer *explainer, size_t index, struct error
     if (result->outcome != OUTCOME_OK)
         return index > 0 || error_set(err, ERROR_ANSWER, "the %s variant failed (%s): %s", variant->role,
                                       outcome_name(result->outcome), result->reason);
-    note_resources(variant, &builds->own->variant.plans[0]);
+    note_resources(variant, &builds->own->variant.plans[0], explainer->shortlist.instance->workloads);
     bool other_differs =
         builds->other && !key_equal(builds->other->trial.result.execution, result->execution);
     return !other_differs || shortlist_enter(&explainer->shortlist, builds->other, err);
@@ -176,9 +181,12 @@ static bool time_all(struct explainer *explainer, struct error *err)
             return false;
     if (!shortlist_race(&explainer->shortlist, &reply, err))
         return false;
-    for (size_t i = 0; i < explanation->variant_count; i++)
+    uint32_t units = 0;
+    for (size_t i = 0; i < explanation->variant_count; i++) {
         note_times(explainer, i, &reply);
-    return session_probe(explainer->session, false, &explanation->probe, err);
+        units |= 1U << explanation->variants[i].evidence.unit;
+    }
+    return session_probe(explainer->session, false, units, &explanation->probe, err);
 }
 
 static bool count_events(struct explainer *explainer, size_t index, const char *cupti, struct error *why)
@@ -209,6 +217,17 @@ static bool read_counters(struct explainer *explainer, struct error *err)
     return context_check(explainer->context, err);
 }
 
+static void judge(struct explanation *explanation, struct explained *variant, struct arena *arena)
+{
+    rules_apply(variant, arena);
+    const char *const warnings[] = {
+        share_warning(variant->memory_fraction, MATH_UNKNOWN, arena),
+        share_warning(variant->arithmetic_fraction, variant->evidence.unit, arena)};
+    for (size_t i = 0; i < COUNT_OF(warnings); i++)
+        if (warnings[i])
+            texts_add_once(&explanation->warnings, arena, warnings[i]);
+}
+
 bool explain_measure(const struct context *context, const struct spec *spec, struct store *store,
                      const struct explain_settings *settings, struct arena *arena,
                      struct explanation *explanation, struct error *err)
@@ -223,7 +242,7 @@ bool explain_measure(const struct context *context, const struct spec *spec, str
     texts_merge(&explanation->warnings, arena, &explainer.shortlist.warnings);
     for (size_t i = 0; ok && i < explanation->variant_count; i++)
         if (explanation->variants[i].trial.result.outcome == OUTCOME_OK)
-            rules_apply(&explanation->variants[i], arena);
+            judge(explanation, &explanation->variants[i], arena);
     shortlist_close(&explainer.shortlist);
     return ok;
 }

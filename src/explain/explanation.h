@@ -14,6 +14,8 @@ struct evidence {
     double copy_bytes_per_ns; /* of a copy of about the work's size, timed beside it */
     double bytes, flops;      /* of useful work; no flops are known unless the space states them */
     bool bytes_are_stated, is_double;
+    enum math_unit unit; /* that does the flops */
+    bool is_by_warp;     /* it uses the tensor cores only through mma.sync */
 
     /* Of the launch with the most threads. */
     struct launch launch;

@@ -26,8 +26,8 @@ static const char *placement(const struct explained *variant, struct arena *aren
                evidence->bytes_are_stated ? "" : "about ", 100 * variant->memory_fraction,
                evidence->copy_bytes_per_ns);
     if (evidence->flops > 0)
-        buf_printf(&text, ", %.0f%% of the FP%d peak", 100 * variant->arithmetic_fraction,
-                   evidence->is_double ? 64 : 32);
+        buf_printf(&text, ", %.0f%% of the %s", 100 * variant->arithmetic_fraction,
+                   math_unit_peak_text(evidence->unit));
     buf_printf(&text, "; occupancy %.0f%%", 100 * evidence->occupancy);
     if (is_slow && evidence->occupancy >= FULL_OCCUPANCY)
         buf_puts(&text, ", which is not the same as speed");
@@ -110,9 +110,8 @@ void explanation_print(const struct explanation *explanation, const struct style
     struct arena arena = {0};
     const char *problem = task_problem_text(task, &arena);
     style_paragraph(style, out, "", "",
-                    arena_printf(&arena, "%s on %s (sm_%" PRId64 ")%s%s; %s L2", task->space,
-                                 task->target.name, task->target.arch, problem[0] ? ", " : "", problem,
-                                 task->warm_l2 ? "warm" : "cold"));
+                    arena_printf(&arena, "%s on %s (sm_%" PRId64 ")%s%s; %s", task->space, task->target.name,
+                                 task->target.arch, problem[0] ? ", " : "", problem, mode_text(task->mode)));
     for (size_t i = 0; i < explanation->variant_count; i++)
         print_variant(stored, &explanation->variants[i], style, &arena, out);
     print_effects(stored, style, out);
@@ -141,10 +140,12 @@ static json_t *variant_json(const struct trials *stored, const struct explained 
         json_object_set_new(counters, counter_names[i],
                             isnan(variant->evidence.counters[i]) ? json_null()
                                                                  : json_real(variant->evidence.counters[i]));
-    json_object_update_new(json, json_pack("{s:s, s:o, s:o, s:o, s:o}", "role", variant->role,
-                                           "fraction_of_copy", positive_or_null(variant->memory_fraction),
-                                           "fraction_of_peak", positive_or_null(variant->arithmetic_fraction),
-                                           "counters", counters, "findings", findings_json(variant)));
+    json_object_update_new(json,
+                           json_pack("{s:s, s:s?, s:o, s:o, s:o, s:o}", "role", variant->role, "unit",
+                                     variant->evidence.unit ? math_unit_names[variant->evidence.unit] : NULL,
+                                     "fraction_of_copy", positive_or_null(variant->memory_fraction),
+                                     "fraction_of_peak", positive_or_null(variant->arithmetic_fraction),
+                                     "counters", counters, "findings", findings_json(variant)));
     return json;
 }
 

@@ -42,7 +42,7 @@ static bool explain_case(const struct program_request *request, const char *path
                          struct explained_kernel *kernel, struct error *err)
 {
     struct explain_settings settings = request->settings;
-    settings.session.warm_l2 = kernel->is_warm;
+    settings.session.mode.warm_l2 = kernel->is_warm;
     struct spec *spec = spec_open(path, err);
     bool ok =
         spec && explain_measure(request->context, spec, NULL, &settings, arena, &kernel->explanation, err);
@@ -58,7 +58,7 @@ static bool explain_job(const struct program_request *request, const struct job 
         request->context, request->settings.session, request->cupti,       job, &(struct builds){.count = 0},
         folder,           request->byte_limit,       .is_for_timing = true};
     struct case_report made;
-    making.session.warm_l2 = false;
+    making.session.mode.warm_l2 = false;
     if (!job_check_launched(job, err))
         return false;
     bool ok = folder_make(folder, err) && case_make(&making, arena, &made, err);
@@ -67,7 +67,8 @@ static bool explain_job(const struct program_request *request, const struct job 
     if (ok) {
         kernel->has_other_output = !made.binary_reproduces;
         kernel->program_ns = made.fidelity.program_ns;
-        kernel->is_warm = request->has_l2_mode ? request->settings.session.warm_l2 : made.fidelity.is_warm;
+        kernel->is_warm =
+            request->has_l2_mode ? request->settings.session.mode.warm_l2 : made.fidelity.is_warm;
         ok = explain_case(request, path_join(arena, folder, made.space_name), arena, kernel, err);
     }
     folder_remove(folder);

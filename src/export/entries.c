@@ -67,7 +67,7 @@ static int compare_values(struct value a, struct value b)
     return a.kind == b.kind ? strcmp(a.word, b.word) : (int)a.kind - (int)b.kind;
 }
 
-/* By space, GPU and problem, then aligned before misaligned, and cold before warm. */
+/* By space, GPU and problem, then aligned before misaligned, and by mode. */
 static int compare_runs(const void *left, const void *right)
 {
     const struct run *first = left, *second = right;
@@ -80,7 +80,7 @@ static int compare_runs(const void *left, const void *right)
     if (!order)
         order = task_is_misaligned(a) - task_is_misaligned(b);
     if (!order)
-        order = a->warm_l2 - b->warm_l2;
+        order = (int)mode_rank(a->mode) - (int)mode_rank(b->mode);
     return order ? order : (first->row.id > second->row.id) - (first->row.id < second->row.id);
 }
 
@@ -89,9 +89,8 @@ static bool nothing_stored(struct store *store, const struct selection *selectio
 {
     const char *where = "";
     if (filtered_out)
-        where = selection->l2 == L2_COLD || selection->l2 == L2_WARM
-                    ? " at that size, on that GPU or in that L2 mode"
-                    : " at that size or on that GPU";
+        where = mode_filter_is_set(selection->mode) ? " at that size, on that GPU or in that mode"
+                                                    : " at that size or on that GPU";
     if (selection->space)
         error_write(err, ERROR_ANSWER, "%s has no finished results for %s%s", store_path(store),
                     selection->space, where);
@@ -171,8 +170,8 @@ static bool keep_for_showing(struct entries *entries, struct store *store, struc
         if (!open_stored_spec(entries, store, own, err))
             return false;
     }
-    return keep_selected(entries, store, stored, selection, &(struct run_filter){.l2 = selection->l2}, set,
-                         err);
+    return keep_selected(entries, store, stored, selection, &(struct run_filter){.mode = selection->mode},
+                         set, err);
 }
 
 bool entries_for_showing(struct entries *entries, struct store *store, const struct selection *selection,
@@ -189,11 +188,13 @@ static const char *changes_text(const struct texts *changed, struct arena *arena
                         changed->count == 1 ? "has" : "have");
 }
 
-/* The finished runs whose files and data have not changed since. */
+/* The finished runs whose files and data have not changed since. Then come those of a built-in that has
+ * changed: that was gputune's doing, and the store has the sources that they were tuned with. */
 static bool find_current(struct entries *entries, struct store *store, struct runs stored,
                          const struct selection *selection, struct runs *current, struct error *err)
 {
     struct texts first_changes = {0};
+    struct runs earlier = {0};
     *current = (struct runs){arena_new(&entries->arena, stored.count, sizeof(struct run)), 0};
     for (const struct run *run = stored.items; run < stored.items + stored.count; run++) {
         struct texts changed = {0};
@@ -203,9 +204,13 @@ static bool find_current(struct entries *entries, struct store *store, struct ru
             return false;
         if (!changed.count)
             current->items[current->count++] = *run;
+        else if (!changes_space_file(&entries->changes, run))
+            *ARENA_PUSH(&entries->arena, earlier.items, earlier.count) = *run;
         if (!first_changes.count)
             first_changes = changed;
     }
+    for (size_t i = 0; i < earlier.count; i++)
+        current->items[current->count++] = earlier.items[i];
     if (current->count)
         return true;
     if (!first_changes.count)
@@ -213,6 +218,48 @@ static bool find_current(struct entries *entries, struct store *store, struct ru
     error_write(err, ERROR_ANSWER, "the stored results for %s are stale: %s", selection->space,
                 changes_text(&first_changes, &entries->arena));
     return error_hint(err, "tune it again; only what the change affects is measured");
+}
+
+/* A header has one set of sources. They are those of the first run, or else of the first earlier version of a
+ * built-in that has what the user asked for. */
+static bool keep_one_version(struct entries *entries, struct store *store, struct runs current,
+                             const struct selection *selection, enum trial_set set, struct error *err)
+{
+    struct map tried = {0};
+    bool ok = false;
+    for (const struct run *run = current.items; !ok && run < current.items + current.count; run++) {
+        const struct run_filter filter = {
+            .space_id = run->row.space_id, .mode = selection->mode, .is_for_one_mode = true};
+        const bool is_first = run == current.items;
+        if (!is_first && (err->kind != ERROR_ANSWER || changes_space_file(&entries->changes, run)))
+            break;
+        if (!map_add(&tried, key_of_number((uint64_t)run->row.space_id)))
+            continue;
+        spec_free(entries->spec);
+        entries->spec = NULL;
+        *err = (struct error){0};
+        ok = open_stored_spec(entries, store, run, err) &&
+             keep_selected(entries, store, current, selection, &filter, set, err);
+    }
+    map_free(&tried);
+    return ok;
+}
+
+static bool note_changed_built_in(struct entries *entries, struct error *err)
+{
+    const char *name = entries->runs->task.space;
+    struct texts changed = {0};
+    if (!changes_find(&entries->changes, entries->runs, &changed, err))
+        return false;
+    if (changed.count)
+        texts_add(
+            &entries->notes, &entries->arena,
+            arena_printf(&entries->arena,
+                         "the built-in %s has changed since this was tuned, so this export is of the sources "
+                         "kept in the store. --embed and --format source contain them; tune again to use "
+                         "the new ones",
+                         name));
+    return true;
 }
 
 /* A header has one entry for each GPU and problem, so a run at odd offsets serves only where there is no
@@ -272,24 +319,26 @@ static void note_doubts(struct entries *entries, const struct entry *entry)
                                    task_problem_text(&run->task, &entries->arena), doubts[i]));
 }
 
-/* The L2 mode that was tuned last is exported, even if that was only an experiment. */
+/* The mode that was tuned last is exported, even if that was only an experiment. */
 static void note_fuller_modes(struct entries *entries, struct runs current)
 {
-    struct map complete = {0};
-    for (const struct run *run = current.items; run < current.items + current.count; run++)
-        if (run->coverage.is_complete)
-            map_add(&complete, task_key(&run->task));
+    struct map complete = {0}; /* from a task, and from its problem in any mode, to a run */
+    for (size_t i = current.count; i-- > 0;) {
+        if (current.items[i].coverage.is_complete) {
+            map_put(&complete, task_key(&current.items[i].task), i);
+            map_put(&complete, task_problem_key(&current.items[i].task), i);
+        }
+    }
     for (const struct run *run = entries->runs; run < entries->runs + entries->run_count; run++) {
-        struct task other = run->task;
-        other.warm_l2 = !other.warm_l2;
-        if (!map_find(&complete, task_key(&run->task), NULL) && map_find(&complete, task_key(&other), NULL))
-            texts_add(
-                &entries->notes, &entries->arena,
-                arena_printf(
-                    &entries->arena,
-                    "%s %s: this run tried only some variants; export --l2 %s takes the one that tried all",
-                    other.target.name, task_problem_text(&other, &entries->arena),
-                    other.warm_l2 ? "warm" : "cold"));
+        size_t fuller = 0;
+        if (!map_find(&complete, task_key(&run->task), NULL) &&
+            map_find(&complete, task_problem_key(&run->task), &fuller))
+            texts_add(&entries->notes, &entries->arena,
+                      arena_printf(
+                          &entries->arena,
+                          "%s %s: this run tried only some variants; export %s takes the one that tried all",
+                          run->task.target.name, task_problem_text(&run->task, &entries->arena),
+                          mode_option(current.items[fuller].task.mode)));
     }
     map_free(&complete);
 }
@@ -354,15 +403,12 @@ bool entries_for_export(struct entries *entries, struct store *store, const stru
                          selection->space);
     }
     if (!find_current(entries, store, stored, selection, &current, err) ||
-        !open_stored_spec(entries, store, current.items, err))
-        return false;
-    const struct run_filter filter = {.space_id = current.items->row.space_id,
-                                      .l2 = selection->l2 == L2_BOTH ? L2_LATEST : selection->l2};
-    if (!keep_selected(entries, store, current, selection, &filter, of_winners ? TRIALS_LEADERS : TRIALS_ALL,
-                       err))
+        !keep_one_version(entries, store, current, selection, of_winners ? TRIALS_LEADERS : TRIALS_ALL,
+                          err) ||
+        !note_changed_built_in(entries, err))
         return false;
     entries->spec->name = entries->runs->task.space;
-    if (filter.l2 == L2_LATEST)
+    if (!mode_filter_is_set(selection->mode))
         note_fuller_modes(entries, current);
     if (!selection->gpu && !selection->sets.count && !note_stale(entries, stored, err))
         return false;

@@ -16,7 +16,7 @@ struct selection {
     const char *space; /* as the user typed it: a name or a path; null for all */
     const char *gpu;   /* part of its name; may be null */
     struct texts sets; /* NAME=VALUE[,VALUE...], of problem entries */
-    enum l2_filter l2;
+    struct mode_filter mode;
 };
 
 struct entry {
@@ -50,9 +50,9 @@ struct entries {
 /* The run that counts for each task, finished or not. Fills only the runs. */
 bool entries_for_showing(struct entries *entries, struct store *store, const struct selection *selection,
                          enum trial_set set, struct error *err);
-/* One finished run for each GPU and problem, of the files as they are now. Fails if these have changed. Runs
- * with no winner give no entry. Unless `of_winners`, another tuner's runs will do where there are no others,
- * and leave the spec null. */
+/* One finished run for each GPU and problem, of the files as they are now. Fails if these have changed,
+ * unless they are a built-in's. Runs with no winner give no entry. Unless `of_winners`, another tuner's runs
+ * will do where there are no others, and leave the spec null. */
 bool entries_for_export(struct entries *entries, struct store *store, const struct selection *selection,
                         bool of_winners, struct error *err);
 /* Otherwise the error gives `why`, and lists the runs to choose among. */

@@ -1,6 +1,7 @@
 #include "export/formulas.h"
 
 #include "space/plan.h"
+#include "space/tensor_maps.h"
 
 #include <inttypes.h>
 
@@ -174,11 +175,60 @@ static bool require_constants(struct writer *writer, const struct step_spec *ste
     return true;
 }
 
+/* The given one, or that of a tensor with no gaps. */
+static const char *print_stride(struct writer *writer, const struct tensor_map_spec *map,
+                                const struct tensor_map *tuned, uint32_t index)
+{
+    if (map->strides[index])
+        return print(writer, expr_print_c_integer, map->strides[index]);
+    const char *stride = arena_printf(writer->arena, "%uLL", tensor_map_type(tuned->type)->bytes);
+    for (uint32_t i = 0; stride && i <= index; i++) {
+        const char *size = print(writer, expr_print_c_integer, map->dims[i]);
+        stride = size ? arena_printf(writer->arena, "%s * %s", stride, size) : NULL;
+    }
+    return stride;
+}
+
+static bool require_multiple(struct writer *writer, const char *bytes, int64_t granule)
+{
+    if (bytes)
+        require(writer, arena_printf(writer->arena, "(%s) %% %" PRId64 " == 0", bytes, granule));
+    return bytes != NULL;
+}
+
+/* The driver's rules, as far as sizes usually bear on them. It tests the rest when the map is encoded. */
+static bool require_valid_map(struct writer *writer, const struct tensor_map_spec *map)
+{
+    struct tensor_map tuned;
+    bool ok = tensor_map_build(map, &writer->entry->bindings, &tuned, writer->err), has_variable_dim = false;
+    for (uint32_t i = 0; ok && i < map->rank; i++) {
+        ok = print_bounded(writer, map->dims[i], 1, INT64_C(1) << 32) &&
+             print_bounded(writer, map->box[i], 1, 256);
+        has_variable_dim |= is_variable(writer, map->dims[i]);
+        if (ok && i + 1 < map->rank &&
+            (map->strides[i] ? is_variable(writer, map->strides[i]) : has_variable_dim))
+            ok = require_multiple(writer, print_stride(writer, map, &tuned, i), tensor_map_granule(&tuned));
+    }
+    return ok && (!is_variable(writer, map->offset) ||
+                  require_multiple(writer, print(writer, expr_print_c_integer, map->offset),
+                                   tensor_map_granule(&tuned)));
+}
+
+static bool require_valid_maps(struct writer *writer, const struct argument_spec *arguments, size_t count)
+{
+    for (size_t i = 0; !writer->disabled && i < count; i++)
+        if ((arguments[i].map && !require_valid_map(writer, arguments[i].map)) ||
+            !require_valid_maps(writer, arguments[i].fields, arguments[i].field_count))
+            return false;
+    return true;
+}
+
 static bool add_launch(struct writer *writer, const struct step_spec *step)
 {
     if (!entry_conditions(writer->entry, step->name, writer->arena, &writer->rewritten))
         writer->rewritten = (struct conditions){0};
-    if (!add_shapes(writer, step) || !require_constants(writer, step))
+    if (!add_shapes(writer, step) || !require_constants(writer, step) ||
+        !require_valid_maps(writer, step->arguments, step->argument_count))
         return false;
     const struct target *target = &writer->entry->run->task.target;
     int64_t shared_limit = target->max_shared - writer->entry->ranking.best->result.static_shared_bytes;
@@ -231,6 +281,40 @@ static bool add_values(struct writer *writer, const struct argument_spec *argume
     return true;
 }
 
+static bool add_map_number(struct writer *writer, const char *map, const char *part, const char *text)
+{
+    const char *name = text_to_name(writer->arena, arena_printf(writer->arena, "VALUE_%s_%s", map, part));
+    return add(writer, (struct formula){FORMULA_BUFFER, "", name, NULL, "long long", text, false});
+}
+
+static bool add_given_number(struct writer *writer, const char *map, const char *part,
+                             const struct expr *given)
+{
+    return !given || add_map_number(writer, map, part, print(writer, expr_print_c_integer, given));
+}
+
+static bool add_map(struct writer *writer, const char *name, const struct tensor_map_spec *map)
+{
+    struct arena *arena = writer->arena;
+    struct tensor_map tuned;
+    bool ok = tensor_map_build(map, &writer->entry->bindings, &tuned, writer->err) &&
+              add_map_number(writer, name, "type", print_integer(writer, tuned.type));
+    for (uint32_t i = 0; ok && i < map->rank; i++)
+        ok = add_given_number(writer, name, arena_printf(arena, "dims_%u", i), map->dims[i]) &&
+             add_given_number(writer, name, arena_printf(arena, "box_%u", i), map->box[i]) &&
+             add_given_number(writer, name, arena_printf(arena, "element_strides_%u", i),
+                              map->element_strides[i]);
+    for (uint32_t i = 0; ok && i + 1 < map->rank; i++) {
+        const char *stride = print_stride(writer, map, &tuned, i);
+        ok = stride && add_map_number(writer, name, arena_printf(arena, "strides_%u", i),
+                                      arena_printf(arena, "(%s)", stride));
+    }
+    return ok && add_given_number(writer, name, "offset", map->offset) &&
+           add_given_number(writer, name, "swizzle", map->swizzle) &&
+           add_given_number(writer, name, "interleave", map->interleave) &&
+           add_given_number(writer, name, "l2_promotion", map->l2_promotion);
+}
+
 static bool add_argument(struct writer *writer, const struct argument_spec *argument)
 {
     switch (argument->kind) {
@@ -241,6 +325,8 @@ static bool add_argument(struct writer *writer, const struct argument_spec *argu
             if (!add_argument(writer, &argument->fields[i]))
                 return false;
         break;
+    case ARGUMENT_TENSOR_MAP:
+        return add_map(writer, argument->name, argument->map);
     case ARGUMENT_BUFFER:
     case ARGUMENT_POINTER:
     case ARGUMENT_TEXTURE: /* the caller gives the address or the object */

@@ -1,7 +1,9 @@
 #include "export/header_launch.h"
 
 #include "export/header_rewrites.h"
+#include "export/header_tensor_maps.h"
 #include "space/plan.h"
+#include "space/tensor_maps.h"
 
 #include <inttypes.h>
 
@@ -11,6 +13,7 @@ enum passing {
     PASS_SCALAR,   /* the caller gives its value */
     PASS_ADDRESS,  /* the caller gives its host address: for structs, vectors and 16-bit floats */
     PASS_COMPUTED, /* it is computed from the sizes, the parameters or the device */
+    PASS_ENCODED,  /* a tensor map, which is encoded over a buffer that the caller gives */
 };
 
 struct passed {
@@ -47,6 +50,10 @@ static bool classify(struct launch_writer *writer, struct passed *passed)
         passed->passing = PASS_BUFFER;
         passed->type = writer->header->spec->textures[argument->texture].fixed.is_surface ? "CUsurfObject"
                                                                                           : "CUtexObject";
+        return true;
+    case ARGUMENT_TENSOR_MAP: /* one in the GPU's memory is the caller's to put there */
+        passed->passing = argument->map->is_in_memory ? PASS_BUFFER : PASS_ENCODED;
+        passed->type = "CUdeviceptr";
         return true;
     case ARGUMENT_STRUCT:
     case ARGUMENT_VALUE:
@@ -85,6 +92,11 @@ static const struct passed *find_passed(const struct launch_writer *writer,
     return NULL;
 }
 
+static bool is_encoded(const struct argument_spec *argument)
+{
+    return argument->map && !argument->map->is_in_memory;
+}
+
 static bool is_used(const struct spec *spec, const struct argument_spec *argument)
 {
     for (const struct step_spec *step = spec->steps.items; step < spec->steps.items + spec->steps.count;
@@ -92,26 +104,42 @@ static bool is_used(const struct spec *spec, const struct argument_spec *argumen
         if (!step->kernel && step->memset_buffer == argument->buffer)
             return true;
         for (size_t i = 0; i < step->argument_count; i++)
-            if (step->arguments[i].place == argument->place)
+            if (step->arguments[i].place == argument->place ||
+                (is_encoded(&step->arguments[i]) && argument->kind == ARGUMENT_BUFFER &&
+                 step->arguments[i].map->buffer == argument->buffer))
                 return true;
     }
     return false;
 }
 
+static bool add_argument(struct launch_writer *writer, const struct argument_spec *argument, const char *step)
+{
+    struct header *header = writer->header;
+    if (find_passed(writer, argument))
+        return true;
+    struct passed *passed = ARENA_PUSH(header->arena, writer->items, writer->count);
+    *passed =
+        (struct passed){.argument = argument,
+                        .step = step,
+                        .variable = arena_printf(header->arena, "arg_%s%s", header_step_prefix(header, step),
+                                                 text_to_name(header->arena, argument->name))};
+    header_write_encoders(header, argument, step);
+    return classify(writer, passed);
+}
+
+/* A buffer that only a tensor map leads to is passed in that map's place. */
 static bool add_arguments(struct launch_writer *writer, const struct argument_spec *arguments, size_t count,
                           const char *step)
 {
     struct header *header = writer->header;
-    for (size_t i = 0; i < count; i++) {
-        if (find_passed(writer, &arguments[i]) || !is_used(header->spec, &arguments[i]))
+    for (const struct argument_spec *argument = arguments; argument && argument < arguments + count;
+         argument++) {
+        if (!is_used(header->spec, argument))
             continue;
-        struct passed *passed = ARENA_PUSH(header->arena, writer->items, writer->count);
-        *passed =
-            (struct passed){.argument = &arguments[i],
-                            .step = step,
-                            .variable = arena_printf(header->arena, "arg_%s%s",
-                                                     header_step_prefix(header, step), arguments[i].name)};
-        if (!classify(writer, passed))
+        if ((is_encoded(argument) &&
+             !add_argument(writer, tensor_map_buffer_argument(header->spec, argument->map, header->arena),
+                           "")) ||
+            !add_argument(writer, argument, step))
             return false;
     }
     return true;
@@ -147,7 +175,7 @@ static const char *address_of(const struct passed *passed, size_t index, struct 
         return arena_printf(arena, "&%s", passed->variable);
     if (passed->passing == PASS_ADDRESS)
         return arena_printf(arena, "(void *)%s", passed->variable);
-    return arena_printf(arena, "&scalar_%zu", index);
+    return arena_printf(arena, passed->passing == PASS_ENCODED ? "&map_%zu" : "&scalar_%zu", index);
 }
 
 /* Declares `arguments`. */
@@ -161,12 +189,31 @@ static bool write_arguments(struct launch_writer *writer, const struct bindings 
         bool is_scalar = passed->passing == PASS_SCALAR || passed->passing == PASS_COMPUTED;
         if (is_scalar && !write_scalar(writer, bindings, passed, i))
             return false;
+        if (passed->passing == PASS_ENCODED)
+            buf_printf(header->out, "            CUtensorMap map_%zu;\n", i);
         texts_add(&addresses, header->arena, address_of(passed, i, header->arena));
     }
     texts_add(&addresses, header->arena, "0");
     buf_printf(header->out, "            void *arguments[] = {%s};\n",
                texts_join(&addresses, header->arena, ", "));
     return true;
+}
+
+static void write_encodings(struct launch_writer *writer, const struct step_spec *step)
+{
+    struct header *header = writer->header;
+    for (size_t i = 0; i < step->argument_count; i++) {
+        const struct argument_spec *argument = &step->arguments[i];
+        if (!is_encoded(argument))
+            continue;
+        const struct passed *buffer =
+            find_passed(writer, tensor_map_buffer_argument(header->spec, argument->map, header->arena));
+        buf_printf(header->out,
+                   "            if (launch.enabled && !status)\n"
+                   "                status = %s(&map_%zu, module->config%s, %s);\n",
+                   header_encoder_name(header, argument, find_passed(writer, argument)->step), i,
+                   writer->sizes, buffer->variable);
+    }
 }
 
 static bool write_kernel(struct launch_writer *writer, const struct entry *entry,
@@ -182,7 +229,9 @@ static bool write_kernel(struct launch_writer *writer, const struct entry *entry
                   call(writer, step->name, "launch_for"));
     if (entry_conditions(entry, step->name, header->arena, &conditions))
         header_write_launch_changes(header, &conditions, function);
-    header_printf(header, "            status = $_run_(%s, launch, stream, arguments);\n", function);
+    write_encodings(writer, step);
+    header_printf(header, "            status = status ? status : $_run_(%s, launch, stream, arguments);\n",
+                  function);
     return true;
 }
 
@@ -261,7 +310,7 @@ static void write_opening(struct launch_writer *writer)
                        "@_HOST_ CUresult $_launch(const struct $_module *module, CUstream stream");
     buf_puts(header->out, header_size_list(header, AS_PARAMETERS));
     for (size_t i = 0; i < writer->count; i++)
-        if (writer->items[i].passing != PASS_COMPUTED)
+        if (writer->items[i].passing != PASS_COMPUTED && writer->items[i].passing != PASS_ENCODED)
             buf_printf(header->out, ",\n    %s %s", writer->items[i].type, writer->items[i].variable);
     buf_printf(header->out,
                ")\n{\n"

@@ -157,8 +157,8 @@ static const char *time_text(const struct entry *entry, struct arena *arena)
     struct buf text = {0};
     if (problem[0])
         buf_printf(&text, "%s: ", problem);
-    buf_printf(&text, "%s with a %s L2", format_duration(trial_time_ns(entry->ranking.best)).text,
-               task->warm_l2 ? "warm" : "cold");
+    buf_printf(&text, "%s with %s%s", format_duration(trial_time_ns(entry->ranking.best)).text,
+               task->mode.timing == TIMING_BURST ? "a " : "", mode_text(task->mode));
     if (entry->ranking.speedup > 0)
         buf_printf(&text, ", a speed-up of %.2fx over the baseline", entry->ranking.speedup);
     return buf_finish(&text, arena);

@@ -10,7 +10,7 @@ bool probe_measure(const struct context *context, int device, struct probe *prob
     const struct session_settings settings = {
         .device = device, .timeout_ns = TIMEOUT_NS, .compile_timeout_ns = TIMEOUT_NS};
     struct session *session = session_open(context, &settings, NULL, err);
-    bool ok = session && session_probe(session, true, probe, err);
+    bool ok = session && session_probe(session, true, UINT32_MAX, probe, err);
     session_close(session);
     return ok;
 }

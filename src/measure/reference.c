@@ -49,9 +49,12 @@ static struct key conditions_key(const struct reference *reference, uint64_t see
 {
     const struct task task = session_task(reference->session, reference->instance);
     const struct target *target = &task.target;
-    const uint64_t numbers[] = {
-        MEASURING_METHOD, (uint64_t)target->arch, (uint64_t)target->sms, (uint64_t)target->cuda_version, seed,
-        task.warm_l2};
+    const uint64_t numbers[] = {MEASURING_METHOD,
+                                (uint64_t)target->arch,
+                                (uint64_t)target->sms,
+                                (uint64_t)target->cuda_version,
+                                seed,
+                                mode_rank(task.mode)};
     struct key gpu = key_join(key_of_text(target->name), key_of_text(target->driver));
     struct key compilers = session_toolchain(reference->session)->key;
     struct key key = key_join(key_of(numbers, sizeof numbers), gpu);

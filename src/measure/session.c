@@ -25,6 +25,7 @@ struct session {
     struct plan helpers;
     struct compilation helpers_compilation;
     bool has_loaded_helpers;
+    struct plan tensor_plans[MATH_UNIT_COUNT]; /* made when they are first needed */
 };
 
 struct session *session_new(const struct context *context, const struct session_settings *settings)
@@ -172,7 +173,7 @@ struct task session_task(const struct session *session, const struct instance *i
         .problem_names = instance->spec->scope.problem,
         .problem = instance->problems[0],
         .alignments = instance->spec->live_alignments,
-        .warm_l2 = session->settings.warm_l2,
+        .mode = session->settings.mode,
         .work_bytes = instance->workloads[0].work_bytes,
         .work_flops = instance->workloads[0].work_flops,
     };
@@ -254,7 +255,7 @@ bool session_load(struct session *session, struct workload *workloads, size_t co
     const struct load_request request = {workloads,
                                          count,
                                          seed,
-                                         session->settings.warm_l2,
+                                         session->settings.mode,
                                          partner.live_data,
                                          partner.reference_data,
                                          .has_partner = session->caller || session->python};
@@ -297,10 +298,38 @@ bool session_launch_under(struct session *session, struct texts launcher, uint64
     return ok;
 }
 
+/* Compiles those that have their bit in `units`. They last until the compilation is released. */
+static bool compile_tensor_kernels(struct session *session, uint32_t units, struct compilation *compilation,
+                                   struct tensor_kernels *kernels, struct error *err)
+{
+    struct plan *plans = session->tensor_plans;
+    for (enum math_unit unit = FIRST_TENSOR_UNIT; unit < MATH_UNIT_COUNT; unit++) {
+        if (!(units >> unit & 1))
+            continue;
+        if (!plans[unit].unit_count)
+            plans[unit] = helpers_tensor_plan(session->target.arch, unit, &session->arena);
+        compilation_add_plan(compilation, session->pool, &plans[unit]);
+    }
+    if (!session_wait_for(session, compilation, err))
+        return false;
+    for (enum math_unit unit = FIRST_TENSOR_UNIT; unit < MATH_UNIT_COUNT; unit++)
+        kernels->images[unit] =
+            units >> unit & 1 && plans[unit].images[0]->built ? plans[unit].images[0] : NULL;
+    return true;
+}
+
 bool session_race(struct session *session, const struct race_request *request, struct arena *arena,
                   struct race_reply *reply, struct race_failure *failure, struct error *err)
 {
-    return worker_race(session->worker, request, arena, reply, failure, err);
+    struct race_request completed = *request;
+    struct compilation compilation = {0};
+    uint32_t units = 0;
+    for (size_t i = 0; i < request->count; i++)
+        units |= 1U << request->racers[i].unit;
+    bool ok = compile_tensor_kernels(session, units, &compilation, &completed.tensor_kernels, err) &&
+              worker_race(session->worker, &completed, arena, reply, failure, err);
+    compilation_release(&compilation, session->pool);
+    return ok;
 }
 
 bool session_watch(struct session *session, const struct plan *known, struct arena *arena,
@@ -321,9 +350,21 @@ bool session_time_loading(struct session *session, const struct plan *plan, stru
     return worker_time_loading(session->worker, plan, arena, times, result, err);
 }
 
-bool session_probe(struct session *session, bool whole, struct probe *probe, struct error *err)
+bool session_probe(struct session *session, bool whole, uint32_t units, struct probe *probe,
+                   struct error *err)
 {
-    return session_load_helpers(session, err) && worker_probe(session->worker, whole, probe, err);
+    struct probe_request request = {.whole = whole};
+    struct compilation compilation = {0};
+    bool ok = compile_tensor_kernels(session, units, &compilation, &request.tensor_kernels, err) &&
+              session_load_helpers(session, err) && worker_probe(session->worker, &request, probe, err);
+    compilation_release(&compilation, session->pool);
+    return ok;
+}
+
+bool session_find_power_cap(struct session *session, const struct plan *plan, struct arena *arena,
+                            double *cap_watts, struct error *err)
+{
+    return worker_find_power_cap(session->worker, plan, arena, cap_watts, err);
 }
 
 bool session_count(struct session *session, const struct count_request *request,

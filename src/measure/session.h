@@ -22,7 +22,7 @@ struct session_settings {
     uint64_t jobs;       /* compiler processes; zero for one for each core */
     uint64_t timeout_ns; /* of one launch */
     uint64_t compile_timeout_ns;
-    bool warm_l2;
+    struct mode mode;
     bool
         distrusts_cache; /* code is compiled anew unless its key is certain to cover all that it depends on */
 };
@@ -99,7 +99,11 @@ bool session_trace(struct session *session, const struct trace_request *request,
                    struct trace *trace, struct result *result, struct error *err);
 bool session_time_loading(struct session *session, const struct plan *plan, struct arena *arena,
                           struct load_times *times, struct result *result, struct error *err);
-bool session_probe(struct session *session, bool whole, struct probe *probe, struct error *err);
+/* Measures the tensor cores' units that have their bit in `units`, and both plain ones. */
+bool session_probe(struct session *session, bool whole, uint32_t units, struct probe *probe,
+                   struct error *err);
+bool session_find_power_cap(struct session *session, const struct plan *plan, struct arena *arena,
+                            double *cap_watts, struct error *err);
 bool session_time_kernels(struct session *session, const struct count_request *request, double *time_ns,
                           struct error *err);
 bool session_count(struct session *session, const struct count_request *request,

@@ -126,7 +126,8 @@ bool shortlist_enter(struct shortlist *shortlist, struct candidate *candidate, s
 static struct racer racer_of(const struct candidate *candidate)
 {
     double affordable = TIME_FOR_EACH_NS / trial_time_ns(&candidate->trial);
-    return (struct racer){candidate->variant.plans[0], (uint32_t)fmax(1, fmin(ROUNDS, affordable))};
+    return (struct racer){.plan = candidate->variant.plans[0],
+                          .samples = (uint32_t)fmax(1, fmin(ROUNDS, affordable))};
 }
 
 bool shortlist_race(struct shortlist *shortlist, struct race_reply *reply, struct error *err)

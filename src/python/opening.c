@@ -47,6 +47,8 @@ gputune_kernel *python_open(PyObject *positional, PyObject *keywords)
                             "max_evals",
                             "jobs",
                             "warm_l2",
+                            "timing",
+                            "objective",
                             "replace",
                             "program",
                             "python",
@@ -57,11 +59,11 @@ gputune_kernel *python_open(PyObject *positional, PyObject *keywords)
     struct kernel_request request = {.options = &options};
     PyObject *files = NULL, *set_list = NULL, *key_list = NULL;
     unsigned long long version = 0;
-    if (!PyArg_ParseTupleAndKeywords(positional, keywords, "zOsOOzsddIIppszzK", names, &request.space, &files,
-                                     &request.folder, &set_list, &key_list, &options.db, &options.strategy,
-                                     &options.budget_s, &options.timeout_s, &options.max_evals, &options.jobs,
-                                     &options.warm_l2, &options.replace, &options.program, &request.python,
-                                     &options.reference_name, &version))
+    if (!PyArg_ParseTupleAndKeywords(
+            positional, keywords, "zOsOOzsddIIpzzpszzK", names, &request.space, &files, &request.folder,
+            &set_list, &key_list, &options.db, &options.strategy, &options.budget_s, &options.timeout_s,
+            &options.max_evals, &options.jobs, &options.warm_l2, &options.timing, &options.objective,
+            &options.replace, &options.program, &request.python, &options.reference_name, &version))
         return NULL;
     struct arena arena = {0};
     struct texts sets = {0}, key = {0};

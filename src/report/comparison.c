@@ -49,7 +49,9 @@ static const char *difference_in_method(const struct run *a, const struct run *b
         return "by different tuners";
     if (a->row.space_id != b->row.space_id)
         return "with different sources or space files";
-    if (a->task.warm_l2 != b->task.warm_l2)
+    if (a->task.mode.timing != b->task.mode.timing || a->task.mode.objective != b->task.mode.objective)
+        return "with different --timing or --objective";
+    if (a->task.mode.warm_l2 != b->task.mode.warm_l2)
         return "with different --l2 modes";
     return NULL;
 }
@@ -79,11 +81,11 @@ static int slowest_first(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-/* The runs of one space and problem that have a winner: at most one for each GPU and L2 mode. */
+/* The runs of one space and problem that have a winner: at most one for each GPU and mode. */
 struct group {
     struct side *sides;
     size_t count;
-    bool split_by_l2;
+    bool split_by_mode;
 };
 
 static void group_add(struct group *group, const struct run *run, struct arena *arena)
@@ -95,20 +97,20 @@ static void group_add(struct group *group, const struct run *run, struct arena *
         const struct task *other = &group->sides[i].run->task;
         if (!text_equal(other->target.name, run->task.target.name))
             continue;
-        if (other->warm_l2 == run->task.warm_l2)
+        if (mode_equal(other->mode, run->task.mode))
             return;
-        group->split_by_l2 = true;
+        group->split_by_mode = true;
     }
     *ARENA_PUSH(arena, group->sides, group->count) =
         (struct side){.run = run, .trials = {ranking.best, ranking.speedup > 0 ? ranking.baseline : NULL}};
 }
 
-/* Another tuner's run has no L2 mode, and goes with the cold ones. */
-static struct comparison group_in_mode(const struct group *group, bool warm_l2, struct arena *arena)
+/* Another tuner's run has no mode, and goes with the cold ones. */
+static struct comparison group_in_mode(const struct group *group, unsigned rank, struct arena *arena)
 {
-    struct comparison comparison = {.split_by_l2 = true};
+    struct comparison comparison = {.split_by_mode = true};
     for (size_t i = 0; i < group->count; i++)
-        if (group->sides[i].run->task.warm_l2 == warm_l2)
+        if (mode_rank(group->sides[i].run->task.mode) == rank)
             *ARENA_PUSH(arena, comparison.sides, comparison.count) = group->sides[i];
     return comparison;
 }
@@ -139,9 +141,9 @@ struct comparisons comparisons_of(const struct run *runs, size_t count, const js
     }
     struct comparisons comparisons = {0};
     for (const struct group *group = groups; group < groups + places.count; group++) {
-        if (group->split_by_l2) {
-            add_comparison(&comparisons, group_in_mode(group, false, arena), probes, arena);
-            add_comparison(&comparisons, group_in_mode(group, true, arena), probes, arena);
+        if (group->split_by_mode) {
+            for (unsigned rank = 0; rank < MODE_COUNT; rank++)
+                add_comparison(&comparisons, group_in_mode(group, rank, arena), probes, arena);
         } else {
             add_comparison(&comparisons, (struct comparison){.sides = group->sides, .count = group->count},
                            probes, arena);

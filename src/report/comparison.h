@@ -22,7 +22,7 @@ struct side {
 struct comparison {
     struct side *sides; /* the slowest first */
     size_t count;
-    bool split_by_l2; /* some GPU has a winner in both L2 modes, and this compares only one mode */
+    bool split_by_mode; /* some GPU has a winner in several modes, and this compares only one mode */
     struct texts warnings;
 };
 

@@ -12,11 +12,12 @@ static double loss_of(const struct side *side, const struct trial *other_winner)
 }
 
 /* The mode of all the runs that have one. Null if they differ, or if other tuners measured them all. */
-static const char *common_l2(const struct comparison *comparison)
+static const char *common_mode(const struct comparison *comparison,
+                               const char *(*name_of)(const struct run *))
 {
     const char *common = NULL;
     for (size_t i = 0; i < comparison->count; i++) {
-        const char *own = records_l2(comparison->sides[i].run);
+        const char *own = name_of(comparison->sides[i].run);
         if (own && common && !text_equal(own, common))
             return NULL;
         if (own)
@@ -29,10 +30,10 @@ static const char *title_of(const struct comparison *comparison, struct arena *a
 {
     const struct task *task = &comparison->sides->run->task;
     const char *problem = task_problem_text(task, arena);
-    if (!comparison->split_by_l2)
+    if (!comparison->split_by_mode)
         return arena_printf(arena, "%s %s", task->space, problem);
-    return arena_printf(arena, "%s%s%s, %s L2", task->space, problem[0] ? " " : "", problem,
-                        task->warm_l2 ? "warm" : "cold");
+    return arena_printf(arena, "%s%s%s, %s", task->space, problem[0] ? " " : "", problem,
+                        mode_text(task->mode));
 }
 
 static void print_table(const struct comparison *comparison, const struct style *style, struct buf *out)
@@ -148,13 +149,13 @@ static json_t *side_json(const struct comparison *comparison, const struct side 
         json_object_set_new(sources, resource_keys[resource],
                             side->sources[resource] ? json_string(side->sources[resource]) : json_null());
     }
-    return json_pack("{s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:s?}", "device",
-                     records_device(&side->run->task.target), "imported",
-                     side->run->provenance.imported_from[0] != 0, "best",
-                     records_variant(&side->run->trials, side->trials[COMPARED_WINNER]), "baseline",
-                     records_variant(&side->run->trials, side->trials[COMPARED_BASELINE]), "ratios", ratios,
-                     "ratio_sources", sources, "verdicts", verdicts, "other_winners",
-                     other_winners_json(comparison, side), "l2", records_l2(side->run));
+    return json_pack(
+        "{s:o, s:b, s:o, s:o, s:o, s:o, s:o, s:o, s:s?, s:s?}", "device",
+        records_device(&side->run->task.target), "imported", side->run->provenance.imported_from[0] != 0,
+        "best", records_variant(&side->run->trials, side->trials[COMPARED_WINNER]), "baseline",
+        records_variant(&side->run->trials, side->trials[COMPARED_BASELINE]), "ratios", ratios,
+        "ratio_sources", sources, "verdicts", verdicts, "other_winners", other_winners_json(comparison, side),
+        "l2", records_l2(side->run), "mode", records_mode(side->run));
 }
 
 json_t *comparisons_json(struct comparisons comparisons)
@@ -166,10 +167,11 @@ json_t *comparisons_json(struct comparisons comparisons)
         json_t *gpus = json_array();
         for (size_t k = 0; k < comparison->count; k++)
             json_array_append_new(gpus, side_json(comparison, &comparison->sides[k]));
-        json_array_append_new(json, json_pack("{s:o, s:o, s:s?, s:o, s:o}", "space",
+        json_array_append_new(json, json_pack("{s:o, s:o, s:s?, s:s?, s:o, s:o}", "space",
                                               json_text(run->task.space), "problem",
                                               values_to_json(&run->task.problem_names, run->task.problem),
-                                              "l2", common_l2(comparison), "gpus", gpus, "warnings",
+                                              "l2", common_mode(comparison, records_l2), "mode",
+                                              common_mode(comparison, records_mode), "gpus", gpus, "warnings",
                                               texts_to_json(&comparison->warnings)));
     }
     return json;

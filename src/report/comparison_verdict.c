@@ -37,7 +37,9 @@ void side_find_ratios(struct side *side, const struct run *first, const json_t *
           probed(probes, first, "copy_gb_per_s"));
     offer(side, RESOURCE_BANDWIDTH, "nominal", target_nominal_bytes_per_ns(&run->task.target),
           target_nominal_bytes_per_ns(&first->task.target));
-    offer(side, RESOURCE_ARITHMETIC, "measured", run->ceilings.flops_per_ns, first->ceilings.flops_per_ns);
+    if (MAX(run->ceilings.unit, MATH_FLOAT32) == MAX(first->ceilings.unit, MATH_FLOAT32))
+        offer(side, RESOURCE_ARITHMETIC, "measured", run->ceilings.flops_per_ns,
+              first->ceilings.flops_per_ns);
     offer(side, RESOURCE_ARITHMETIC, "probed", probed(probes, run, "fp32_gflop_per_s"),
           probed(probes, first, "fp32_gflop_per_s"));
     offer(side, RESOURCE_ARITHMETIC, "nominal", nominal_arithmetic(&run->task.target),

@@ -42,17 +42,20 @@ static uint32_t level_of(struct parameter_tally *parameter, struct value value, 
 
 void effect_tally_add(struct effect_tally *tally, const struct trial *trial)
 {
-    if (trial->result.outcome != OUTCOME_OK || trial_time_ns(trial) <= 0)
+    /* Few ran under steady load, so the search's time stands in for theirs. */
+    const double time_ns =
+        trial_is_steady(trial) ? trial->result.metrics[METRIC_TIME_NS] : trial_time_ns(trial);
+    if (trial->result.outcome != OUTCOME_OK || time_ns <= 0)
         return;
     for (size_t i = 0; i < tally->parameter_count; i++) {
         struct parameter_tally *parameter = &tally->parameters[i];
         uint32_t place = level_of(parameter, trial->values[i], tally->arena);
         struct level *level = &parameter->effect.levels[place];
-        level->best_ns = fmin(level->best_ns, trial_time_ns(trial));
+        level->best_ns = fmin(level->best_ns, time_ns);
         parameter->by_variant = memory_grow(parameter->by_variant, tally->variant_count, sizeof place);
         parameter->by_variant[tally->variant_count] = place;
     }
-    *HEAP_PUSH(tally->times_ns, tally->variant_count) = trial_time_ns(trial);
+    *HEAP_PUSH(tally->times_ns, tally->variant_count) = time_ns;
 }
 
 static int compare_levels(const void *left, const void *right)

@@ -26,6 +26,18 @@ static const char *describe_copy(const struct probe *probe, const struct target 
                         100 * probe->copy_bytes_per_ns / nominal, nominal);
 }
 
+static const char *describe_tensor_cores(const struct probe *probe, struct arena *arena)
+{
+    struct texts rates = {0};
+    for (enum math_unit unit = FIRST_TENSOR_UNIT; unit < MATH_UNIT_COUNT; unit++)
+        if (probe->flops_per_ns[unit] > 0)
+            texts_add(&rates, arena,
+                      arena_printf(arena, "%.0f in %s", probe->flops_per_ns[unit] / 1e3,
+                                   unit == MATH_FLOAT64_TENSOR ? "FP64" : math_unit_names[unit]));
+    return rates.count ? arena_printf(arena, "dense TFLOP/s: %s", texts_join(&rates, arena, ", "))
+                       : "none found";
+}
+
 void probe_print(const struct probe *probe, const struct target *target, const struct style *style,
                  struct buf *out)
 {
@@ -38,9 +50,10 @@ void probe_print(const struct probe *probe, const struct target *target, const s
                                    probe->upload_bytes_per_ns[0], probe->upload_bytes_per_ns[1])},
         {"To host", arena_printf(&arena, "%.1f GB/s pageable, %.1f GB/s pinned",
                                  probe->download_bytes_per_ns[0], probe->download_bytes_per_ns[1])},
-        {"Arithmetic",
-         arena_printf(&arena, "%.0f GFLOP/s in FP32, %.0f in FP64: %.1f to 1", probe->fp32_per_ns,
-                      probe->fp64_per_ns, probe->fp32_per_ns / probe->fp64_per_ns)},
+        {"Arithmetic", arena_printf(&arena, "%.0f GFLOP/s in FP32, %.0f in FP64: %.1f to 1",
+                                    probe->flops_per_ns[MATH_FLOAT32], probe->flops_per_ns[MATH_FLOAT64],
+                                    probe->flops_per_ns[MATH_FLOAT32] / probe->flops_per_ns[MATH_FLOAT64])},
+        {"Tensor cores", describe_tensor_cores(probe, &arena)},
         {"Launches", arena_printf(&arena, "%s from launch to result; %.0f launches per second",
                                   format_duration(probe->launch_ns).text, 1e9 / probe->queueing_ns)},
         {"Context", arena_printf(&arena, "%s to start the driver and create a context",
@@ -66,9 +79,9 @@ json_t *probe_json(const struct probe *probe, const struct target *target)
         {"to_device_pinned_gb_per_s", probe->upload_bytes_per_ns[1]},
         {"to_host_pageable_gb_per_s", probe->download_bytes_per_ns[0]},
         {"to_host_pinned_gb_per_s", probe->download_bytes_per_ns[1]},
-        {"fp32_gflop_per_s", probe->fp32_per_ns},
-        {"fp64_gflop_per_s", probe->fp64_per_ns},
-        {"fp32_over_fp64", probe->fp32_per_ns / probe->fp64_per_ns},
+        {"fp32_gflop_per_s", probe->flops_per_ns[MATH_FLOAT32]},
+        {"fp64_gflop_per_s", probe->flops_per_ns[MATH_FLOAT64]},
+        {"fp32_over_fp64", probe->flops_per_ns[MATH_FLOAT32] / probe->flops_per_ns[MATH_FLOAT64]},
         {"launch_us", probe->launch_ns / 1e3},
         {"launches_per_s", 1e9 / probe->queueing_ns},
         {"context_us", probe->context_ns / 1e3},
@@ -77,5 +90,9 @@ json_t *probe_json(const struct probe *probe, const struct target *target)
     json_t *json = json_object();
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set_new(json, fields[i].name, positive_or_null(fields[i].value));
+    json_t *tensor_rates = json_object();
+    for (enum math_unit unit = FIRST_TENSOR_UNIT; unit < MATH_UNIT_COUNT; unit++)
+        json_object_set_new(tensor_rates, math_unit_names[unit], positive_or_null(probe->flops_per_ns[unit]));
+    json_object_set_new(json, "tensor_gflop_per_s", tensor_rates);
     return json;
 }

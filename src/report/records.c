@@ -16,7 +16,12 @@ const char *records_l2(const struct run *run)
 {
     if (run->provenance.is_foreign || run->trials.are_programs)
         return NULL;
-    return run->task.warm_l2 ? "warm" : "cold";
+    return run->task.mode.warm_l2 ? "warm" : "cold";
+}
+
+const char *records_mode(const struct run *run)
+{
+    return records_l2(run) ? mode_name(run->task.mode) : NULL;
 }
 
 static double time_us(const struct trial *trial)
@@ -62,9 +67,16 @@ json_t *records_variant(const struct trials *trials, const struct trial *trial)
     json_object_set_new(variant, "data_kinds", count_or_null((uint64_t)result->metrics[METRIC_DATA_KINDS]));
     if (trials->are_programs)
         json_object_set_new(variant, "wall_time_us", positive_or_null(result->metrics[METRIC_WALL_NS] / 1e3));
+    if (trial_is_steady(trial))
+        json_object_update_new(
+            variant, json_pack("{s:o, s:o, s:o}", "energy_mj", positive_or_null(trial_energy_nj(trial) / 1e6),
+                               "watts", positive_or_null(result->metrics[METRIC_WATTS]), "clock_mhz",
+                               positive_or_null(result->metrics[METRIC_CLOCK_MHZ])));
     if (trial->final.samples) {
-        json_object_set_new(variant, "interval_us",
-                            json_pack("[ff]", trial->final.low / 1e3, trial->final.high / 1e3));
+        const bool is_energy = trials->rank_by_energy;
+        const double scale = is_energy ? 1e6 : 1e3;
+        json_object_set_new(variant, is_energy ? "interval_mj" : "interval_us",
+                            json_pack("[ff]", trial->final.low / scale, trial->final.high / scale));
         json_object_set_new(variant, "search_time_us", json_real(result->metrics[METRIC_TIME_NS] / 1e3));
     }
     return variant;
@@ -115,13 +127,17 @@ json_t *records_run_summary(const struct run *run)
         {"best", records_variant(&run->trials, ranking.best)},
         {"baseline", records_variant(&run->trials, ranking.baseline)},
         {"speedup", positive_or_null(ranking.speedup)},
+        {"energy_ratio", positive_or_null(ranking_energy_ratio(&ranking))},
         {"with_nvcc", nvcc_json(run->with_nvcc)},
         {"ties", ties},
         {"fraction_of_limit", positive_or_null(ranking.best ? fraction_of_limit(run, ranking.best) : 0)},
         {"copy_gb_per_s", positive_or_null(run->ceilings.bytes_per_ns)},
         {"peak_gflop_per_s", positive_or_null(run->ceilings.flops_per_ns)},
+        {"unit", run->ceilings.unit ? json_string(math_unit_names[run->ceilings.unit]) : json_null()},
         {"timer_floor_us", positive_or_null(run->ceilings.floor_ns / 1e3)},
         {"l2", records_l2(run) ? json_string(records_l2(run)) : json_null()},
+        {"timing", records_l2(run) ? json_string(timing_names[run->task.mode.timing]) : json_null()},
+        {"objective", json_string(objective_names[run->task.mode.objective])},
         {"compiler", json_text(run->method.compiler)},
         {"strategy", json_text(run->method.strategy)},
         {"seed", json_integer((json_int_t)run->method.seed)},

@@ -8,6 +8,8 @@ json_t *records_device(const struct target *target);
 json_t *positive_or_null(double number);
 /* "cold" or "warm"; null for another tuner's run, and for a program's. */
 const char *records_l2(const struct run *run);
+/* Its mode's name; null where that is. */
+const char *records_mode(const struct run *run);
 /* All but its variants. */
 json_t *records_run_summary(const struct run *run);
 json_t *records_run(const struct run *run);

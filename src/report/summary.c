@@ -5,6 +5,7 @@
 #include "store/ranking.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 struct summary {
     const struct run *run;
@@ -45,17 +46,6 @@ static void print_title(struct summary *summary, const char *conditions)
     buf_puts(summary->out, summary->style->plain);
 }
 
-/* The ceiling at which the work would take longer: the arithmetic peak, or a device copy. */
-static const char *limit_name(const struct run *run)
-{
-    const struct ceilings *ceilings = &run->ceilings;
-    if (ceilings->bytes_per_ns <= 0)
-        return "peak";
-    bool arithmetic_takes_longer =
-        run->task.work_flops * ceilings->bytes_per_ns > run->task.work_bytes * ceilings->flops_per_ns;
-    return arithmetic_takes_longer ? "peak" : "copy";
-}
-
 static bool has_limit(const struct run *run)
 {
     return run->ceilings.bytes_per_ns > 0 || run->ceilings.flops_per_ns > 0;
@@ -92,12 +82,17 @@ static void add_columns(const struct run *run, struct table *table)
 {
     table_column(table, "#", true, 0);
     table_column(table, "time", true, 0);
+    if (run->task.mode.timing == TIMING_SUSTAINED) {
+        table_column(table, "energy", true, run->task.mode.objective == OBJECTIVE_ENERGY ? 0 : 2);
+        table_column(table, "W", true, 0);
+        table_column(table, "MHz", true, 0);
+    }
     if (run->task.work_bytes > 0)
         table_column(table, "GB/s", true, 2);
     if (run->task.work_flops > 0)
         table_column(table, "GFLOP/s", true, 2);
     if (has_limit(run))
-        table_column(table, arena_printf(&table->arena, "of %s", limit_name(run)), true, 1);
+        table_column(table, limit_unit(run) ? "of peak" : "of copy", true, 1);
     if (!run->provenance.is_foreign) {
         table_column(table, "regs", true, 3);
         table_column(table, "occup.", true, 4);
@@ -120,12 +115,32 @@ static const char *row_label(const struct ranking *ranking, size_t rank)
     return is_tied ? "tie" : "";
 }
 
+static const char *energy_text(double energy_nj, struct arena *arena)
+{
+    if (energy_nj >= 1e9)
+        return arena_printf(arena, "%.4g J", energy_nj / 1e9);
+    return energy_nj >= 1e6 ? arena_printf(arena, "%.4g mJ", energy_nj / 1e6)
+                            : arena_printf(arena, "%.4g uJ", energy_nj / 1e3);
+}
+
+/* Only the finalists ran under steady load. */
+static void add_steady_cells(struct table *table, const struct trial *trial)
+{
+    const double energy_nj = trial_energy_nj(trial);
+    const double clock_mhz = trial_is_steady(trial) ? trial->result.metrics[METRIC_CLOCK_MHZ] : 0;
+    table_cell(table, "%s", energy_nj > 0 ? energy_text(energy_nj, &table->arena) : "-");
+    table_cell(table, energy_nj > 0 ? "%.0f" : "-", trial->result.metrics[METRIC_WATTS]);
+    table_cell(table, clock_mhz > 0 ? "%.0f" : "-", clock_mhz);
+}
+
 static void add_row(struct summary *summary, struct table *table, size_t rank)
 {
     const struct run *run = summary->run;
     const struct trial *trial = summary->ranking.order[rank];
     table_cell(table, "%zu", rank + 1);
     table_cell(table, "%s", format_duration(trial_time_ns(trial)).text);
+    if (run->task.mode.timing == TIMING_SUSTAINED)
+        add_steady_cells(table, trial);
     if (run->task.work_bytes > 0)
         table_cell(table, "%.0f", run->task.work_bytes / trial_time_ns(trial));
     if (run->task.work_flops > 0)
@@ -196,9 +211,13 @@ static void print_table(struct summary *summary, size_t top)
         add_program_columns(&table);
     else
         add_columns(summary->run, &table);
-    for (size_t rank = 0; rank < summary->ranking.count; rank++)
-        if (rank < top || summary->ranking.order[rank]->is_baseline)
+    /* Times from the search cannot be compared with those under steady load. */
+    const bool is_steady = trial_is_steady(summary->ranking.order[0]);
+    for (size_t rank = 0; rank < summary->ranking.count; rank++) {
+        const struct trial *trial = summary->ranking.order[rank];
+        if ((rank < top && trial_is_steady(trial) == is_steady) || trial->is_baseline)
             (of_program ? add_program_row : add_row)(summary, &table, rank);
+    }
     buf_puts(summary->out, "\n");
     table_print(&table, summary->style, summary->ranking.best ? 1 : 0, summary->out);
     buf_puts(summary->out, "\n");
@@ -210,7 +229,9 @@ static const char *speedup_text(struct summary *summary)
     if (only_baseline_passed(&summary->run->trials))
         return "unknown: only the baseline passed, so there is nothing to compare it with";
     if (ranking->best == ranking->baseline)
-        return "none: no variant is measurably faster than the baseline";
+        return summary->run->task.mode.objective == OBJECTIVE_ENERGY
+                   ? "none: no variant takes measurably less energy than the baseline"
+                   : "none: no variant is measurably faster than the baseline";
     if (ranking->speedup > 0)
         return arena_printf(&summary->arena, "%.2fx %sover the baseline (%s to %s)", ranking->speedup,
                             summary->run->trials.are_programs ? "in kernel time " : "",
@@ -232,7 +253,8 @@ static void print_limits(struct summary *summary)
                                ceilings->bytes_per_ns));
     if (ceilings->flops_per_ns > 0)
         texts_add(&parts, &summary->arena,
-                  arena_printf(&summary->arena, "arithmetic peaks at %.0f GFLOP/s", ceilings->flops_per_ns));
+                  arena_printf(&summary->arena, "the %s is %.0f GFLOP/s", math_unit_peak_text(ceilings->unit),
+                               ceilings->flops_per_ns));
     texts_add(&parts, &summary->arena,
               arena_printf(&summary->arena, "the timer's floor, an empty kernel, is %s",
                            format_duration(ceilings->floor_ns).text));
@@ -253,6 +275,27 @@ static void print_nvcc_times(struct summary *summary)
             arena_printf(&summary->arena, "the winner takes %s", format_duration(times.winner_ns).text));
 }
 
+static void print_energy(struct summary *summary)
+{
+    const struct ranking *ranking = &summary->ranking;
+    struct arena *arena = &summary->arena;
+    const double ratio = ranking_energy_ratio(ranking);
+    if (!trial_is_steady(ranking->best))
+        return;
+    if (trial_energy_nj(ranking->best) <= 0) {
+        print_line(summary, "Energy", "unknown: NVML has no energy counter for this GPU");
+        return;
+    }
+    const char *comparison = "";
+    if (ratio > 0 && ranking->best != ranking->baseline)
+        comparison = arena_printf(arena, ", %.0f%% %s than the baseline's %s", 100 * fabs(1 - 1 / ratio),
+                                  ratio >= 1 ? "less" : "more",
+                                  energy_text(trial_energy_nj(ranking->baseline), arena));
+    print_line(summary, "Energy",
+               arena_printf(arena, "%s for each launch%s", energy_text(trial_energy_nj(ranking->best), arena),
+                            comparison));
+}
+
 static void print_verdict(struct summary *summary)
 {
     const struct ranking *ranking = &summary->ranking;
@@ -262,6 +305,7 @@ static void print_verdict(struct summary *summary)
     if (summary->run->provenance.is_foreign)
         return;
     print_line(summary, "Speed-up", speedup_text(summary));
+    print_energy(summary);
     print_nvcc_times(summary);
     if (ranking->tie_count)
         print_line(summary, "Ties",
@@ -288,7 +332,7 @@ static const char *coverage_text(const struct run *run, struct arena *arena)
 {
     size_t tried = run->trials.count;
     if (tried == run->coverage.valid)
-        return arena_printf(arena, "all %zu variants", tried);
+        return arena_printf(arena, tried == 1 ? "the only variant" : "all %zu variants", tried);
     if (!run->coverage.valid)
         return arena_printf(arena, "%zu variants", tried);
     return arena_printf(arena, "%zu of %" PRIu64 " variants", tried, run->coverage.valid);
@@ -366,7 +410,7 @@ const char *summary_conditions(const struct run *run, bool stored, struct arena 
     if (stored)
         texts_add(&parts, arena, arena_printf(arena, "recorded %s", run->provenance.started));
     if (!run->trials.are_programs)
-        texts_add(&parts, arena, run->task.warm_l2 ? "warm L2" : "cold L2");
+        texts_add(&parts, arena, mode_text(run->task.mode));
     texts_add(&parts, arena, run->method.compiler);
     if (run->task.target.driver[0])
         texts_add(&parts, arena, arena_printf(arena, "driver %s", run->task.target.driver));

@@ -3,7 +3,7 @@
 #include "report/summary.h"
 #include "store/ranking.h"
 
-static bool has_both_l2_modes(const struct run *runs, size_t count)
+static bool has_several_modes(const struct run *runs, size_t count)
 {
     struct map problems = {0};
     bool repeated = false;
@@ -25,12 +25,12 @@ static const char *winner_text(const struct run *run, const struct trial *winner
 static void add_row(struct table *table, const struct run *run)
 {
     struct ranking ranking = ranking_of(&run->trials, &table->arena);
-    const char *l2 = records_l2(run);
+    const char *mode = records_mode(run);
     table_cell(table, "%s%s", run_space_text(run, &table->arena),
                run_has_weak_check(run) ? " (weaker check)" : "");
     table_cell(table, "%s%s", run->task.target.name, run->provenance.imported_from[0] ? " (imported)" : "");
     table_cell(table, "%s", task_problem_text(&run->task, &table->arena));
-    table_cell(table, "%s", l2 ? l2 : "-");
+    table_cell(table, "%s", mode ? mode : "-");
     table_cell(table, "%s", ranking.best ? format_duration(trial_time_ns(ranking.best)).text : "-");
     table_cell(table, ranking.speedup > 0 ? "%.2fx" : "-", ranking.speedup);
     table_cell(table, "%s", winner_text(run, ranking.best, &table->arena));
@@ -43,7 +43,7 @@ void summary_print_overview(const struct run *runs, size_t count, const struct s
     table_column(&table, "GPU", false, 0);
     table_column(&table, "problem", false, 0);
     /* A narrow terminal keeps this column if it is all that tells two rows apart. */
-    table_column(&table, "L2", false, has_both_l2_modes(runs, count) ? 0 : 2);
+    table_column(&table, "mode", false, has_several_modes(runs, count) ? 0 : 2);
     table_column(&table, "time", true, 0);
     table_column(&table, "speed-up", true, 1);
     table_column(&table, "winner", false, 3);

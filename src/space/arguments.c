@@ -1,5 +1,7 @@
 #include "space/arguments.h"
 
+#include "space/tensor_maps.h"
+
 #include <string.h>
 
 enum { POINTER_BYTES = 8 };
@@ -51,6 +53,9 @@ static bool raise_alignment(const struct argument_spec *spec, const struct bindi
     case ARGUMENT_POINTER:
     case ARGUMENT_TEXTURE:
         *alignment = MAX(*alignment, POINTER_BYTES);
+        break;
+    case ARGUMENT_TENSOR_MAP:
+        *alignment = MAX(*alignment, spec->map->is_in_memory ? POINTER_BYTES : TENSOR_MAP_ALIGNMENT);
         break;
     }
     return true;
@@ -118,6 +123,18 @@ static void add_handle(struct packing *packing, uint32_t texture)
     argument->passed_as = PARAMETER_INTEGER;
 }
 
+static bool add_map(struct packing *packing, const struct tensor_map_spec *spec, struct error *err)
+{
+    struct argument *argument = packing->argument;
+    struct tensor_map *map = ARENA_PUSH(packing->arena, argument->maps, argument->map_count);
+    if (!tensor_map_build(spec, packing->bindings, map, err))
+        return false;
+    map->offset = (uint32_t)packing->bytes.size;
+    add_zeros(&packing->bytes, map->is_in_memory ? POINTER_BYTES : TENSOR_MAP_BYTES);
+    argument->passed_as = map->is_in_memory ? PARAMETER_INTEGER : PARAMETER_OPAQUE;
+    return true;
+}
+
 static bool add_member(struct packing *packing, const struct argument_spec *spec, struct error *err)
 {
     uint32_t alignment = 1;
@@ -146,6 +163,8 @@ static bool add_member(struct packing *packing, const struct argument_spec *spec
     case ARGUMENT_TEXTURE:
         add_handle(packing, spec->texture);
         break;
+    case ARGUMENT_TENSOR_MAP:
+        return add_map(packing, spec->map, err);
     }
     return true;
 }

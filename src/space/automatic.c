@@ -73,6 +73,9 @@ static struct known_argument know_argument(const struct argument *argument, cons
     struct known_argument known = {argument->bytes, is_fixed, .size = argument->size};
     for (size_t i = 0; i < argument->handle_count; i++)
         memset(is_fixed + argument->handles[i].offset, false, sizeof(uint64_t));
+    for (size_t i = 0; i < argument->map_count; i++)
+        memset(is_fixed + argument->maps[i].offset, false,
+               argument->maps[i].is_in_memory ? sizeof(uint64_t) : TENSOR_MAP_BYTES);
     for (size_t i = 0; i < argument->pointer_count; i++) {
         const struct pointer *pointer = &argument->pointers[i];
         const struct buffer *buffer = &workload->buffers[pointer->buffer];

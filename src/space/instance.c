@@ -195,6 +195,7 @@ static bool build_workload(struct instance *instance, size_t size, struct error 
     if (workload_needs_reference(workload) &&
         !build_reference(spec, &bindings, size == 0, arena, workload, err))
         return false;
+    workload->work_unit = spec->work_unit;
     if (spec->work_bytes && !expr_real(spec->work_bytes, &bindings, &workload->work_bytes, err))
         return false;
     return !spec->work_flops || expr_real(spec->work_flops, &bindings, &workload->work_flops, err);

@@ -80,6 +80,19 @@ static void rewrite_launch(struct plan *plan, struct step *step, const struct un
         plan->refusal = arena_text(arena, why.message);
 }
 
+static void refuse_misaligned_maps(struct plan *plan, const struct argument *argument,
+                                   const struct workload *workload, struct arena *arena)
+{
+    for (size_t i = 0; i < argument->map_count; i++) {
+        const struct buffer *buffer = &workload->buffers[argument->maps[i].buffer];
+        const int granule = (int)tensor_map_granule(&argument->maps[i]);
+        if (buffer->align && buffer->align < (uint32_t)granule)
+            plan->refusal = arena_printf(
+                arena, "the tensor map %s: %s is aligned to only %u bytes, and the driver needs %d",
+                argument->name, buffer->name, buffer->align, granule);
+    }
+}
+
 static bool build_kernel_step(const struct spec *spec, const struct step_spec *step_spec, bool tuned,
                               const struct workload *workload, const struct bindings *bindings,
                               struct arena *arena, struct plan *plan, struct error *err)
@@ -92,9 +105,11 @@ static bool build_kernel_step(const struct spec *spec, const struct step_spec *s
         return false;
     step->argument_count = step_spec->argument_count;
     step->arguments = arena_new(arena, step->argument_count, sizeof *step->arguments);
-    for (size_t i = 0; i < step->argument_count; i++)
+    for (size_t i = 0; i < step->argument_count; i++) {
         if (!argument_build(&step_spec->arguments[i], bindings, arena, &step->arguments[i], err))
             return false;
+        refuse_misaligned_maps(plan, &step->arguments[i], workload, arena);
+    }
     unit.rewriting = tuned ? automatic_rewriting(spec, bindings->parameters, step, workload, arena) : NULL;
     if (unit.rewriting)
         rewrite_launch(plan, step, &unit, arena);

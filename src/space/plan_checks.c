@@ -48,13 +48,36 @@ static bool launch_fits(const struct launch *launch, const struct target *target
     return shared_fits(launch->shared_bytes, target, arena, result);
 }
 
+static bool maps_fit(const struct argument *argument, const struct target *target, struct arena *arena,
+                     struct result *result)
+{
+    for (size_t i = 0; i < argument->map_count; i++) {
+        const char *broken = target->arch < FIRST_TENSOR_MAP_ARCH
+                                 ? "it needs sm_90 or later"
+                                 : tensor_map_broken_rule(&argument->maps[i], arena);
+        if (broken)
+            return result_fail(result, arena, OUTCOME_SKIPPED, "the tensor map %s%s: %s",
+                               argument->kind == ARGUMENT_STRUCT ? "in " : "", argument->name, broken);
+    }
+    return true;
+}
+
+static bool step_fits(const struct step *step, const struct target *target, struct arena *arena,
+                      struct result *result)
+{
+    for (size_t i = 0; i < step->argument_count; i++)
+        if (!maps_fit(&step->arguments[i], target, arena, result))
+            return false;
+    return step->is_memset || launch_fits(&step->launch, target, arena, result);
+}
+
 bool plan_fits_device(const struct plan *plan, const struct target *target, struct arena *arena,
                       struct result *result)
 {
     if (plan->refusal)
         return result_fail(result, arena, OUTCOME_SKIPPED, "%s", plan->refusal);
     for (size_t i = 0; i < plan->step_count; i++)
-        if (!plan->steps[i].is_memset && !launch_fits(&plan->steps[i].launch, target, arena, result))
+        if (!step_fits(&plan->steps[i], target, arena, result))
             return false;
     for (const struct unit *unit = plan->units; unit && unit < plan->units + plan->unit_count; unit++)
         if (unit->arch_suffix &&

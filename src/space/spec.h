@@ -65,6 +65,17 @@ struct option {
     const char *place;
 };
 
+/* The expressions are null where they are not given. */
+struct tensor_map_spec {
+    int32_t buffer;
+    uint32_t rank, fills_nan, is_in_memory;
+    const struct expr *type; /* its own, or the buffer's */
+    const struct expr *dims[TENSOR_MAP_RANK_LIMIT], *box[TENSOR_MAP_RANK_LIMIT];
+    const struct expr *strides[TENSOR_MAP_RANK_LIMIT - 1], *element_strides[TENSOR_MAP_RANK_LIMIT];
+    const struct expr *offset, *swizzle, *interleave, *l2_promotion;
+    struct uses uses; /* of them all */
+};
+
 /* The members of other kinds are null or zero, except that `buffer` is -1. */
 struct argument_spec {
     enum argument_kind kind;
@@ -87,6 +98,9 @@ struct argument_spec {
 
     /* ARGUMENT_TEXTURE */
     uint32_t texture; /* its place among the spec's */
+
+    /* ARGUMENT_TENSOR_MAP */
+    const struct tensor_map_spec *map;
 };
 
 struct texture_spec {
@@ -220,6 +234,7 @@ struct spec {
     struct size_spec *also_at;
     size_t also_at_count;
     const struct expr *work_bytes, *work_flops;
+    enum math_unit work_unit;
     uint64_t export_sizes; /* a bit for each problem entry that `export: sizes` allows */
     struct search_wishes wishes;
     /* For T1 files, whose parameters may change the answer: --set then also changes the reference. */

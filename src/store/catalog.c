@@ -72,8 +72,8 @@ static struct trials winner_and_baseline(const struct trials *trials, struct are
                                          struct arena *arena)
 {
     struct ranking ranking = ranking_of(trials, scratch);
-    struct trials kept = {trials->parameter_names, arena_new(arena, 2, sizeof(struct trial)), 0,
-                          trials->are_programs};
+    struct trials kept = trials_like(trials);
+    kept.items = arena_new(arena, 2, sizeof(struct trial));
     if (ranking.best)
         kept.items[kept.count++] = *ranking.best;
     if (ranking.baseline && ranking.baseline != ranking.best)
@@ -87,8 +87,7 @@ bool catalog_load(const struct catalog *catalog, struct run *run, enum trial_set
                   struct error *err)
 {
     struct arena scratch = {0};
-    struct collection collection = {{run->trials.parameter_names, .are_programs = run->trials.are_programs},
-                                    set == TRIALS_RANKS ? &scratch : arena};
+    struct collection collection = {trials_like(&run->trials), set == TRIALS_RANKS ? &scratch : arena};
     bool ok = store_visit_trials(catalog->store, run, set, collect, &collection, err);
     run->trials = collection.trials;
     run->row.saved_count = run->trials.count;

@@ -39,7 +39,7 @@ static const struct field {
     FIELD("parameters", FIELD_TEXTS, trials.parameter_names),
     FIELD("program", FIELD_BOOL, trials.are_programs),
     FIELD("alignments", FIELD_TEXT, task.alignments),
-    FIELD("warm_l2", FIELD_BOOL, task.warm_l2),
+    FIELD("warm_l2", FIELD_BOOL, task.mode.warm_l2),
     FIELD("seed", FIELD_INTEGER, method.seed),
     FIELD("strategy", FIELD_TEXT, method.strategy),
     FIELD("reference", FIELD_TEXT, method.reference),
@@ -104,6 +104,10 @@ json_t *run_details_to_json(const struct run *run)
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set_new(details, fields[i].name,
                             field_to_json(&fields[i], (const char *)run + fields[i].offset));
+    json_object_update_new(details,
+                           json_pack("{s:s, s:s, s:s}", "timing", timing_names[run->task.mode.timing],
+                                     "objective", objective_names[run->task.mode.objective], "unit",
+                                     math_unit_names[run->ceilings.unit]));
     return details;
 }
 
@@ -131,11 +135,25 @@ static void field_from_json(const struct field *field, void *member, const json_
     }
 }
 
+/* The name's place among the choices, which end with null. */
+static unsigned choice_from_json(const json_t *details, const char *key, const char *const *choices)
+{
+    const char *name = json_string_value(json_object_get(details, key));
+    for (unsigned i = 0; name && choices[i]; i++)
+        if (text_equal(name, choices[i]))
+            return i;
+    return 0;
+}
+
 bool run_details_from_json(struct run *run, json_t *details, struct arena *arena)
 {
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         field_from_json(&fields[i], (char *)run + fields[i].offset, json_object_get(details, fields[i].name),
                         arena);
+    run->task.mode.timing = choice_from_json(details, "timing", timing_names);
+    run->task.mode.objective = choice_from_json(details, "objective", objective_names);
+    run->trials.rank_by_energy = run->task.mode.objective == OBJECTIVE_ENERGY;
+    run->ceilings.unit = choice_from_json(details, "unit", math_unit_names);
     json_t *problem = json_object_get(details, "problem"), *value = NULL;
     struct value *values = arena_new(arena, json_object_size(problem), sizeof *values);
     const char *name = NULL;

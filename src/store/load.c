@@ -77,7 +77,8 @@ static const struct value *column_known_values(struct query *query, const struct
 #define SELECT_TRIALS "SELECT " TRIAL_COLUMNS " FROM trials WHERE run = ? "
 /* Parsing JSON is most of the time that a row takes. */
 #define SELECT_BRIEF_TRIALS                                                                                  \
-    "SELECT key, outcome, NULL, cost, NULL, disturbed, 0, 0, 0, 0, 0, execution, parameters, NULL, "         \
+    "SELECT key, outcome, NULL, cost, CASE WHEN instr(metrics, 'steady_ns') THEN metrics END, disturbed, "   \
+    "0, 0, 0, 0, 0, execution, parameters, NULL, "                                                           \
     "is_baseline, 0, final_cost, final_low, final_high, final_samples FROM trials WHERE run = ? "
 #define SELECT_NAMES "SELECT key, parameters FROM trials WHERE run = ? "
 #define ONLY_LEADERS "AND (final_samples OR is_baseline) "

@@ -5,8 +5,9 @@
 static const double TIE_FLOOR = 1.005;
 /* A program has few samples, and a smaller gain is not worth a change to its source. */
 static const double PROGRAM_TIE_FLOOR = 1.02;
+static const double SHOWN_OVER_FULL = 1.0005; /* shares are shown to a tenth of a percent */
 
-enum tier { TIER_WINNING_BASELINE, TIER_TIED, TIER_OTHER, TIER_COUNT };
+enum tier { TIER_WINNING_BASELINE, TIER_TIED, TIER_STEADY, TIER_OTHER, TIER_COUNT };
 
 bool clearly_slower(struct estimate slow, struct estimate fast)
 {
@@ -22,7 +23,7 @@ bool trials_tie(const struct trials *trials, struct estimate slow, struct estima
 static enum tier tier_of(const struct trials *trials, const struct trial *trial, const struct trial *fastest)
 {
     if (!fastest || !trial->final.samples || !trials_tie(trials, trial->final, fastest->final))
-        return TIER_OTHER;
+        return trial_is_steady(trial) ? TIER_STEADY : TIER_OTHER;
     return trial->is_baseline ? TIER_WINNING_BASELINE : TIER_TIED;
 }
 
@@ -71,8 +72,15 @@ struct ranking ranking_of(const struct trials *trials, struct arena *arena)
     ranking.best = fastest ? ranking.order[0] : NULL;
     const struct trial *baseline = ranking.baseline;
     if (ranking.best && baseline && baseline->result.outcome == OUTCOME_OK && baseline->final.samples)
-        ranking.speedup = baseline == ranking.best ? 1 : baseline->final.median / ranking.best->final.median;
+        ranking.speedup =
+            baseline == ranking.best ? 1 : trial_time_ns(baseline) / trial_time_ns(ranking.best);
     return ranking;
+}
+
+double ranking_energy_ratio(const struct ranking *ranking)
+{
+    const double winner_nj = ranking->speedup > 0 ? trial_energy_nj(ranking->best) : 0;
+    return winner_nj > 0 ? trial_energy_nj(ranking->baseline) / winner_nj : 0;
 }
 
 bool only_baseline_passed(const struct trials *trials)
@@ -95,4 +103,33 @@ double fraction_of_limit(const struct run *run, const struct trial *trial)
     double moving_ns = ceilings->bytes_per_ns > 0 ? run->task.work_bytes / ceilings->bytes_per_ns : 0;
     double computing_ns = ceilings->flops_per_ns > 0 ? run->task.work_flops / ceilings->flops_per_ns : 0;
     return trial_time_ns(trial) > 0 ? fmax(moving_ns, computing_ns) / trial_time_ns(trial) : 0;
+}
+
+enum math_unit limit_unit(const struct run *run)
+{
+    const struct ceilings *ceilings = &run->ceilings;
+    const bool arithmetic_takes_longer =
+        run->task.work_flops * ceilings->bytes_per_ns > run->task.work_bytes * ceilings->flops_per_ns;
+    if (ceilings->flops_per_ns <= 0 || (ceilings->bytes_per_ns > 0 && !arithmetic_takes_longer))
+        return MATH_UNKNOWN;
+    return ceilings->unit ? ceilings->unit : MATH_FLOAT32;
+}
+
+const char *share_warning(double share, enum math_unit unit, struct arena *arena)
+{
+    if (share < SHOWN_OVER_FULL)
+        return NULL;
+    if (!unit)
+        return arena_printf(
+            arena,
+            "a share of %.1f%% of a copy is over 100%%. A kernel can pass a copy if it reads more "
+            "than it writes, finds its data in the L2 cache, or is very short. Otherwise the "
+            "bytes under `work` are too many",
+            100 * share);
+    return arena_printf(
+        arena,
+        "a share of %.1f%% of the %s is over 100%%. Either the kernel has faster instructions "
+        "than those measured, such as packed or sparse ones, or `work` has the wrong `unit` or "
+        "too many flops",
+        100 * share, math_unit_peak_text(unit));
 }

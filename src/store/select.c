@@ -12,20 +12,38 @@ static enum standing standing_of(const struct run *run)
     return run->coverage.shard[0] ? STANDING_SHARD : STANDING_WHOLE;
 }
 
+static bool is_wanted(const char *wanted, const char *name)
+{
+    return !wanted || !strcasecmp(wanted, name);
+}
+
+/* Only burst timing has a choice of L2 mode, and only sustained timing one of objective. So that each option
+ * names one mode, as it does when tuning, --l2 alone means bursts, and --timing alone means by time. */
+static bool admits_mode(struct mode_filter filter, struct mode mode)
+{
+    if (filter.l2 && !filter.timing && !filter.objective)
+        filter.timing = timing_names[TIMING_BURST];
+    if (filter.timing && !filter.objective)
+        filter.objective = objective_names[OBJECTIVE_TIME];
+    return is_wanted(filter.l2, mode.warm_l2 ? "warm" : "cold") &&
+           is_wanted(filter.timing, timing_names[mode.timing]) &&
+           is_wanted(filter.objective, objective_names[mode.objective]);
+}
+
 bool select_admits(const struct run_filter *filter, const struct run *run)
 {
     if (filter->finished && (!run->finished || run->provenance.is_foreign))
         return false;
     if (filter->space_id && run->row.space_id != filter->space_id)
         return false;
-    if (filter->l2 == (run->task.warm_l2 ? L2_COLD : L2_WARM))
+    if (!admits_mode(filter->mode, run->task.mode))
         return false;
     return !filter->except || run->row.id != filter->except;
 }
 
 static struct key group_of(const struct run_filter *filter, const struct run *run)
 {
-    struct key task = filter->l2 == L2_LATEST ? task_problem_key(&run->task) : task_key(&run->task);
+    struct key task = filter->is_for_one_mode ? task_problem_key(&run->task) : task_key(&run->task);
     return key_join(task, key_of_text(run->row.file ? run->row.file : ""));
 }
 
@@ -56,9 +74,9 @@ struct run *select_nearest(struct runs selected, const struct task *task)
         struct run *run = &selected.items[i];
         if (!key_equal(task_problem_key(&run->task), problem))
             continue;
-        if (run->task.warm_l2 == task->warm_l2)
+        if (mode_equal(run->task.mode, task->mode))
             return run;
-        other_mode = run;
+        other_mode = other_mode ? other_mode : run;
     }
     return other_mode;
 }
@@ -106,7 +124,7 @@ bool select_is_usable_shard(const struct run *shard, const struct run *run)
 
 size_t select_count_unusable_shards(struct runs stored, const struct run *run)
 {
-    /* A shard in the other L2 mode is one of these, so the mode is left out of the match. */
+    /* A shard in another mode is one of these, so the mode is left out of the match. */
     struct key problem = task_problem_key(&run->task);
     struct map shards = {0};
     size_t unusable = 0;

@@ -57,6 +57,8 @@ struct evaluator_methods {
      */
     bool (*sanitize)(void *self, void *const *candidates, struct result *results, size_t count,
                      struct error *err);
+    /* Whose peak it is compared with. Null where there are no ceilings. */
+    enum math_unit (*math_unit)(void *self, void *candidate);
     /* Samples the entries' costs in turn, spread over `rounds`. */
     bool (*race)(void *self, const struct race_entry *entries, size_t count, uint32_t rounds,
                  struct race_reply *reply, struct race_failure *failure, struct error *err);

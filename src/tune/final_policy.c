@@ -5,11 +5,13 @@
 enum { USUAL_FINALISTS = 10, LEADER_LIMIT = 24, EARLY_TRIALS = 3, MIN_SAMPLES = 3 };
 /* A sample of a whole program takes seconds. */
 enum { PROGRAM_LEADERS = 2, PROGRAM_PASSES = 2 };
+enum { STEADY_LEADERS = 6 };
 
 /* Each of these is a multiple of the best cost. */
 static const double CONTENDING = 1.25; /* within this, a variant is one of the usual finalists */
 static const double NEAR_BEST = 1.02;  /* within this, it is a finalist even beyond their number */
 static const double CONTENDING_PROGRAM = 1.05;
+static const double CONTENDING_IN_ENERGY = 1.5; /* in time: a slower variant may draw less power */
 static const double FAR_BEHIND = 2;
 static const double CLEAR_LOSS = 1.02;
 
@@ -161,4 +163,35 @@ bool final_needs_pass(size_t pass, const struct ranking *ranking)
     if (ranking->trials->are_programs)
         return !pass || (pass < PROGRAM_PASSES && has_tie_by_noise(ranking));
     return pass < FINAL_PASS_COUNT - 1 || has_tie_by_noise(ranking);
+}
+
+struct finalist_choice final_choose_steady(const struct trials *trials, enum objective objective,
+                                           struct arena *arena)
+{
+    struct finalist_choice choice = {0};
+    struct ranking ranking = ranking_of(trials, arena);
+    const double margin = objective == OBJECTIVE_ENERGY ? CONTENDING_IN_ENERGY : CONTENDING;
+    for (size_t i = 0; i < ranking.count && choice.count < STEADY_LEADERS; i++)
+        if (trial_cost(ranking.order[i]) <= margin * trial_cost(ranking.order[0]))
+            admit(&choice, trials, ranking.order[i], arena);
+    if (ranking.baseline)
+        admit(&choice, trials, ranking.baseline, arena);
+    return choice;
+}
+
+uint32_t final_steady_rounds(size_t pass)
+{
+    return pass ? 2 : MIN_SAMPLES;
+}
+
+uint32_t final_steady_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking)
+{
+    if (pass == 0)
+        return is_far_behind(finalist, ranking) ? 1 : final_steady_rounds(pass);
+    return has_lost(finalist, pass, ranking->best) ? 0 : final_steady_rounds(pass);
+}
+
+bool final_needs_steady_pass(size_t pass, const struct ranking *ranking)
+{
+    return !pass || (pass < STEADY_PASS_COUNT && has_tie_by_noise(ranking));
 }

@@ -4,7 +4,7 @@
 
 #include "store/ranking.h"
 
-enum { FINAL_PASS_COUNT = 3 };
+enum { FINAL_PASS_COUNT = 3, STEADY_PASS_COUNT = 2 };
 
 /* Indexes into the trials. No two finalists have the same code and launches. */
 struct finalist_choice {
@@ -22,5 +22,12 @@ uint32_t final_rounds(size_t pass);
 uint32_t final_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking);
 /* Whether the pass can still change the outcome. */
 bool final_needs_pass(size_t pass, const struct ranking *ranking);
+
+/* Under steady load a sample is a window of about half a second, so these take the place of those above. */
+struct finalist_choice final_choose_steady(const struct trials *trials, enum objective objective,
+                                           struct arena *arena);
+uint32_t final_steady_rounds(size_t pass);
+uint32_t final_steady_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking);
+bool final_needs_steady_pass(size_t pass, const struct ranking *ranking);
 
 #endif

@@ -4,6 +4,7 @@
 #include "measure/reference.h"
 #include "tune/final_policy.h"
 #include "tune/warnings.h"
+#include "tune/windows.h"
 
 #include <math.h>
 
@@ -16,6 +17,7 @@ struct finalist {
     void *candidate;
     struct result built; /* what preparing and building it gave this time */
     struct series samples;
+    struct windows windows; /* under steady load */
 };
 
 struct final {
@@ -29,10 +31,16 @@ struct final {
     size_t count;
     size_t eliminated; /* so far */
 
-    struct series empty, copy, arithmetic;
+    struct series empty, copy;
+    double peaks[MATH_UNIT_COUNT];
     struct race_reply last;         /* of the latest pass */
     struct disturbance disturbance; /* of the latest attempt's first pass that had one */
 };
+
+static bool is_steady(const struct final *final)
+{
+    return final->request->mode.timing == TIMING_SUSTAINED;
+}
 
 static struct finalist *find_finalist(struct final *final, const struct trial *trial)
 {
@@ -53,8 +61,10 @@ static bool choose_finalists(struct final *final, struct error *err)
 {
     release_finalists(final);
     for (size_t i = 0; i < final->trials->count; i++)
-        final->trials->items[i].final = (struct estimate){0};
-    struct finalist_choice choice = final_choose(final->trials, &final->arena);
+        trial_forget_final(&final->trials->items[i]);
+    struct finalist_choice choice =
+        is_steady(final) ? final_choose_steady(final->trials, final->request->mode.objective, &final->arena)
+                         : final_choose(final->trials, &final->arena);
     final->finalists = arena_new(&final->arena, choice.count, sizeof *final->finalists);
     for (size_t i = 0; i < choice.count; i++) {
         struct trial *trial = &final->trials->items[choice.items[i]];
@@ -82,7 +92,7 @@ static bool eliminate(struct final *final, struct finalist *finalist, const stru
             continue;
         result_add_check(&trial->result, failure);
         trial->result.reason = reason;
-        trial->final = (struct estimate){0};
+        trial_forget_final(trial);
         trial->is_new = true;
     }
     final->methods->release(final->evaluator, finalist->candidate);
@@ -199,9 +209,31 @@ static void update_estimates(struct final *final)
     for (size_t i = 0; i < final->trials->count; i++) {
         struct trial *trial = &final->trials->items[i];
         struct finalist *finalist = trial->result.outcome == OUTCOME_OK ? find_finalist(final, trial) : NULL;
-        if (finalist && finalist->samples.count)
+        if (finalist && finalist->windows.count)
+            windows_summarise(finalist->windows, final->request->mode.objective, trial, &final->arena);
+        else if (finalist && finalist->samples.count)
             trial->final = estimate_median(finalist->samples.samples_ns, finalist->samples.count);
     }
+}
+
+static bool keep_windows(struct final *final, struct error *err)
+{
+    for (size_t i = 0; i < final->last.window_count; i++) {
+        const struct window *window = &final->last.windows[i];
+        struct windows *kept = &final->finalists[window->racer].windows;
+        if (final->request->mode.objective == OBJECTIVE_ENERGY && window->watts <= 0)
+            return error_set(err, ERROR_MACHINE, "NVML's energy counter does not move on this GPU");
+        *ARENA_PUSH(&final->arena, kept->items, kept->count) = *window;
+    }
+    return true;
+}
+
+static void keep_ceilings(struct final *final)
+{
+    extend(final, &final->empty, final->last.empty);
+    extend(final, &final->copy, final->last.copy);
+    for (enum math_unit unit = 0; unit < MATH_UNIT_COUNT; unit++)
+        final->peaks[unit] = fmax(final->peaks[unit], final->last.peaks[unit]);
 }
 
 static bool run_pass(struct final *final, size_t pass, const struct ranking *ranking, struct error *err)
@@ -210,9 +242,12 @@ static bool run_pass(struct final *final, size_t pass, const struct ranking *ran
     struct race_failure failure;
     for (size_t i = 0; i < final->count; i++) {
         const struct finalist *finalist = &final->finalists[i];
-        entries[i] = (struct race_entry){finalist->candidate, final_samples(finalist->trial, pass, ranking)};
+        entries[i] = (struct race_entry){
+            finalist->candidate,
+            (is_steady(final) ? final_steady_samples : final_samples)(finalist->trial, pass, ranking)};
     }
-    if (!final->methods->race(final->evaluator, entries, final->count, final_rounds(pass), &final->last,
+    if (!final->methods->race(final->evaluator, entries, final->count,
+                              (is_steady(final) ? final_steady_rounds : final_rounds)(pass), &final->last,
                               &failure, err))
         return false;
     if (failure.result.outcome != OUTCOME_OK)
@@ -221,9 +256,9 @@ static bool run_pass(struct final *final, size_t pass, const struct ranking *ran
         extend(final, &final->finalists[i].samples, final->last.racers[i]);
     if (!disturbance_is_seen(&final->disturbance))
         final->disturbance = final->last.disturbance;
-    extend(final, &final->empty, final->last.empty);
-    extend(final, &final->copy, final->last.copy);
-    extend(final, &final->arithmetic, final->last.arithmetic);
+    keep_ceilings(final);
+    if (!keep_windows(final, err))
+        return false;
     update_estimates(final);
     return true;
 }
@@ -233,12 +268,15 @@ static bool time_once(struct final *final, struct error *err)
 {
     size_t eliminated = final->eliminated;
     final->disturbance = (struct disturbance){0};
-    final->empty = final->copy = final->arithmetic = (struct series){0};
-    for (size_t i = 0; i < final->count; i++)
+    final->empty = final->copy = (struct series){0};
+    for (size_t i = 0; i < final->count; i++) {
         final->finalists[i].samples = (struct series){0};
+        final->finalists[i].windows = (struct windows){0};
+    }
     for (size_t pass = 0; pass < FINAL_PASS_COUNT && final->eliminated == eliminated; pass++) {
         struct ranking ranking = ranking_of(final->trials, &final->arena);
-        if (final_needs_pass(pass, &ranking) && !run_pass(final, pass, &ranking, err))
+        if ((is_steady(final) ? final_needs_steady_pass : final_needs_pass)(pass, &ranking) &&
+            !run_pass(final, pass, &ranking, err))
             return false;
     }
     return true;
@@ -320,11 +358,12 @@ static struct ceilings find_ceilings(struct final *final)
 {
     struct ceilings ceilings = {.floor_ns = series_median(final->empty)};
     double copy_ns = series_median(final->copy);
-    double arithmetic_ns = series_median(final->arithmetic) - ceilings.floor_ns;
+    const struct trial *best = ranking_of(final->trials, &final->arena).best;
     if (copy_ns > 0)
         ceilings.bytes_per_ns = final->last.copy_bytes / copy_ns;
-    if (arithmetic_ns > 0)
-        ceilings.flops_per_ns = final->last.arithmetic_flops / arithmetic_ns;
+    if (best && final->methods->math_unit)
+        ceilings.unit = final->methods->math_unit(final->evaluator, find_finalist(final, best)->candidate);
+    ceilings.flops_per_ns = final->peaks[ceilings.unit];
     return ceilings;
 }
 

@@ -11,6 +11,9 @@
  * three passes of more and more samples, and a finalist that has clearly lost drops out. After each pass,
  * its cost is the median of its samples, with a 95% confidence interval. ranking.h says which are tied.
  *
+ * With sustained timing there are fewer finalists, and each sample is a window of steady load. The cost is
+ * then a launch's time in that window, or its energy.
+ *
  * Last the winner is checked many times more, to catch a data race that shows only now and then. If asked,
  * the first few then run under a sanitizer.
  *
@@ -28,6 +31,7 @@ struct final_request {
     struct evaluator evaluator;
     struct history history; /* a failure is saved at once */
     uint64_t search_seed;
+    struct mode mode;
     bool sanitizes;
     struct arena *arena; /* for reasons and warnings */
 };

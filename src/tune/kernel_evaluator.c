@@ -1,5 +1,6 @@
 #include "tune/kernel_evaluator.h"
 
+#include "source/tensor_use.h"
 #include "tune/warnings.h"
 
 enum { SPARE_IMAGES = 128, SPARE_CHOICES = 2 };
@@ -143,15 +144,22 @@ static bool sanitize(void *self, void *const *built, struct result *results, siz
                            as_candidates(kernels, built, count), results, count, err);
 }
 
+static enum math_unit math_unit(void *self, void *built)
+{
+    const struct candidate *candidate = built;
+    return plan_math_unit(candidate->variant.plans, ((struct kernel_evaluator *)self)->instance->workloads);
+}
+
 static bool race(void *self, const struct race_entry *entries, size_t count, uint32_t rounds,
                  struct race_reply *reply, struct race_failure *failure, struct error *err)
 {
     struct kernel_evaluator *kernels = self;
     const struct race_request request = {arena_new(kernels->arena, count, sizeof(struct racer)), count,
-                                         rounds, false};
+                                         .rounds = rounds};
     for (size_t i = 0; i < count; i++) {
         const struct candidate *candidate = entries[i].candidate;
-        request.racers[i] = (struct racer){candidate->variant.plans[0], entries[i].samples};
+        request.racers[i] = (struct racer){candidate->variant.plans[0], entries[i].samples,
+                                           math_unit(self, entries[i].candidate)};
     }
     return checker_use_timing_data(checker_of(self), err) &&
            session_race(kernels->session, &request, kernels->arena, reply, failure, err);
@@ -171,6 +179,7 @@ static const struct evaluator_methods methods = {
     .recheck = recheck,
     .check_leaders = check_leaders,
     .sanitize = sanitize,
+    .math_unit = math_unit,
     .race = race,
 };
 

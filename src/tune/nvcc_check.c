@@ -1,7 +1,7 @@
 #include "tune/nvcc_check.h"
 
 #include "measure/compilers.h"
-#include "store/ranking.h"
+#include "tune/final_policy.h"
 
 #include <math.h>
 
@@ -70,17 +70,19 @@ static bool check_build(struct rebuild *rebuild, size_t index, bool *passed, str
 
 static bool race(struct rebuild *rebuild, struct error *err)
 {
+    const uint32_t rounds =
+        rebuild->run->task.mode.timing == TIMING_SUSTAINED ? final_steady_rounds(0) : ROUNDS;
     struct racer racers[BUILD_COUNT];
     struct race_reply reply;
     struct race_failure failure;
     for (size_t i = 0; i < rebuild->count; i++) {
         double affordable = TIME_FOR_EACH_NS / trial_time_ns(&rebuild->builds[i]->trial);
-        racers[i] =
-            (struct racer){rebuild->builds[i]->variant.plans[0], (uint32_t)fmax(1, fmin(ROUNDS, affordable))};
+        racers[i] = (struct racer){.plan = rebuild->builds[i]->variant.plans[0],
+                                   .samples = (uint32_t)fmax(1, fmin(rounds, affordable))};
     }
     if (!checker_use_timing_data(rebuild->checker, err) ||
         !session_race(rebuild->setup->session,
-                      &(struct race_request){.racers = racers, .count = rebuild->count, .rounds = ROUNDS},
+                      &(struct race_request){.racers = racers, .count = rebuild->count, .rounds = rounds},
                       &rebuild->arena, &reply, &failure, err))
         return false;
     if (failure.result.outcome != OUTCOME_OK)

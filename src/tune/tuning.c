@@ -8,6 +8,7 @@
 #include "tune/other_runs.h"
 #include "tune/reference_choice.h"
 #include "tune/rejections.h"
+#include "tune/steady_load.h"
 #include "tune/warnings.h"
 
 #include <inttypes.h>
@@ -66,7 +67,8 @@ static struct run *new_run(const struct tuning_request *request, struct instance
                    settings->search.seed, .reference = ""},
         .coverage = {instance->space->total, instance->space->valid, shard_text(settings->shard, arena),
                      .doubts_call = request->spec->is_bound, .replaces = settings->replaces},
-        .trials.parameter_names = request->spec->scope.parameters,
+        .trials = {request->spec->scope.parameters,
+                   .rank_by_energy = settings->session.mode.objective == OBJECTIVE_ENERGY},
         .effort.compilers = pool_size(session_pool(request->session)),
         .advice = "",
         .provenance = provenance_new(session_target(request->session), arena),
@@ -76,6 +78,7 @@ static struct run *new_run(const struct tuning_request *request, struct instance
     if (settings->shard.count)
         run->coverage.valid = space_take_share(instance->space, settings->shard.index, settings->shard.count);
     texts_merge(&run->warnings, arena, &request->spec->warnings);
+    warn_of_changing_data(instance->workloads, run, arena);
     if (instance->baseline_warning)
         texts_add_once(&run->warnings, arena, arena_text(arena, instance->baseline_warning));
     if (toolchain->warning)
@@ -192,6 +195,8 @@ static struct key signature_of(const struct tuning *tuning)
                      texts_join(&spec->warnings, &arena, " "), run->task.work_bytes, run->task.work_flops,
                      run->coverage.valid, tuning->request.settings->sanitize, run->coverage.replaces));
     sum = key_join(sum, key_of_text(texts_join(&run->method.inputs, &arena, " ")));
+    if (spec->work_unit)
+        sum = key_join(sum, key_of_text(math_unit_names[spec->work_unit]));
     arena_free(&arena);
     for (size_t i = 0; i < run->trials.count; i++) {
         const struct trial *trial = &run->trials.items[i];
@@ -218,6 +223,7 @@ static bool run_final_round(struct tuning *tuning, bool *disturbed, struct error
         .evaluator = kernel_evaluator(&tuning->kernels),
         .history = tuning->history,
         .search_seed = tuning->request.settings->search.seed,
+        .mode = tuning->run->task.mode,
         .sanitizes = tuning->request.settings->sanitize,
         .arena = tuning->request.arena,
     };
@@ -274,7 +280,7 @@ static bool save_with_winner(struct tuning *tuning, struct error *err)
     struct candidate *winner = reference_new_candidate(tuning->kernels.reference, best->values, err);
     bool ok = winner && candidate_compile(winner, err);
     if (ok)
-        warn_of_impossible_speed(best, winner->variant.plans, tuning->run, tuning->request.arena);
+        warn_of_impossible_speed(winner->variant.plans, tuning->run, tuning->request.arena);
     ok = ok && save_finished(tuning, winner->variant.plans, err);
     candidate_free(winner);
     return ok;
@@ -313,6 +319,7 @@ static bool decide_winner(struct tuning *tuning, struct error *err)
         return true;
     }
     if (!run_final_round(tuning, &disturbed, err) || !check_with_nvcc(tuning, err) ||
+        !warn_of_power_cap(tuning->kernels.reference, run, tuning->request.arena, err) ||
         !review_check(tuning, err))
         return false;
     /* With no signature, the final round is run again next time. */

@@ -2,6 +2,7 @@
 
 #include "source/ptx.h"
 #include "space/units.h"
+#include "store/ranking.h"
 #include "store/select.h"
 
 static const double BEYOND_LIMIT = 1.25;
@@ -48,11 +49,13 @@ void warn_of_idle_parameters(const struct instance *instance, struct run *run, s
     }
 }
 
-/* The measured peak is that of plain multiply-adds. Tensor cores and packed arithmetic do more. */
+/* The measured peak is that of dense multiply-adds. Packed, sparse and 4-bit arithmetic do more, and so does
+ * tcgen05. */
 static bool has_faster_arithmetic(const struct plan *plan)
 {
     for (size_t i = 0; i < plan->unit_count; i++)
-        if (text_contains_any(plan->images[i]->ptx, "mma. 16x2 dp4a dp2a"))
+        if (text_contains_any(plan->images[i]->ptx,
+                              "16x2 dp4a dp2a mma.sp mma_async.sp .s4. .u4. .b1. .e2m1 tcgen05."))
             return true;
     return false;
 }
@@ -64,7 +67,7 @@ static const char *speed_beyond_memory(const struct run *run, double time_ns, st
     const struct target *target = &run->task.target;
     double bytes = run->task.work_bytes, cached = (double)target->l2_bytes, copy = run->ceilings.bytes_per_ns;
     double peak = 2e-6 * (double)target->memory_clock_khz * (double)target->bus_bits / 8;
-    if (run->task.warm_l2)
+    if (run->task.mode.warm_l2)
         return NULL;
     if (copy > 0 && bytes > BEYOND_LIMIT * copy * time_ns && bytes - cached / 2 > copy * time_ns)
         return arena_printf(arena, "%.1f times the speed of a device copy, beyond the memory's limit",
@@ -75,22 +78,35 @@ static const char *speed_beyond_memory(const struct run *run, double time_ns, st
     return NULL;
 }
 
-void warn_of_impossible_speed(const struct trial *winner, const struct plan *plan, struct run *run,
-                              struct arena *arena)
+static const struct trial *fastest_trial(const struct trials *trials)
 {
-    double time_ns = trial_time_ns(winner), peak = run->ceilings.flops_per_ns;
-    const char *speed = speed_beyond_memory(run, time_ns, arena);
+    const struct trial *fastest = NULL;
+    for (const struct trial *trial = trials->items; trial < trials->items + trials->count; trial++)
+        if (trial->result.outcome == OUTCOME_OK &&
+            (!fastest || trial_time_ns(trial) < trial_time_ns(fastest)))
+            fastest = trial;
+    return fastest;
+}
+
+void warn_of_impossible_speed(const struct plan *winner, struct run *run, struct arena *arena)
+{
+    const struct trial *best = ranking_of(&run->trials, arena).best;
+    double time_ns = trial_time_ns(best), peak = run->ceilings.flops_per_ns;
+    const char *speed = speed_beyond_memory(run, time_ns, arena), *warning = NULL;
     if (!speed && peak > 0 && run->task.work_flops > BEYOND_LIMIT * peak * time_ns &&
-        !has_faster_arithmetic(plan))
+        !has_faster_arithmetic(winner))
         speed = arena_printf(arena, "%.1f times the GPU's limit for arithmetic",
                              run->task.work_flops / time_ns / peak);
     if (speed)
-        texts_add_once(
-            &run->warnings, arena,
+        warning =
             arena_printf(arena,
                          "the winner runs at %s, so it cannot be doing all of the `work`. Either it skips "
                          "some on this data, and needs realistic data from a `file`, or `work` is too high",
-                         speed));
+                         speed);
+    else
+        warning = share_warning(fraction_of_limit(run, fastest_trial(&run->trials)), limit_unit(run), arena);
+    if (warning)
+        texts_add_once(&run->warnings, arena, warning);
 }
 
 bool warn_of_unused_shards(struct store *store, struct run *run, struct arena *arena, struct error *err)
@@ -106,7 +122,7 @@ bool warn_of_unused_shards(struct store *store, struct run *run, struct arena *a
             arena_printf(
                 arena,
                 "the results of %zu imported shard%s could not be used: this run has another --seed, "
-                "--l2, driver, compiler, reference, data or version of gputune",
+                "--l2, --timing, --objective, driver, compiler, reference, data or version of gputune",
                 unused, plural(unused)));
     return ok;
 }

@@ -2,6 +2,7 @@
 #ifndef WORKER_HELPERS_H
 #define WORKER_HELPERS_H
 
+#include "core/math_unit.h"
 #include "core/plan.h"
 
 /* In the order of the plan's units. */
@@ -21,5 +22,8 @@ enum helper_kernel {
 };
 
 struct plan helpers_plan(int64_t arch, struct arena *arena);
+/* Likewise, the one kernel that keeps this unit of the tensor cores busy. It compiles only if the GPU has the
+ * unit. */
+struct plan helpers_tensor_plan(int64_t arch, enum math_unit unit, struct arena *arena);
 
 #endif

@@ -23,7 +23,7 @@ void wire_load_request(struct wire *wire, struct load_request *request)
     for (size_t i = 0; i < request->count; i++)
         wire_workload(wire, &request->workloads[i]);
     WIRE(wire, request->seed);
-    WIRE(wire, request->warm_l2);
+    WIRE(wire, request->mode);
     WIRE(wire, request->live_data.bytes);
     WIRE(wire, request->live_data.is_on_gpu);
     WIRE(wire, request->reference_data.bytes);
@@ -69,14 +69,34 @@ void wire_trial_request(struct wire *wire, struct trial_request *request)
     WIRE(wire, request->best_ns);
 }
 
+static void wire_tensor_kernels(struct wire *wire, struct tensor_kernels *kernels)
+{
+    for (enum math_unit unit = FIRST_TENSOR_UNIT; unit < MATH_UNIT_COUNT; unit++) {
+        bool is_present = kernels->images[unit] != NULL;
+        WIRE(wire, is_present);
+        if (is_present && wire->arena)
+            kernels->images[unit] = arena_new(wire->arena, 1, sizeof(struct image));
+        if (is_present)
+            wire_image_code(wire, (struct image *)kernels->images[unit]);
+    }
+}
+
+void wire_probe_request(struct wire *wire, struct probe_request *request)
+{
+    WIRE(wire, request->whole);
+    wire_tensor_kernels(wire, &request->tensor_kernels);
+}
+
 void wire_race_request(struct wire *wire, struct race_request *request)
 {
     WIRE_ITEMS(wire, request->racers, request->count);
     for (size_t i = 0; i < request->count; i++) {
         wire_plan(wire, &request->racers[i].plan);
         WIRE(wire, request->racers[i].samples);
+        WIRE(wire, request->racers[i].unit);
     }
     WIRE(wire, request->rounds);
+    wire_tensor_kernels(wire, &request->tensor_kernels);
     WIRE(wire, request->warm_l2);
 }
 
@@ -109,9 +129,11 @@ void wire_race_reply(struct wire *wire, struct race_reply *reply)
         wire_series(wire, &reply->racers[i]);
     wire_series(wire, &reply->empty);
     wire_series(wire, &reply->copy);
-    wire_series(wire, &reply->arithmetic);
+    WIRE_ITEMS(wire, reply->windows, reply->window_count);
+    for (size_t i = 0; i < reply->window_count; i++)
+        WIRE(wire, reply->windows[i]);
     WIRE(wire, reply->copy_bytes);
-    WIRE(wire, reply->arithmetic_flops);
+    WIRE(wire, reply->peaks);
     wire_disturbance(wire, &reply->disturbance);
 }
 

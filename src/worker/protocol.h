@@ -16,7 +16,8 @@ enum message_kind {
     REQUEST_RACE,
     REQUEST_WATCH,        /* a plan, which need not be present */
     REQUEST_TIME_LOADING, /* a plan; the reply holds the times */
-    REQUEST_PROBE,        /* whether to make the whole probe; the reply holds it */
+    REQUEST_PROBE,        /* the reply holds the probe */
+    REQUEST_POWER_CAP,    /* a plan; the reply holds the cap in watts, or zero if the plan stays under it */
     REQUEST_COUNT,        /* the reply holds the counters */
     REQUEST_KERNEL_TIME,  /* as for the counters; the reply holds the time */
     REQUEST_TRACE,        /* the reply holds the trace */
@@ -49,6 +50,7 @@ void wire_data_request(struct wire *wire, struct data_request *request);
 void wire_doubts(struct wire *wire, struct doubt *doubts, size_t count);
 void wire_bare_request(struct wire *wire, struct bare_request *request);
 void wire_trial_request(struct wire *wire, struct trial_request *request);
+void wire_probe_request(struct wire *wire, struct probe_request *request);
 void wire_race_request(struct wire *wire, struct race_request *request);
 void wire_race_reply(struct wire *wire, struct race_reply *reply);
 void wire_watch_reply(struct wire *wire, struct watch_reply *reply);

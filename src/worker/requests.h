@@ -5,13 +5,14 @@
 #include "base/shared_memory.h"
 #include "base/stats.h"
 #include "core/data_kind.h"
+#include "core/mode.h"
 #include "core/probe.h"
 
 struct load_request {
     struct workload *workloads;
     size_t count;
     uint64_t seed;
-    bool warm_l2;
+    struct mode mode;
     struct shared_memory live_data, reference_data; /* workload.h gives their layouts */
     bool has_partner; /* one more process may hold a context, and is idle while variants run */
 };
@@ -55,9 +56,21 @@ struct trial_request {
     double best_ns; /* so far, or infinity */
 };
 
+/* gputune's kernel for each unit of the tensor cores. Null where it is not needed, or the GPU lacks the unit.
+ */
+struct tensor_kernels {
+    const struct image *images[MATH_UNIT_COUNT];
+};
+
+struct probe_request {
+    bool whole; /* otherwise only arithmetic and launches are measured */
+    struct tensor_kernels tensor_kernels;
+};
+
 struct racer {
     struct plan plan;
-    uint32_t samples; /* spread evenly over the rounds */
+    uint32_t samples;    /* spread evenly over the rounds; under steady load, each is a window */
+    enum math_unit unit; /* whose peak to measure beside it; may be unknown */
 };
 
 struct race_request {
@@ -65,6 +78,15 @@ struct race_request {
     size_t count;
     uint32_t rounds;
     bool warm_l2; /* for this race, even if the data was loaded for a cold cache */
+    struct tensor_kernels tensor_kernels;
+};
+
+/* A stretch of steady load. The watts and the clock are zero where NVML does not give them. */
+struct window {
+    double time_ns; /* of one launch */
+    double watts, clock_mhz;
+    uint32_t racer;
+    bool is_power_capped;
 };
 
 struct series {
@@ -95,8 +117,11 @@ struct watch_reply {
 struct race_reply {
     struct series *racers;
     size_t count;
-    struct series empty, copy, arithmetic;
-    double copy_bytes, arithmetic_flops; /* of one sample */
+    struct window *windows; /* under steady load, in the order taken */
+    size_t window_count;
+    struct series empty, copy;
+    double copy_bytes;             /* of one sample */
+    double peaks[MATH_UNIT_COUNT]; /* operations in a nanosecond; zero where not measured */
     struct disturbance disturbance;
 };
 

@@ -180,10 +180,20 @@ static bool serve_time_loading(struct server *server, struct wire *in, struct wi
 static bool serve_probe(struct server *server, struct wire *in, struct wire *out)
 {
     struct probe probe = {.context_ns = (double)server->context_ns};
-    bool whole = false;
-    WIRE(in, whole);
-    bool ok = probe_gpu(&server->gpu, whole, &probe);
+    struct probe_request request = {0};
+    wire_probe_request(in, &request);
+    bool ok = probe_gpu(&server->gpu, &request, &probe);
     WIRE(out, probe);
+    return ok;
+}
+
+static bool serve_power_cap(struct server *server, struct wire *in, struct wire *out)
+{
+    struct plan plan = {0};
+    double cap_watts = 0;
+    wire_plan(in, &plan);
+    bool ok = runner_find_power_cap(server->runner, &plan, &cap_watts);
+    WIRE(out, cap_watts);
     return ok;
 }
 
@@ -240,7 +250,7 @@ static bool serve(struct server *server, uint32_t kind, const struct buf *reques
         [REQUEST_RACE] = serve_race,       [REQUEST_TIME_LOADING] = serve_time_loading,
         [REQUEST_PROBE] = serve_probe,     [REQUEST_COUNT] = serve_count,
         [REQUEST_WATCH] = serve_watch,     [REQUEST_KERNEL_TIME] = serve_kernel_time,
-        [REQUEST_TRACE] = serve_trace,
+        [REQUEST_TRACE] = serve_trace,     [REQUEST_POWER_CAP] = serve_power_cap,
     };
     struct gpu *gpu = &server->gpu;
     struct wire in = wire_reader(request->data, request->size, &server->request_arena), out = {0};

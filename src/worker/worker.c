@@ -394,6 +394,20 @@ bool worker_watch(struct worker *worker, const struct plan *known, struct arena 
     return ok;
 }
 
+bool worker_find_power_cap(struct worker *worker, const struct plan *plan, struct arena *arena,
+                           double *cap_watts, struct error *err)
+{
+    struct exchange exchange = {.arena = arena};
+    struct result result;
+    struct wire out = {0};
+    wire_plan(&out, (struct plan *)plan);
+    bool ok = attempt(worker, REQUEST_POWER_CAP, &out, &exchange, &result, err);
+    *cap_watts = 0;
+    if (ok && result.outcome == OUTCOME_OK)
+        WIRE(&exchange.rest, *cap_watts);
+    return ok;
+}
+
 bool worker_time_loading(struct worker *worker, const struct plan *plan, struct arena *arena,
                          struct load_times *times, struct result *result, struct error *err)
 {
@@ -421,10 +435,11 @@ static bool fetch(struct worker *worker, enum message_kind kind, struct wire *re
     return ok;
 }
 
-bool worker_probe(struct worker *worker, bool whole, struct probe *probe, struct error *err)
+bool worker_probe(struct worker *worker, const struct probe_request *request, struct probe *probe,
+                  struct error *err)
 {
     struct wire out = {0};
-    WIRE(&out, whole);
+    wire_probe_request(&out, (struct probe_request *)request);
     return fetch(worker, REQUEST_PROBE, &out, probe, sizeof *probe, err);
 }
 

@@ -63,6 +63,11 @@ bool worker_race(struct worker *worker, const struct race_request *request, stru
 bool worker_watch(struct worker *worker, const struct plan *known, struct arena *arena,
                   struct watch_reply *reply, struct result *result, struct error *err);
 
+/* Runs a plan that has passed before for a moment, with no pauses. Gives the power cap if the GPU reaches it,
+ * and otherwise zero. */
+bool worker_find_power_cap(struct worker *worker, const struct plan *plan, struct arena *arena,
+                           double *cap_watts, struct error *err);
+
 bool worker_trace(struct worker *worker, const struct trace_request *request, struct arena *arena,
                   struct trace *trace, struct result *result, struct error *err);
 
@@ -73,7 +78,8 @@ bool worker_time_loading(struct worker *worker, const struct plan *plan, struct 
 /* These two need the helpers loaded. */
 bool worker_launch_bare(struct worker *worker, const struct bare_request *request, struct arena *arena,
                         struct result *result, struct error *err);
-bool worker_probe(struct worker *worker, bool whole, struct probe *probe, struct error *err);
+bool worker_probe(struct worker *worker, const struct probe_request *request, struct probe *probe,
+                  struct error *err);
 /* Needs the data loaded. CUPTI stays in the worker afterwards, so time nothing after this. The error says why
  * there are no counters. */
 bool worker_count(struct worker *worker, const struct count_request *request, double counters[COUNTER_COUNT],

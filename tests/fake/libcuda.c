@@ -8,10 +8,10 @@
  * claims, and STANDIN_COLD_LAUNCHES makes the first few report half as much time again. From launch
  * STANDIN_BUSY_FROM until STANDIN_BUSY_UNTIL they report three times as much, and with STANDIN_SLICED the
  * gate sees that. With STANDIN_ADDRESSES_TAKEN, no address can be reserved. With STANDIN_RECORDING, every
- * stream is being captured.
+ * stream is being captured. With STANDIN_REFUSES_GRAPHS, none can be instantiated.
  */
+#include "standin_graphs.h"
 #include "standin_hook.h"
-#include "standin_kernels.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
@@ -207,6 +207,47 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
     return status();
 }
 
+/* Only a steady load asks. */
+CUresult cuEventQuery(CUevent event)
+{
+    (void)event;
+    machine.is_steady = true;
+    return machine.hung ? CUDA_ERROR_NOT_READY : status();
+}
+
+/* For the stand-in NVML. */
+double standin_watts(void);
+double standin_watts(void)
+{
+    return machine.is_steady ? machine.watts : 0;
+}
+
+CUresult cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *address,
+                                const cuuint64_t *dims, const cuuint64_t *strides, const cuuint32_t *box,
+                                const cuuint32_t *element_strides, CUtensorMapInterleave interleave,
+                                CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion,
+                                CUtensorMapFloatOOBfill fill)
+{
+    const struct standin_map described = {address, dims[0],       dims[rank - 1], rank > 1 ? strides[0] : 0,
+                                          box[0],  box[rank - 1], type,           rank,
+                                          swizzle, promotion};
+    if ((size_t)map % 64 || (size_t)address % 16 || element_strides[0] != 1)
+        return CUDA_ERROR_INVALID_VALUE;
+    memcpy(memset(map, 0, sizeof *map), &described, sizeof described);
+    const uint64_t arguments[] = {(uint64_t)map,
+                                  type | (uint64_t)rank << 32,
+                                  (uint64_t)address,
+                                  (uint64_t)dims,
+                                  (uint64_t)strides,
+                                  (uint64_t)box,
+                                  (uint64_t)element_strides,
+                                  interleave | (uint64_t)swizzle << 32,
+                                  promotion | (uint64_t)fill << 32};
+    if (standin_hooks)
+        standin_hooks->call("cuTensorMapEncodeTiled", arguments, 0);
+    return CUDA_SUCCESS;
+}
+
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
 {
     *milliseconds = (float)((end->time_us - start->time_us) / 1000);
@@ -273,6 +314,10 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *address, void *memory, unsigned 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
 {
     (void)stream;
+    if (recorded) {
+        record_node((struct graph_node){.to = to, .from = from, .bytes = bytes});
+        return CUDA_SUCCESS;
+    }
     memcpy((void *)to, (const void *)from, bytes);
     machine.clock_us += 2 + (double)bytes / (double)setting("BYTES_PER_US", 1000000);
     return status();
@@ -300,6 +345,10 @@ CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream st
 CUresult cuMemsetD8Async(CUdeviceptr address, unsigned char value, size_t count, CUstream stream)
 {
     (void)stream;
+    if (recorded) {
+        record_node((struct graph_node){.to = address, .bytes = count, .value = value});
+        return CUDA_SUCCESS;
+    }
     memset((void *)address, value, count);
     machine.clock_us += 2;
     return status();
@@ -423,6 +472,12 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
                         CUstream stream, void **arguments, void **extra)
 {
+    if (recorded) {
+        struct graph_node *node = record_node((struct graph_node){function, grid_x, .block = block_x});
+        for (size_t i = 0; function->row->parameter_bytes[i]; i++)
+            memcpy(node->arguments[i], arguments[i], function->row->parameter_bytes[i]);
+        return CUDA_SUCCESS;
+    }
     machine.refused = false;
     if (machine.faulted || machine.hung)
         return status();
@@ -433,7 +488,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
     function = launch.function; /* which a listener may have replaced */
     const struct call call = {arguments, (long)grid_x * block_x, function->module->variables[0].memory,
                               image_size(function->module->image)};
-    double microseconds = 2 + function->row->run(&call);
+    double microseconds = LAUNCH_US + function->row->run(&call);
     machine.clock_us += microseconds;
     if (standin_hooks && machine.refused)
         standin_hooks->call("cuLaunchKernel", &launch, CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES);
@@ -656,7 +711,8 @@ CUresult cuMemAddressFree(CUdeviceptr address, size_t bytes)
     return munmap((void *)address, bytes) ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
 }
 
-/* Only their names are declared, as they ignore their arguments. There are no textures or graphs. */
+/* Only their names are declared, as they ignore their arguments. There are no textures, and no graph can be
+ * read. */
 #define ANSWERS(name, answer)                                                                                \
     CUresult standin_##name(void) __asm__(#name);                                                            \
     CUresult standin_##name(void)                                                                            \
@@ -684,7 +740,6 @@ ANSWERS(cuGraphKernelNodeGetParams_v2, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphKernelNodeGetAttribute, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphNodeGetDependencies_v2, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphCreate, CUDA_ERROR_NOT_SUPPORTED)
-ANSWERS(cuGraphLaunch, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphNodeGetEnabled, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphNodeSetEnabled, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphHostNodeGetParams, CUDA_ERROR_NOT_SUPPORTED)
@@ -697,4 +752,3 @@ ANSWERS(cuGraphKernelNodeSetParams_v2, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphExecKernelNodeSetParams_v2, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphClone, CUDA_ERROR_NOT_SUPPORTED)
 ANSWERS(cuGraphNodeFindInClone, CUDA_ERROR_NOT_SUPPORTED)
-ANSWERS(cuGraphDestroy, CUDA_ERROR_NOT_SUPPORTED)

@@ -15,8 +15,13 @@ int cuptiEnableCallback(uint32_t on, void *subscriber, int domain, uint32_t func
 int cuptiGetCallbackName(int domain, uint32_t function, const char **name);
 int cuptiGetTimestamp(uint64_t *now);
 
-static const char *const functions[] = {
-    "", "cuLaunchKernel", "cuMemAlloc_v2", "cuStreamSynchronize", "cuMemcpyDtoHAsync_v2", "cuModuleLoadData"};
+static const char *const functions[] = {"",
+                                        "cuLaunchKernel",
+                                        "cuMemAlloc_v2",
+                                        "cuStreamSynchronize",
+                                        "cuMemcpyDtoHAsync_v2",
+                                        "cuModuleLoadData",
+                                        "cuTensorMapEncodeTiled"};
 static bool is_heard[COUNT_OF(functions)];
 static uint64_t clock_ns = 1;
 static cupti_give *give_buffer;

@@ -11,9 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum { LAUNCH_US = 2 };
+
 static struct {
-    double clock_us;
-    bool faulted, hung, refused, gated;
+    double clock_us, watts;
+    bool faulted, hung, refused, gated, is_steady;
     long scripted_launches;
     int device;
 } machine;
@@ -92,6 +94,7 @@ static bool is_busy(void)
 static double run_gate(const struct call *call)
 {
     struct gate_args args = ARGUMENT(struct gate_args, 0);
+    machine.is_steady &= args.patience_ns <= 10000000;
     machine.gated = args.patience_ns > 10000000; /* a shorter one only looks for time slices */
     if (is_busy() && setting("SLICED", 0))
         ((struct gate *)args.gate)->lost_ns = args.patience_ns / 2;
@@ -139,6 +142,8 @@ enum behaviour {
     SPOILS_INPUT_LATER,
     ROUNDS_OTHERWISE,
     WRONG_WHEN_TOLD,
+    HEATS_UP,
+    SAVES_POWER,
     BEHAVIOUR_COUNT
 };
 
@@ -235,6 +240,8 @@ static double run_scripted(const struct call *call)
         x[7] += 1;
     if (behaviour == RIGHT_ON_FIRST_DATA && !is_first_data(x))
         y[0] += 1;
+    machine.watts = behaviour == HEATS_UP ? 700 : behaviour == SAVES_POWER ? 150 : 300;
+    microseconds *= behaviour == HEATS_UP && machine.is_steady ? 1.5F : 1;
     bool cold = ++machine.scripted_launches <= setting("COLD_LAUNCHES", 0);
     return microseconds * (cold ? 1.5 : 1) * (is_busy() ? 3 : 1) *
            (1 + 0.0002 * (double)(scramble((bits64)machine.scripted_launches) % 10));
@@ -250,6 +257,45 @@ static double run_repack(const struct call *call)
                 (unsigned char)((in[4 * g] >> 2 * j & 3) | (in[4 * g + 1] >> 2 * j & 3) << 2 |
                                 (in[4 * g + 2] >> 2 * j & 3) << 4 | (in[4 * g + 3] >> 2 * j & 3) << 6);
     return 1 + (double)call->threads / 1000;
+}
+
+static double run_tensor(const struct call *call)
+{
+    return ARGUMENT(unsigned, 1) / 10.0;
+}
+
+/* What the stand-in's tensor maps hold. */
+struct standin_map {
+    const float *address;
+    bits64 columns, rows, stride;
+    unsigned box_columns, box_rows, type, rank, swizzle, promotion;
+};
+
+/* As in tests/data/mapped.cu. It faults unless the map is of float32, and has a box of `tile` columns. */
+static double copy_through(const struct standin_map *map, float *y, unsigned tile)
+{
+    machine.faulted |= map->box_columns != tile || map->type != 7 || map->rank != 2 ||
+                       map->swizzle != (unsigned)setting("SWIZZLE", 0);
+    for (bits64 i = 0; i < map->rows * map->columns; i++)
+        y[i] = map->address[i / map->columns * (map->stride / 4) + i % map->columns];
+    return 1000.0 / tile;
+}
+
+static double run_mapped(const struct call *call)
+{
+    return copy_through(call->arguments[1], ARGUMENT(float *, 0), ARGUMENT(unsigned, 2));
+}
+
+static double run_mapped_by_pointer(const struct call *call)
+{
+    return copy_through(ARGUMENT(const struct standin_map *, 1), ARGUMENT(float *, 0), ARGUMENT(unsigned, 2));
+}
+
+static double run_mapped_in_struct(const struct call *call)
+{
+    const char *fields = call->arguments[0];
+    return copy_through((const void *)(fields + 64), *(float *const *)fields,
+                        *(const unsigned *)(fields + 8));
 }
 
 static double run_twice_from_one(const struct call *call)
@@ -337,7 +383,11 @@ static const struct kernel_row {
     {"gputune_sweep", run_nothing, {0}},
     {"gputune_gate", run_gate, {0}},
     {"gputune_reread", run_reread, {0}},
-    {"gputune_arithmetic", run_arithmetic, {0}},
+    {"gputune_arithmetic", run_arithmetic, {sizeof(struct arithmetic_args)}},
+    {"gputune_tensor", run_tensor, {0}},
+    {"mapped_by_pointer", run_mapped_by_pointer, {8, 8, 4}},
+    {"mapped_in_struct", run_mapped_in_struct, {192}},
+    {"mapped", run_mapped, {8, 128, 4}},
     {"scripted", run_scripted, {8, 8, 4, 4, 4}},
     {"repack", run_repack, {8, 8, 8}},
     {"twice_from_one", run_twice_from_one, {8, 4}},

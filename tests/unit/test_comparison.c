@@ -2,11 +2,11 @@
 #include "report/comparison.h"
 #include "unit.h"
 
-enum mode { COLD, WARM, FOREIGN };
+enum kind { COLD, WARM, FOREIGN };
 
 struct invented {
     const char *gpu;
-    enum mode mode;
+    enum kind mode;
     double time_ns; /* zero for a run with no winner */
     int64_t n;
 };
@@ -16,7 +16,7 @@ static struct run invent(struct invented row, struct arena *arena)
     struct value *problem = arena_new(arena, 1, sizeof *problem);
     *problem = value_integer(row.n);
     struct run run = {
-        .task = {.space = "k", .target = {.sms = 100}, .problem = problem, .warm_l2 = row.mode == WARM},
+        .task = {.space = "k", .target = {.sms = 100}, .problem = problem, .mode.warm_l2 = row.mode == WARM},
         .provenance = {.imported_from = "", .is_foreign = row.mode == FOREIGN},
     };
     text_copy(run.task.target.name, sizeof run.task.target.name, row.gpu);

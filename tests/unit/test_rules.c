@@ -8,8 +8,10 @@ static const struct target gpu = {.sms = 100,
                                   .max_sm_registers = 65536,
                                   .max_sm_shared = 200 << 10,
                                   .clock_khz = 1000000};
-static const struct probe ceilings = {
-    .fp32_per_ns = 50000, .fp64_per_ns = 1000, .floor_ns = 3000, .queueing_ns = 2000};
+static const struct probe ceilings = {.flops_per_ns[MATH_FLOAT32] = 50000,
+                                      .flops_per_ns[MATH_FLOAT64] = 1000,
+                                      .floor_ns = 3000,
+                                      .queueing_ns = 2000};
 
 /* It takes 1 ms, or 1e8 SM cycles, fills the GPU, and moves a tenth of what it could. */
 static struct evidence unremarkable(void)

@@ -12,7 +12,7 @@ static struct runs runs_of(const char *kinds, struct arena *arena)
     for (const char *kind = kinds; *kind; kind++) {
         struct run *run = ARENA_PUSH(arena, runs.items, runs.count);
         run->row.id = (int64_t)runs.count;
-        run->task = (struct task){.space = "blur", .target.name = "A GPU", .warm_l2 = *kind < 'a'};
+        run->task = (struct task){.space = "blur", .target.name = "A GPU", .mode.warm_l2 = *kind < 'a'};
         run->finished = strchr("fFo", *kind) != NULL;
         run->coverage.shard = strchr("sS", *kind) ? "1/2" : "";
         run->provenance =
@@ -47,10 +47,10 @@ static void one_run_counts_for_each_task(void **state)
         {"ff", {.except = 1}, "2"},
         {"ff", {.space_id = 9}, ""},
         {"FfFf", {0}, "12"},
-        {"Ff", {.l2 = L2_COLD}, "2"},
-        {"fF", {.l2 = L2_WARM}, "2"},
-        {"Ff", {.l2 = L2_LATEST}, "1"},
-        {"Sf", {.l2 = L2_LATEST}, "2"},
+        {"Ff", {.mode.l2 = "cold"}, "2"},
+        {"fF", {.mode.l2 = "warm"}, "2"},
+        {"Ff", {.is_for_one_mode = true}, "1"},
+        {"Sf", {.is_for_one_mode = true}, "2"},
     };
     struct arena arena = {0};
     for (size_t i = 0; i < COUNT_OF(rows); i++)

@@ -12,7 +12,8 @@ double rule_compute_bound(const struct situation *situation, struct finding *fin
         finding->evidence = arena_printf(
             situation->arena,
             "%.0f%% of the measured FP32 peak (%.0f of %.0f GFLOP/s): more bandwidth would not help",
-            100 * situation->fp32_share, evidence->flops / evidence->time_ns, evidence->probe->fp32_per_ns);
+            100 * situation->fp32_share, evidence->flops / evidence->time_ns,
+            evidence->probe->flops_per_ns[MATH_FLOAT32]);
         finding->advice = "do fewer operations, or use tensor cores or a narrower type";
         return situation->fp32_share;
     }

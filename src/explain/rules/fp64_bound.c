@@ -10,7 +10,8 @@ double rule_fp64_bound(const struct situation *situation, struct finding *findin
         return 0;
     finding->evidence = arena_printf(
         situation->arena, "the FP64 units are %.0f%% busy, and on this GPU FP32 is %.0f times as fast",
-        100 * situation->fp64_share, evidence->probe->fp32_per_ns / evidence->probe->fp64_per_ns);
+        100 * situation->fp64_share,
+        evidence->probe->flops_per_ns[MATH_FLOAT32] / evidence->probe->flops_per_ns[MATH_FLOAT64]);
     finding->advice = evidence->is_double ? "use float32 where it is accurate enough"
                                           : "no output is float64: look for constants such as 0.5 that "
                                             "should be 0.5f, and for double variables";

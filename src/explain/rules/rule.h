@@ -8,8 +8,8 @@
  * Returns zero if it does not apply. */
 typedef double rule(const struct situation *situation, struct finding *finding);
 
-rule rule_underfilled, rule_memory_bound, rule_compute_bound, rule_fp64_bound, rule_launch_bound,
-    rule_low_occupancy, rule_spills, rule_bank_conflicts, rule_uncoalesced, rule_constant_serialised,
-    rule_debug_build, rule_precise_math, rule_throttled, rule_shared_gpu;
+rule rule_underfilled, rule_memory_bound, rule_compute_bound, rule_tensor_bound, rule_fp64_bound,
+    rule_launch_bound, rule_low_occupancy, rule_spills, rule_bank_conflicts, rule_uncoalesced,
+    rule_constant_serialised, rule_debug_build, rule_precise_math, rule_throttled, rule_shared_gpu;
 
 #endif

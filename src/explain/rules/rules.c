@@ -14,6 +14,7 @@ static const struct {
     {"underfilled", rule_underfilled},
     {"memory_bound", rule_memory_bound},
     {"compute_bound", rule_compute_bound},
+    {"tensor_bound", rule_tensor_bound},
     {"fp64_bound", rule_fp64_bound},
     {"launch_bound", rule_launch_bound},
     {"low_occupancy", rule_low_occupancy},
@@ -35,6 +36,7 @@ static void find_nearest_ceiling(const struct situation *situation, struct expla
     } ceilings[] = {{"memory bandwidth", situation->memory_share},
                     {"FP32 peak", situation->fp32_share},
                     {"FP64 peak", situation->fp64_share},
+                    {math_unit_peak_text(variant->evidence.unit), situation->tensor_share},
                     {"rate of instructions", situation->issue_share}};
     variant->ceiling = ceilings->name;
     for (size_t i = 0; i < COUNT_OF(ceilings); i++) {
@@ -61,5 +63,7 @@ void rules_apply(struct explained *variant, struct arena *arena)
             (struct weighed_finding){found[order[i].index], -order[i].score};
     find_nearest_ceiling(&situation, variant);
     variant->memory_fraction = situation.memory_share;
-    variant->arithmetic_fraction = variant->evidence.is_double ? situation.fp64_share : situation.fp32_share;
+    variant->arithmetic_fraction = variant->evidence.unit == MATH_FLOAT64
+                                       ? situation.fp64_share
+                                       : fmax(situation.fp32_share, situation.tensor_share);
 }

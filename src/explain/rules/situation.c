@@ -19,7 +19,7 @@ static double fp64_flops(const struct evidence *evidence)
     /* Any FP64 instruction takes as long as a multiply-add, which is two operations for each thread. */
     if (evidence->counters)
         return 2 * WARP_THREADS * evidence->counters[COUNTER_FP64_INSTRUCTIONS];
-    return evidence->is_double ? evidence->flops : 0;
+    return evidence->unit == MATH_FLOAT64 ? evidence->flops : 0;
 }
 
 static double resident_blocks(const struct evidence *evidence, double block_threads)
@@ -40,7 +40,7 @@ static double headroom(const struct situation *situation)
     double floor_share = evidence->probe->floor_ns / evidence->time_ns;
     double explained =
         fmax(fmax(situation->memory_share, situation->fp32_share), fmax(situation->fp64_share, floor_share));
-    return fmax(0, optimised_share - explained);
+    return fmax(0, optimised_share - fmax(explained, situation->tensor_share));
 }
 
 struct situation situation_of(const struct evidence *evidence, struct arena *arena)
@@ -57,8 +57,11 @@ struct situation situation_of(const struct evidence *evidence, struct arena *are
         .resident_blocks = resident_blocks(evidence, threads),
         .sm_cycles = (double)(evidence->target->sms * evidence->target->clock_khz) * time_ns / 1e6,
         .memory_share = share_at(evidence->bytes, evidence->copy_bytes_per_ns, time_ns),
-        .fp32_share = share_at(evidence->is_double ? 0 : evidence->flops, probe->fp32_per_ns, time_ns),
-        .fp64_share = share_at(fp64_flops(evidence), probe->fp64_per_ns, time_ns),
+        .fp32_share = share_at(evidence->unit == MATH_FLOAT32 ? evidence->flops : 0,
+                               probe->flops_per_ns[MATH_FLOAT32], time_ns),
+        .fp64_share = share_at(fp64_flops(evidence), probe->flops_per_ns[MATH_FLOAT64], time_ns),
+        .tensor_share = share_at(math_unit_is_tensor(evidence->unit) ? evidence->flops : 0,
+                                 probe->flops_per_ns[evidence->unit], time_ns),
         .is_tiny = time_ns - probe->floor_ns < probe->queueing_ns,
     };
     if (evidence->counters && situation.sm_cycles > 0)

@@ -11,9 +11,9 @@ struct situation {
     const struct evidence *evidence;
     struct arena *arena;
     double blocks, block_threads;
-    double resident_blocks;                      /* how many fit on one SM at once */
-    double sm_cycles;                            /* in the kernel's time, summed over the SMs */
-    double memory_share, fp32_share, fp64_share; /* what the work would take at each ceiling */
+    double resident_blocks;                                    /* how many fit on one SM at once */
+    double sm_cycles;                                          /* in the kernel's time, summed over the SMs */
+    double memory_share, fp32_share, fp64_share, tensor_share; /* what the work would take at each ceiling */
     double issue_share; /* likewise, at four instructions a cycle on each SM; zero with no counters */
     double headroom;    /* the share that no ceiling, launch cost or -G accounts for */
     bool is_tiny;       /* the kernel is shorter than its launch */

@@ -11,6 +11,7 @@
 #include "inject/library/results.h"
 #include "inject/library/samples.h"
 #include "inject/library/tampering.h"
+#include "inject/library/tensor_maps.h"
 #include "inject/library/textures.h"
 
 #include <string.h>
@@ -69,6 +70,7 @@ static const struct row capture_rows[] = {
     {"cuMemHostRegister", allocations_hear_registration, AFTER_SUCCESS},
     {"cuMemMap", allocations_hear_map, AFTER_SUCCESS},
     {"cuMemUnmap", allocations_hear_unmap, AFTER_SUCCESS},
+    {"cuTensorMapEncodeTiled", tensor_maps_hear_encoding, AFTER_SUCCESS},
     {"cuTexObjectCreate cuSurfObjectCreate", textures_hear_creation, AFTER_SUCCESS},
     {"cuTexObjectDestroy cuSurfObjectDestroy", textures_hear_destruction, AFTER_SUCCESS},
     {"cuArrayDestroy", textures_hear_array_destruction, AFTER_SUCCESS},

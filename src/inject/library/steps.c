@@ -6,6 +6,7 @@
 #include "inject/library/log.h"
 #include "inject/library/modules.h"
 #include "inject/library/saving.h"
+#include "inject/library/tensor_maps.h"
 #include "inject/library/textures.h"
 
 #include <inttypes.h>
@@ -105,6 +106,7 @@ static bool add_parameters(struct regions *regions, const struct step_launch *la
         buf_add_hex(&hex, parameter->bytes, parameter->size);
         log_record("parameter=%zu %s", regions->job, buf_text(&hex));
         buf_free(&hex);
+        tensor_maps_log(regions->job, parameter->bytes, parameter->size);
         for (size_t at = 0; at + sizeof *words <= parameter->size; at += 4) {
             uint64_t *word = ARENA_PUSH(&regions->arena, words, count);
             memcpy(word, (const char *)parameter->bytes + at, sizeof *word);

@@ -51,7 +51,7 @@ static const char *make_space(struct launch_tuning *self, struct error *err)
                     made.rerun.reason);
         return NULL;
     }
-    self->settings.session.warm_l2 = made.fidelity.is_warm;
+    self->settings.session.mode.warm_l2 = made.fidelity.is_warm;
     return path_join(self->arena, self->folder, made.space_name);
 }
 

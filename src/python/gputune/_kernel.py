@@ -63,6 +63,8 @@ class Kernel(_native.Launcher):
         jobs: int | None = None,
         strategy: str = "auto",
         l2: str = "cold",
+        timing: str | None = None,
+        objective: str | None = None,
         replace: bool = False,
         **keys: Any,
     ) -> None:
@@ -86,6 +88,8 @@ class Kernel(_native.Launcher):
             max_evals=_count("max_evals", max_evals),
             jobs=_count("jobs", jobs),
             warm_l2=l2 == "warm",
+            timing=timing,
+            objective=objective,
             replace=replace,
             program=PROGRAM,
             python=sys.executable or None,

@@ -20,6 +20,8 @@ class Launcher:
         max_evals: int,
         jobs: int,
         warm_l2: bool,
+        timing: str | None,
+        objective: str | None,
         replace: bool,
         program: str,
         python: str | None,

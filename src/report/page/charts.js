@@ -1,4 +1,4 @@
-// The three charts. All points of one kind are one path, which keeps 20,000 of them quick.
+// The charts. All points of one kind are one path, which keeps 20,000 of them quick.
 
 const FRAME = { width: 380, height: 240, left: 58, right: 368, top: 10, bottom: 204 };
 
@@ -80,6 +80,20 @@ function progressChart(passed) {
     ])];
 }
 
+// A baseline that is far behind would squeeze the others into one dot, so it is left out.
+function energyChart(passed) {
+  const measured = passed.filter((variant) => variant.steady?.energy);
+  if (!measured.length) return [];
+  const least = Math.min(...measured.map((variant) => variant.steady.energy));
+  const shown = measured.filter((variant) => variant.steady.energy < 1.6 * least);
+  const range = (values) => ({ low: Math.min(...values) / 1.01, high: Math.max(...values) * 1.01 });
+  return [html("h2", {}, "Time against energy"),
+    note(`The finalists under steady load, for one launch.${shown.length < measured.length ? " Those far behind are only in the table." : ""}`),
+    chart("Time against energy", { ...range(shown.map((variant) => variant.time)), label: "time", format: duration },
+      { ...range(shown.map((variant) => variant.steady.energy)), format: energy },
+      marked(shown, (variant) => [variant.time, variant.steady.energy]))];
+}
+
 // With only one kind of work stated, the roof is one number, and the chart shows how near each variant comes.
 function singleRoof(passed, work, roof, unit, name) {
   const rate = (variant) => work / variant.time / 1e3, ranked = [...passed].sort((a, b) => b.time - a.time);
@@ -97,7 +111,7 @@ function bothRoofs(run, passed, bandwidth, peak) {
   const low = Math.min(intensity, ridge) / 8, high = Math.max(intensity, ridge) * 4;
   const slowest = passed.reduce((least, variant) => Math.min(least, rate(variant)), low * bandwidth);
   const fastest = passed.reduce((most, variant) => Math.max(most, rate(variant)), peak);
-  return [note(`GFLOP/s of each variant. The line is the limit set by ${bandwidth.toFixed(0)} GB/s and ${peak.toFixed(0)} GFLOP/s.`),
+  return [note(`GFLOP/s of each variant. The line is the limit set by ${bandwidth.toFixed(0)} GB/s and the ${run.peak_text} of ${peak.toFixed(0)} GFLOP/s.`),
     chart("Roofline", { low, high, log: true, label: "FLOPs per byte" }, { low: slowest / 1.3, high: fastest * 1.3, log: true }, [
       { kind: "plain", line: true, points: [[low, low * bandwidth], [ridge, peak], [high, peak]] },
       ...marked(passed, (variant) => [intensity, rate(variant)]),
@@ -108,7 +122,7 @@ function rooflineChart(run, passed) {
   const bandwidth = run.work_bytes && run.copy_gb_per_s, peak = run.work_flops && run.peak_gflop_per_s;
   if (bandwidth && peak) return bothRoofs(run, passed, bandwidth, peak);
   if (bandwidth) return singleRoof(passed, run.work_bytes, bandwidth, "GB/s", "a device copy");
-  if (peak) return singleRoof(passed, run.work_flops, peak, "GFLOP/s", "the measured peak");
+  if (peak) return singleRoof(passed, run.work_flops, peak, "GFLOP/s", `the measured ${run.peak_text}`);
   return note("To compare the variants with the GPU's limits, add work: {bytes, flops} to the space file and tune again.");
 }
 

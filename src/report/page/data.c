@@ -75,11 +75,17 @@ static json_t *variant_row(const struct trial *trial, size_t parameter_count, co
     for (size_t i = 0; i < parameter_count; i++)
         json_array_append_new(values, json_text(value_format(&arena, trial->values[i])));
     arena_free(&arena);
-    return json_pack("[o, s, o, o, f, i, f, s, b, o]", values, outcome_name(result->outcome),
-                     json_text(result->reason ? result->reason : ""),
-                     positive_or_null(result->outcome == OUTCOME_OK ? trial_time_ns(trial) / 1e3 : 0),
-                     round((double)trial->found_ns / 1e3) / 1e6, (int)result->registers, result->occupancy,
-                     mark, trial->is_baseline, records_error(result));
+    json_t *row = json_pack("[o, s, o, o, f, i, f, s, b, o]", values, outcome_name(result->outcome),
+                            json_text(result->reason ? result->reason : ""),
+                            positive_or_null(result->outcome == OUTCOME_OK ? trial_time_ns(trial) / 1e3 : 0),
+                            round((double)trial->found_ns / 1e3) / 1e6, (int)result->registers,
+                            result->occupancy, mark, trial->is_baseline, records_error(result));
+    if (trial_is_steady(trial))
+        json_array_append_new(row, json_pack("{s:o, s:o, s:o}", "energy",
+                                             positive_or_null(trial_energy_nj(trial) / 1e6), "watts",
+                                             positive_or_null(result->metrics[METRIC_WATTS]), "clock",
+                                             positive_or_null(result->metrics[METRIC_CLOCK_MHZ])));
+    return row;
 }
 
 static void write_trial(void *context, struct trial *trial)
@@ -111,7 +117,7 @@ static bool write_run(struct run *run, const struct catalog *catalog, const stru
                                 .effects = effect_tally_new(names->count, &arena),
                                 .out = out,
                                 .winners = winners,
-                                .compared = {*names, .are_programs = run->trials.are_programs},
+                                .compared = trials_like(&run->trials),
                                 .arena = catalog->arena};
     bool ok = catalog_load(catalog, &leaders, TRIALS_LEADERS, &arena, err);
     struct ranking ranking = ranking_of(&leaders.trials, &arena);
@@ -120,7 +126,9 @@ static bool write_run(struct run *run, const struct catalog *catalog, const stru
     buf_puts(out, "{\"rows\":[");
     ok = ok && catalog_visit(catalog, run, TRIALS_ALL, write_trial, &writer, err);
     json_t *json = records_run_summary(&leaders);
-    json_object_update_new(json, json_pack("{s:o, s:o, s:o}", "conditions",
+    json_object_update_new(json, json_pack("{s:s?, s:s, s:s, s:o, s:o, s:o}", "mode", records_mode(run),
+                                           "mode_text", mode_text(run->task.mode), "peak_text",
+                                           math_unit_peak_text(run->ceilings.unit), "conditions",
                                            json_text(summary_conditions(run, true, &arena)), "parameters",
                                            texts_to_json(names), "effects",
                                            effects_json(effect_tally_finish(writer.effects), names)));

@@ -29,6 +29,13 @@ function duration(us) {
   return `${rounded(us / 1e6)} s`;
 }
 
+const whole = (number) => number.toFixed(0);
+
+function energy(mj) {
+  if (mj < 1) return `${rounded(mj * 1e3)} µJ`;
+  return mj < 1e3 ? `${rounded(mj)} mJ` : `${rounded(mj / 1e3)} J`;
+}
+
 function table(headings, rows) {
   const row = (tag, cells) => html("tr", {}, cells.map((cell) => html(tag, {}, cell)));
   return html("div", { class: "scroll" }, html("table", {}, row("th", headings), rows.map((cells) => row("td", cells))));

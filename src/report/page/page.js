@@ -5,10 +5,10 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const sameProblem = (a, b) => a.space === b.space && settings(a.problem) === settings(b.problem);
 const sameGpu = (a, b) => a.device.name === b.device.name;
 
-// A title names the L2 mode only where two runs would otherwise have the same title.
+// A title names the mode only where two runs would otherwise have the same title.
 function titleOf(run) {
-  const hasBothModes = data.runs.some((other) => other.l2 !== run.l2 && sameGpu(other, run) && sameProblem(other, run));
-  const mode = hasBothModes && run.l2 && `${run.l2} L2`;
+  const hasSeveralModes = data.runs.some((other) => other.mode !== run.mode && sameGpu(other, run) && sameProblem(other, run));
+  const mode = hasSeveralModes && run.mode && run.mode_text;
   return [`${run.space} on ${run.device.name}`, settings(run.problem), mode].filter(Boolean).join(", ");
 }
 
@@ -19,7 +19,8 @@ function verdict(run, passed) {
     html("div", { class: "figures" },
       run.best && figure(duration(run.best.time_us), "the winner", "winner"),
       run.speedup && figure(duration(run.baseline.time_us), "the baseline", "baseline"),
-      run.speedup && (run.speedup > 1 ? figure(times(run.speedup), "speed-up") : figure("none", "speed-up: the baseline wins")),
+      run.speedup && (run.speedup !== 1 ? figure(times(run.speedup), "speed-up") : figure("none", "speed-up: the baseline wins")),
+      run.best?.energy_mj && figure(energy(run.best.energy_mj), `a launch, at ${whole(run.best.watts)} W`),
       run.fraction_of_limit && figure(percent(run.fraction_of_limit), "of the GPU's measured limit"),
       figure(`${passed.length} of ${run.rows.length}`, run.foreign ? "variants ran" : "variants passed")),
     run.best ? html("p", { class: "settings" }, settings(run.best.parameters))
@@ -41,11 +42,11 @@ function effects(run) {
     html("div", { class: "effects" }, run.effects.map(card))];
 }
 
-// A problem can have a comparison for each L2 mode. A run with no winner is in neither, and is shown the nearest.
+// A problem can have a comparison for each mode. A run with no winner is in neither, and is shown the nearest.
 function comparisonFor(run) {
   const candidates = data.comparisons.filter((one) => sameProblem(one, run));
-  if (!run.best) return candidates.find((one) => one.l2 === run.l2) ?? candidates[0];
-  return candidates.find((one) => one.gpus.some((gpu) => sameGpu(gpu, run) && gpu.l2 === run.l2));
+  if (!run.best) return candidates.find((one) => one.mode === run.mode) ?? candidates[0];
+  return candidates.find((one) => one.gpus.some((gpu) => sameGpu(gpu, run) && gpu.mode === run.mode));
 }
 
 function otherWinner({ gpu, variant, loss }) {
@@ -60,7 +61,7 @@ function comparison(run) {
     duration(gpu.best.time_us), times(gpu.ratios.winner), duration(gpu.baseline?.time_us), times(gpu.ratios.baseline),
     ...["bandwidth", "arithmetic", "sms", "clock"].map((name) => times(gpu.ratios[name])), gpu.other_winners.map(otherWinner).join("\n")];
   const sentence = (label, text) => text && html("p", {}, html("b", {}, label), text);
-  return [html("h2", {}, "GPU against GPU"), found.l2 && note(`Measured with a ${found.l2} L2.`),
+  return [html("h2", {}, "GPU against GPU"), found.mode && note(found.mode === found.l2 ? `Measured with a ${found.l2} L2.` : `Measured with ${run.mode_text}.`),
     table(["GPU", "winner", "speed", "baseline", "speed", "bandwidth", "arithmetic", "SM count", "clock", "other GPUs' winners here"], found.gpus.map(row)),
     found.gpus.map((gpu) => [sentence("Tuned: ", gpu.verdicts.winner), sentence("Baseline: ", gpu.verdicts.baseline)]).flat(),
     found.warnings.map((warning) => html("p", { class: "bad" }, warning))];
@@ -78,6 +79,7 @@ function showRun(run) {
   document.title = `gputune: ${titleOf(run)}`;
   show("verdict", verdict(run, passed));
   show("roofline", passed.length > 0 && roofline(run, passed));
+  show("energy", energyChart(passed));
   show("times", passed.length > 0 && timesChart(passed));
   show("progress", passed.length > 0 && progressChart(passed));
   show("comparison", comparison(run));
@@ -93,7 +95,7 @@ function showProgram(program) {
   show("variants", programKernels(program));
 }
 
-const SECTIONS = ["verdict", "roofline", "times", "progress", "comparison", "effects", "jit", "variants"];
+const SECTIONS = ["verdict", "roofline", "energy", "times", "progress", "comparison", "effects", "jit", "variants"];
 const pages = [...data.runs.map((run) => ({ title: titleOf(run), open: () => showRun(run) })),
   ...Object.values(data.programs).map((program) => ({ title: programTitle(program), open: () => showProgram(program) }))];
 const chooser = document.getElementById("run");

@@ -4,8 +4,8 @@ const ROWS_SHOWN = 100;
 const collator = new Intl.Collator("en", { numeric: true });
 
 function variantsOf(run) {
-  return run.rows.map(([values, outcome, reason, time, found, registers, occupancy, mark, isBaseline, error], index) =>
-    ({ values, outcome, reason, time, found, registers, occupancy, mark, isBaseline, error, order: index + 1 }));
+  return run.rows.map(([values, outcome, reason, time, found, registers, occupancy, mark, isBaseline, error, steady], index) =>
+    ({ values, outcome, reason, time, found, registers, occupancy, mark, isBaseline, error, steady, order: index + 1 }));
 }
 
 const labelOf = (variant) => [variant.mark, variant.isBaseline && "baseline"].filter(Boolean).join(", ") || variant.outcome;
@@ -15,11 +15,20 @@ function kindOf(variant) {
   return variant.mark || (variant.isBaseline ? "baseline" : "");
 }
 
+// Only the finalists ran under steady load.
+function steadyColumn(name, format) {
+  const value = (variant) => variant.steady?.[name];
+  return { name, key: (variant) => value(variant) ?? Infinity, text: (variant) => (value(variant) ? format(value(variant)) : "") };
+}
+
 function columnsOf(run) {
   const sortable = (text) => (Number.isNaN(Number(text)) ? text : Number(text));
+  const isSearchOnly = (variant) => run.timing === "sustained" && run.best && variant.time && !variant.steady; // these sort last
   return [
     { name: "result", text: labelOf },
-    { name: "time", key: (variant) => variant.time ?? Infinity, text: (variant) => duration(variant.time) },
+    { name: "time", key: (variant) => (variant.time ?? Infinity) * (isSearchOnly(variant) ? 1e9 : 1),
+      text: (variant) => duration(variant.time) + (isSearchOnly(variant) ? " in the search" : "") },
+    ...(run.timing === "sustained" ? [steadyColumn("energy", energy), steadyColumn("watts", whole), steadyColumn("clock", (mhz) => `${whole(mhz)} MHz`)] : []),
     ...run.parameters.map((name, i) => ({ name, key: (variant) => sortable(variant.values[i]), text: (variant) => variant.values[i] })),
     { name: "registers", text: (variant) => variant.registers || "" },
     { name: "occupancy", key: (variant) => variant.occupancy, text: (variant) => variant.occupancy ? percent(variant.occupancy) : "" },
@@ -80,7 +89,7 @@ function variantTable(run, variants) {
   filter.addEventListener("input", refilter);
   previous.addEventListener("click", () => draw(first - ROWS_SHOWN));
   next.addEventListener("click", () => draw(first + ROWS_SHOWN));
-  sort(1);
+  sort(run.objective === "energy" ? 2 : 1);
   return [html("h2", {}, "Variants"), html("div", { class: "controls" }, filter, count, previous, next),
     html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, headings)), body))];
 }

@@ -18,6 +18,7 @@ static const char width_words[] = "width cols nx";
 static const char height_words[] = "height rows ny";
 
 struct draft {
+    struct texts mapped_buffers; /* that only tensor maps lead to */
     const struct outline *outline;
     const struct kernel_outline *kernel;
     struct arena arena;
@@ -242,9 +243,35 @@ static const char *buffer_keys(struct draft *draft, const struct declaration *de
                         declared->pointers > 1 ? ", planes: 8" : "", data, role_key);
 }
 
+static void write_tensor_map(struct draft *draft, const struct declaration *declared, const char *indent)
+{
+    const char *buffer = format(draft, "%s%s", declared->name, "_data"), *size = draft->sizes[0];
+    texts_add_once(&draft->mapped_buffers, &draft->arena, buffer);
+    line(draft,
+         arena_printf(&draft->arena, "%s- {name: %s, tensor_map: {of: %s, dims: [%s], box: [%s]%s}}", indent,
+                      declared->name, buffer,
+                      draft->sizes[1] ? format(draft, "%s, %s", size, draft->sizes[1]) : size,
+                      draft->sizes[1] ? "64, 64" : "64", declared->pointers ? ", by: pointer" : ""),
+         "GUESS: all of it, and any swizzle; see what your program gives cuTensorMapEncodeTiled");
+}
+
+static void write_mapped_buffers(struct draft *draft)
+{
+    buf_puts(draft->out, draft->mapped_buffers.count ? "\nbuffers:\n" : "");
+    for (size_t i = 0; i < draft->mapped_buffers.count; i++)
+        line(draft,
+             format(draft, "  - {name: %s, type: bfloat16, %s}", draft->mapped_buffers.items[i],
+                    buffer_keys(draft, &(struct declaration){0}, ROLE_INOUT, false)),
+             "GUESS: the type, the count and the role");
+}
+
 static void write_argument(struct draft *draft, const struct declaration *declared, int depth)
 {
     const char *indent = arena_printf(&draft->arena, "%*s", 2 + 4 * depth, "");
+    if (text_starts(declared->type, "CUtensorMap")) {
+        write_tensor_map(draft, declared, indent);
+        return;
+    }
     const struct declarations *fields = depth < STRUCT_DEPTH_LIMIT && draft->out->size < DRAFT_SOURCE_LIMIT
                                             ? struct_fields(draft, declared)
                                             : NULL;
@@ -380,6 +407,7 @@ void draft_write(const struct outline *outline, const struct kernel_outline *ker
              "\n# In the kernel's order. Inputs are random unless given a fill or a file.\narguments:\n");
     for (size_t i = 0; i < kernel->parameters.count; i++)
         write_argument(&draft, &kernel->parameters.items[i], 0);
+    write_mapped_buffers(&draft);
     write_symbols(&draft);
     write_verify(&draft);
     arena_free(&draft.arena);

@@ -61,6 +61,9 @@ bool read_pointer(struct spec *spec, const struct node *node, enum reach reach,
 /* `{texture: {...}}` or `{surface: {...}}`. Its buffer must be declared already. */
 bool read_texture(struct spec *spec, const struct node *node, struct argument_spec *argument,
                   struct error *err);
+/* `{tensor_map: {...}}`. Likewise. */
+bool read_tensor_map(struct spec *spec, const struct node *argument_node, struct argument_spec *argument,
+                     struct error *err);
 /* Call it once every buffer is declared. */
 bool read_pointer_tables(struct spec *spec, const struct node *root, struct error *err);
 /* Gives -1, and the error, if there is no such buffer. */

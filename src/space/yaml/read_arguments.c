@@ -6,10 +6,10 @@
 #include <string.h>
 
 static const char *const argument_keys[] = {
-    "name",    "type",   "value",    "count",   "planes", "role", "fill", "min",
-    "max",     "file",   "same_as",  "fields",  "expect", "rtol", "atol", "max_mismatches",
-    "into",    "offset", "pointers", "element", "align",  "mean", "std",  "ulps",
-    "compare", "memory", "texture",  "surface", NULL};
+    "name",    "type",   "value",    "count",   "planes",     "role", "fill", "min",
+    "max",     "file",   "same_as",  "fields",  "expect",     "rtol", "atol", "max_mismatches",
+    "into",    "offset", "pointers", "element", "align",      "mean", "std",  "ulps",
+    "compare", "memory", "texture",  "surface", "tensor_map", NULL};
 static const char *const value_keys[] = {"name", "type", "value", NULL};
 static const char *const struct_keys[] = {"name", "type", "fields", NULL};
 
@@ -128,6 +128,8 @@ static bool read_member(struct spec *spec, const struct node *node, enum reach r
         return node_fail(node, err, "a symbol's field needs `value`: it cannot point to a buffer");
     if (node_find(node, "texture") || node_find(node, "surface"))
         return read_texture(spec, node, argument, err);
+    if (node_find(node, "tensor_map"))
+        return read_tensor_map(spec, node, argument, err);
     if (node_find(node, "into"))
         return read_pointer(spec, node, reach, argument, err);
     argument->kind = ARGUMENT_BUFFER;

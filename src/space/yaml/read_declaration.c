@@ -18,6 +18,7 @@ struct reading {
     struct outline outline;
     const struct kernel_outline *kernel;
     struct texts template_arguments, outputs;
+    struct texts mapped; /* the buffers that only a tensor map names */
     struct error *err;
 };
 
@@ -188,7 +189,8 @@ static bool add_scalar_type(struct reading *reading, const struct declaration *d
     } else {
         (void)node_fail(reading->kernel_node, reading->err, "cannot tell what %s is: its type is %s",
                         declared->name, name);
-        return error_hint(reading->err, "give its `type`, or a struct's `fields`, under `arguments`");
+        return error_hint(reading->err,
+                          "give its `type`, a struct's `fields`, or its `tensor_map`, under `arguments`");
     }
     return true;
 }
@@ -196,7 +198,7 @@ static bool add_scalar_type(struct reading *reading, const struct declaration *d
 static bool complete_scalar(struct reading *reading, const struct declaration *declared, struct node *entry)
 {
     struct type type;
-    if (node_find(entry, "fields"))
+    if (node_find(entry, "fields") || node_find(entry, "tensor_map"))
         return true;
     if (declared->pointers) /* with a value, such as zero for null */
         add_default(reading, entry, "type", "uint64");
@@ -241,12 +243,59 @@ static bool require_parameter(const struct reading *reading, const struct node *
     return spelling_suggest(&spelling, reading->err);
 }
 
+static bool has_named(const struct node *list, const char *name)
+{
+    size_t count = 0;
+    const struct node *items = node_items(list, &count);
+    for (size_t i = 0; i < count; i++)
+        if (node_find(&items[i], "name") && text_equal(node_find(&items[i], "name")->text, name))
+            return true;
+    return false;
+}
+
+static bool is_parameter(const struct reading *reading, const char *name)
+{
+    for (size_t i = 0; i < reading->kernel->parameters.count; i++)
+        if (text_equal(reading->kernel->parameters.items[i].name, name))
+            return true;
+    return false;
+}
+
+/* The buffer of a tensor map need not be declared. It is then live, as a `void *` would be. */
+static bool declare_mapped_buffers(struct reading *reading, struct node *root)
+{
+    size_t count = 0, given_count = 0;
+    const struct node *arguments = node_items(node_find(root, "arguments"), &count);
+    const struct node *given = node_items(node_find(root, "buffers"), &given_count);
+    struct node buffers = {.kind = NODE_LIST, .text = "", .place = root->place};
+    for (size_t i = 0; i < given_count; i++)
+        *ARENA_PUSH(reading->arena, buffers.items, buffers.count) = given[i];
+    for (size_t i = 0; i < count; i++) {
+        const struct node *of = node_find(node_find(&arguments[i], "tensor_map"), "of");
+        if (!of || !text_is_name(of->text) || is_parameter(reading, of->text) ||
+            has_named(&buffers, of->text))
+            continue;
+        struct node *buffer = ARENA_PUSH(reading->arena, buffers.items, buffers.count);
+        *buffer = (struct node){.kind = NODE_MAP, .text = "", .place = of->place};
+        add_default(reading, buffer, "name", of->text);
+        if (!complete_pointer(
+                reading,
+                &(struct declaration){.name = of->text, .written = "void", .pointers = 1, .is_const = true},
+                buffer))
+            return false;
+        texts_add(&reading->mapped, reading->arena, of->text);
+    }
+    if (reading->mapped.count)
+        put_first(reading, root, "buffers", buffers);
+    return true;
+}
+
 static bool check_names(const struct reading *reading)
 {
     size_t count = 0;
     const struct node *items = node_items(node_find(reading->root, "outputs"), &count);
     for (size_t i = 0; i < count; i++)
-        if (!require_parameter(reading, &items[i], true))
+        if (!texts_contain(&reading->mapped, items[i].text) && !require_parameter(reading, &items[i], true))
             return false;
     items = node_items(node_find(reading->root, "arguments"), &count);
     for (size_t i = 0; i < count; i++)
@@ -273,7 +322,8 @@ static struct node given_entry(const struct reading *reading, const struct decla
 /* A typedef may hide that it is a pointer, and the user then says so with `count`. */
 static bool is_buffer(const struct declaration *declared, const struct node *entry)
 {
-    return (declared->pointers || node_find(entry, "count")) && !node_find(entry, "value");
+    return (declared->pointers || node_find(entry, "count")) && !node_find(entry, "value") &&
+           !node_find(entry, "tensor_map");
 }
 
 static bool complete_arguments(struct reading *reading, struct node *list)
@@ -302,7 +352,7 @@ bool read_declaration(struct spec *spec, struct node *root, struct error *err)
     if (!require_keys(root, "a space with `outputs`", "source", "kernel", err) ||
         !read_texts(spec, root, "outputs", &reading.outputs, err) ||
         !outline_source(&reading, node_find(root, "source")) || !find_kernel(&reading) ||
-        !check_names(&reading))
+        !declare_mapped_buffers(&reading, root) || !check_names(&reading))
         return false;
     struct node list = {.kind = NODE_LIST, .text = "", .place = reading.kernel_node->place};
     if (!complete_arguments(&reading, &list))

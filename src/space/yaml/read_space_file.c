@@ -21,7 +21,7 @@ static const char *const program_verify_keys[] = {"rtol", "atol", NULL};
 static const char *const option_keys[] = {"flag", "when", NULL};
 static const char *const verify_keys[] = {"reference",      "rtol",    "atol", "ulps",
                                           "max_mismatches", "also_at", NULL};
-static const char *const work_keys[] = {"bytes", "flops", NULL};
+static const char *const work_keys[] = {"bytes", "flops", "unit", NULL};
 static const char *const limit_keys[] = {"heap", "stack", NULL};
 static const char *const export_keys[] = {"sizes", NULL};
 
@@ -233,9 +233,17 @@ static bool read_verify(struct spec *spec, const struct node *root, struct error
 static bool read_work(struct spec *spec, const struct node *root, struct error *err)
 {
     const struct node *work = node_find(root, "work");
-    return !work || (node_check_keys(work, work_keys, "work", err) &&
-                     read_expr(spec, work, "bytes", REACH_PROBLEM, &spec->work_bytes, err) &&
-                     read_expr(spec, work, "flops", REACH_PROBLEM, &spec->work_flops, err));
+    if (!work)
+        return true;
+    if (!node_check_keys(work, work_keys, "work", err))
+        return false;
+    const struct node *unit = node_find(work, "unit");
+    uint32_t choice = 0;
+    if (!read_choice(unit, "unit", math_unit_names + 1, &choice, err))
+        return false;
+    spec->work_unit = unit ? choice + 1 : MATH_UNKNOWN;
+    return read_expr(spec, work, "bytes", REACH_PROBLEM, &spec->work_bytes, err) &&
+           read_expr(spec, work, "flops", REACH_PROBLEM, &spec->work_flops, err);
 }
 
 static bool read_limits(struct spec *spec, const struct node *root, struct error *err)

@@ -294,6 +294,7 @@ void dataset_bind_argument(struct gpu *gpu, const struct dataset *dataset, const
 {
     switch (argument->kind) {
     case ARGUMENT_VALUE:
+    case ARGUMENT_TENSOR_MAP:
         break;
     case ARGUMENT_STRUCT:
     case ARGUMENT_BUFFER:

@@ -65,10 +65,20 @@ bool gpu_load_helpers(struct gpu *gpu, const struct plan *helpers)
                          action);
 }
 
+CUresult gpu_stop_recording(struct gpu *gpu, CUgraph *graph)
+{
+    const bool was_recording = gpu->is_recording;
+    gpu->is_recording = false;
+    return was_recording ? driver.cuStreamEndCapture(gpu->stream, graph) : CUDA_SUCCESS;
+}
+
 bool gpu_check(struct gpu *gpu, CUresult status, const char *action)
 {
+    CUgraph unfinished = NULL;
     if (status == CUDA_SUCCESS)
         return true;
+    if (gpu_stop_recording(gpu, &unfinished) == CUDA_SUCCESS && unfinished)
+        driver.cuGraphDestroy(unfinished);
     __atomic_store_n(&gpu->mailbox->gate.opened, gpu->ticket, __ATOMIC_RELEASE);
     CUresult sticky = driver.cuStreamSynchronize(gpu->stream);
     gpu->broken = sticky != CUDA_SUCCESS;

@@ -6,6 +6,7 @@
 #define WORKER_GPU_GPU_H
 
 #include "base/shared_memory.h"
+#include "core/mode.h"
 #include "core/workload.h"
 #include "cuda/driver.h"
 #include "worker/gpu/kernels.h"
@@ -76,14 +77,19 @@ struct gpu {
     CUdeviceptr mailbox_address;
     struct allocation reports; /* what a kernel of ours has found, on its way to the mailbox */
     struct allocation sweep, copy_from, copy_to;
+    struct allocation tensor_maps; /* those that are passed by pointer */
     struct shared_memory live_data, reference_data;
     struct array scratch[BUFFER_SLOTS];
     struct module_slot modules[MODULE_SLOTS];
     unsigned ticket;
     bool warm_l2;
+    enum timing timing;
+    bool is_paced;             /* samples are followed by pauses, which keep the GPU under its power cap */
+    bool is_recording;         /* the stream's work goes into a graph */
     bool has_set_carveout;     /* a function keeps it, so from then on every launch sets its own */
     const void *last_launched; /* a plan's code, for keeping caches warm */
     uint64_t last_timed_ns;
+    uint64_t last_strained_ns; /* when it was last under steady load, or seen at its power cap */
 
     /* These belong to the current request. */
     uint64_t request;
@@ -110,6 +116,8 @@ bool gpu_load_helpers(struct gpu *gpu, const struct plan *helpers);
 
 /* A sticky error counts as a crash, and any other as a failed launch. `action` is as in "the launch". */
 bool gpu_check(struct gpu *gpu, CUresult status, const char *action);
+/* Gives the graph that the stream has been recording, if it still is. */
+CUresult gpu_stop_recording(struct gpu *gpu, CUgraph *graph);
 /* Waits for all that is queued. */
 bool gpu_wait(struct gpu *gpu, bool runs_users_code);
 

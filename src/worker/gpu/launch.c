@@ -4,6 +4,7 @@
 #include "worker/gpu/homes.h"
 #include "worker/gpu/live.h"
 #include "worker/gpu/pattern.h"
+#include "worker/gpu/tensor_maps.h"
 #include "worker/gpu/textures.h"
 
 enum { ARGUMENT_SLOTS = 256 };
@@ -42,8 +43,14 @@ bool program_queue_start(struct gpu *gpu, const struct program *program, enum re
            dataset_queue_poison(gpu, dataset, ROLE_SCRATCH) &&
            (restoring == RESTORE_BUT_OUTPUTS || dataset_queue_poison(gpu, dataset, ROLE_OUT)) &&
            queue_homes(gpu, dataset, !held_inputs, restoring != RESTORE_BUT_OUTPUTS) &&
-           queue_symbols(gpu, program) &&
+           queue_symbols(gpu, program) && tensor_maps_bind(gpu, program) &&
            (restoring == RESTORE_BUT_VARIABLES || variables_queue_reset(gpu, program->variables));
+}
+
+bool program_queue_restore(struct gpu *gpu, const struct program *program)
+{
+    return dataset_queue_inputs(gpu, program->dataset) && queue_homes(gpu, program->dataset, false, false) &&
+           queue_symbols(gpu, program) && variables_queue_reset(gpu, program->variables);
 }
 
 bool program_queue_collect(struct gpu *gpu, const struct program *program)

@@ -16,12 +16,18 @@ void monitor_start(struct monitor *monitor, const struct gpu *gpu)
     monitor->is_finding = pthread_create(&monitor->finder, NULL, find_nvml_device, monitor) == 0;
 }
 
-bool monitor_read(struct monitor *monitor, struct gpu *gpu, struct disturbance *seen)
+void *monitor_device(struct monitor *monitor)
 {
     if (monitor->is_finding)
         pthread_join(monitor->finder, NULL);
     monitor->is_finding = false;
-    struct nvml_state state = nvml_read(monitor->nvml_device);
+    return monitor->nvml_device;
+}
+
+bool monitor_read(struct monitor *monitor, struct gpu *gpu, struct disturbance *seen)
+{
+    struct nvml_state state = nvml_read(monitor_device(monitor));
+    gpu->is_paced |= state.is_power_capped;
     const uint32_t ours = 1U + monitor->has_partner;
     *seen = (struct disturbance){
         .throttle = state.throttle,

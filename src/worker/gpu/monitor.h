@@ -17,6 +17,8 @@ struct monitor {
 
 /* NVML is slow to start, so it does so in the background. The monitor must stay where it is. */
 void monitor_start(struct monitor *monitor, const struct gpu *gpu);
+/* Null if NVML does not know the GPU. */
+void *monitor_device(struct monitor *monitor);
 bool monitor_read(struct monitor *monitor, struct gpu *gpu, struct disturbance *seen);
 
 #endif

@@ -1,20 +1,13 @@
 /* Measures a GPU's ceilings. */
 #include "base/clock.h"
 #include "base/stats.h"
+#include "worker/gpu/peaks.h"
 #include "worker/gpu/runner.h"
-#include "worker/gpu/timing.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    SAMPLES = 9,
-    LATENCY_SAMPLES = 201,
-    QUEUED_LAUNCHES = 5000,
-    ROUNDS = 1024,
-    PASSES = 200,
-    TRANSFER_BYTES = 64 << 20
-};
+enum { SAMPLES = 9, LATENCY_SAMPLES = 201, QUEUED_LAUNCHES = 5000, PASSES = 200, TRANSFER_BYTES = 64 << 20 };
 
 static bool median_time(struct gpu *gpu, struct subject subject, double *time_ns)
 {
@@ -35,17 +28,16 @@ static bool measure_rate(struct gpu *gpu, struct subject subject, double amount,
     return ok;
 }
 
-static bool measure_arithmetic(struct gpu *gpu, struct probe *probe)
+static bool measure_arithmetic(struct gpu *gpu, const struct tensor_kernels *kernels, struct probe *probe)
 {
-    /* On most GPUs a round in double precision takes 32 or 64 times as long. */
-    const struct subject single = {.kind = SUBJECT_ARITHMETIC, .work = {.rounds = ROUNDS}},
-                         doubles = {.kind = SUBJECT_ARITHMETIC,
-                                    .work = {.rounds = ROUNDS / 4, .is_double = 1}};
-    return median_time(gpu, (struct subject){.kind = SUBJECT_ARITHMETIC}, &probe->floor_ns) &&
-           measure_rate(gpu, single, arithmetic_flops(gpu, single.work), probe->floor_ns,
-                        &probe->fp32_per_ns) &&
-           measure_rate(gpu, doubles, arithmetic_flops(gpu, doubles.work), probe->floor_ns,
-                        &probe->fp64_per_ns);
+    bool ok = median_time(gpu, (struct subject){.kind = SUBJECT_ARITHMETIC}, &probe->floor_ns);
+    for (enum math_unit unit = MATH_FLOAT32; ok && unit < MATH_UNIT_COUNT; unit++) {
+        struct peak_work work;
+        ok = peak_work_load(gpu, unit, kernels, &work) &&
+             (work.flops <= 0 ||
+              measure_rate(gpu, work.subject, work.flops, probe->floor_ns, &probe->flops_per_ns[unit]));
+    }
+    return ok;
 }
 
 /* By the host's clock, and so with no message to the parent inside the interval. */
@@ -120,12 +112,12 @@ static bool measure_memory(struct gpu *gpu, struct probe *probe)
            measure_transfers(gpu, MIN(bytes, TRANSFER_BYTES), probe);
 }
 
-bool probe_gpu(struct gpu *gpu, bool whole, struct probe *probe)
+bool probe_gpu(struct gpu *gpu, const struct probe_request *request, struct probe *probe)
 {
     bool was_warm = gpu->warm_l2;
     gpu->warm_l2 = true;
-    bool ok = timing_warm_up(gpu) && measure_arithmetic(gpu, probe) && measure_launches(gpu, probe) &&
-              (!whole || measure_memory(gpu, probe));
+    bool ok = timing_warm_up(gpu) && measure_arithmetic(gpu, &request->tensor_kernels, probe) &&
+              measure_launches(gpu, probe) && (!request->whole || measure_memory(gpu, probe));
     gpu->warm_l2 = was_warm;
     return ok;
 }

@@ -59,15 +59,23 @@ static int function_attribute(CUfunction function, CUfunction_attribute attribut
     return value;
 }
 
+static bool load_kernel(struct gpu *gpu, const struct image *image, const char *symbol, CUfunction *function)
+{
+    struct module_slot *slot = NULL;
+    return load_module(gpu, image, &slot) &&
+           gpu_check(gpu, driver.cuModuleGetFunction(function, slot->module, symbol), "loading the kernel");
+}
+
+bool program_load_kernel(struct gpu *gpu, const struct image *image, CUfunction *function)
+{
+    return load_kernel(gpu, image, image->kernels->symbol, function);
+}
+
 static bool load_function(struct gpu *gpu, const struct plan *plan, const struct step *step,
                           CUfunction *function)
 {
-    struct module_slot *slot = NULL;
-    if (!load_module(gpu, plan->images[step->unit], &slot) ||
-        !gpu_check(gpu, driver.cuModuleGetFunction(function, slot->module, step_kernel(plan, step)->symbol),
-                   "loading the kernel"))
-        return false;
-    return gpu_check(gpu, launching_allow(*function, &step->launch, &gpu->target),
+    return load_kernel(gpu, plan->images[step->unit], step_kernel(plan, step)->symbol, function) &&
+           gpu_check(gpu, launching_allow(*function, &step->launch, &gpu->target),
                      "allowing its shared memory and cluster");
 }
 

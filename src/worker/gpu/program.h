@@ -24,6 +24,8 @@ struct program {
 };
 
 bool program_load(struct gpu *gpu, struct dataset *dataset, const struct plan *plan, struct program *program);
+/* The image's first kernel. */
+bool program_load_kernel(struct gpu *gpu, const struct image *image, CUfunction *function);
 /* Unloads all but the modules used most recently. */
 void modules_trim(struct gpu *gpu);
 void program_note_resources(struct gpu *gpu, const struct program *program);

@@ -1,6 +1,7 @@
 #include "worker/gpu/runner.h"
 
 #include "base/clock.h"
+#include "cuda/nvml.h"
 #include "worker/gpu/calibration.h"
 #include "worker/gpu/counting.h"
 #include "worker/gpu/doubts.h"
@@ -8,11 +9,13 @@
 #include "worker/gpu/live_ranges.h"
 #include "worker/gpu/monitor.h"
 #include "worker/gpu/prepare.h"
-#include "worker/gpu/timing.h"
+#include "worker/gpu/race.h"
+#include "worker/gpu/steady.h"
 #include "worker/gpu/tracing.h"
 #include "worker/gpu/trial.h"
 
-enum { CEILING_ROUNDS = 512, CEILING_INTERVAL = 8, KNOWN_SAMPLES = 3 };
+enum { KNOWN_SAMPLES = 3 };
+static const struct window_plan BRIEF_WINDOW = {.measuring_ns = 250 * MILLISECOND_NS, .is_brief = true};
 /* On data that has no meaning for it the reference may never end, and that should not take the whole
  * --timeout. */
 static const double PATIENCE_NS = 3e9, PATIENCE_FACTOR = 100;
@@ -101,15 +104,28 @@ static bool use_data(struct runner *runner, struct data_request request, struct 
     return true;
 }
 
+static bool check_objective(struct runner *runner, enum objective objective)
+{
+    struct gpu *gpu = runner->gpu;
+    if (objective != OBJECTIVE_ENERGY || nvml_energy_mj(monitor_device(&runner->monitor)))
+        return true;
+    error_write(&gpu->err, ERROR_MACHINE, "NVML has no energy counter for %s", gpu->target.name);
+    return error_hint(&gpu->err,
+                      "that needs libnvidia-ml.so.1, and a whole GPU from Volta on. --timing sustained "
+                      "ranks by time under the same load, and needs no counter");
+}
+
 bool runner_load(struct runner *runner, const struct load_request *request, struct arena *arena,
                  struct load_reply *reply)
 {
     unload(runner);
     runner->arena = *arena;
     *arena = (struct arena){0};
-    runner->gpu->warm_l2 = request->warm_l2;
+    runner->gpu->warm_l2 = request->mode.warm_l2;
+    runner->gpu->timing = request->mode.timing;
     runner->monitor.has_partner = request->has_partner;
-    bool ok = allocate(runner, request, &reply->warnings) &&
+    bool ok = check_objective(runner, request->mode.objective) &&
+              allocate(runner, request, &reply->warnings) &&
               live_find_ranges(runner->gpu, runner->datasets) &&
               use_data(runner, (struct data_request){DATA_TIMING, request->seed, true}, &reply->warnings);
     reply->keeps_all_kinds = runner->keeps_all_kinds;
@@ -149,84 +165,39 @@ bool runner_trial(struct runner *runner, const struct trial_request *request, st
     return distrust_inputs_unless(runner, trial_run(runner->gpu, runner->datasets, request, changed));
 }
 
-static bool add_sample(struct gpu *gpu, const struct subject *subject, struct series *series)
-{
-    return timing_sample(gpu, subject, ARENA_PUSH(&gpu->arena, series->samples_ns, series->count));
-}
-
-/* Each racer's first sample is checked. Its inputs are restored first, so that it bears no other's blame. */
-static bool add_racers_sample(struct gpu *gpu, const struct subject *subject, struct series *series)
-{
-    if (series->count)
-        return add_sample(gpu, subject, series);
-    subject->program->dataset->holds_inputs = false;
-    gpu->stage = "in a timed launch";
-    bool ok = trial_checked_sample(gpu, subject->program,
-                                   ARENA_PUSH(&gpu->arena, series->samples_ns, series->count));
-    gpu->stage = ok ? "" : gpu->stage;
-    return ok;
-}
-
-/* The order rotates, and runs backwards in every other round, so that none always follows the same one. */
-static size_t racer_at_turn(size_t count, uint32_t round, size_t turn)
-{
-    size_t position = round % 2 ? count - 1 - turn : turn;
-    return (position + round) % count;
-}
-
-/* Each racer's samples are spread evenly over the rounds, so that a drifting clock affects all alike. */
-static bool run_round(struct gpu *gpu, const struct race_request *request, const struct subject *subjects,
-                      uint32_t round, struct race_reply *reply)
-{
-    for (size_t turn = 0; turn < request->count; turn++) {
-        size_t index = racer_at_turn(request->count, round, turn);
-        struct series *series = &reply->racers[index];
-        gpu->subject = (uint32_t)index;
-        bool is_due =
-            series->count * request->rounds < (uint64_t)request->racers[index].samples * (round + 1);
-        if (is_due && !add_racers_sample(gpu, &subjects[index], series))
-            return false;
-    }
-    return true;
-}
-
 bool runner_race(struct runner *runner, const struct race_request *request, struct race_reply *reply)
 {
     struct gpu *gpu = runner->gpu;
-    const struct workload *workload = runner->datasets[0].workload;
-    struct program *programs = arena_new(&gpu->arena, request->count, sizeof *programs);
-    struct subject *subjects = arena_new(&gpu->arena, request->count, sizeof *subjects);
-    reply->count = request->count;
-    reply->racers = arena_new(&gpu->arena, request->count, sizeof *reply->racers);
-    for (gpu->subject = 0; gpu->subject < request->count; gpu->subject++) {
-        subjects[gpu->subject] =
-            (struct subject){.kind = SUBJECT_PROGRAM, .program = &programs[gpu->subject]};
-        if (!program_load(gpu, &runner->datasets[0], &request->racers[gpu->subject].plan,
-                          &programs[gpu->subject]))
-            return false;
-    }
-    /* The same rounds time what the racers are compared with: an empty kernel, a copy, and arithmetic. */
-    uint64_t copy_bytes = (uint64_t)fmin(fmax(workload->work_bytes / 2, 0), COPY_BYTES_LIMIT);
-    const struct subject empty = {.kind = SUBJECT_ARITHMETIC};
-    const struct subject copy = {.kind = SUBJECT_COPY, .bytes = timing_reserve_copy(gpu, copy_bytes)};
-    const struct subject arithmetic = {
-        .kind = SUBJECT_ARITHMETIC,
-        .work = {.rounds = CEILING_ROUNDS, .is_double = workload_has_double_output(workload)}};
-    reply->copy_bytes = 2 * (double)copy.bytes;
-    reply->arithmetic_flops = arithmetic_flops(gpu, arithmetic.work);
-    const bool was_warm = gpu->warm_l2;
-    gpu->warm_l2 |= request->warm_l2;
-    bool ok = timing_warm_up(gpu);
-    for (uint32_t round = 0; ok && round < request->rounds; round++) {
-        ok = run_round(gpu, request, subjects, round, reply) && add_sample(gpu, &empty, &reply->empty);
-        if (ok && copy.bytes)
-            ok = add_sample(gpu, &copy, &reply->copy);
-        if (ok && workload->work_flops > 0 && round % CEILING_INTERVAL == 0)
-            ok = add_sample(gpu, &arithmetic, &reply->arithmetic);
-    }
-    gpu->warm_l2 = was_warm;
+    struct disturbance *seen = &reply->disturbance;
+    const bool is_steady = gpu->timing == TIMING_SUSTAINED;
+    bool ok = race_run(gpu, &runner->datasets[0], is_steady ? monitor_device(&runner->monitor) : NULL,
+                       request, reply);
     distrust_inputs(runner);
-    return ok && monitor_read(&runner->monitor, gpu, &reply->disturbance);
+    ok = ok && monitor_read(&runner->monitor, gpu, seen);
+    if (seen->is_power_capped)
+        gpu->last_strained_ns = clock_ns();
+    if (is_steady) /* a lower clock is what steady load is meant to show */
+        seen->throttle = NULL;
+    return ok;
+}
+
+bool runner_find_power_cap(struct runner *runner, const struct plan *plan, double *cap_watts)
+{
+    struct gpu *gpu = runner->gpu;
+    void *device = monitor_device(&runner->monitor);
+    const double known_cap_watts = nvml_power_cap_watts(device);
+    if (known_cap_watts <= 0)
+        return true;
+    struct program program;
+    struct batch batch = {0};
+    struct window window = {0};
+    bool ok = program_load(gpu, &runner->datasets[0], plan, &program) &&
+              batch_record(gpu, &(struct subject){SUBJECT_PROGRAM, .program = &program}, &batch) &&
+              steady_run(gpu, &batch, device, BRIEF_WINDOW, &window);
+    batch_free(gpu, &batch);
+    distrust_inputs(runner);
+    *cap_watts = window.is_power_capped ? known_cap_watts : 0;
+    return ok;
 }
 
 static bool time_known(struct runner *runner, const struct plan *known, double *fastest_ns)
@@ -234,13 +205,17 @@ static bool time_known(struct runner *runner, const struct plan *known, double *
     struct gpu *gpu = runner->gpu;
     struct program program;
     const struct subject subject = {.kind = SUBJECT_PROGRAM, .program = &program};
-    bool ok = program_load(gpu, &runner->datasets[0], known, &program) && timing_warm_up(gpu);
+    const bool is_alone = gpu->timing == TIMING_BURST;
+    struct batch batch = {0};
+    bool ok = program_load(gpu, &runner->datasets[0], known, &program) && timing_warm_up(gpu) &&
+              (is_alone || batch_record(gpu, &subject, &batch));
     *fastest_ns = INFINITY;
     for (int i = 0; ok && i < KNOWN_SAMPLES; i++) {
         double time_ns = 0;
-        ok = timing_sample(gpu, &subject, &time_ns);
+        ok = is_alone ? timing_sample(gpu, &subject, &time_ns) : batch_sample(gpu, &batch, &time_ns);
         *fastest_ns = fmin(*fastest_ns, time_ns);
     }
+    batch_free(gpu, &batch);
     distrust_inputs(runner);
     return ok;
 }

@@ -21,11 +21,12 @@ bool runner_examine(struct runner *runner, struct doubt *doubts);
 bool runner_trial(struct runner *runner, const struct trial_request *request, struct texts *changed);
 bool runner_race(struct runner *runner, const struct race_request *request, struct race_reply *reply);
 bool runner_watch(struct runner *runner, const struct plan *known, struct watch_reply *reply);
+bool runner_find_power_cap(struct runner *runner, const struct plan *plan, double *cap_watts);
 bool runner_trace(struct runner *runner, const struct trace_request *request, struct trace *trace);
 bool runner_time_kernels(struct runner *runner, const struct count_request *request, double *time_ns);
 bool runner_count(struct runner *runner, const struct count_request *request, double counters[COUNTER_COUNT]);
 
-/* Unless `whole`, it measures only arithmetic and launches. It leaves the context's time alone. */
-bool probe_gpu(struct gpu *gpu, bool whole, struct probe *probe);
+/* It leaves the context's time alone. */
+bool probe_gpu(struct gpu *gpu, const struct probe_request *request, struct probe *probe);
 
 #endif

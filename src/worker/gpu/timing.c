@@ -12,6 +12,9 @@ enum {
     WARM_UP_SAMPLE_LIMIT = 1000,
     WARM_UP_LIMIT_NS = 300000000,
     ARITHMETIC_THREADS_PER_SM = 2048,
+    PAUSE_FACTOR = 3,
+    LONGEST_PAUSE_NS = 20000000,
+    REST_NS = 300000000,
 };
 
 uint64_t timing_bytes(const struct gpu *gpu)
@@ -51,14 +54,18 @@ double arithmetic_flops(const struct gpu *gpu, struct arithmetic_args work)
     return (double)arithmetic_threads(gpu, work) * work.rounds * FLOPS_PER_ROUND;
 }
 
-static bool queue_work(struct gpu *gpu, const struct subject *subject)
+bool timing_queue_work(struct gpu *gpu, const struct subject *subject)
 {
     struct reread_args reread = {gpu->copy_from.address, subject->bytes, subject->passes};
     struct arithmetic_args work = subject->work;
     work.sink = gpu->reports.address;
-    if (subject->kind == SUBJECT_PROGRAM)
+    if (subject->kind == SUBJECT_PROGRAM && !subject->graph)
         return program_queue_steps(gpu, subject->program);
     gpu->last_launched = subject;
+    if (subject->graph)
+        return gpu_check(gpu, driver.cuGraphLaunch(subject->graph, gpu->stream), "the launch of a graph");
+    if (subject->kind == SUBJECT_FUNCTION)
+        return subject->queue(gpu, subject);
     if (subject->kind == SUBJECT_CALL)
         return subject->call(subject->self);
     if (subject->kind == SUBJECT_COPY)
@@ -79,9 +86,10 @@ static bool queue_restore(struct gpu *gpu, const struct subject *subject)
 
 bool timing_queue_conditions(struct gpu *gpu, const struct subject *subject)
 {
-    const void *identity = subject->kind == SUBJECT_PROGRAM ? (const void *)subject->program : subject;
+    const void *identity =
+        subject->kind == SUBJECT_PROGRAM && !subject->graph ? (const void *)subject->program : subject;
     bool needs_warming = gpu->warm_l2 && gpu->last_launched != identity;
-    if (needs_warming && !(queue_restore(gpu, subject) && queue_work(gpu, subject)))
+    if (needs_warming && !(queue_restore(gpu, subject) && timing_queue_work(gpu, subject)))
         return false;
     struct sweep_args sweep = {gpu->sweep.address, timing_bytes(gpu)};
     return queue_restore(gpu, subject) &&
@@ -99,7 +107,7 @@ static bool sample_once(struct gpu *gpu, const struct subject *subject, float *m
                              ++gpu->ticket};
     bool ok = timing_queue_conditions(gpu, subject) && gpu_queue_helper(gpu, KERNEL_GATE, &gate, 1) &&
               gpu_check(gpu, driver.cuEventRecord(gpu->started, gpu->stream), "an event") &&
-              queue_work(gpu, subject) &&
+              timing_queue_work(gpu, subject) &&
               gpu_check(gpu, driver.cuEventRecord(gpu->ended, gpu->stream), "an event");
     __atomic_store_n(&gpu->mailbox->gate.opened, gpu->ticket, __ATOMIC_RELEASE);
     return ok && gpu_wait(gpu, subject->kind == SUBJECT_PROGRAM) &&
@@ -118,6 +126,8 @@ bool timing_sample(struct gpu *gpu, const struct subject *subject, double *time_
     }
     gpu->gate_gave_up |= gpu->mailbox->gate.gave_up == gpu->ticket;
     *time_ns = 1e6 * milliseconds;
+    if (gpu->is_paced && gpu->timing != TIMING_SUSTAINED && subject->kind == SUBJECT_PROGRAM)
+        clock_sleep((uint64_t)fmin(PAUSE_FACTOR * *time_ns, LONGEST_PAUSE_NS));
     gpu->last_timed_ns = clock_ns();
     return true;
 }
@@ -138,6 +148,9 @@ bool timing_detect_slicing(struct gpu *gpu, bool *is_sliced)
 bool timing_warm_up(struct gpu *gpu)
 {
     const struct subject subject = {.kind = SUBJECT_ARITHMETIC, .work.rounds = WARM_UP_ROUNDS};
+    const uint64_t rested_ns = clock_ns() - gpu->last_strained_ns;
+    if (gpu->last_strained_ns && rested_ns < REST_NS)
+        clock_sleep(REST_NS - rested_ns);
     uint64_t start = clock_ns();
     if (gpu->last_timed_ns && start - gpu->last_timed_ns < IDLE_NS)
         return true;

@@ -1,8 +1,8 @@
 #include "worker/gpu/trial.h"
 
 #include "base/clock.h"
+#include "worker/gpu/batch.h"
 #include "worker/gpu/sampling.h"
-#include "worker/gpu/timing.h"
 #include "worker/gpu/verify.h"
 
 enum { SMALL_SIZE_REPEAT_LIMIT = 8 };
@@ -87,16 +87,37 @@ static bool take_first_sample(struct gpu *gpu, const struct program *program, do
     return ok;
 }
 
+static bool sample_alone(struct gpu *gpu, const struct subject *subject, double best_ns,
+                         struct samples *samples)
+{
+    while (!sampling_is_enough(samples->times_ns, samples->count, best_ns))
+        if (!timing_sample(gpu, subject, &samples->times_ns[samples->count++]))
+            return false;
+    return true;
+}
+
+/* The first sample was of a single launch, so it is dropped. */
+static bool sample_in_batch(struct gpu *gpu, const struct subject *subject, double best_ns,
+                            struct samples *samples)
+{
+    struct batch batch;
+    bool ok = batch_record(gpu, subject, &batch);
+    for (samples->count = 0; ok && !sampling_is_enough(samples->times_ns, samples->count, best_ns);)
+        ok = batch_sample(gpu, &batch, &samples->times_ns[samples->count++]);
+    batch_free(gpu, &batch);
+    return ok;
+}
+
 static bool take_other_samples(struct gpu *gpu, const struct program *program, double best_ns,
                                struct samples *samples)
 {
     const struct subject subject = {.kind = SUBJECT_PROGRAM, .program = program};
+    const bool is_alone = gpu->timing == TIMING_BURST || sampling_can_skip(samples->times_ns[0], best_ns);
     gpu->stage = "";
-    while (!sampling_is_enough(samples->times_ns, samples->count, best_ns))
-        if (!timing_sample(gpu, &subject, &samples->times_ns[samples->count++]))
-            return false;
+    if (!(is_alone ? sample_alone : sample_in_batch)(gpu, &subject, best_ns, samples))
+        return false;
     /* Those launches were not checked, and the next variant must not bear their blame. */
-    program->dataset->holds_inputs &= samples->count == 1;
+    program->dataset->holds_inputs &= is_alone && samples->count == 1;
     /* Of two samples the larger may be noise, and the smaller cannot be. */
     struct estimate estimate = estimate_median(samples->times_ns, samples->count);
     result_set_time(&gpu->result, samples->count == 2 ? estimate.low : estimate.median);

@@ -1,0 +1,34 @@
+#include "tune/windows.h"
+
+#include <math.h>
+
+/* A few windows may agree by chance more closely than the energy counter can be read. */
+static const double ENERGY_RESOLUTION = 0.005;
+
+void windows_summarise(struct windows windows, enum objective objective, struct trial *trial,
+                       struct arena *arena)
+{
+    double *times = arena_new(arena, windows.count, sizeof *times), *metrics = trial->result.metrics;
+    double *energies = arena_new(arena, windows.count, sizeof *energies);
+    double *clocks = arena_new(arena, windows.count, sizeof *clocks);
+    for (size_t i = 0; i < windows.count; i++) {
+        times[i] = windows.items[i].time_ns;
+        energies[i] = windows.items[i].time_ns * windows.items[i].watts;
+        clocks[i] = windows.items[i].clock_mhz;
+    }
+    struct estimate time = estimate_median(times, windows.count),
+                    energy = estimate_median(energies, windows.count);
+    energy.low = fmin(energy.low, (1 - ENERGY_RESOLUTION) * energy.median);
+    energy.high = fmax(energy.high, (1 + ENERGY_RESOLUTION) * energy.median);
+    trial->final = objective == OBJECTIVE_ENERGY ? energy : time;
+    metrics[METRIC_STEADY_NS] = time.median;
+    metrics[METRIC_WATTS] = energy.median / time.median;
+    metrics[METRIC_CLOCK_MHZ] = estimate_median(clocks, windows.count).median;
+}
+
+void trial_forget_final(struct trial *trial)
+{
+    double *metrics = trial->result.metrics;
+    trial->final = (struct estimate){0};
+    metrics[METRIC_STEADY_NS] = metrics[METRIC_WATTS] = metrics[METRIC_CLOCK_MHZ] = 0;
+}
