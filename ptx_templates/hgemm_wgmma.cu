@@ -59,7 +59,7 @@ __device__ __forceinline__ void produce(unsigned shared, schedule tiles, const t
     const int down = blockIdx.x % CLUSTER_M, across = blockIdx.x % cluster_blocks / CLUSTER_M;
     const int same_row = (1 | 1 << CLUSTER_M) << down, same_column = 3 << across * CLUSTER_M;
     barriers::ring_place<STAGES> at;
-    // Every other tile goes through k backwards, and so starts with what the L2 cache has seen last.
+    // With SNAKE, every other tile goes through k backwards, and starts with what the L2 cache has seen last.
     for (bool backwards = false; !tiles.is_done(); tiles.advance(), backwards = SNAKE && !backwards) {
         const position corner = tiles.corner();
         for (int slice = 0; slice < tiles.slices; slice++, at.advance()) {
@@ -155,15 +155,8 @@ __device__ __forceinline__ void store_patch(const float *sums, unsigned patch, c
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     __syncwarp();
     if (lane == 0) {
-#if EVICT
-        unsigned long long policy;
-        asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-        asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group.L2::cache_hint [%0, {%1, %2}], [%3], %4; cp.async.bulk.commit_group;"
-                     ::"l"(&c), "r"(at.column), "r"(at.row), "r"(patch), "l"(policy) : "memory");
-#else
         asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3]; cp.async.bulk.commit_group;"
                      ::"l"(&c), "r"(at.column), "r"(at.row), "r"(patch) : "memory");
-#endif
     }
 }
 

@@ -128,14 +128,13 @@ __device__ __forceinline__ unsigned scan_rows(unsigned (&sums)[rows])
 #endif
 
 // `left` counts the items from the tile's start to the array's end.
-template <bool Streaming = STREAMING>
 __device__ __forceinline__ void load_tile(row (&tile)[rows], const int *in, index_t left)
 {
     if (left >= tile_items) {
 #pragma unroll
         for (int r = 0; r < rows; r++) {
             const vector *from = reinterpret_cast<const vector *>(in + place(r));
-            tile[r].whole = Streaming ? __ldcs(from) : *from;
+            tile[r].whole = STREAMING ? __ldcs(from) : *from;
         }
         return;
     }
@@ -199,6 +198,72 @@ __device__ __forceinline__ unsigned scan_tile(row (&tile)[rows])
     return total;
 }
 
+__device__ __forceinline__ unsigned block_total(unsigned value)
+{
+    __shared__ unsigned warp_totals[warps];
+    value = warp_total(value);
+    if (threadIdx.x % 32 == 0)
+        warp_totals[threadIdx.x / 32] = value;
+    __syncthreads();
+    return warp_total(threadIdx.x % 32 < warps ? warp_totals[threadIdx.x % 32] : 0);
+}
+
+__device__ __forceinline__ unsigned thread_total(const row (&tile)[rows])
+{
+    unsigned sum = 0;
+#pragma unroll
+    for (int r = 0; r < rows; r++)
+        sum += row_sum(tile[r]);
+    return sum;
+}
+
+#if CARRY_IS_levels
+// The status is a Fenwick tree with 32 children to a node. At level L, tiles form groups of 32^L, and the word of a
+// group's last tile collects the group's sum. The last of 32 groups needs none, as the level above covers it.
+// A word's high half is the sum, and its low half counts the tiles that are in it so far.
+constexpr int levels = 7;
+
+__device__ __forceinline__ void publish(index_t *status, unsigned total)
+{
+    const unsigned level = threadIdx.x;
+    if (level >= levels)
+        return;
+    const unsigned last = blockIdx.x | ((1u << 5 * level) - 1);
+    if ((blockIdx.x >> 5 * level) % 32 != 31 && last < gridDim.x)
+        atomicAdd(status + last, (index_t)total << 32 | 1);
+}
+
+// All that comes before a tile is in at most 31 groups of each level, and each warp waits for one level's.
+// So no tile waits for another's wait, as it does in a look-back. It too counts on blocks starting in order.
+__device__ __forceinline__ unsigned sum_before(const volatile index_t *status)
+{
+    __shared__ unsigned warp_sums[warps];
+    const unsigned lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+    unsigned sum = 0;
+#pragma unroll 1
+    for (unsigned level = warp; level < levels; level += warps) {
+        const unsigned group = blockIdx.x >> 5 * level;
+        if (lane >= group % 32)
+            continue;
+        const volatile index_t *word = status + ((group - lane) << 5 * level) - 1;
+        index_t seen;
+        while ((unsigned)(seen = *word) != 1u << 5 * level)
+            if (NAP)
+                __nanosleep(NAP);
+        sum += seen >> 32;
+    }
+    sum = warp_total(sum);
+    if (lane == 0)
+        warp_sums[warp] = sum;
+    __syncthreads();
+    sum = 0;
+#pragma unroll
+    for (int other = 0; other < (warps < levels ? warps : levels); other++)
+        sum += warp_sums[other];
+    return sum;
+}
+#endif
+
 #if PASSES == 1
 // A tile's status is a sum and what kind of sum it is, in one word so that both arrive together.
 // Zero, to which the caller clears it, means that there is no sum yet.
@@ -245,77 +310,7 @@ __device__ __forceinline__ void fetch_ahead(const int *in, index_t start, index_
         asm volatile("prefetch.global.L2 [%0];" ::"l"(in + later + line));
 #endif
 }
-#endif
-
-#if PASSES == 2 || LOOK_IS_levels
-__device__ __forceinline__ unsigned block_total(unsigned value)
-{
-    __shared__ unsigned warp_totals[warps];
-    value = warp_total(value);
-    if (threadIdx.x % 32 == 0)
-        warp_totals[threadIdx.x / 32] = value;
-    __syncthreads();
-    return warp_total(threadIdx.x % 32 < warps ? warp_totals[threadIdx.x % 32] : 0);
-}
-
-#endif
-
-#if PASSES == 1 && LOOK_IS_levels
-// The status has levels. The first has a word for each tile, and each later one a word for 32 of the level before.
-// A word's high half is a sum, and its low half counts the tiles that are in that sum so far.
-constexpr int levels = 5;
-
-struct level_walk {
-    unsigned start, words, index;
-
-    __device__ __forceinline__ void go_up()
-    {
-        start += (words + 31) / 32 * 32;
-        words = (words + 31) / 32;
-        index /= 32;
-    }
-};
-
-__device__ __forceinline__ void publish(index_t *status, unsigned tiles, unsigned tile, unsigned total)
-{
-    level_walk at = {0, tiles, tile};
-    for (; at.words > 1; at.go_up())
-        atomicAdd(status + at.start + at.index, (index_t)total << 32 | 1);
-}
-
-// All that comes before a tile is in at most 31 words of each level, so a warp can ask for them all at once.
-struct prefix {
-    const volatile index_t *word[levels];
-    index_t seen[levels];
-
-    __device__ __forceinline__ prefix(const index_t *status, unsigned tiles, unsigned tile)
-    {
-        level_walk at = {0, tiles, tile};
-#pragma unroll
-        for (int level = 0; level < levels; level++, at.go_up()) {
-            word[level] = status + at.start + at.index / 32 * 32 + threadIdx.x;
-            seen[level] = threadIdx.x < at.index % 32 ? *word[level] : 1 << 5 * level;
-        }
-    }
-
-    __device__ __forceinline__ unsigned wait()
-    {
-        unsigned sum = 0;
-#pragma unroll
-        for (int level = levels - 1; level >= 0; level--) {
-            while ((unsigned)seen[level] != 1 << 5 * level) {
-                if (NAP)
-                    __nanosleep(NAP);
-                seen[level] = *word[level];
-            }
-            sum += seen[level] >> 32;
-        }
-        return warp_total(sum);
-    }
-};
-#endif
-
-#if PASSES == 2
+#else
 // Both passes give a block the same run of whole tiles.
 __device__ __forceinline__ index_t run_start(index_t block, index_t n)
 {
@@ -325,41 +320,23 @@ __device__ __forceinline__ index_t run_start(index_t block, index_t n)
 
 } // namespace scanning
 
-#if PASSES == 1 && LOOK_IS_levels
-extern "C" __global__ void __launch_bounds__(BLOCK)
+#if CARRY_IS_levels
+extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
     scan_at_once(int *out, const int *in, unsigned long long n, unsigned long long *status)
 {
     using namespace scanning;
-    __shared__ unsigned before;
-    constexpr unsigned lag = (LAG << 20) / (4 * tile_items);
-    const unsigned tiles = (n - 1) / tile_items + 1, own = blockIdx.x - lag;
-    const index_t start = (index_t)own * tile_items, later = (index_t)blockIdx.x * tile_items;
+    const index_t start = (index_t)blockIdx.x * tile_items;
     row tile[rows];
-    if (LAG && blockIdx.x < tiles) {
-        load_tile(tile, in + later, n - later);
-        unsigned sum = 0;
-#pragma unroll
-        for (int r = 0; r < rows; r++)
-            sum += row_sum(tile[r]);
-        sum = block_total(sum);
-        if (threadIdx.x == 0)
-            publish(status, tiles, blockIdx.x, sum);
-    }
-    if (blockIdx.x < lag)
-        return;
-    load_tile<(STREAMING || LAG && LAST)>(tile, in + start, n - start);
-    fetch_ahead(in, later, n);
-    if (LAG && threadIdx.x < 32)
-        before = prefix(status, tiles, own).wait();
-    const unsigned total = scan_tile(tile);
-    if (!LAG) {
-        if (threadIdx.x == 0)
-            publish(status, tiles, own, total);
-        if (threadIdx.x < 32)
-            before = prefix(status, tiles, own).wait();
-        __syncthreads();
-    }
-    store_tile(tile, before, out + start, n - start);
+    load_tile(tile, in + start, n - start);
+    fetch_ahead(in, start, n);
+#if EARLY
+    // The total goes out before the scan, so that the others' have mostly arrived after it.
+    publish(status, block_total(thread_total(tile)));
+    scan_tile(tile);
+#else
+    publish(status, scan_tile(tile));
+#endif
+    store_tile(tile, sum_before(status), out + start, n - start);
 }
 #elif PASSES == 1
 extern "C" __global__ void __launch_bounds__(BLOCK)
@@ -394,9 +371,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK) scan_totals(unsigned *totals
     for (index_t start = run_start(blockIdx.x, n); start < end; start += tile_items) {
         row tile[rows];
         load_tile(tile, in + start, n - start);
-#pragma unroll
-        for (int r = 0; r < rows; r++)
-            sum += row_sum(tile[r]);
+        sum += thread_total(tile);
     }
     sum = block_total(sum);
     if (threadIdx.x == 0)

@@ -11,7 +11,8 @@ constexpr int team_threads = TEAM * CLUSTER, team_warps = team_threads / 32;
 constexpr unsigned all_lanes = 0xffffffffu;
 
 // Leaves a thread registers for its vectors, and SPARE more.
-constexpr int fitting_blocks = 65536 / (BLOCK * (4 * ITEMS + SPARE)), most_blocks = 1024 / BLOCK * (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 ? 2 : 1);
+constexpr int fitting_blocks = 65536 / (BLOCK * (4 * ITEMS + SPARE));
+constexpr int most_blocks = 1024 / BLOCK * (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ == 1000 ? 2 : 1);
 constexpr int resident_blocks = fitting_blocks < 1 ? 1 : fitting_blocks < most_blocks ? fitting_blocks : most_blocks;
 
 #if REAL_IS_bfloat16

@@ -14,8 +14,7 @@ parameters:
   PERSISTENT: [false, true]         # one block an SM, which takes tile after tile
   BAND: [1, 8, 16]                  # rows of tiles that are worked on together
   EPILOGUE: [direct, bulk]          # results go from the registers, or through shared memory and the copy engine
-  SNAKE: [false, true]
-  EVICT: [false, true]
+  SNAKE: [false, true]              # every other tile goes through k backwards
 
 constraints:
   - min(m, n, k) >= 1 and device.arch >= 80
@@ -32,7 +31,7 @@ constraints:
   - UNIT == 'mma' or (STAGES >= 3 and BAND >= 8 and (PRODUCERS == 1 or CONSUMERS == 8))
   - UNIT == 'mma' or BM * BN == 32768 or (STAGES >= 4 and BAND == 8 and CLUSTER_N == PRODUCERS == 1 and EPILOGUE == 'bulk')
   - UNIT == 'mma' or (PERSISTENT and EPILOGUE == 'bulk') or (STAGES == 4 and BAND == 8 and CLUSTER_N == PRODUCERS == 1)
-  - not (SNAKE or EVICT) or (PERSISTENT and EPILOGUE == 'bulk' and BM * BN == 32768 and STAGES == 4)
+  - not SNAKE or (PERSISTENT and EPILOGUE == 'bulk' and BM * BN == 32768 and STAGES == 4)
 
 arguments:
   - {name: c, type: bfloat16, count: m * n, role: out}

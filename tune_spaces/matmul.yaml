@@ -41,7 +41,7 @@ constraints:
   - TM < 8 or (BK <= 16 and UNROLL == BK) or (ASYNC and BK == 32 and UNROLL == 8 and STAGES == 2)
   - TM < 8 or LAYOUT == 'padded' or PREFETCH or UNROLL < BK
   - TM < 8 or LAYOUT == 'transposed' or (ASYNC and STAGES == 2 and BK >= 16)
-  - PRESSURE == 5 or (TM * TN == 128 and ASYNC and PREFETCH)
+  - PRESSURE == 5 or (TM * TN == 128 and ASYNC and PREFETCH and BK == 8 and BM < BN)
 
 options:
   - {flag: "-Xptxas=--register-usage-level=${PRESSURE}", when: PRESSURE != 5}

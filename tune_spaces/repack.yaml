@@ -8,7 +8,7 @@ problem:
 # Each is a macro in the source. The first values are the baseline: the plain loop, with one
 # group of four words a thread and 1024 threads a block.
 parameters:
-  BLOCK: [1024, 512, 256, 128]      # threads
+  BLOCK: [1024, 512, 256, 128, 64, 32]   # threads
   UNROLL: [1, 2]                    # tiles a block takes, all loaded before any is stored
   GROUPS: [1, 4, 8]                 # groups a thread takes from a tile, and so bytes in each store
   WIDTH: [2, 8, 16]                 # bytes in each load
@@ -26,6 +26,8 @@ constraints:
   # Staging only helps where a thread's run is wider than one load, and arithmetic is not the limit.
   - STAGING == 'none' or (8 * GROUPS > WIDTH and METHOD == 'permute')
   - STAGING == 'none' or BLOCK * GROUPS <= 4096
+  # A small block needs much work a thread to keep memory busy.
+  - BLOCK > 64 or (GROUPS == 8 and UNROLL == 1 and STAGING in ['none', 'padded'])
   # Shifts and bit fields are limited by arithmetic, so more work a thread only makes them slow to compile.
   - METHOD == 'permute' or GROUPS * UNROLL <= 4
 

@@ -16,8 +16,8 @@ parameters:
   TEAM: [256, 2, 4, 8, 16, 32, 64, 128, 512, 1024]   # threads of a block that share a row
   CLUSTER: [1, 2, 4, 8, 16]         # blocks that share a row
   ITEMS: [1, 2, 4, 8, 16]           # vectors that a thread holds
-  SPARE: [32, 24, 48]
-  AHEAD: [0, 2, 4, 8]                     # MiB by which to prefetch into the L2 cache
+  SPARE: [32, 48]                   # registers beyond those; more mean fewer blocks on an SM
+  AHEAD: [0, 4]                     # MiB by which to prefetch into the L2 cache
 
 constraints:
   - 1 <= cols <= 2**30 and real in ['bfloat16', 'float32'] and device.arch >= 80

@@ -2,7 +2,6 @@
 
 #include "export/entries.h"
 #include "space/arguments.h"
-#include "space/tensor_maps.h"
 #include "space/units.h"
 
 #include <string.h>
@@ -209,7 +208,7 @@ bool interface_build(struct interface *interface, struct spec *spec, struct erro
     for (size_t i = 0; i < spec->argument_count; i++) {
         const struct argument_spec *argument = &spec->arguments[i];
         if (argument->map && interface->origins[argument->map->buffer].slot == NONE)
-            argument = tensor_map_buffer_argument(spec, argument->map, arena);
+            argument = spec_buffer_argument(spec, argument->map->buffer, arena);
         const struct slot slot = interface->slots[i] = classify(interface, argument, passed);
         passed |= slot.passing == PASS_SIZE ? UINT64_C(1) << slot.entry : 0;
         if (!locate_buffers(interface, i, arena, err))

@@ -109,17 +109,16 @@ static const char *broken_alignment(const struct tensor_map *map, struct arena *
     return NULL;
 }
 
+/* The driver's manual differs on interleaved maps. tests/gpu/test_tensor_maps.py asks the driver itself. */
 static const char *broken_layout(const struct tensor_map *map, struct arena *arena)
 {
     const int64_t row_bytes = map->box[0] * types[map->type].bytes;
     if (map->interleave && map->rank < 3)
         return "an interleaved map needs three dimensions or more";
-    if (map->interleave)
-        return map->interleave == 32 && map->swizzle != 32 ? "interleave 32 needs swizzle 32" : NULL;
     if (row_bytes % TENSOR_MAP_GRANULE)
         return arena_printf(arena, "box[0] is %" PRId64 " bytes, which is not a multiple of %d", row_bytes,
                             TENSOR_MAP_GRANULE);
-    if (map->swizzle && row_bytes > map->swizzle)
+    if (!map->interleave && map->swizzle && row_bytes > map->swizzle)
         return arena_printf(arena, "box[0] is %" PRId64 " bytes, which is more than the swizzle's %" PRId64,
                             row_bytes, map->swizzle);
     return NULL;

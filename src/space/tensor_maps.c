@@ -52,12 +52,3 @@ bool tensor_map_build(const struct tensor_map_spec *spec, const struct bindings 
            build_size(spec->interleave, bindings, &map->interleave, err) &&
            build_size(spec->l2_promotion, bindings, &map->l2_promotion, err);
 }
-
-const struct argument_spec *tensor_map_buffer_argument(const struct spec *spec,
-                                                       const struct tensor_map_spec *map, struct arena *arena)
-{
-    const struct buffer_spec *buffer = &spec->buffers[map->buffer];
-    const struct argument_spec argument = {ARGUMENT_BUFFER, buffer->name, buffer->place,
-                                           .buffer = map->buffer};
-    return arena_copy(arena, &argument, sizeof argument);
-}

@@ -5,7 +5,7 @@
 enum { USUAL_FINALISTS = 10, LEADER_LIMIT = 24, EARLY_TRIALS = 3, MIN_SAMPLES = 3 };
 /* A sample of a whole program takes seconds. */
 enum { PROGRAM_LEADERS = 2, PROGRAM_PASSES = 2 };
-enum { STEADY_LEADERS = 6 };
+enum { STEADY_LEADERS = 5 };
 
 /* Each of these is a multiple of the best cost. */
 static const double CONTENDING = 1.25; /* within this, a variant is one of the usual finalists */

@@ -36,6 +36,7 @@ NARROWED = [
     "PERSISTENT=true",
     "BAND=16",
     "EPILOGUE=bulk",
+    "SNAKE=true",
 ]
 
 

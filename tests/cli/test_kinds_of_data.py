@@ -180,7 +180,8 @@ class BlindSpots(Scripted):
         space = self.space_of(self.GOOD, more="work: {bytes: 64MiB}")
         slow_copy = {"STANDIN_BYTES_PER_US": "100000"}
         self.assertIn("times the speed of a device copy", self.tune(space, env=slow_copy)["warnings"][0])
-        self.assertEqual(self.tune(space, "--l2", "warm", env=slow_copy)["warnings"], [])
+        (warning,) = self.tune(space, "--l2", "warm", env=slow_copy)["warnings"]
+        self.assert_has(warning, "of a copy is over 100%", "finds its data in the L2 cache")
 
 
 class Sanitizer(Scripted):

@@ -68,6 +68,25 @@ class StoreFormats(StandInCase):
                 self.migrate()
                 self.assertEqual((self.format(), self.json("show", "repack")["runs"]), (CURRENT_FORMAT, [run]))
 
+    def test_a_built_in_that_has_changed_exports_from_its_stored_sources(self):
+        shutil.copy(DATA / "stores/format2.db", self.store)
+        for options in (["--embed"], ["--format", "source"]):
+            with self.subTest(options):
+                done = self.gputune("export", "repack", *options)
+                self.assertIn("the built-in repack has changed", done.stderr)
+                self.assertIn("STAGING", done.stdout)
+
+    def test_a_run_of_the_present_built_in_comes_first(self):
+        shutil.copy(DATA / "stores/format2.db", self.store)
+        self.tune("repack", "--set", "bytes=8192", "--max-evals", 2)
+        done = self.gputune("export", "repack")
+        self.assertIn("Stand-in GPU", done.stdout)
+        self.assertNotIn("H100", done.stdout)
+        self.assertNotIn("has changed since this was tuned", done.stderr)
+        earlier = self.gputune("export", "repack", "--gpu", "H100")
+        self.assertIn("H100", earlier.stdout)
+        self.assertIn("the built-in repack has changed", earlier.stderr)
+
     def test_reading_changes_nothing_and_gives_what_the_migrated_store_gives(self):
         before = self.store.read_bytes()
         output = self.all_output()

@@ -29,7 +29,7 @@ class TensorMaps(TensorMapCases, StandInCase):
             ("dims: [cols, rows], box: [4, 4], offset: 8", "offset is 8 bytes, which is not a multiple of 16"),
             ("dims: [cols, rows], box: [4, 4], element_strides: [1, 9]", "element_strides[1] is 9"),
             ("dims: [cols, rows], box: [4, 4], interleave: 16", "needs three dimensions"),
-            ("dims: [8, 8, 8], box: [8, 4, 1], interleave: 32", "interleave 32 needs swizzle 32"),
+            ("dims: [8, 8, 8], box: [6, 4, 1], interleave: 32", "box[0] is 24 bytes"),
             ("dims: [cols, rows], box: [4, 4], type: int32, out_of_bounds: nan", "NaN, which int32 lacks"),
         ):
             with self.subTest(keys):
@@ -60,6 +60,14 @@ class TensorMaps(TensorMapCases, StandInCase):
         ):
             with self.subTest(keys):
                 self.refused("check", self.mapped(keys), says=says)
+
+    def test_a_reference_takes_the_buffer_by_name(self):
+        self.write("plain.cu", 'extern "C" __global__ void scaled(float *y, const float *x, int n) {}')
+        reference = (
+            "verify: {reference: {source: plain.cu, kernel: scaled, block: 1, grid: 1, arguments: [y, %s, tile]}}"
+        )
+        self.assert_all_ok(self.json("check", self.mapped(more=reference % "x")), 2)
+        self.refused("check", self.mapped(more=reference % "z"), says="no argument z")
 
     def test_a_change_to_a_map_is_measured_again(self):
         self.assertEqual(self.tune(self.mapped())["measured"], 2)

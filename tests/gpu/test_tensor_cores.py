@@ -40,7 +40,7 @@ class BuiltIns(FrameworkCase):
         for unit in ("mma", "wgmma") if self.arch == 90 else ("mma",):
             options = [*sets(m=2048, n=2048, k=512, UNIT=unit), "--strategy", "random", "--max-evals", 12, "--replace"]
             self.assert_all_ok(self.tune("hgemm", *options), 12)
-            hgemm = self.kernel("hgemm", UNIT=unit, autotune=False)
+            hgemm = self.kernel("hgemm", parameters={"UNIT": [unit]}, autotune=False)
             for m, n, k in [(1, 8, 8), (129, 264, 72), (3000, 3000, 200), *([(33, 35, 37)] if unit == "mma" else [])]:
                 a, b = (torch.randn(rows, k, device="cuda").bfloat16() for rows in (m, n))
                 c = torch.full((m, n), torch.nan, device="cuda", dtype=torch.bfloat16)

@@ -38,7 +38,6 @@ class TensorMaps(TensorMapCases, GpuCase):
         self.write("maps.json", json.dumps([variant["parameters"] for variant in variants]))
         verdicts = self.python(ENCODER).stdout.split()
         self.assertEqual(len(verdicts), 7290)
-        disputed = [
-            (v["parameters"], v["reason"]) for v, said in zip(variants, verdicts) if str(v["outcome"] == "ok") != said
-        ]
-        self.assertEqual(disputed[:: len(disputed) // 6 + 1], [])
+        disputed = [v for v, said in zip(variants, verdicts) if str(v["outcome"] == "ok") != said]
+        values = {name: {v["parameters"][name] for v in disputed} for name in variants[0]["parameters"]}
+        self.assertEqual(len(disputed), 0, (values, {v["reason"] for v in disputed}))

@@ -10,6 +10,7 @@ static const struct target gpu = {.sms = 100,
                                   .clock_khz = 1000000};
 static const struct probe ceilings = {.flops_per_ns[MATH_FLOAT32] = 50000,
                                       .flops_per_ns[MATH_FLOAT64] = 1000,
+                                      .flops_per_ns[MATH_BFLOAT16] = 800000,
                                       .floor_ns = 3000,
                                       .queueing_ns = 2000};
 
@@ -19,6 +20,7 @@ static struct evidence unremarkable(void)
     return (struct evidence){.target = &gpu,
                              .probe = &ceilings,
                              .time_ns = 1e6,
+                             .unit = MATH_FLOAT32,
                              .copy_bytes_per_ns = 1000,
                              .bytes = 1e8,
                              .bytes_are_stated = true,
@@ -69,8 +71,13 @@ static void test_ceilings(void **state)
     expect(evidence, "compute_bound", "80% of the measured FP32 peak");
     evidence.flops = 9e8;
     expect(evidence, "", "");
-    evidence.is_double = true;
+    evidence.unit = MATH_FLOAT64;
     expect(evidence, "fp64_bound", "90% busy, and on this GPU FP32 is 50 times");
+    evidence.unit = MATH_BFLOAT16;
+    evidence.flops = 6e11;
+    expect(evidence, "tensor_bound", "75% of the measured bfloat16");
+    evidence.flops = 2e11; /* four times the FP32 peak */
+    expect(evidence, "", "");
     evidence = unremarkable();
     evidence.time_ns = 4000;
     evidence.launch.grid[0] = 1;

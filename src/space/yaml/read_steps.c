@@ -96,7 +96,7 @@ static bool read_launch(struct spec *spec, const struct node *owner, struct step
            read_expr(spec, launch, "carveout", REACH_VARIANT, &step->carveout, err);
 }
 
-static bool find_argument(const struct spec *spec, const struct node *name, struct argument_spec *argument,
+static bool find_argument(struct spec *spec, const struct node *name, struct argument_spec *argument,
                           struct error *err)
 {
     struct spelling spelling = {.typed = name->text};
@@ -105,6 +105,12 @@ static bool find_argument(const struct spec *spec, const struct node *name, stru
         if (text_equal(argument->name, name->text))
             return true;
         spelling_offer(&spelling, argument->name);
+    }
+    for (size_t i = 0; i < spec->buffer_count; i++) {
+        if (!spec->buffers[i].is_symbol && text_equal(spec->buffers[i].name, name->text)) {
+            *argument = *spec_buffer_argument(spec, (int32_t)i, &spec->arena);
+            return true;
+        }
     }
     (void)node_fail(name, err, "no argument %s", name->text);
     return spelling_suggest(&spelling, err);

@@ -10,7 +10,7 @@
 enum { PEAK_INTERVAL = 8, STEADY_CEILING_ROUNDS = 5 };
 
 /* The first window also brings the GPU from rest to its steady state. */
-static const struct window_plan FIRST_WINDOW = {.settling_ns = 1200 * MILLISECOND_NS,
+static const struct window_plan FIRST_WINDOW = {.settling_ns = 1400 * MILLISECOND_NS,
                                                 .measuring_ns = 450 * MILLISECOND_NS},
                                 LATER_WINDOW = {.settling_ns = 150 * MILLISECOND_NS,
                                                 .measuring_ns = 450 * MILLISECOND_NS};

@@ -8,6 +8,8 @@
 /* The GPU has several laps queued, so it does not run dry while a call to NVML takes its time. */
 enum { LAPS_AHEAD = 4, MARK_COUNT = LAPS_AHEAD + 1, POLL_NS = 500000, MOST_PATIENCE = 4 };
 static const double LAP_NS = 8e6;
+/* At its cap, the GPU's clock swings by a few percent, about once a second. */
+static const uint64_t CAPPED_MEASURING_NS = 1000 * MILLISECOND_NS;
 
 struct laps {
     const struct batch *batch;
@@ -84,7 +86,8 @@ static bool has_enough(struct window_plan plan, uint64_t measuring_ns, const str
         return readings->is_power_capped || measuring_ns >= plan.measuring_ns;
     const bool awaits_energy = readings->energy_mj && measuring_ns < MOST_PATIENCE * plan.measuring_ns &&
                                2 * (readings->last.at_ns - readings->first.at_ns) < plan.measuring_ns;
-    return laps->measured && measuring_ns >= plan.measuring_ns && !awaits_energy;
+    const uint64_t least_ns = readings->is_power_capped ? CAPPED_MEASURING_NS : plan.measuring_ns;
+    return laps->measured && measuring_ns >= least_ns && !awaits_energy;
 }
 
 static bool run_laps(struct gpu *gpu, struct laps *laps, void *nvml_device, struct window_plan plan,
