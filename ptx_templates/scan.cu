@@ -223,6 +223,10 @@ __device__ __forceinline__ unsigned thread_total(const row (&tile)[rows])
 // A word's high half is the sum, and its low half counts the tiles that are in it so far.
 constexpr int levels = 7;
 
+// Leaves a thread registers for its items, and 32 more.
+constexpr int thread_registers = ITEMS < 32 ? 64 : ITEMS + 32;
+constexpr int resident_blocks = BLOCK * thread_registers > 65536 ? 1 : 65536 / (BLOCK * thread_registers);
+
 __device__ __forceinline__ void publish(index_t *status, unsigned total)
 {
     const unsigned level = threadIdx.x;
@@ -246,10 +250,9 @@ __device__ __forceinline__ unsigned sum_before(const volatile index_t *status)
         if (lane >= group % 32)
             continue;
         const volatile index_t *word = status + ((group - lane) << 5 * level) - 1;
-        index_t seen;
-        while ((unsigned)(seen = *word) != 1u << 5 * level)
-            if (NAP)
-                __nanosleep(NAP);
+        index_t seen = *word;
+        while ((unsigned)seen != 1u << 5 * level)
+            seen = *word;
         sum += seen >> 32;
     }
     sum = warp_total(sum);
@@ -321,7 +324,7 @@ __device__ __forceinline__ index_t run_start(index_t block, index_t n)
 } // namespace scanning
 
 #if CARRY_IS_levels
-extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
+extern "C" __global__ void __launch_bounds__(BLOCK, scanning::resident_blocks)
     scan_at_once(int *out, const int *in, unsigned long long n, unsigned long long *status)
 {
     using namespace scanning;
@@ -329,13 +332,9 @@ extern "C" __global__ void __launch_bounds__(BLOCK, RESIDENT)
     row tile[rows];
     load_tile(tile, in + start, n - start);
     fetch_ahead(in, start, n);
-#if EARLY
     // The total goes out before the scan, so that the others' have mostly arrived after it.
     publish(status, block_total(thread_total(tile)));
     scan_tile(tile);
-#else
-    publish(status, scan_tile(tile));
-#endif
     store_tile(tile, sum_before(status), out + start, n - start);
 }
 #elif PASSES == 1

@@ -235,9 +235,14 @@ extern "C" __global__ void __launch_bounds__(BLOCK, softening::resident_blocks)
     in += row * cols;
     out += row * cols;
 
-    // The numbers before the first whole vector and after the last are loose. They are taken one at a time.
-    const int head = METHOD_IS_vectors ? min((int)(-row * cols & vector_numbers - 1), length) : length;
+    // The numbers before the first vector and after the last are loose. They are taken one at a time, and a thread asks
+    // for its first one now, so as not to wait for memory twice. A large team starts its vectors on a cache line.
+    constexpr int boundary = team_threads >= 128 ? 8 * vector_numbers : vector_numbers;
+    const int head = METHOD_IS_vectors ? min((int)(-row * cols & boundary - 1), length) : length;
     const int vectors = (length - head) / vector_numbers, loose = length - vectors * vector_numbers;
+    const auto place = [&](int i) { return i < head ? i : i + vectors * vector_numbers; };
+    const stored first_loose = member < loose ? in[place(member)] : 0;
+    const auto loose_number = [&](int i) { return i == member ? first_loose : in[place(i)]; };
     totals own = totals::of_nothing();
 #if METHOD_IS_vectors
     constexpr int span = team_threads * ITEMS;
@@ -256,7 +261,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, softening::resident_blocks)
 #endif
 #pragma unroll 1
     for (int i = member; i < loose; i += team_threads)
-        own.add({widened(in[i < head ? i : i + vectors * vector_numbers]), 1});
+        own.add({widened(loose_number(i)), 1});
 
     const totals all = across_team(own, member, received);
     const float scale = 1 / all.sum;
@@ -271,8 +276,6 @@ extern "C" __global__ void __launch_bounds__(BLOCK, softening::resident_blocks)
     }
 #endif
 #pragma unroll 1
-    for (int i = member; i < loose; i += team_threads) {
-        const int at = i < head ? i : i + vectors * vector_numbers;
-        out[at] = result_for(in[at], all.largest, scale);
-    }
+    for (int i = member; i < loose; i += team_threads)
+        out[place(i)] = result_for(loose_number(i), all.largest, scale);
 }

@@ -7,12 +7,13 @@ problem:
 # The first values are the baseline, the textbook form: a tree in shared memory over two items a thread,
 # with no care for banks, after a pass that sums the input.
 parameters:
-  BLOCK: [256, 128, 512, 1024]
-  ITEMS: [2, 4, 8, 16, 32, 48, 64, 96]        # for each thread
+  BLOCK: [256, 128, 512, 1024, 64]
+  ITEMS: [2, 4, 8, 16, 32, 48, 64, 96, 128]   # for each thread
   WIDTH: [1, 2, 4]                            # items in each load and store
   METHOD: [tree, shuffle]
   LAYOUT: [none, pad16, pad32, swizzled]      # of the tree: padded for 16 banks, as the first GPUs had, or for 32
-  PASSES: [2, 1]                              # over the input; with one, a tile looks back at those before it
+  PASSES: [2, 1]                              # over the input; with one, a tile waits for the totals of those before it
+  CARRY: [look_back, levels]                  # it finds them tile by tile, or in a tree of sums
   WINDOW: [32, 128]                           # tiles looked back at together
   STREAMING: [false, true]                    # __ldcs and __stcs
   AHEAD: [0, 2, 4, 8, 12]                     # MiB by which to prefetch into the L2 cache
@@ -22,13 +23,16 @@ constraints:
   - WIDTH <= ITEMS
   - BLOCK * ITEMS <= 32768                    # a tile stays in registers
   - METHOD == 'tree' or LAYOUT == 'none'
-  - PASSES == 1 or (WINDOW == 32 and AHEAD == 0)
+  - PASSES == 1 or (WINDOW == 32 and AHEAD == 0 and CARRY == 'look_back')
+  - CARRY == 'look_back' or WINDOW == 32
   # The rest leaves out what has no chance, to keep a run short.
   - METHOD == 'shuffle' or (ITEMS == 2 and WIDTH == 1) or (ITEMS == 16 and WIDTH == 4)
   - METHOD == 'shuffle' or (BLOCK in [256, 512] and WINDOW == 32 and not STREAMING)
   - METHOD == 'tree' or WIDTH == 4 or (ITEMS == 16 and WINDOW == 32 and not STREAMING)
   - PASSES == 1 or (ITEMS <= 16 and not STREAMING)
   - AHEAD == 0 or (METHOD == 'shuffle' and WIDTH == 4 and BLOCK * ITEMS >= 8192 and BLOCK <= 512 and WINDOW == 32)
+  - CARRY == 'look_back' or (METHOD == 'shuffle' and WIDTH == 4 and BLOCK * ITEMS >= 4096 and not STREAMING and AHEAD <= 8)
+  - CARRY == 'levels' or (BLOCK >= 128 and ITEMS <= 96 and (AHEAD == 0 or not STREAMING))
 
 arguments:
   - {name: out, type: int32, count: n, role: out}

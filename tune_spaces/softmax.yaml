@@ -15,8 +15,8 @@ parameters:
   BLOCK: [256, 128, 512, 1024]
   TEAM: [256, 2, 4, 8, 16, 32, 64, 128, 512, 1024]   # threads of a block that share a row
   CLUSTER: [1, 2, 4, 8, 16]         # blocks that share a row
-  ITEMS: [1, 2, 4, 8, 16]           # vectors that a thread holds
-  SPARE: [32, 48]                   # registers beyond those; more mean fewer blocks on an SM
+  ITEMS: range(1, 17)               # vectors that a thread holds
+  SPARE: [32, 48, 64]               # registers beyond those; more mean fewer blocks on an SM
   AHEAD: [0, 4]                     # MiB by which to prefetch into the L2 cache
 
 constraints:
@@ -28,6 +28,8 @@ constraints:
   # The rest leaves out what has no chance, to keep a run short.
   - TEAM == BLOCK or BLOCK <= 256
   - ITEMS * BLOCK <= 8192
+  - SPARE < 64 or 8 < ITEMS < 16
+  - ITEMS in [1, 2, 4, 8, 16] or ITEMS == cdiv(cols * sizeof(real) // 16, TEAM * CLUSTER)
   - AHEAD == 0 or TEAM * ITEMS >= 512
   - METHOD == 'scalars' or TEAM * CLUSTER * ITEMS * 16 < max(2 * cols * sizeof(real), 64)
   - METHOD == 'scalars' or TEAM * CLUSTER * ITEMS * 32 >= cols * sizeof(real) or (TEAM * ITEMS >= 4096 and CLUSTER == 1)

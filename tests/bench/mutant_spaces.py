@@ -56,7 +56,7 @@ BUILT_INS = [
         "scan",
         "integer",
         "n=2097152",
-        "BLOCK=256 ITEMS=16 WIDTH=4 METHOD=shuffle LAYOUT=none PASSES=1 WINDOW=32 STREAMING=0 AHEAD=0",
+        "BLOCK=256 ITEMS=16 WIDTH=4 METHOD=shuffle LAYOUT=none PASSES=1 CARRY=look_back WINDOW=32 STREAMING=0 AHEAD=0",
         left_alone=("look_back", "scan_at_once", "fetch_ahead"),  # the first two wait on other blocks; the last is idle
     ),
     Subject("reduce", "float32", "n=4194304", "BLOCK=256 BLOCKS_PER_SM=4 UNROLL=4 WIDTH=16 METHOD=shuffle LOAD=plain"),
@@ -64,7 +64,8 @@ BUILT_INS = [
         "matmul",
         "float32",
         "m=512 n=512 k=1024",
-        "BM=64 BN=64 BK=16 WM=16 WN=32 TM=4 TN=4 UNROLL=16 WIDTH=4 LAYOUT=transposed STAGES=2 ASYNC=0 PREFETCH=0 ORDER=rows",
+        "BM=64 BN=64 BK=16 WM=16 WN=32 TM=4 TN=4 UNROLL=16 WIDTH=4 LAYOUT=transposed STAGES=2 ASYNC=0 PREFETCH=0 ORDER=rows "
+        "PRESSURE=5",
     ),
     Subject("fft", "float32", "batch=256", "RADIX=8 PER_BLOCK=2 TWIDDLES=powers LAYOUT=padded FAST=0"),
     Subject(

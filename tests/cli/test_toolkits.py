@@ -21,8 +21,11 @@ class PipToolkit:
         self.assertIn(self.version, run["compiler"])
 
     def test_the_other_built_ins_compile(self):
-        for name in ("reduce", "scan", "matmul", "fft", "eigenvalues"):
+        for name in ("reduce", "scan", "matmul", "fft", "eigenvalues", "hgemm", "softmax"):
             self.assert_all_ok(self.json("check", name, "--max-evals", 1), 1)
+        for space, *choices in (("hgemm", "UNIT=wgmma", "CLUSTER_M=2"), ("softmax", "METHOD=vectors", "CLUSTER=1")):
+            sets = [word for choice in choices for word in ("--set", choice)]
+            self.assert_all_ok(self.json("check", space, *sets, "--max-evals", 1), 1)
 
     def test_ptx_sources(self):
         self.assert_all_ok(self.json("check", "repack_ptx"), 16)
