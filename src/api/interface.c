@@ -194,6 +194,14 @@ static bool check_buffer(const struct buffer_spec *buffer, struct buffer_origin 
                      buffer->place, buffer->name);
 }
 
+static bool takes_buffer(const struct spec *spec, int32_t buffer)
+{
+    for (size_t i = 0; i < spec->argument_count; i++)
+        if (spec->arguments[i].kind == ARGUMENT_BUFFER && spec->arguments[i].buffer == buffer)
+            return true;
+    return false;
+}
+
 bool interface_build(struct interface *interface, struct spec *spec, struct error *err)
 {
     struct arena *arena = &spec->arena;
@@ -207,7 +215,8 @@ bool interface_build(struct interface *interface, struct spec *spec, struct erro
         interface->origins[i] = (struct buffer_origin){NONE, 0, 1};
     for (size_t i = 0; i < spec->argument_count; i++) {
         const struct argument_spec *argument = &spec->arguments[i];
-        if (argument->map && interface->origins[argument->map->buffer].slot == NONE)
+        if (argument->map && interface->origins[argument->map->buffer].slot == NONE &&
+            !takes_buffer(spec, argument->map->buffer))
             argument = spec_buffer_argument(spec, argument->map->buffer, arena);
         const struct slot slot = interface->slots[i] = classify(interface, argument, passed);
         passed |= slot.passing == PASS_SIZE ? UINT64_C(1) << slot.entry : 0;

@@ -13,8 +13,8 @@ enum passing {
     PASS_OWN,   /* the library supplies it: scratch, a tensor map, or what depends on the variant */
 };
 
-/* One of the space's `arguments`. In the place of a tensor map, the caller passes its buffer, unless an
- * earlier argument has that. */
+/* One of the space's `arguments`. In the place of a tensor map, the caller passes its buffer, unless
+ * another argument has that. */
 struct slot {
     const struct argument_spec *spec;
     enum passing passing;

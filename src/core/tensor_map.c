@@ -53,6 +53,14 @@ int64_t tensor_map_granule(const struct tensor_map *map)
     return MAX(map->interleave, TENSOR_MAP_GRANULE);
 }
 
+double tensor_map_reach(const struct tensor_map *map)
+{
+    double reach = (double)map->into + (double)map->dims[0] * types[map->type].bytes;
+    for (uint32_t i = 1; i < map->rank; i++)
+        reach += (double)(map->dims[i] - 1) * (double)map->strides[i - 1];
+    return reach;
+}
+
 static const char *out_of_range(const char *key, const int64_t *sizes, uint32_t count, int64_t most,
                                 struct arena *arena)
 {

@@ -53,6 +53,8 @@ uint32_t tensor_map_size_number(int64_t bytes, int64_t smallest);
 
 /* What its address and its strides must be multiples of. */
 int64_t tensor_map_granule(const struct tensor_map *map);
+/* The bytes from its buffer's start to its last element's end. */
+double tensor_map_reach(const struct tensor_map *map);
 /* The first of the driver's rules that it breaks, as in "box[1] is 512; the driver allows 1 to 256"; or null.
  */
 const char *tensor_map_broken_rule(const struct tensor_map *map, struct arena *arena);

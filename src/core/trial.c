@@ -22,6 +22,11 @@ double trial_time_ns(const struct trial *trial)
     return trial->final.samples ? trial->final.median : trial->result.metrics[METRIC_TIME_NS];
 }
 
+double trial_common_time_ns(const struct trial *trial)
+{
+    return trial_is_steady(trial) ? trial->result.metrics[METRIC_TIME_NS] : trial_time_ns(trial);
+}
+
 void trial_keep(struct trial *trial, size_t parameter_count, struct arena *arena)
 {
     struct value *values = arena_copy(arena, trial->values, parameter_count * sizeof *values);

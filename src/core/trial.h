@@ -39,6 +39,9 @@ static inline struct trials trials_like(const struct trials *trials)
 double trial_cost(const struct trial *trial);
 /* The time to show for it: the final round's where there is one. */
 double trial_time_ns(const struct trial *trial);
+/* The time that compares with all the run's variants. Few run under steady load, so for those it is the
+ * search's. */
+double trial_common_time_ns(const struct trial *trial);
 
 /* Whether the final round ran it under steady load. */
 bool trial_is_steady(const struct trial *trial);

@@ -23,10 +23,10 @@ static const struct heading {
     enum column_kind kind;
     double unit_ns;
 } headings[] = {
-    {"time_ms", COLUMN_TIME, 1e6}, {"time_us", COLUMN_TIME, 1e3},    {"time_ns", COLUMN_TIME, 1},
-    {"time_s", COLUMN_TIME, 1e9},  {"status", COLUMN_STATUS, 0},     {"outcome", COLUMN_STATUS, 0},
-    {"reason", COLUMN_IGNORED, 0}, {"registers", COLUMN_IGNORED, 0}, {"gpu", COLUMN_GPU, 0},
-    {"", COLUMN_BLANK, 0},
+    {"time_ms", COLUMN_TIME, 1e6},       {"time_us", COLUMN_TIME, 1e3},    {"time_ns", COLUMN_TIME, 1},
+    {"time_s", COLUMN_TIME, 1e9},        {"status", COLUMN_STATUS, 0},     {"outcome", COLUMN_STATUS, 0},
+    {"reason", COLUMN_IGNORED, 0},       {"registers", COLUMN_IGNORED, 0}, {"gpu", COLUMN_GPU, 0},
+    {"sustained_us", COLUMN_IGNORED, 0}, {"energy_mj", COLUMN_IGNORED, 0}, {"", COLUMN_BLANK, 0},
 };
 
 struct sheet {

@@ -25,8 +25,19 @@ static void add_value_cells(struct buf *out, const struct value *values, size_t 
     }
 }
 
+/* A further cell, which is empty for zero. */
+static void add_measurement(struct buf *out, double value)
+{
+    buf_puts(out, ",");
+    if (value > 0)
+        buf_printf(out, "%.6g", value);
+}
+
 void csv_write(const struct run *runs, size_t count, struct buf *out)
 {
+    bool has_steady = false;
+    for (size_t i = 0; i < count; i++)
+        has_steady |= runs[i].task.mode.timing == TIMING_SUSTAINED;
     struct arena names = {0};
     add_text_cell(out, "gpu");
     for (size_t i = 0; i < runs->task.problem_names.count; i++)
@@ -34,7 +45,8 @@ void csv_write(const struct run *runs, size_t count, struct buf *out)
     arena_free(&names);
     for (size_t i = 0; i < runs->trials.parameter_names.count; i++)
         add_text_cell(out, runs->trials.parameter_names.items[i]);
-    buf_puts(out, "time_us,outcome,reason,registers\n");
+    buf_puts(out, "time_us,outcome,reason,registers");
+    buf_puts(out, has_steady ? ",sustained_us,energy_mj\n" : "\n");
     for (const struct run *run = runs; run < runs + count; run++) {
         for (size_t i = 0; i < run->trials.count; i++) {
             const struct trial *trial = &run->trials.items[i];
@@ -42,12 +54,17 @@ void csv_write(const struct run *runs, size_t count, struct buf *out)
             add_text_cell(out, run->task.target.name);
             add_value_cells(out, run->task.problem, run->task.problem_names.count, &arena);
             add_value_cells(out, trial->values, run->trials.parameter_names.count, &arena);
-            if (trial->result.outcome == OUTCOME_OK && trial_time_ns(trial) > 0)
-                buf_printf(out, "%.3f", trial_time_ns(trial) / 1e3);
+            if (trial->result.outcome == OUTCOME_OK && trial_common_time_ns(trial) > 0)
+                buf_printf(out, "%.3f", trial_common_time_ns(trial) / 1e3);
             buf_puts(out, ",");
             add_text_cell(out, outcome_name(trial->result.outcome));
             add_text_cell(out, trial->result.reason ? trial->result.reason : "");
-            buf_printf(out, "%u\n", trial->result.registers);
+            buf_printf(out, "%u", trial->result.registers);
+            if (has_steady) {
+                add_measurement(out, trial_is_steady(trial) ? trial_time_ns(trial) / 1e3 : 0);
+                add_measurement(out, trial_energy_nj(trial) / 1e6);
+            }
+            buf_puts(out, "\n");
             arena_free(&arena);
         }
     }

@@ -12,18 +12,28 @@ static const char *const invalidities[OUTCOME_COUNT] = {
     [OUTCOME_TIMED_OUT] = "timeout",
 };
 
+static void add_measurement(json_t *measurements, const char *name, double value, const char *unit)
+{
+    json_array_append_new(measurements,
+                          json_pack("{s:s, s:f, s:s}", "name", name, "value", value, "unit", unit));
+}
+
 /* The store keeps only the median of the samples, so `runtimes` lists just that. */
 static json_t *result_json(const struct run *run, const struct trial *trial)
 {
     bool passed = trial->result.outcome == OUTCOME_OK;
-    double milliseconds = trial_time_ns(trial) / 1e6;
+    double milliseconds = trial_common_time_ns(trial) / 1e6;
+    json_t *measurements = json_array();
+    if (passed)
+        add_measurement(measurements, "time", milliseconds, "ms");
+    if (trial_is_steady(trial))
+        add_measurement(measurements, "sustained_time", trial_time_ns(trial) / 1e6, "ms");
+    if (trial_energy_nj(trial) > 0)
+        add_measurement(measurements, "energy", trial_energy_nj(trial) / 1e6, "mJ");
     return json_pack("{s:o, s:{s:o}, s:s, s:i, s:o, s:[s]}", "configuration",
                      values_to_json(&run->trials.parameter_names, trial->values), "times", "runtimes",
                      passed ? json_pack("[f]", milliseconds) : json_array(), "invalidity",
-                     invalidities[trial->result.outcome], "correctness", passed, "measurements",
-                     passed
-                         ? json_pack("[{s:s, s:f, s:s}]", "name", "time", "value", milliseconds, "unit", "ms")
-                         : json_array(),
+                     invalidities[trial->result.outcome], "correctness", passed, "measurements", measurements,
                      "objectives", "time");
 }
 

@@ -33,8 +33,8 @@ struct comparisons {
 
 extern const char *const resource_names[RESOURCE_COUNT];
 
-/* One for each space and problem that has winners on several GPUs. If any of those GPUs has a winner with
- * both a cold and a warm L2, there is one for each mode instead, the cold one first. `probes` is the store's
+/* One for each space and problem that has winners on several GPUs. If any of those GPUs has winners in
+ * several modes, there is one for each mode instead, the cold one first. `probes` is the store's
  * SNAPSHOT_PROBE snapshots. */
 struct comparisons comparisons_of(const struct run *runs, size_t count, const json_t *probes,
                                   struct arena *arena);

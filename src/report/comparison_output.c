@@ -8,7 +8,14 @@ static const char *const resource_keys[RESOURCE_COUNT] = {"bandwidth", "arithmet
 /* The winner may only be tied with the fastest variant, so another GPU's winner can seem a little faster. */
 static double loss_of(const struct side *side, const struct trial *other_winner)
 {
-    return MAX(0, trial_time_ns(other_winner) / trial_time_ns(side->trials[COMPARED_WINNER]) - 1);
+    return MAX(0, trial_cost(other_winner) / trial_cost(side->trials[COMPARED_WINNER]) - 1);
+}
+
+/* A time from the search cannot be compared with one under steady load. */
+static bool has_loss(const struct side *side, const struct trial *other_winner)
+{
+    return other_winner && other_winner->result.outcome == OUTCOME_OK &&
+           trial_is_steady(other_winner) == trial_is_steady(side->trials[COMPARED_WINNER]);
 }
 
 /* The mode of all the runs that have one. Null if they differ, or if other tuners measured them all. */
@@ -30,7 +37,8 @@ static const char *title_of(const struct comparison *comparison, struct arena *a
 {
     const struct task *task = &comparison->sides->run->task;
     const char *problem = task_problem_text(task, arena);
-    if (!comparison->split_by_mode)
+    const bool shares_mode = common_mode(comparison, records_mode) != NULL;
+    if (!comparison->split_by_mode && (!shares_mode || task->mode.timing == TIMING_BURST))
         return arena_printf(arena, "%s %s", task->space, problem);
     return arena_printf(arena, "%s%s%s, %s", task->space, problem[0] ? " " : "", problem,
                         mode_text(task->mode));
@@ -69,6 +77,11 @@ static const char *describe_other_winner(const struct side *side, const struct t
         return arena_printf(arena, "fails (%s)", outcome_name(other_winner->result.outcome));
     if (other_winner == side->trials[COMPARED_WINNER])
         return "is the same variant";
+    if (!has_loss(side, other_winner))
+        return "was no finalist, so it did not run under steady load";
+    if (side->run->trials.rank_by_energy)
+        return arena_printf(arena, "takes %.1f%% more energy (%.4g mJ)", 100 * loss_of(side, other_winner),
+                            trial_energy_nj(other_winner) / 1e6);
     return arena_printf(arena, "loses %.1f%% (%s)", 100 * loss_of(side, other_winner),
                         format_duration(trial_time_ns(other_winner)).text);
 }
@@ -127,11 +140,11 @@ static json_t *other_winners_json(const struct comparison *comparison, const str
         if (&comparison->sides[i] == side)
             continue;
         const struct trial *trial = side->winners[i];
-        bool passed = trial && trial->result.outcome == OUTCOME_OK;
-        json_array_append_new(others, json_pack("{s:o, s:o, s:o?}", "gpu",
-                                                json_text(comparison->sides[i].run->task.target.name),
-                                                "variant", records_variant(&side->run->trials, trial), "loss",
-                                                passed ? json_real(loss_of(side, trial)) : NULL));
+        json_array_append_new(others,
+                              json_pack("{s:o, s:o, s:o?}", "gpu",
+                                        json_text(comparison->sides[i].run->task.target.name), "variant",
+                                        records_variant(&side->run->trials, trial), "loss",
+                                        has_loss(side, trial) ? json_real(loss_of(side, trial)) : NULL));
     }
     return others;
 }

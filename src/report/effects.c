@@ -42,9 +42,7 @@ static uint32_t level_of(struct parameter_tally *parameter, struct value value, 
 
 void effect_tally_add(struct effect_tally *tally, const struct trial *trial)
 {
-    /* Few ran under steady load, so the search's time stands in for theirs. */
-    const double time_ns =
-        trial_is_steady(trial) ? trial->result.metrics[METRIC_TIME_NS] : trial_time_ns(trial);
+    const double time_ns = trial_common_time_ns(trial);
     if (trial->result.outcome != OUTCOME_OK || time_ns <= 0)
         return;
     for (size_t i = 0; i < tally->parameter_count; i++) {

@@ -80,8 +80,9 @@ static void rewrite_launch(struct plan *plan, struct step *step, const struct un
         plan->refusal = arena_text(arena, why.message);
 }
 
-static void refuse_misaligned_maps(struct plan *plan, const struct argument *argument,
-                                   const struct workload *workload, struct arena *arena)
+/* A captured buffer, which has an address, may lack an end that its launch never touched. */
+static void refuse_unfit_maps(struct plan *plan, const struct argument *argument,
+                              const struct workload *workload, struct arena *arena)
 {
     for (size_t i = 0; i < argument->map_count; i++) {
         const struct buffer *buffer = &workload->buffers[argument->maps[i].buffer];
@@ -90,6 +91,12 @@ static void refuse_misaligned_maps(struct plan *plan, const struct argument *arg
             plan->refusal = arena_printf(
                 arena, "the tensor map %s: %s is aligned to only %u bytes, and the driver needs %d",
                 argument->name, buffer->name, buffer->align, granule);
+        const double reach = tensor_map_reach(&argument->maps[i]);
+        if (buffer->role != ROLE_SCRATCH && !buffer->address && reach > (double)buffer_bytes(buffer) &&
+            !tensor_map_broken_rule(&argument->maps[i], arena))
+            plan->refusal =
+                arena_printf(arena, "the tensor map %s: it reaches %.0f bytes into %s, which has only %.0f",
+                             argument->name, reach, buffer->name, (double)buffer_bytes(buffer));
     }
 }
 
@@ -108,7 +115,7 @@ static bool build_kernel_step(const struct spec *spec, const struct step_spec *s
     for (size_t i = 0; i < step->argument_count; i++) {
         if (!argument_build(&step_spec->arguments[i], bindings, arena, &step->arguments[i], err))
             return false;
-        refuse_misaligned_maps(plan, &step->arguments[i], workload, arena);
+        refuse_unfit_maps(plan, &step->arguments[i], workload, arena);
     }
     unit.rewriting = tuned ? automatic_rewriting(spec, bindings->parameters, step, workload, arena) : NULL;
     if (unit.rewriting)

@@ -21,7 +21,7 @@ static bool is_wanted(const char *wanted, const char *name)
  * names one mode, as it does when tuning, --l2 alone means bursts, and --timing alone means by time. */
 static bool admits_mode(struct mode_filter filter, struct mode mode)
 {
-    if (filter.l2 && !filter.timing && !filter.objective)
+    if (filter.l2 && !filter.timing && is_wanted(filter.objective, objective_names[OBJECTIVE_TIME]))
         filter.timing = timing_names[TIMING_BURST];
     if (filter.timing && !filter.objective)
         filter.objective = objective_names[OBJECTIVE_TIME];

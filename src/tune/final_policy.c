@@ -11,7 +11,6 @@ enum { STEADY_LEADERS = 5 };
 static const double CONTENDING = 1.25; /* within this, a variant is one of the usual finalists */
 static const double NEAR_BEST = 1.02;  /* within this, it is a finalist even beyond their number */
 static const double CONTENDING_PROGRAM = 1.05;
-static const double CONTENDING_IN_ENERGY = 1.5; /* in time: a slower variant may draw less power */
 static const double FAR_BEHIND = 2;
 static const double CLEAR_LOSS = 1.02;
 
@@ -165,14 +164,13 @@ bool final_needs_pass(size_t pass, const struct ranking *ranking)
     return pass < FINAL_PASS_COUNT - 1 || has_tie_by_noise(ranking);
 }
 
-struct finalist_choice final_choose_steady(const struct trials *trials, enum objective objective,
-                                           struct arena *arena)
+/* The margin is wide: a slower variant may draw less power, and so keep a higher clock. */
+struct finalist_choice final_choose_steady(const struct trials *trials, struct arena *arena)
 {
     struct finalist_choice choice = {0};
     struct ranking ranking = ranking_of(trials, arena);
-    const double margin = objective == OBJECTIVE_ENERGY ? CONTENDING_IN_ENERGY : CONTENDING;
     for (size_t i = 0; i < ranking.count && choice.count < STEADY_LEADERS; i++)
-        if (trial_cost(ranking.order[i]) <= margin * trial_cost(ranking.order[0]))
+        if (!is_far_behind(ranking.order[i], &ranking))
             admit(&choice, trials, ranking.order[i], arena);
     if (ranking.baseline)
         admit(&choice, trials, ranking.baseline, arena);

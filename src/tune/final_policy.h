@@ -24,8 +24,7 @@ uint32_t final_samples(const struct trial *finalist, size_t pass, const struct r
 bool final_needs_pass(size_t pass, const struct ranking *ranking);
 
 /* Under steady load a sample is a window of about half a second, so these take the place of those above. */
-struct finalist_choice final_choose_steady(const struct trials *trials, enum objective objective,
-                                           struct arena *arena);
+struct finalist_choice final_choose_steady(const struct trials *trials, struct arena *arena);
 uint32_t final_steady_rounds(size_t pass);
 uint32_t final_steady_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking);
 bool final_needs_steady_pass(size_t pass, const struct ranking *ranking);

@@ -62,9 +62,8 @@ static bool choose_finalists(struct final *final, struct error *err)
     release_finalists(final);
     for (size_t i = 0; i < final->trials->count; i++)
         trial_forget_final(&final->trials->items[i]);
-    struct finalist_choice choice =
-        is_steady(final) ? final_choose_steady(final->trials, final->request->mode.objective, &final->arena)
-                         : final_choose(final->trials, &final->arena);
+    struct finalist_choice choice = is_steady(final) ? final_choose_steady(final->trials, &final->arena)
+                                                     : final_choose(final->trials, &final->arena);
     final->finalists = arena_new(&final->arena, choice.count, sizeof *final->finalists);
     for (size_t i = 0; i < choice.count; i++) {
         struct trial *trial = &final->trials->items[choice.items[i]];

@@ -28,6 +28,9 @@ class TensorMaps(TensorMapCases, StandInCase):
             ("dims: [2**32, 2**32, 2], box: [4, 4, 1]", "the stride of dims[2]"),
             ("dims: [cols, rows], box: [4, 4], offset: 8", "offset is 8 bytes, which is not a multiple of 16"),
             ("dims: [cols, rows], box: [4, 4], element_strides: [1, 9]", "element_strides[1] is 9"),
+            ("dims: [cols, rows + 1], box: [4, 4]", "it reaches 18432 bytes into x, which has only 16384"),
+            ("dims: [cols, rows], box: [4, 4], offset: 16", "it reaches 16400 bytes"),
+            ("dims: [cols, rows], box: [4, 4], type: float64", "it reaches 32768 bytes"),
             ("dims: [cols, rows], box: [4, 4], interleave: 16", "needs three dimensions"),
             ("dims: [8, 8, 8], box: [6, 4, 1], interleave: 32", "box[0] is 24 bytes"),
             ("dims: [cols, rows], box: [4, 4], type: int32, out_of_bounds: nan", "NaN, which int32 lacks"),
@@ -68,6 +71,16 @@ class TensorMaps(TensorMapCases, StandInCase):
         )
         self.assert_all_ok(self.json("check", self.mapped(more=reference % "x")), 2)
         self.refused("check", self.mapped(more=reference % "z"), says="no argument z")
+
+    def test_a_map_may_come_before_its_buffer(self):
+        self.write("k.cu", "#include <cuda.h>\n__global__ void k(const __grid_constant__ CUtensorMap map, float *y) {}")
+        space = self.space("""
+            kernel: k
+            parameters: {A: [1]}
+            launch: {block: 32, grid: 1}
+            arguments: [{name: map, tensor_map: {of: y, dims: [64], box: [64]}}, {name: y, type: float32, count: 64, role: out}]
+            """)
+        self.assert_all_ok(self.json("check", space), 1)
 
     def test_a_change_to_a_map_is_measured_again(self):
         self.assertEqual(self.tune(self.mapped())["measured"], 2)

@@ -1,9 +1,10 @@
 """Graph and sustained timing, and ranking by energy. The stand-in invents every time and every watt."""
 
+import csv
 import json
 import re
 
-from support import StandInCase, by
+from support import StandInCase, by, needs_modules
 
 POWER = {"STANDIN_POWER": "1"}
 
@@ -30,6 +31,7 @@ class Graph(StandInCase):
             (["--l2", "warm"], "a warm L2"),
         ):
             self.assertEqual(re.findall(r"us with (.*?),", self.gputune("export", space, *options).stdout), [says])
+        self.assertIn("a warm L2", self.gputune("export", space, "--l2", "warm", "--objective", "time").stdout)
         self.refused("export", space, "--timing", "sustained", says="in that mode", status=1)
 
     def test_options_that_contradict_each_other_are_refused(self):
@@ -39,6 +41,21 @@ class Graph(StandInCase):
         self.refused(space, "--timing", "steady", says="expected burst, graph or sustained")
         self.refused(space, "--objective", "power", says="expected time or energy")
         self.assertFalse((self.folder / "gputune.db").exists())
+
+    @needs_modules("numpy")
+    def test_python_takes_the_mode(self):
+        self.write("k.cu", 'extern "C" __global__ void blends(float *x, float f, int n) { *x = 1; }')
+        done = self.python("""
+            from standin import *
+            keys = dict(source="k.cu", kernel="blends", launch={"block": 1, "grid": 1}, timing="graph", progress=False)
+            print(gputune.Kernel(**keys).tune(Array(numpy.random.rand(8)), 0.5, 8).record["timing"])
+            for more in ({"l2": "cold"}, {"objective": "energy"}):
+                try:
+                    gputune.Kernel(**keys, **more)
+                except gputune.InputError as error:
+                    print(error)
+            """)
+        self.assertRegex(done.stdout, r"graph\n.*cannot be cold\n.*cannot go with graph timing")
 
     def test_a_wrong_variant_still_loses(self):
         space = self.scripted(f"{{B: [{self.GOOD}, {self.GIVES_NAN}, {self.NULL_STORE}]}}", "B", "5 if B else 10")
@@ -95,6 +112,29 @@ class Sustained(StandInCase):
             self.gputune("show", self.file).stdout, r"(?s)sustained timing.*energy +W +MHz.*1800.*Energy .* mJ"
         )
 
+    def test_a_variant_far_behind_in_the_search_can_win(self):
+        space = self.scripted(f"{{B: [{self.HEATS_UP}, {self.GOOD}]}}", "B", "900 if B else 1300")
+        self.assertEqual(self.tune(space, "--timing", "sustained", env=POWER)["best"]["parameters"], {"B": self.GOOD})
+
+    def test_exports_and_comparisons_keep_search_times_apart(self):
+        space = self.scripted("{A: [1, 2, 3, 4, 5, 6, 7]}", str(self.HEATS_UP), "900 + 20 * A")
+        self.tune(space, "--timing", "sustained", env=POWER)
+        exported = self.gputune("export", space, "--format", "csv").stdout
+        rows = sorted(csv.DictReader(exported.splitlines()), key=lambda row: float(row["time_us"]))
+        self.assertEqual([row["A"] for row in rows], list("1234567"))
+        self.assertEqual([bool(row["energy_mj"]) for row in rows], [True] * 5 + [False] * 2)
+        self.assertAlmostEqual(float(rows[0]["sustained_us"]), 1.5 * 920, delta=10)
+        self.assertEqual(self.json("replay", self.write("a.csv", exported))["optimum"]["parameters"], {"A": 1})
+        results = json.loads(self.gputune("export", space, "--format", "t4").stdout)["results"]
+        first = min(results, key=lambda result: result["measurements"][0]["value"])
+        self.assertEqual(first["configuration"], {"A": 1})
+        self.assertEqual([each["name"] for each in first["measurements"]], ["time", "sustained_time", "energy"])
+
+        self.tune(space, "--timing", "sustained", "--set", "A=7", env={**POWER, "STANDIN_NAME": "New"})
+        self.assert_has(self.gputune("compare", space).stdout, "sustained timing", "it was no finalist")
+        (comparison,) = self.json("compare", space)["comparisons"]
+        self.assertEqual([gpu["other_winners"][0]["loss"] for gpu in comparison["gpus"]], [None, None])
+
     def test_energy_ranks_a_slower_variant_first(self):
         run = self.tune(self.file, "--objective", "energy", env=POWER)
         best = run["best"]
@@ -119,7 +159,7 @@ class Sustained(StandInCase):
         )
         self.gputune("report", "-o", "page.html")
         (page,) = json.loads(re.search(r'id="data">(.*?)</script>', self.read("page.html"))[1])["runs"]
-        self.assertEqual([sorted(row[-1]) for row in page["rows"]], [["clock", "energy", "watts"]] * 3)
+        self.assertEqual([sorted(row[-1]) for row in page["rows"]], [["clock", "energy", "searchTime", "watts"]] * 3)
 
     def test_with_no_counter_it_says_so(self):
         self.refused(self.file, "--objective", "energy", says="NVML has no energy counter for Stand-in GPU", status=3)

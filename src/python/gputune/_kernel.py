@@ -62,14 +62,16 @@ class Kernel(_native.Launcher):
         max_evals: int | None = None,
         jobs: int | None = None,
         strategy: str = "auto",
-        l2: str = "cold",
+        l2: str | None = None,
         timing: str | None = None,
         objective: str | None = None,
         replace: bool = False,
         **keys: Any,
     ) -> None:
-        if l2 not in ("cold", "warm"):
+        if l2 not in (None, "cold", "warm"):
             raise InputError(f'l2 is "cold" or "warm", and not {l2!r}')
+        if l2 == "cold" and (timing in ("graph", "sustained") or objective == "energy"):
+            raise InputError("in that mode the launches run back to back, so the L2 cache cannot be cold")
         for name, function in (("reference", reference), ("compare_with", compare_with)):
             if function is not None and not callable(function):
                 raise InputError(f"{name} must be a function", "a reference kernel goes under `verify`")

@@ -46,10 +46,10 @@ function timeAxis(passed) {
   return { low: sorted[0] / 1.08, high: sorted[sorted.length - 1] * 1.08, log: true, format: duration };
 }
 
-function marked(passed, point) {
+function marked(passed, point, plainSize = 3) {
   const where = (test) => passed.map((variant, index) => test(variant) && point(variant, index)).filter(Boolean);
   return [
-    { kind: "plain", size: 3, points: where(() => true) },
+    { kind: "plain", size: plainSize, points: where(() => true) },
     { kind: "tie", size: 6, points: where((variant) => variant.mark === "tie") },
     { kind: "baseline", size: 12, points: where((variant) => variant.isBaseline) },
     { kind: "winner", size: 9, points: where((variant) => variant.mark === "winner") },
@@ -84,14 +84,14 @@ function progressChart(passed) {
 function energyChart(passed) {
   const measured = passed.filter((variant) => variant.steady?.energy);
   if (!measured.length) return [];
-  const least = Math.min(...measured.map((variant) => variant.steady.energy));
-  const shown = measured.filter((variant) => variant.steady.energy < 1.6 * least);
+  const least = Math.min(...measured.map((variant) => variant.time));
+  const shown = measured.filter((variant) => variant.time < 2 * least || variant.mark === "winner");
   const range = (values) => ({ low: Math.min(...values) / 1.01, high: Math.max(...values) * 1.01 });
   return [html("h2", {}, "Time against energy"),
     note(`The finalists under steady load, for one launch.${shown.length < measured.length ? " Those far behind are only in the table." : ""}`),
     chart("Time against energy", { ...range(shown.map((variant) => variant.time)), label: "time", format: duration },
       { ...range(shown.map((variant) => variant.steady.energy)), format: energy },
-      marked(shown, (variant) => [variant.time, variant.steady.energy]))];
+      marked(shown, (variant) => [variant.time, variant.steady.energy], 5))];
 }
 
 // With only one kind of work stated, the roof is one number, and the chart shows how near each variant comes.

@@ -81,7 +81,8 @@ static json_t *variant_row(const struct trial *trial, size_t parameter_count, co
                             round((double)trial->found_ns / 1e3) / 1e6, (int)result->registers,
                             result->occupancy, mark, trial->is_baseline, records_error(result));
     if (trial_is_steady(trial))
-        json_array_append_new(row, json_pack("{s:o, s:o, s:o}", "energy",
+        json_array_append_new(row, json_pack("{s:o, s:o, s:o, s:o}", "searchTime",
+                                             positive_or_null(trial_common_time_ns(trial) / 1e3), "energy",
                                              positive_or_null(trial_energy_nj(trial) / 1e6), "watts",
                                              positive_or_null(result->metrics[METRIC_WATTS]), "clock",
                                              positive_or_null(result->metrics[METRIC_CLOCK_MHZ])));

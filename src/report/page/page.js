@@ -51,7 +51,8 @@ function comparisonFor(run) {
 
 function otherWinner({ gpu, variant, loss }) {
   if (!variant) return `${gpu}'s was not tried`;
-  return loss === null ? `${gpu}'s fails` : `${gpu}'s loses ${percent(loss)}`;
+  if (loss !== null) return `${gpu}'s loses ${percent(loss)}`;
+  return variant.outcome === "ok" ? `${gpu}'s was no finalist` : `${gpu}'s fails`;
 }
 
 function comparison(run) {
@@ -76,12 +77,14 @@ function jit(run) {
 
 function showRun(run) {
   const variants = variantsOf(run), passed = variants.filter((variant) => variant.time);
+  // Only the search's times compare with each other, if some variants ran under steady load.
+  const alike = passed.map((variant) => (variant.steady ? { ...variant, time: variant.steady.searchTime } : variant));
   document.title = `gputune: ${titleOf(run)}`;
   show("verdict", verdict(run, passed));
   show("roofline", passed.length > 0 && roofline(run, passed));
   show("energy", energyChart(passed));
-  show("times", passed.length > 0 && timesChart(passed));
-  show("progress", passed.length > 0 && progressChart(passed));
+  show("times", passed.length > 0 && timesChart(alike));
+  show("progress", passed.length > 0 && progressChart(alike));
   show("comparison", comparison(run));
   show("effects", effects(run));
   show("jit", jit(run));

@@ -87,9 +87,14 @@ static bool read_members(struct spec *spec, const struct node *list, enum reach 
     if (*count > ARGUMENT_LIMIT)
         return node_fail(list, err, "more arguments or fields than the limit of %d", ARGUMENT_LIMIT);
     *members = arena_new(&spec->arena, *count, sizeof **members);
+    /* Tensor maps are read last, as a kernel may take one before its buffer. */
+    for (int of_maps = 0; of_maps <= 1; of_maps++)
+        for (size_t i = 0; i < *count; i++)
+            if ((node_find(&items[i], "tensor_map") != NULL) == of_maps &&
+                !read_member(spec, &items[i], reach, owner, &(*members)[i], err))
+                return false;
     for (size_t i = 0; i < *count; i++)
-        if (!read_member(spec, &items[i], reach, owner, &(*members)[i], err) ||
-            !check_unique(*members, i, err))
+        if (!check_unique(*members, i, err))
             return false;
     return true;
 }
