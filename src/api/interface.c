@@ -217,7 +217,7 @@ bool interface_build(struct interface *interface, struct spec *spec, struct erro
         const struct argument_spec *argument = &spec->arguments[i];
         if (argument->map && interface->origins[argument->map->buffer].slot == NONE &&
             !takes_buffer(spec, argument->map->buffer))
-            argument = spec_buffer_argument(spec, argument->map->buffer, arena);
+            argument = argument_of_buffer(spec, argument->map->buffer, arena);
         const struct slot slot = interface->slots[i] = classify(interface, argument, passed);
         passed |= slot.passing == PASS_SIZE ? UINT64_C(1) << slot.entry : 0;
         if (!locate_buffers(interface, i, arena, err))

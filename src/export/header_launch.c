@@ -2,6 +2,7 @@
 
 #include "export/header_rewrites.h"
 #include "export/header_tensor_maps.h"
+#include "space/arguments.h"
 #include "space/plan.h"
 
 #include <inttypes.h>
@@ -136,7 +137,7 @@ static bool add_arguments(struct launch_writer *writer, const struct argument_sp
         if (!is_used(header->spec, argument))
             continue;
         if ((is_encoded(argument) &&
-             !add_argument(writer, spec_buffer_argument(header->spec, argument->map->buffer, header->arena),
+             !add_argument(writer, argument_of_buffer(header->spec, argument->map->buffer, header->arena),
                            "")) ||
             !add_argument(writer, argument, step))
             return false;
@@ -206,7 +207,7 @@ static void write_encodings(struct launch_writer *writer, const struct step_spec
         if (!is_encoded(argument))
             continue;
         const struct passed *buffer =
-            find_passed(writer, spec_buffer_argument(header->spec, argument->map->buffer, header->arena));
+            find_passed(writer, argument_of_buffer(header->spec, argument->map->buffer, header->arena));
         buf_printf(header->out,
                    "            if (launch.enabled && !status)\n"
                    "                status = %s(&map_%zu, module->config%s, %s);\n",

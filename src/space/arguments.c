@@ -192,3 +192,10 @@ bool argument_lay_out(const struct argument_spec *spec, const struct bindings *b
 {
     return pack(spec, (struct packing){{0}, argument, bindings, arena, .only_lays_out = true}, err);
 }
+
+const struct argument_spec *argument_of_buffer(const struct spec *spec, int32_t buffer, struct arena *arena)
+{
+    const struct argument_spec argument = {ARGUMENT_BUFFER, spec->buffers[buffer].name,
+                                           spec->buffers[buffer].place, .buffer = buffer};
+    return arena_copy(arena, &argument, sizeof argument);
+}

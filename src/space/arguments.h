@@ -14,5 +14,8 @@ bool argument_build(const struct argument_spec *spec, const struct bindings *bin
 /* The same with zeros for its values, which may be live. */
 bool argument_lay_out(const struct argument_spec *spec, const struct bindings *bindings, struct arena *arena,
                       struct argument *argument, struct error *err);
+/* The argument that would pass a buffer. It has the same place as that buffer's own argument, if any. */
+const struct argument_spec *argument_of_buffer(const struct spec *spec, int32_t buffer,
+                                               struct arena *arena) NEVER_NULL;
 
 #endif

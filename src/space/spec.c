@@ -208,10 +208,3 @@ const struct value *spec_problem(const struct spec *spec, size_t index, struct a
         values[i] = spec->problem[i].values[index % spec->problem[i].count];
     return values;
 }
-
-const struct argument_spec *spec_buffer_argument(const struct spec *spec, int32_t buffer, struct arena *arena)
-{
-    const struct argument_spec argument = {ARGUMENT_BUFFER, spec->buffers[buffer].name,
-                                           spec->buffers[buffer].place, .buffer = buffer};
-    return arena_copy(arena, &argument, sizeof argument);
-}

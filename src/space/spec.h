@@ -272,8 +272,5 @@ size_t spec_problem_count(const struct spec *spec);
 const struct value *spec_problem(const struct spec *spec, size_t index, struct arena *arena) NEVER_NULL;
 /* Each parameter's first value in the file, which --set does not move. They need not be valid. */
 const struct value *spec_first_values(const struct spec *spec, struct arena *arena) NEVER_NULL;
-/* The argument that would pass a buffer. It has the same place as that buffer's own argument, if any. */
-const struct argument_spec *spec_buffer_argument(const struct spec *spec, int32_t buffer,
-                                                 struct arena *arena) NEVER_NULL;
 
 #endif

@@ -1,5 +1,6 @@
 /* What a space file launches: its kernel or steps, its set-up and its reference. */
 #include "base/file.h"
+#include "space/arguments.h"
 #include "space/yaml/read.h"
 
 #include <ctype.h>
@@ -108,7 +109,7 @@ static bool find_argument(struct spec *spec, const struct node *name, struct arg
     }
     for (size_t i = 0; i < spec->buffer_count; i++) {
         if (!spec->buffers[i].is_symbol && text_equal(spec->buffers[i].name, name->text)) {
-            *argument = *spec_buffer_argument(spec, (int32_t)i, &spec->arena);
+            *argument = *argument_of_buffer(spec, (int32_t)i, &spec->arena);
             return true;
         }
     }
