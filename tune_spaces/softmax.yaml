@@ -17,7 +17,7 @@ parameters:
   CLUSTER: [1, 2, 4, 8, 16]         # blocks that share a row
   ITEMS: range(1, 17)               # vectors that a thread holds
   SPARE: [32, 48, 64]               # registers beyond those; more mean fewer blocks on an SM
-  AHEAD: [0, 4]                     # MiB by which to prefetch into the L2 cache
+  AHEAD: [0, 2]                     # MiB by which to prefetch into the L2 cache
 
 constraints:
   - 1 <= cols <= 2**30 and real in ['bfloat16', 'float32'] and device.arch >= 80
@@ -30,7 +30,7 @@ constraints:
   - ITEMS * BLOCK <= 8192
   - SPARE < 64 or 8 < ITEMS < 16
   - ITEMS in [1, 2, 4, 8, 16] or ITEMS == cdiv(cols * sizeof(real) // 16, TEAM * CLUSTER)
-  - AHEAD == 0 or TEAM * ITEMS >= 512
+  - AHEAD == 0 or TEAM * CLUSTER * ITEMS >= 4096     # shorter rows gain little, and lose if the cache is crowded
   - METHOD == 'scalars' or TEAM * CLUSTER * ITEMS * 16 < max(2 * cols * sizeof(real), 64)
   - METHOD == 'scalars' or TEAM * CLUSTER * ITEMS * 32 >= cols * sizeof(real) or (TEAM * ITEMS >= 4096 and CLUSTER == 1)
 

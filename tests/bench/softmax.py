@@ -40,7 +40,7 @@ def main():
             print(
                 run["device"]["name"],
                 *run["problem"].values(),
-                f"{passed} of {run['valid']} in {run['wall_s']:.1f} s:",
+                f"{passed} of {run['valid']} in {run['wall_s']:.1f} s: {run['best']['time_us']:.1f} us,",
                 *run["best"]["parameters"].values(),
             )
         for run in document["runs"]:
