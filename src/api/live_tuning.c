@@ -10,7 +10,6 @@
 #include "report/progress.h"
 
 #include <pthread.h>
-#include <time.h>
 
 enum { REPORT_INTERVAL_MS = 40 };
 
@@ -58,7 +57,7 @@ static bool wait_for_turn(struct live_tuning *live, struct error *err)
         tell(live, 0, "waiting for another tuning");
         if (!context_check(&live->context, err))
             return false;
-        nanosleep(&(struct timespec){.tv_nsec = REPORT_INTERVAL_MS * MILLISECOND_NS}, NULL);
+        clock_sleep(REPORT_INTERVAL_MS * MILLISECOND_NS);
     }
     return true;
 }

@@ -326,9 +326,11 @@ static bool describe_parameter(const struct describing *describing, size_t index
     const struct seen_parameter *parameter = &describing->step->seen->parameters[index];
     struct declaration declared = declare(describing, index);
     struct member *member = &describing->step->members[index];
-    if (parameter->size == TENSOR_MAP_BYTES && find_map(describing, parameter, 0)) {
+    const struct tensor_map *map =
+        parameter->size == TENSOR_MAP_BYTES ? find_map(describing, parameter, 0) : NULL;
+    if (map) {
         *member = (struct member){.name = declared.name, .bytes = parameter->bytes};
-        describe_map(describing, find_map(describing, parameter, 0), member);
+        describe_map(describing, map, member);
         return true;
     }
     if (layout_of(describing, &declared, 0).size == parameter->size)

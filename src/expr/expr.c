@@ -194,3 +194,15 @@ bool expr_name_is_free(const char *name)
             return false;
     return true;
 }
+
+bool expr_type_name(const struct expr *expr, const struct bindings *bindings, const char **name,
+                    struct error *err)
+{
+    struct value value;
+    if (!expr_evaluate(expr, bindings, &value, err))
+        return false;
+    if (value.kind != VALUE_WORD)
+        return error_set(err, ERROR_INPUT, "%s: `%s` is not a type", expr->place, expr->text);
+    *name = value.word;
+    return true;
+}

@@ -110,6 +110,9 @@ bool expr_truth(const struct expr *expr, const struct bindings *bindings, bool *
 bool expr_real(const struct expr *expr, const struct bindings *bindings, double *real, struct error *err);
 /* A whole number that is not negative. */
 bool expr_size(const struct expr *expr, const struct bindings *bindings, int64_t *size, struct error *err);
+/* A word, which the caller parses. */
+bool expr_type_name(const struct expr *expr, const struct bindings *bindings, const char **name,
+                    struct error *err);
 
 /* False for a word that has a meaning in expressions. */
 bool expr_name_is_free(const char *name);

@@ -18,12 +18,10 @@ struct packing {
 bool evaluate_type(const struct expr *expr, const struct bindings *bindings, struct type *type,
                    struct error *err)
 {
-    struct value name;
-    if (!expr_evaluate(expr, bindings, &name, err))
+    const char *name = NULL;
+    if (!expr_type_name(expr, bindings, &name, err))
         return false;
-    if (name.kind != VALUE_WORD)
-        return error_set(err, ERROR_INPUT, "%s: `%s` is not a type", expr->place, expr->text);
-    return type_parse(name.word, type, err) || error_prefix(err, "%s: ", expr->place);
+    return type_parse(name, type, err) || error_prefix(err, "%s: ", expr->place);
 }
 
 bool refuse_without_caller(const char *place, const char *name, const char *key, struct error *err)

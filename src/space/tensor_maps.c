@@ -9,12 +9,10 @@ static bool build_size(const struct expr *given, const struct bindings *bindings
 static bool build_type(const struct expr *given, const struct bindings *bindings, uint32_t *type,
                        struct error *err)
 {
-    struct value name;
-    if (!expr_evaluate(given, bindings, &name, err))
+    const char *name = NULL;
+    if (!expr_type_name(given, bindings, &name, err))
         return false;
-    if (name.kind != VALUE_WORD)
-        return error_set(err, ERROR_INPUT, "%s: `%s` is not a type", given->place, given->text);
-    return tensor_map_type_parse(name.word, type, err) || error_prefix(err, "%s: ", given->place);
+    return tensor_map_type_parse(name, type, err) || error_prefix(err, "%s: ", given->place);
 }
 
 /* Unless they are given, the strides are those of a tensor with no gaps. */

@@ -5,7 +5,7 @@
 enum { USUAL_FINALISTS = 10, LEADER_LIMIT = 24, EARLY_TRIALS = 3, MIN_SAMPLES = 3 };
 /* A sample of a whole program takes seconds. */
 enum { PROGRAM_LEADERS = 2, PROGRAM_PASSES = 2 };
-enum { STEADY_LEADERS = 5 };
+enum { STEADY_LEADERS = 5, STEADY_PASS_COUNT = 2 };
 
 /* Each of these is a multiple of the best cost. */
 static const double CONTENDING = 1.25; /* within this, a variant is one of the usual finalists */
@@ -67,7 +67,7 @@ static void choose_programs(struct finalist_choice *choice, const struct ranking
 
 /* The leaders, the baseline, and the first few timed, which may have met a GPU that was not yet up to speed.
  */
-struct finalist_choice final_choose(const struct trials *trials, struct arena *arena)
+static struct finalist_choice final_choose(const struct trials *trials, struct arena *arena)
 {
     struct finalist_choice choice = {0};
     struct ranking ranking = ranking_of(trials, arena);
@@ -108,7 +108,7 @@ bool final_affords_new_data(const struct ranking *ranking)
     return !ranking->baseline || trial_time_ns(ranking->baseline) < SLOW_BASELINE_NS;
 }
 
-uint32_t final_rounds(size_t pass)
+static uint32_t final_rounds(size_t pass)
 {
     static const uint32_t rounds[FINAL_PASS_COUNT] = {5, 16, 30};
     return rounds[pass];
@@ -122,7 +122,7 @@ static bool has_lost(const struct trial *finalist, size_t pass, const struct tri
     return pass > 1 || finalist->final.low > CLEAR_LOSS * best->final.median;
 }
 
-uint32_t final_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking)
+static uint32_t final_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking)
 {
     if (ranking->trials->are_programs)
         return pass && !trials_tie(ranking->trials, finalist->final, ranking->best->final) ? 0 : MIN_SAMPLES;
@@ -157,7 +157,7 @@ static bool has_tie_by_noise(const struct ranking *ranking)
     return false;
 }
 
-bool final_needs_pass(size_t pass, const struct ranking *ranking)
+static bool final_needs_pass(size_t pass, const struct ranking *ranking)
 {
     if (ranking->trials->are_programs)
         return !pass || (pass < PROGRAM_PASSES && has_tie_by_noise(ranking));
@@ -165,7 +165,7 @@ bool final_needs_pass(size_t pass, const struct ranking *ranking)
 }
 
 /* The margin is wide: a slower variant may draw less power, and so keep a higher clock. */
-struct finalist_choice final_choose_steady(const struct trials *trials, struct arena *arena)
+static struct finalist_choice final_choose_steady(const struct trials *trials, struct arena *arena)
 {
     struct finalist_choice choice = {0};
     struct ranking ranking = ranking_of(trials, arena);
@@ -177,19 +177,27 @@ struct finalist_choice final_choose_steady(const struct trials *trials, struct a
     return choice;
 }
 
-uint32_t final_steady_rounds(size_t pass)
+static uint32_t final_steady_rounds(size_t pass)
 {
     return pass ? 2 : MIN_SAMPLES;
 }
 
-uint32_t final_steady_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking)
+static uint32_t final_steady_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking)
 {
     if (pass == 0)
         return is_far_behind(finalist, ranking) ? 1 : final_steady_rounds(pass);
     return has_lost(finalist, pass, ranking->best) ? 0 : final_steady_rounds(pass);
 }
 
-bool final_needs_steady_pass(size_t pass, const struct ranking *ranking)
+static bool final_needs_steady_pass(size_t pass, const struct ranking *ranking)
 {
     return !pass || (pass < STEADY_PASS_COUNT && has_tie_by_noise(ranking));
+}
+
+const struct final_policy *final_policy_for(enum timing timing)
+{
+    static const struct final_policy usual = {final_choose, final_rounds, final_samples, final_needs_pass};
+    static const struct final_policy steady = {final_choose_steady, final_steady_rounds, final_steady_samples,
+                                               final_needs_steady_pass};
+    return timing == TIMING_SUSTAINED ? &steady : &usual;
 }

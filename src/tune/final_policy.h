@@ -4,7 +4,7 @@
 
 #include "store/ranking.h"
 
-enum { FINAL_PASS_COUNT = 3, STEADY_PASS_COUNT = 2 };
+enum { FINAL_PASS_COUNT = 3 };
 
 /* Indexes into the trials. No two finalists have the same code and launches. */
 struct finalist_choice {
@@ -12,21 +12,21 @@ struct finalist_choice {
     size_t count;
 };
 
-/* The trials must have no final costs. */
-struct finalist_choice final_choose(const struct trials *trials, struct arena *arena);
+struct final_policy {
+    /* The trials must have no final costs. */
+    struct finalist_choice (*choose)(const struct trials *trials, struct arena *arena);
+    uint32_t (*rounds)(size_t pass);
+    /* Zero for a finalist that has dropped out. `ranking` is as it stands before this pass. */
+    uint32_t (*samples)(const struct trial *finalist, size_t pass, const struct ranking *ranking);
+    /* Whether the pass can still change the outcome. */
+    bool (*needs_pass)(size_t pass, const struct ranking *ranking);
+};
+
+/* Under steady load a sample is a window of up to a second, so there are fewer finalists and samples. */
+const struct final_policy *final_policy_for(enum timing timing) NEVER_NULL;
+
 /* False for one that is both slow and far behind. It cannot win unless the round starts over. */
 bool final_checks_thoroughly(const struct trial *finalist, const struct ranking *ranking);
 bool final_affords_new_data(const struct ranking *ranking);
-uint32_t final_rounds(size_t pass);
-/* Zero for a finalist that has dropped out. `ranking` is as it stands before this pass. */
-uint32_t final_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking);
-/* Whether the pass can still change the outcome. */
-bool final_needs_pass(size_t pass, const struct ranking *ranking);
-
-/* Under steady load a sample is a window of about half a second, so these take the place of those above. */
-struct finalist_choice final_choose_steady(const struct trials *trials, struct arena *arena);
-uint32_t final_steady_rounds(size_t pass);
-uint32_t final_steady_samples(const struct trial *finalist, size_t pass, const struct ranking *ranking);
-bool final_needs_steady_pass(size_t pass, const struct ranking *ranking);
 
 #endif

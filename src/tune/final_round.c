@@ -22,6 +22,7 @@ struct finalist {
 
 struct final {
     const struct final_request *request;
+    const struct final_policy *policy;
     const struct evaluator_methods *methods;
     void *evaluator;
     struct trials *trials;
@@ -36,11 +37,6 @@ struct final {
     struct race_reply last;         /* of the latest pass */
     struct disturbance disturbance; /* of the latest attempt's first pass that had one */
 };
-
-static bool is_steady(const struct final *final)
-{
-    return final->request->mode.timing == TIMING_SUSTAINED;
-}
 
 static struct finalist *find_finalist(struct final *final, const struct trial *trial)
 {
@@ -62,8 +58,7 @@ static bool choose_finalists(struct final *final, struct error *err)
     release_finalists(final);
     for (size_t i = 0; i < final->trials->count; i++)
         trial_forget_final(&final->trials->items[i]);
-    struct finalist_choice choice = is_steady(final) ? final_choose_steady(final->trials, &final->arena)
-                                                     : final_choose(final->trials, &final->arena);
+    struct finalist_choice choice = final->policy->choose(final->trials, &final->arena);
     final->finalists = arena_new(&final->arena, choice.count, sizeof *final->finalists);
     for (size_t i = 0; i < choice.count; i++) {
         struct trial *trial = &final->trials->items[choice.items[i]];
@@ -241,13 +236,11 @@ static bool run_pass(struct final *final, size_t pass, const struct ranking *ran
     struct race_failure failure;
     for (size_t i = 0; i < final->count; i++) {
         const struct finalist *finalist = &final->finalists[i];
-        entries[i] = (struct race_entry){
-            finalist->candidate,
-            (is_steady(final) ? final_steady_samples : final_samples)(finalist->trial, pass, ranking)};
+        entries[i] =
+            (struct race_entry){finalist->candidate, final->policy->samples(finalist->trial, pass, ranking)};
     }
-    if (!final->methods->race(final->evaluator, entries, final->count,
-                              (is_steady(final) ? final_steady_rounds : final_rounds)(pass), &final->last,
-                              &failure, err))
+    if (!final->methods->race(final->evaluator, entries, final->count, final->policy->rounds(pass),
+                              &final->last, &failure, err))
         return false;
     if (failure.result.outcome != OUTCOME_OK)
         return eliminate(final, &final->finalists[failure.racer], &failure.result, err);
@@ -274,8 +267,7 @@ static bool time_once(struct final *final, struct error *err)
     }
     for (size_t pass = 0; pass < FINAL_PASS_COUNT && final->eliminated == eliminated; pass++) {
         struct ranking ranking = ranking_of(final->trials, &final->arena);
-        if ((is_steady(final) ? final_needs_steady_pass : final_needs_pass)(pass, &ranking) &&
-            !run_pass(final, pass, &ranking, err))
+        if (final->policy->needs_pass(pass, &ranking) && !run_pass(final, pass, &ranking, err))
             return false;
     }
     return true;
@@ -379,6 +371,7 @@ bool final_round(const struct final_request *request, struct trials *trials, str
 {
     struct final final = {
         .request = request,
+        .policy = final_policy_for(request->mode.timing),
         .methods = request->evaluator.methods,
         .evaluator = request->evaluator.self,
         .trials = trials,

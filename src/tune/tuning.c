@@ -280,7 +280,7 @@ static bool save_with_winner(struct tuning *tuning, struct error *err)
     struct candidate *winner = reference_new_candidate(tuning->kernels.reference, best->values, err);
     bool ok = winner && candidate_compile(winner, err);
     if (ok)
-        warn_of_impossible_speed(winner->variant.plans, tuning->run, tuning->request.arena);
+        warn_of_impossible_speed(best, winner->variant.plans, tuning->run, tuning->request.arena);
     ok = ok && save_finished(tuning, winner->variant.plans, err);
     candidate_free(winner);
     return ok;

@@ -88,13 +88,13 @@ static const struct trial *fastest_trial(const struct trials *trials)
     return fastest;
 }
 
-void warn_of_impossible_speed(const struct plan *winner, struct run *run, struct arena *arena)
+void warn_of_impossible_speed(const struct trial *winner, const struct plan *plan, struct run *run,
+                              struct arena *arena)
 {
-    const struct trial *best = ranking_of(&run->trials, arena).best;
-    double time_ns = trial_time_ns(best), peak = run->ceilings.flops_per_ns;
+    double time_ns = trial_time_ns(winner), peak = run->ceilings.flops_per_ns;
     const char *speed = speed_beyond_memory(run, time_ns, arena), *warning = NULL;
     if (!speed && peak > 0 && run->task.work_flops > BEYOND_LIMIT * peak * time_ns &&
-        !has_faster_arithmetic(winner))
+        !has_faster_arithmetic(plan))
         speed = arena_printf(arena, "%.1f times the GPU's limit for arithmetic",
                              run->task.work_flops / time_ns / peak);
     if (speed)

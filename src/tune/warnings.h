@@ -9,7 +9,8 @@
 /* Each adds to the run's warnings, which live in the arena. */
 void warn_of_idle_parameters(const struct instance *instance, struct run *run, struct arena *arena);
 /* `plan` is the winner's, compiled. */
-void warn_of_impossible_speed(const struct plan *winner, struct run *run, struct arena *arena);
+void warn_of_impossible_speed(const struct trial *winner, const struct plan *plan, struct run *run,
+                              struct arena *arena);
 void warn_of_disturbed_results(struct run *run, struct arena *arena);
 bool warn_of_unused_shards(struct store *store, struct run *run, struct arena *arena, struct error *err);
 
