@@ -161,6 +161,10 @@ class Sustained(StandInCase):
         (page,) = json.loads(re.search(r'id="data">(.*?)</script>', self.read("page.html"))[1])["runs"]
         self.assertEqual([sorted(row[-1]) for row in page["rows"]], [["clock", "energy", "searchTime", "watts"]] * 3)
 
+        self.tune(self.file, "--objective", "energy", "--set", f"B={self.GOOD}", env={**POWER, "STANDIN_NAME": "New"})
+        more = re.search(r"on Stand-in GPU it takes (\S+)% more energy", self.gputune("compare", self.file).stdout)
+        self.assertAlmostEqual(float(more[1]), 100 * (run["energy_ratio"] - 1), 0)
+
     def test_with_no_counter_it_says_so(self):
         self.refused(self.file, "--objective", "energy", says="NVML has no energy counter for Stand-in GPU", status=3)
         alone = [self.file, "--set", f"B={self.GOOD}"]
