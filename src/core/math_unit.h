@@ -19,6 +19,9 @@ enum math_unit {
     FIRST_TENSOR_UNIT = MATH_FLOAT64_TENSOR,
 };
 
+/* No other architecture has wgmma. */
+enum { WGMMA_ARCH = 90 };
+
 /* As space files, the store and JSON have them. The first is empty, and a null follows the last. */
 extern const char *const math_unit_names[];
 

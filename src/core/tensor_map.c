@@ -4,8 +4,8 @@
 
 #include <inttypes.h>
 
-enum { BOX_LIMIT = 256, ELEMENT_STRIDE_LIMIT = 8 };
-static const int64_t DIM_LIMIT = INT64_C(1) << 32, STRIDE_LIMIT = INT64_C(1) << 40;
+enum { ELEMENT_STRIDE_LIMIT = 8 };
+static const int64_t STRIDE_LIMIT = INT64_C(1) << 40;
 
 /* In the order of CUtensorMapDataType. */
 static const struct tensor_map_type types[] = {
@@ -73,8 +73,8 @@ static const char *out_of_range(const char *key, const int64_t *sizes, uint32_t 
 
 static const char *broken_range(const struct tensor_map *map, struct arena *arena)
 {
-    const char *broken = out_of_range("dims", map->dims, map->rank, DIM_LIMIT, arena);
-    broken = broken ? broken : out_of_range("box", map->box, map->rank, BOX_LIMIT, arena);
+    const char *broken = out_of_range("dims", map->dims, map->rank, TENSOR_MAP_DIM_LIMIT, arena);
+    broken = broken ? broken : out_of_range("box", map->box, map->rank, TENSOR_MAP_BOX_LIMIT, arena);
     return broken ? broken
                   : out_of_range("element_strides", map->element_strides, map->rank, ELEMENT_STRIDE_LIMIT,
                                  arena);

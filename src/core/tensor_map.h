@@ -12,9 +12,11 @@ enum {
     TENSOR_MAP_BYTES = 128,
     TENSOR_MAP_ALIGNMENT = 64,
     TENSOR_MAP_RANK_LIMIT = 5,
+    TENSOR_MAP_BOX_LIMIT = 256,
     TENSOR_MAP_GRANULE = 16, /* bytes, of its address and its strides */
     FIRST_TENSOR_MAP_ARCH = 90,
 };
+#define TENSOR_MAP_DIM_LIMIT (INT64_C(1) << 32)
 
 /* Keys hold its bytes, so it has no padding. The first dimension is the one along which memory runs. */
 struct tensor_map {

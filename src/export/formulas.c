@@ -202,8 +202,8 @@ static bool require_valid_map(struct writer *writer, const struct tensor_map_spe
     struct tensor_map tuned;
     bool ok = tensor_map_build(map, &writer->entry->bindings, &tuned, writer->err), has_variable_dim = false;
     for (uint32_t i = 0; ok && i < map->rank; i++) {
-        ok = print_bounded(writer, map->dims[i], 1, INT64_C(1) << 32) &&
-             print_bounded(writer, map->box[i], 1, 256);
+        ok = print_bounded(writer, map->dims[i], 1, TENSOR_MAP_DIM_LIMIT) &&
+             print_bounded(writer, map->box[i], 1, TENSOR_MAP_BOX_LIMIT);
         has_variable_dim |= is_variable(writer, map->dims[i]);
         if (ok && i + 1 < map->rank &&
             (map->strides[i] ? is_variable(writer, map->strides[i]) : has_variable_dim))

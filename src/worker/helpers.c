@@ -65,7 +65,6 @@ struct plan helpers_plan(int64_t arch, struct arena *arena)
 
 struct plan helpers_tensor_plan(int64_t arch, enum math_unit unit, struct arena *arena)
 {
-    enum { WGMMA_ARCH = 90 };
     static const char *const path = "src/worker/gpu/tensor_kernel.cu";
     static const char *name = "gputune_tensor";
     struct plan plan = plan_of_units(1, arena);

@@ -1,7 +1,6 @@
 /* The tensor cores are near their peak, or near the lower one that mma.sync has on Hopper. */
 #include "explain/rules/rule.h"
 
-enum { WGMMA_ARCH = 90 };
 static const double BOUND = 0.7, BOUND_BY_WARP = 0.45;
 
 double rule_tensor_bound(const struct situation *situation, struct finding *finding)

@@ -243,14 +243,14 @@ static bool require_parameter(const struct reading *reading, const struct node *
     return spelling_suggest(&spelling, reading->err);
 }
 
-static bool has_named(const struct node *list, const char *name)
+static const struct node *find_named(const struct node *list, const char *name)
 {
     size_t count = 0;
     const struct node *items = node_items(list, &count);
     for (size_t i = 0; i < count; i++)
         if (node_find(&items[i], "name") && text_equal(node_find(&items[i], "name")->text, name))
-            return true;
-    return false;
+            return &items[i];
+    return NULL;
 }
 
 static bool is_parameter(const struct reading *reading, const char *name)
@@ -273,7 +273,7 @@ static bool declare_mapped_buffers(struct reading *reading, struct node *root)
     for (size_t i = 0; i < count; i++) {
         const struct node *of = node_find(node_find(&arguments[i], "tensor_map"), "of");
         if (!of || !text_is_name(of->text) || is_parameter(reading, of->text) ||
-            has_named(&buffers, of->text))
+            find_named(&buffers, of->text))
             continue;
         struct node *buffer = ARENA_PUSH(reading->arena, buffers.items, buffers.count);
         *buffer = (struct node){.kind = NODE_MAP, .text = "", .place = of->place};
@@ -307,11 +307,9 @@ static bool check_names(const struct reading *reading)
 
 static struct node given_entry(const struct reading *reading, const struct declaration *declared)
 {
-    size_t count = 0;
-    const struct node *given = node_items(node_find(reading->root, "arguments"), &count);
-    for (size_t i = 0; i < count; i++)
-        if (text_equal(node_find(&given[i], "name")->text, declared->name))
-            return given[i];
+    const struct node *given = find_named(node_find(reading->root, "arguments"), declared->name);
+    if (given)
+        return *given;
     /* A place tells an argument from the others, so each has its own. */
     struct node entry = {
         .kind = NODE_MAP, .text = "", .place = arena_text(reading->arena, reading->kernel_node->place)};
