@@ -88,9 +88,9 @@ static bool open_session(struct live_tuning *live, struct error *err)
 static bool search(struct live_tuning *live, struct error *err)
 {
     const struct live_request *request = live->request;
-    const struct tuning_request tuning = {&live->context,   &live->settings, live->spec,
-                                          live->session,    live->store,     {report_progress, live},
-                                          live->started_ns, &live->arena};
+    const struct tuning_request tuning = {&live->context,   &live->settings,      live->spec,
+                                          live->session,    live->store,          {report_progress, live},
+                                          live->started_ns, .arena = &live->arena};
     live->tuning = tuning_new(&tuning, request->call->problem, err);
     live->sharing = (struct sharing){&live->kernel->interface, request->call, live->settings.session.device,
                                      request->reference, .user = request->user};

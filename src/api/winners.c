@@ -67,6 +67,20 @@ static void note_failure(void *context, struct trial *trial)
             failure_key(reading->spec, reading->run->task.problem, trial->values));
 }
 
+static bool add_fallbacks(struct reading *reading, bool has_reference, struct error *err)
+{
+    struct winners *winners = reading->winners;
+    struct trials companions;
+    if (!store_list_companions(reading->catalog.store, reading->run, &winners->arena, &companions, err))
+        return false;
+    for (const struct trial *trial = companions.items; trial < companions.items + companions.count; trial++)
+        if (!disqualified_where(reading->catalog.disqualified, reading->run, trial->values) &&
+            is_among_chosen(reading->spec, trial->values))
+            *ARENA_PUSH(&winners->arena, winners->items, winners->count) = (struct stored_winner){
+                reading->run, trial, .is_fallback = true, .has_reference = has_reference};
+    return true;
+}
+
 static bool add_run(struct reading *reading, struct error *err)
 {
     struct winners *winners = reading->winners;
@@ -84,7 +98,7 @@ static bool add_run(struct reading *reading, struct error *err)
     if (best && !run->row.has_lost_winner && is_among_chosen(reading->spec, best->values))
         *ARENA_PUSH(&winners->arena, winners->items, winners->count) =
             (struct stored_winner){run, best, .has_reference = has_reference};
-    return true;
+    return add_fallbacks(reading, has_reference, err);
 }
 
 static bool add_runs(struct reading *reading, int64_t space_id, struct error *err)
@@ -125,8 +139,9 @@ bool winners_read_images(struct winners *winners, const char *db, struct stored_
     if (winner->has_images)
         return true;
     struct store *store = store_open(db, STORE_READ, err);
-    winner->has_images = store && store_load_winner(store, winner->run, &winners->arena, &winner->images,
-                                                    &winner->image_count, err);
+    winner->has_images =
+        store && store_load_code(store, winner->run, winner->is_fallback ? winner->trial->values : NULL,
+                                 &winners->arena, &winner->images, &winner->image_count, err);
     store_close(store);
     return winner->has_images;
 }
@@ -203,6 +218,8 @@ static int best_first(const void *left, const void *right)
     const struct ranked_winner *a = left, *b = right;
     if (a->is_tuned != b->is_tuned)
         return b->is_tuned - a->is_tuned;
+    if (a->winner->is_fallback != b->winner->is_fallback)
+        return a->winner->is_fallback - b->winner->is_fallback;
     if (a->gpu_gap != b->gpu_gap)
         return a->gpu_gap < b->gpu_gap ? -1 : 1;
     if (a->size_ratio != b->size_ratio)
@@ -238,7 +255,8 @@ struct ranked_winner *winners_rank(const struct winners *winners, const struct w
         const int64_t gap = gpu_gap(wanted, task, alignments);
         const bool was_checked =
             !run_has_weak_check(winner->run) && winner->has_reference == wanted->has_reference;
-        const bool is_tuned = !gap && was_checked && has_equal_entries(wanted, task, wanted->key_entries);
+        const bool is_tuned = !gap && !winner->is_fallback && was_checked &&
+                              has_equal_entries(wanted, task, wanted->key_entries);
         ranked[(*count)++] = (struct ranked_winner){winner, is_tuned, gap, size_ratio(wanted, task)};
     }
     qsort(ranked, *count, sizeof *ranked, best_first);

@@ -8,6 +8,7 @@
 struct stored_winner {
     const struct run *run;
     const struct trial *trial;
+    bool is_fallback;   /* it did not win, and serves only where no winner is valid */
     bool has_reference; /* it was checked against the caller's function */
     bool has_images;    /* they are read when it is first wanted */
     struct stored_image *images;

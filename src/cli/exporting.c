@@ -1,6 +1,10 @@
 #include "cli/exporting.h"
 
 #include "base/file.h"
+#include "export/losses.h"
+
+#include <stdio.h>
+#include <unistd.h>
 
 /* A slip such as `--format source -o kernel.cu` must not cost the user their kernel. */
 static bool check_not_an_input(struct invocation *invocation, struct store *store,
@@ -22,11 +26,16 @@ static bool check_not_an_input(struct invocation *invocation, struct store *stor
                                        "from the host code, or with -include");
 }
 
+static bool is_file(const char *path)
+{
+    return path && !text_equal(path, "-");
+}
+
 static bool deliver(struct invocation *invocation, struct store *store, const struct entries *entries,
                     const struct buf *text, bool of_winners, const char *path)
 {
     invocation_warn(&entries->notes);
-    if (!path || text_equal(path, "-")) {
+    if (!is_file(path)) {
         buf_add(&invocation->out, text->data, text->size);
         return true;
     }
@@ -34,8 +43,12 @@ static bool deliver(struct invocation *invocation, struct store *store, const st
         !file_replace(path, text->data, text->size, invocation->err))
         return false;
     size_t count = of_winners ? entries->count : entries->run_count;
-    invocation_note("", arena_printf(&invocation->arena, "Wrote %s, with %zu %s%s", path, count,
-                                     of_winners ? "winner" : "run", plural(count)));
+    const char *fallbacks = of_winners && entries->fallback_count
+                                ? arena_printf(&invocation->arena, " and %zu fallback%s",
+                                               entries->fallback_count, plural(entries->fallback_count))
+                                : "";
+    invocation_note("", arena_printf(&invocation->arena, "Wrote %s, with %zu %s%s%s", path, count,
+                                     of_winners ? "winner" : "run", plural(count), fallbacks));
     return true;
 }
 
@@ -57,16 +70,48 @@ static bool check_suits(const struct export_format *format, const struct spec *s
     return error_hint(err, "use --format patch");
 }
 
+static bool choose_entries(struct entries *entries, const struct export_request *request,
+                           struct dispatch *dispatch, struct error *err)
+{
+    const struct export_settings *settings = &request->settings;
+    if (!settings->max_entries && !text_equal(request->format, "header"))
+        return true;
+    if (!entries->count || entries->spec->program)
+        return error_set(err, ERROR_ANSWER,
+                         "--max-entries needs the winners of a kernel that gputune has tuned");
+    return dispatch_choose(entries, (struct dispatch_settings){settings->max_entries, settings->embed},
+                           dispatch, err);
+}
+
+/* Standard output is the header's, unless that goes to a file. */
+static void print_losses(struct invocation *invocation, const struct dispatch *dispatch, const char *path)
+{
+    const struct style style = style_for(STDERR_FILENO);
+    struct buf text = {0};
+    if (is_file(path))
+        losses_print(dispatch, &invocation->style, &invocation->out);
+    else
+        losses_print(dispatch, &style, &text);
+    fputs(buf_text(&text), stderr);
+    buf_free(&text);
+}
+
 bool export_from(struct invocation *invocation, struct store *store, const struct export_request *request)
 {
     const struct export_format *format =
         export_find_format(request->format, &invocation->arena, invocation->err);
+    struct export_settings settings = request->settings;
     struct entries entries = {0};
+    struct dispatch dispatch = {0};
     struct buf text = {0};
+    settings.dispatch = &dispatch;
     bool ok = format && gather(&entries, store, &request->selection, format->needs_winner, invocation->err) &&
               check_suits(format, entries.spec, invocation->err) &&
-              format->write(&entries, &request->settings, &text, invocation->err) &&
+              choose_entries(&entries, request, &dispatch, invocation->err) &&
+              format->write(&entries, &settings, &text, invocation->err) &&
               deliver(invocation, store, &entries, &text, format->needs_winner, request->path);
+    if (ok && format->needs_winner)
+        print_losses(invocation, &dispatch, request->path);
     buf_free(&text);
     entries_free(&entries);
     return ok;

@@ -43,6 +43,11 @@ static const struct flag flags[] = {
                               "only results at this problem size, with commas between several; repeatable"},
     [FLAG_BUDGET] = {"budget", &duration_parser, .argument = "TIME", .fallback = "60s",
                      .help = "stop searching after this long, at each size"},
+    [FLAG_TOTAL_BUDGET] = {"total-budget", &duration_parser, .argument = "TIME",
+                           .help = "share this much time among all the sizes"},
+    [FLAG_REPLAY_BUDGET] = {"budget", &duration_parser, .argument = "TIME",
+                            .help =
+                                "stop after this long on a simulated clock; it needs a column compile_ms"},
     [FLAG_MAX_EVALS] = {"max-evals", &count_parser, .argument = "N",
                         .help = "stop searching after this many variants"},
     [FLAG_STRATEGY] =
@@ -89,6 +94,10 @@ static const struct flag flags[] = {
              "also time the winner and the baseline as nvcc builds them, as --header does if it finds nvcc"},
     [FLAG_TOP] = {"top", &count_parser, .argument = "N", .fallback = "10",
                   .help = "how many rows the table shows"},
+    [FLAG_MAX_ENTRIES] = {"max-entries", &count_parser, .argument = "K",
+                          .help = "keep only the K variants that serve all sizes best, on each GPU"},
+    [FLAG_ALL_SHAPES] = {"all-shapes", &switch_parser,
+                         .help = "list every shape at which the kernel is launched as a problem"},
     [FLAG_DB] = {"db", &text_parser, .argument = "FILE", .find_fallback = store_default_path,
                  .help = "the store; otherwise $GPUTUNE_DB, or ./gputune.db"},
     [FLAG_OUTPUT] = {"output", &text_parser, .letter = 'o', .argument = "FILE", .help = "where to write"},

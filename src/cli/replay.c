@@ -14,6 +14,7 @@ struct replay_options {
 static const struct option_row rows[] = {
     {FLAG_STRATEGY, MEMBER(settings.strategy)},
     {FLAG_MAX_EVALS, MEMBER(settings.max_evals)},
+    {FLAG_REPLAY_BUDGET, MEMBER(settings.budget_ns)},
     {FLAG_SEED, MEMBER(settings.seed), .help = "the seed of the search's order"},
     {FLAG_JOBS, MEMBER(settings.pending),
      .help = "keep this many results pending, as that many compilers do; one unless given"},
@@ -53,7 +54,9 @@ const struct command command_replay = {
     .details = "Reads a CSV, a T4 file or a Kernel Tuner cache, gzipped or not, and searches its rows as if "
                "they were being "
                "measured. The same seed gives the same search. With --jobs N, N results are pending at a "
-               "time, as with N compilers.\n\ngputune replay gemm.csv --max-evals 100 --seed 3",
+               "time, as with N compilers. With --budget, each row takes its compile_ms on a simulated "
+               "clock.\n\ngputune replay gemm.csv --max-evals 100 --seed 3\ngputune replay convolution.csv "
+               "--budget 10s --jobs 16",
     .options = {rows, COUNT_OF(rows), sizeof(struct replay_options)},
     .least_operands = 1,
     .most_operands = 1,

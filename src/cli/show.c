@@ -55,7 +55,7 @@ static bool dump_winner(struct invocation *invocation, const struct show_options
     bool is_only = entries->run_count == 1;
     const char *name = text_to_name(arena, is_only ? run->task.space : full_name(entries, &run->task, arena));
     bool ok =
-        store_load_winner(store, run, arena, &images, &count, invocation->err) &&
+        store_load_code(store, run, NULL, arena, &images, &count, invocation->err) &&
         (count || !is_only ||
          error_set(invocation->err, ERROR_ANSWER, "nothing to dump: the store has no code of a winner")) &&
         folder_make(options->dump, invocation->err);

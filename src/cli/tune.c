@@ -33,6 +33,7 @@ static const struct option_row rows[] = {
     {FLAG_DEVICES, MEMBER(devices)},
     {FLAG_SET, MEMBER(sets)},
     {FLAG_BUDGET, MEMBER(settings.search.budget_ns)},
+    {FLAG_TOTAL_BUDGET, MEMBER(settings.total_budget_ns)},
     {FLAG_MAX_EVALS, MEMBER(settings.search.max_evals)},
     {FLAG_STRATEGY, MEMBER(settings.search.strategy)},
     {FLAG_SEED, MEMBER(settings.search.seed)},
@@ -206,6 +207,8 @@ static bool open_slots(struct tune_command *tune)
         !apply_wishes(invocation, spec, &options->settings.search) || !take_place(tune) ||
         !decide_on_nvcc(tune, spec))
         return false;
+    if (options->settings.total_budget_ns && !arguments_have(&invocation->arguments, "budget"))
+        options->settings.search.budget_ns = options->settings.total_budget_ns;
     if (options->header && !file_check_writable(options->header, invocation->err))
         return false;
     signals_watch(&invocation->context);
@@ -298,8 +301,8 @@ static bool conclude(struct tune_command *tune)
 /* A whole run and a whole build get longer than a launch and a compilation do. */
 static bool adapt_to_program(struct invocation *invocation, struct tune_options *options)
 {
-    static const char *const for_kernels[] = {"l2",    "timing", "objective", "sanitize",
-                                              "shard", "header", "embed",     "with-nvcc"};
+    static const char *const for_kernels[] = {"l2",     "timing", "objective", "sanitize",    "shard",
+                                              "header", "embed",  "with-nvcc", "total-budget"};
     struct session_settings *session = &options->settings.session;
     for (size_t i = 0; i < COUNT_OF(for_kernels); i++)
         if (arguments_have(&invocation->arguments, for_kernels[i]))

@@ -56,6 +56,24 @@ const struct image *compilation_failure(const struct compilation *compilation)
     return NULL;
 }
 
+uint64_t compilation_time_ns(const struct compilation *compilation)
+{
+    struct map seen = {0};
+    uint64_t time_ns = 0;
+    for (const struct wanted_image *image = compilation->images;
+         image < compilation->images + compilation->count; image++)
+        if (map_add(&seen, key_of_number((uintptr_t)image->job)))
+            time_ns += (*image->destination)->compile_ns;
+    map_free(&seen);
+    return time_ns;
+}
+
+void compilation_abandon(struct compilation *compilation, struct pool *pool)
+{
+    for (size_t i = 0; i < compilation->count; i++)
+        pool_abandon(pool, compilation->images[i].job);
+}
+
 void compilation_release(struct compilation *compilation, struct pool *pool)
 {
     for (size_t i = 0; i < compilation->count; i++)

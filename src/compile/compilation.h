@@ -22,6 +22,10 @@ bool compilation_is_ready(struct compilation *compilation, struct pool *pool);
 bool compilation_wait(struct compilation *compilation, struct pool *pool, struct error *err);
 /* Of a ready compilation: the first image that was not built, or null. */
 const struct image *compilation_failure(const struct compilation *compilation);
+/* Of a ready compilation: the time that its images took, less any that came from the cache. */
+uint64_t compilation_time_ns(const struct compilation *compilation);
+/* Has the release stop its compilers. */
+void compilation_abandon(struct compilation *compilation, struct pool *pool);
 /* The images may be gone after this. */
 void compilation_release(struct compilation *compilation, struct pool *pool);
 

@@ -41,7 +41,18 @@ static void describe(struct compiling *compiling)
     }
 }
 
-static bool compile(struct compiling *compiling, struct error *err)
+static bool take_shared_ptx(struct compiling *compiling, struct error *err)
+{
+    (void)err;
+    const struct image *shared = compiling->shared_ptx;
+    compiling->image->built = true;
+    compiling->image->ptx = shared->ptx;
+    for (size_t i = 0; i < shared->kernel_count; i++)
+        texts_add(&compiling->symbols, compiling->arena, shared->kernels[i].symbol);
+    return true;
+}
+
+static bool run_backend(struct compiling *compiling, struct error *err)
 {
     static backend *const backends[] = {
         [COMPILER_NVRTC] = compile_with_nvrtc,
@@ -49,11 +60,24 @@ static bool compile(struct compiling *compiling, struct error *err)
         [COMPILER_PTX] = compile_ptx,
         [COMPILER_CUBIN] = compile_cubin,
     };
+    const struct unit *unit = compiling->unit;
+    backend *const own = backends[unit->source->compiler];
+    bool fits = true;
+    if (compiling->shared_ptx && !unit->ptx_only)
+        return compile_through_ptx(compiling, take_shared_ptx, err);
+    if (unit->rewriting)
+        return compile_through_ptx(compiling, own, err);
+    if (unit->hints.may_not_fit && !screen_for_fit(compiling, own, &fits, err))
+        return false;
+    return !fits || own(compiling, err);
+}
+
+static bool compile(struct compiling *compiling, struct error *err)
+{
     struct image *image = compiling->image;
     uint64_t start = clock_ns();
     image->log = image->ptx = "";
-    backend *const own = backends[compiling->unit->source->compiler];
-    if (!(compiling->unit->rewriting ? compile_rewritten(compiling, own, err) : own(compiling, err)))
+    if (!run_backend(compiling, err))
         return false;
     image->compile_ns = clock_ns() - start;
     if (compiling->unit->source->compiler == COMPILER_CUBIN)
@@ -72,12 +96,18 @@ static bool answer(const struct buf *request)
     struct wire in = wire_reader(request->data, request->size, &arena), out = {0};
     struct toolchain toolchain = {0};
     struct unit unit = {0};
-    struct image image = {0};
+    struct image image = {0}, shared_ptx = {0};
+    bool has_ptx = false;
     struct compiling compiling = {.toolchain = &toolchain, .unit = &unit, .arena = &arena, .image = &image};
     struct error err = {0};
     wire_toolchain(&in, &toolchain);
     wire_text(&in, &compiling.folder);
     wire_unit(&in, &unit);
+    WIRE(&in, has_ptx);
+    if (has_ptx) {
+        wire_image(&in, &shared_ptx);
+        compiling.shared_ptx = &shared_ptx;
+    }
     if (toolchain.fallback_arch && unit.arch > toolchain.fallback_arch) {
         unit.arch = toolchain.fallback_arch;
         unit.arch_suffix = '\0';

@@ -78,14 +78,20 @@ static const char *hint_for(const struct compiling *compiling, enum cause cause)
     return "check the space file's `options`";
 }
 
-/* NVRTC 13 leaves ptxas's error for too much static shared memory out of its log. */
-static const char *unlogged_error(struct arena *arena, const char *log)
+unsigned long log_excess_shared_bytes(const char *log)
 {
     const char *end = strstr(log, " bytes smem"), *digits = end;
     while (digits && digits > log && isdigit((unsigned char)digits[-1]))
         digits--;
     unsigned long bytes = digits ? strtoul(digits, NULL, 10) : 0;
-    return bytes > STATIC_SHARED_LIMIT
+    return bytes > STATIC_SHARED_LIMIT ? bytes : 0;
+}
+
+/* NVRTC 13 leaves ptxas's error for too much static shared memory out of its log. */
+static const char *unlogged_error(struct arena *arena, const char *log)
+{
+    unsigned long bytes = log_excess_shared_bytes(log);
+    return bytes
                ? arena_printf(arena,
                               "%lu bytes of static shared memory; the limit is %d, and more must be dynamic",
                               bytes, STATIC_SHARED_LIMIT)

@@ -6,5 +6,7 @@
 
 /* Sets the unbuilt image's reason, hint and source_at_fault. */
 void explain_failure(struct compiling *compiling);
+/* The static shared memory that ptxas reports, if that is over the limit; otherwise zero. */
+unsigned long log_excess_shared_bytes(const char *log);
 
 #endif

@@ -21,6 +21,7 @@ uint32_t pool_size(const struct pool *pool);
 
 struct pool_counts {
     size_t backlog;    /* jobs queued or running */
+    size_t waiting;    /* jobs that wait for the PTX that one of those makes */
     size_t held;       /* jobs, done or not, that someone holds */
     uint64_t compiled; /* cache hits and gputune's own kernels aside */
     uint64_t busy_ns;  /* the compilers' time, summed */
@@ -36,8 +37,12 @@ bool pool_wait(struct pool *pool, uint64_t *finished_seen, struct error *err);
 
 /* Holds the unit's job until pool_release. */
 struct job *pool_submit(struct pool *pool, const struct unit *unit) NEVER_NULL;
+/* Has it compiled when a compiler has nothing else to do, unless the pool is quietened first. */
+void pool_compile_ahead(struct pool *pool, const struct unit *unit);
 /* Null until it is done. */
 const struct image *pool_image(struct pool *pool, const struct job *job);
+/* Has its compiler stopped once nobody holds it. Otherwise that goes on, for the cache. */
+void pool_abandon(struct pool *pool, struct job *job);
 void pool_release(struct pool *pool, struct job *job);
 
 #endif

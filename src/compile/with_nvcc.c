@@ -6,6 +6,8 @@
 #include "source/ptx.h"
 #include "source/signature.h"
 
+#include <string.h>
+
 enum { OUTPUT_LIMIT = 256 << 20 };
 
 #define ADDRESS_PREFIX "gputune_kernel_"
@@ -67,6 +69,15 @@ static bool build(struct compiling *compiling, struct error *err)
            (!links || run(compiling, "-dlink -cubin kernel.cubin -o linked.cubin -lcudadevrt", err)) &&
            (ptx_only || read_output(compiling, links ? "linked.cubin" : "kernel.cubin", &image->code,
                                     &image->code_size, err));
+}
+
+bool assemble_with_nvcc(struct compiling *compiling, struct error *err)
+{
+    struct image *image = compiling->image;
+    return file_replace_unsynced(path_join(compiling->arena, compiling->folder, "kernel.ptx"), image->ptx,
+                                 strlen(image->ptx), err) &&
+           run(compiling, "-cubin -Xptxas=-v kernel.ptx -o kernel.cubin", err) &&
+           read_output(compiling, "kernel.cubin", &image->code, &image->code_size, err);
 }
 
 /* The one kernel that has this name, or else this name without its namespaces and template arguments. Null if

@@ -16,6 +16,7 @@ struct recorded {
     const struct value *values;
     enum outcome outcome;
     double time_ns; /* positive if it is ok */
+    double compile_ns;
 };
 
 struct recording {
@@ -25,6 +26,7 @@ struct recording {
     struct texts names;
     struct recorded *rows;
     size_t count;
+    bool has_compile_times;
     bool interrupted;       /* the file stops short, as a tuner that was killed leaves it */
     bool ends_in_best_time; /* a CSV file does, with no line end: the mark of a cut, or of typing */
 };

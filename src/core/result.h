@@ -16,6 +16,11 @@ enum outcome {
     OUTCOME_COUNT,
 };
 const char *outcome_name(enum outcome outcome) NEVER_NULL;
+/* Whether it shows a fault in the variant, which then cannot win at any size. */
+static inline bool outcome_disqualifies(enum outcome outcome)
+{
+    return outcome == OUTCOME_WRONG || outcome == OUTCOME_CRASHED;
+}
 /* An unknown name is read as a skip. */
 enum outcome outcome_parse(const char *name);
 

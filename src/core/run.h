@@ -107,10 +107,11 @@ struct runs {
 
 struct progress {
     enum phase phase;
-    uint64_t done, total; /* the total is zero if unknown */
-    double fraction;      /* of the search, by variants or by the budget, whichever is further on */
-    uint64_t elapsed_ns;  /* of the search */
-    double best_ns;       /* infinity until one has passed */
+    uint64_t shape, shape_count; /* from one; zero if there is only one */
+    uint64_t done, total;        /* the total is zero if unknown */
+    double fraction;             /* of the search, by variants or by the budget, whichever is further on */
+    uint64_t elapsed_ns;         /* of the search */
+    double best_ns;              /* infinity until one has passed */
 };
 
 #endif

@@ -16,6 +16,7 @@ struct trial {
     bool is_baseline;
     bool is_new;       /* its result is this run's, and worth keeping for the next */
     bool is_unvouched; /* the GPU has not been looked at since it was timed, so it is stored as disturbed */
+    uint64_t build_ns; /* what building it took; zero if that is unknown or was cached. It is not stored */
     uint64_t found_ns; /* since the run began */
     struct estimate final; /* of its cost, in ns or nJ; no samples unless it was in the final round */
 };

@@ -78,6 +78,29 @@ bool unit_needs_linking(const struct unit *unit)
     return false;
 }
 
+bool option_is_for_assembler(const char *option)
+{
+    static const char *const prefixes[] = {
+        "-Xptxas=", "--ptxas-options=", "-maxrregcount=", "--maxrregcount="};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (text_starts(option, prefixes[i]))
+            return true;
+    return false;
+}
+
+struct unit unit_without_assembling(const struct unit *unit, struct arena *arena)
+{
+    struct unit part = *unit;
+    part.options = (struct texts){0};
+    for (size_t i = 0; i < unit->options.count; i++)
+        if (!option_is_for_assembler(unit->options.items[i]))
+            texts_add(&part.options, arena, unit->options.items[i]);
+    part.ptx_only = true;
+    part.rewriting = NULL;
+    part.hints = (struct unit_hints){0};
+    return part;
+}
+
 bool option_suits_nvcc(const char *option)
 {
     static const char *const only_nvrtc[] = {DEFAULT_TO_DEVICE_OPTION,
@@ -146,6 +169,7 @@ void wire_unit(struct wire *wire, struct unit *unit)
     WIRE(wire, source->digest);
     wire_unit_settings(wire, unit);
     wire_rewriting(wire, &unit->rewriting);
+    WIRE(wire, unit->hints);
 }
 
 static void wire_kernel(struct wire *wire, struct kernel *kernel)

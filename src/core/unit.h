@@ -55,6 +55,12 @@ static inline bool macro_is_constant(struct macro macro)
     return text_starts(macro.name, CONSTANT_MACRO_PREFIX);
 }
 
+/* Ways to save time. They change no machine code, so no key has them, and no copy. */
+struct unit_hints {
+    bool shares_ptx; /* with other units, which differ only in their rewrites and their assembler's options */
+    bool may_not_fit; /* it is likely to have too much static shared memory */
+};
+
 struct unit {
     const struct source *source;
     struct macro *macros;
@@ -66,6 +72,7 @@ struct unit {
     char arch_suffix;                  /* 'a', 'f' or zero */
     bool ptx_only;                     /* leave machine code to the driver */
     const struct rewriting *rewriting; /* of its one kernel; null for none */
+    struct unit_hints hints;
 };
 
 /* The text to compile. */
@@ -74,6 +81,10 @@ void unit_render(const struct unit *unit, struct buf *out);
 void unit_render_rest(const struct unit *unit, struct buf *out);
 /* Whether it is relocatable code, which must be linked before it can be loaded. */
 bool unit_needs_linking(const struct unit *unit);
+/* Whether only ptxas reads it. */
+bool option_is_for_assembler(const char *option);
+/* The part of it that ends with PTX. */
+struct unit unit_without_assembling(const struct unit *unit, struct arena *arena);
 /* False for the options that only NVRTC takes, and that nvcc does not need. */
 bool option_suits_nvcc(const char *option);
 /* The image key. `toolchain` is the key of the compilers' versions. */
@@ -111,7 +122,7 @@ struct image {
     struct texts symbols;   /* in the unit's order; null where absent */
     struct texts variables; /* the linked names of the __device__ variables that its code uses */
     const char *ptx, *log;
-    uint64_t compile_ns;
+    uint64_t compile_ns; /* zero if it came from the cache */
 };
 
 /* Whether the variable with this linked name is one of the unit's symbols. */

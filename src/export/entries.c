@@ -308,7 +308,7 @@ static void note_doubts(struct entries *entries, const struct entry *entry)
     const char *const doubts[] = {
         run_has_weak_check(run) ? WEAK_CHECK_NOTE : NULL,
         run->row.has_lost_winner ? run->warnings.items[run->warnings.count - 1] : NULL,
-        entry->ranking.best->result.disturbed || run->coverage.was_disturbed
+        entry->trial->result.disturbed || run->coverage.was_disturbed
             ? "the GPU was disturbed while this was tuned; tune again when it is quiet"
             : NULL,
     };
@@ -355,13 +355,27 @@ static uint32_t alignment_needed(const char *ptx, struct arena *arena)
     return bytes;
 }
 
+void entry_describe(struct entry *entry, struct arena *arena)
+{
+    const struct task *task = &entry->run->task;
+    const struct ranking ranking = ranking_of(&entry->run->trials, arena);
+    entry->speedup = entry->trial == ranking.best ? ranking.speedup : 0;
+    /* With no code to read, all that is known is the alignment that it was checked at. */
+    entry->widest_access = entry->image_count ? 0 : BUFFER_ALIGNMENT;
+    for (size_t i = 0; i < entry->image_count; i++)
+        entry->widest_access = MAX(entry->widest_access, alignment_needed(entry->images[i].ptx, arena));
+    entry->bindings = (struct bindings){entry->trial->values, task->problem, &task->target, 0};
+    entry->target_name = entry->gpu_name = text_to_name(arena, task->target.name);
+    for (size_t i = 0; i < task->problem_names.count; i++)
+        entry->target_name = arena_printf(arena, "%s_%s%s", entry->target_name, task->problem_names.items[i],
+                                          text_to_name(arena, value_format_c(arena, task->problem[i])));
+}
+
 static bool add_entry(struct entries *entries, struct store *store, const struct run *run, struct error *err)
 {
     struct arena *arena = &entries->arena;
-    struct entry entry = {.run = run,
-                          .ranking = ranking_of(&run->trials, arena),
-                          .gpu_name = text_to_name(arena, run->task.target.name)};
-    if (!entry.ranking.best) {
+    struct entry entry = {.run = run, .trial = ranking_of(&run->trials, arena).best};
+    if (!entry.trial) {
         texts_add(&entries->notes, arena,
                   arena_printf(arena, "left out %s %s: no variant passed", run->task.target.name,
                                task_problem_text(&run->task, arena)));
@@ -370,19 +384,10 @@ static bool add_entry(struct entries *entries, struct store *store, const struct
     if (run->task.problem_names.count != entries->spec->scope.problem.count ||
         run->trials.parameter_names.count != entries->spec->scope.parameters.count)
         return error_set(err, ERROR_INPUT, "the store is damaged: a run does not fit its space file");
-    if (!store_load_winner(store, run, arena, &entry.images, &entry.image_count, err))
+    if (!store_load_code(store, run, NULL, arena, &entry.images, &entry.image_count, err))
         return false;
-    /* With no code to read, all that is known is the alignment that it was checked at. */
-    entry.widest_access = entry.image_count ? 0 : BUFFER_ALIGNMENT;
-    for (size_t i = 0; i < entry.image_count; i++)
-        entry.widest_access = MAX(entry.widest_access, alignment_needed(entry.images[i].ptx, arena));
+    entry_describe(&entry, arena);
     note_doubts(entries, &entry);
-    entry.bindings = (struct bindings){entry.ranking.best->values, run->task.problem, &run->task.target, 0};
-    entry.target_name = entry.gpu_name;
-    for (size_t i = 0; i < run->task.problem_names.count; i++)
-        entry.target_name =
-            arena_printf(arena, "%s_%s%s", entry.target_name, run->task.problem_names.items[i],
-                         text_to_name(arena, value_format_c(arena, run->task.problem[i])));
     *ARENA_PUSH(arena, entries->items, entries->count) = entry;
     return true;
 }

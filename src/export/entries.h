@@ -1,4 +1,5 @@
-/* Gathers the stored runs that a command shows or exports. An entry is one winner, for one GPU and problem.
+/* Gathers the stored runs that a command shows or exports. An entry is one variant, for one GPU and problem:
+ * the winner there, unless dispatch.h chooses otherwise.
  */
 #ifndef EXPORT_ENTRIES_H
 #define EXPORT_ENTRIES_H
@@ -21,7 +22,8 @@ struct selection {
 
 struct entry {
     const struct run *run;
-    struct ranking ranking;
+    const struct trial *trial; /* in that run */
+    double speedup;            /* over the baseline; zero unless it won */
     struct bindings bindings;
     const char *target_name; /* as in NVIDIA_H200_bytes8388608 */
     const char *gpu_name;    /* as in NVIDIA_H200 */
@@ -30,6 +32,8 @@ struct entry {
     uint32_t widest_access; /* of its code to global memory, in bytes */
 };
 
+/* Fills in the rest from its run, its trial and its images. */
+void entry_describe(struct entry *entry, struct arena *arena);
 /* False if the winner does not rewrite this step's kernel. */
 bool entry_conditions(const struct entry *entry, const char *step, struct arena *arena,
                       struct conditions *conditions);
@@ -43,8 +47,8 @@ struct entries {
     struct run *runs;
     size_t run_count;
     struct entry *items;
-    size_t count;
-    struct texts notes; /* for the user */
+    size_t count, fallback_count; /* the fallbacks follow the others */
+    struct texts notes;           /* for the user */
 };
 
 /* The run that counts for each task, finished or not. Fills only the runs. */

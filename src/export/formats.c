@@ -1,6 +1,7 @@
 #include "export/formats.h"
 
 #include "export/header.h"
+#include "export/losses.h"
 #include "export/patch.h"
 #include "export/winner.h"
 #include "formats/write_csv.h"
@@ -14,7 +15,7 @@ static bool write_header(struct entries *entries, const struct export_settings *
         note_shared_macros(entries);
         note_written_parameters(entries);
     }
-    return header_write(entries, settings->embed, out, err);
+    return header_write(entries, settings->dispatch, settings->embed, out, err);
 }
 
 static bool write_source(struct entries *entries, const struct export_settings *settings, struct buf *out,
@@ -42,8 +43,11 @@ static bool write_patch(struct entries *entries, const struct export_settings *s
 static bool write_json(struct entries *entries, const struct export_settings *settings, struct buf *out,
                        struct error *err)
 {
-    (void)settings, (void)err;
-    records_print(records_runs(entries->runs, entries->run_count), out);
+    (void)err;
+    json_t *json = records_runs(entries->runs, entries->run_count);
+    if (settings->max_entries)
+        json_object_set_new(json, "dispatch", losses_json(settings->dispatch));
+    records_print(json, out);
     return true;
 }
 

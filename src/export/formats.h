@@ -2,11 +2,13 @@
 #ifndef EXPORT_FORMATS_H
 #define EXPORT_FORMATS_H
 
-#include "export/entries.h"
+#include "export/dispatch.h"
 
 struct export_settings {
-    bool embed;       /* the header holds the winners' machine code */
-    const char *step; /* whose source or flags to write; may be null */
+    bool embed;                      /* the header holds the winners' machine code */
+    uint64_t max_entries;            /* for each GPU; zero for no limit */
+    const struct dispatch *dispatch; /* set it once that is chosen */
+    const char *step;                /* whose source or flags to write; may be null */
 };
 
 struct export_format {

@@ -231,7 +231,7 @@ static bool add_launch(struct writer *writer, const struct step_spec *step)
         !require_valid_maps(writer, step->arguments, step->argument_count))
         return false;
     const struct target *target = &writer->entry->run->task.target;
-    int64_t shared_limit = target->max_shared - writer->entry->ranking.best->result.static_shared_bytes;
+    int64_t shared_limit = target->max_shared - writer->entry->trial->result.static_shared_bytes;
     const char *cooperative =
         step->cooperative && !writer->disabled ? print(writer, expr_print_c_truth, step->cooperative) : "0";
     return add(writer,

@@ -1,6 +1,7 @@
 #include "export/header.h"
 
 #include "base/version.h"
+#include "export/header_choice.h"
 #include "export/header_embed.h"
 #include "export/header_lookup.h"
 #include "export/header_macros.h"
@@ -73,7 +74,9 @@ static void write_opening(struct header *header, const struct c_printer *printer
                                                  ". Do not edit.",
                                                  header->spec->name));
     for (size_t i = 0; i < header->count; i++) {
-        buf_puts(header->out, " *\n");
+        buf_puts(header->out, i < header->target_count
+                                  ? " *\n"
+                                  : " *\n * A fallback, for sizes at which no other entry is valid:\n");
         winner_describe(header->entries[i].winner.entry, header->arena, header->out);
     }
     header_put(header, " */\n#ifndef @_TUNED_H_\n#define @_TUNED_H_\n\n"
@@ -85,10 +88,15 @@ static void write_opening(struct header *header, const struct c_printer *printer
     expr_print_c_helpers(printer, arena_printf(header->arena, "%s_INLINE_", header->upper), "0", header->out);
 }
 
-bool header_write(struct entries *entries, bool embed, struct buf *out, struct error *err)
+bool header_write(struct entries *entries, const struct dispatch *dispatch, bool embed, struct buf *out,
+                  struct error *err)
 {
-    struct header header = {
-        .spec = entries->spec, .arena = &entries->arena, .count = entries->count, .out = out};
+    struct header header = {.spec = entries->spec,
+                            .arena = &entries->arena,
+                            .dispatch = dispatch,
+                            .count = entries->count + entries->fallback_count,
+                            .target_count = entries->count,
+                            .out = out};
     choose_prefix(&header);
     choose_sizes(&header, entries);
 
@@ -108,6 +116,7 @@ bool header_write(struct entries *entries, bool embed, struct buf *out, struct e
     header_put(&header, "\n#ifndef __CUDACC_RTC__\n");
     header_write_table(&header);
     header_write_lookup(&header);
+    header_write_choice(&header);
     header_put(&header, "#endif\n");
     if (embed && !header_write_embedded(&header, &entries->notes, err))
         return false;

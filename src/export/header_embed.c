@@ -135,7 +135,7 @@ bool header_write_embedded(struct header *header, struct texts *notes, struct er
     for (size_t i = 0; i < header->count; i++) {
         const struct entry *entry = header->entries[i].winner.entry;
         limit = MAX(limit, entry->image_count);
-        if (entry->run->row.has_lost_winner) {
+        if (entry->run->row.has_lost_winner && !entry->image_count) {
             error_write(err, ERROR_ANSWER, "the stored code for %s %s is that of a disqualified variant",
                         entry->run->task.target.name, task_problem_text(&entry->run->task, header->arena));
             return error_hint(err, "tune that size again");

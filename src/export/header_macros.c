@@ -155,7 +155,7 @@ static void write_definitions(struct header *header, struct definitions list, co
 static void write_target_name(struct header *header, size_t index, const char *name)
 {
     size_t matches = 0;
-    for (size_t i = 0; i < header->count; i++)
+    for (size_t i = 0; i < header->target_count; i++)
         matches += text_equal(header->entries[i].winner.entry->gpu_name, name) ||
                    text_equal(header->entries[i].winner.entry->target_name, name);
     if (matches == 1)
@@ -167,7 +167,7 @@ static void write_selection(struct header *header)
     header_put(header, "\n/* The macros below describe one entry. To choose @_ENTRY_NAME, compile with "
                        "-D@_TARGET=NAME.\n   The address of each buffer must be a multiple of its @_ALIGN_ "
                        "macro: that is the alignment, in bytes, that the\n   winner needs. */\n");
-    for (size_t i = 0; i < header->count; i++) {
+    for (size_t i = 0; i < header->target_count; i++) {
         const struct entry *entry = header->entries[i].winner.entry;
         write_target_name(header, i, entry->gpu_name);
         if (!text_equal(entry->gpu_name, entry->target_name))
@@ -176,7 +176,7 @@ static void write_selection(struct header *header)
     header_put(
         header,
         "#define @_PASTE_(a, b) a##b\n#define @_NAMED_(name) @_PASTE_(@_ENTRY_, name)\n#ifndef @_TARGET\n");
-    buf_printf(header->out, "#define %s_CHOSEN_ %d\n", header->upper, header->count == 1);
+    buf_printf(header->out, "#define %s_CHOSEN_ %d\n", header->upper, header->target_count == 1);
     header_put(
         header,
         "#elif @_NAMED_(@_TARGET)\n#define @_CHOSEN_ @_NAMED_(@_TARGET)\n#else\n"
@@ -197,7 +197,7 @@ void header_write_macros(struct header *header)
 {
     write_selection(header);
     header_put(header, checking_tools);
-    for (size_t i = 0; i < header->count; i++) {
+    for (size_t i = 0; i < header->target_count; i++) {
         const struct winner *winner = &header->entries[i].winner;
         const struct target *target = &winner->entry->run->task.target;
         buf_printf(header->out, "\n#%s %s_CHOSEN_ == %zu /* %s */\n", i ? "elif" : "if", header->upper, i + 1,
@@ -209,7 +209,7 @@ void header_write_macros(struct header *header)
         write_definitions(header, definitions_of(header, &header->entries[i]), NULL);
     }
     /* With no entry chosen, each macro is made an error: left undefined, it would count as 0 in #if. */
-    if (header->count > 1) {
+    if (header->target_count > 1) {
         buf_puts(header->out, "\n#else\n");
         write_definitions(header, definitions_of(header, header->entries),
                           arena_printf(header->arena, "(%s_TARGET must name an entry)", header->upper));
@@ -245,7 +245,7 @@ static void write_bare_names_of(struct header *header, const struct winner *winn
 void header_write_bare_names(struct header *header)
 {
     header_put(header, "\n#ifdef @_DEFINE_PARAMETERS\n");
-    for (size_t i = 0; i < header->count; i++) {
+    for (size_t i = 0; i < header->target_count; i++) {
         header_printf(header, "#%s @_CHOSEN_ == %zu\n", i ? "elif" : "if", i + 1);
         write_bare_names_of(header, &header->entries[i].winner);
     }

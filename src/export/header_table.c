@@ -38,7 +38,8 @@ static void write_structs(struct header *header)
                        header_step_prefix(header, spec->steps.items[i].name));
     buf_puts(header->out,
              "    const char *const *options;\n    int option_count;\n"
-             "    int first_arch, last_arch; /* that its code can be built for; zero for any */\n};\n\n");
+             "    int first_arch, last_arch; /* that its code can be built for; zero for any */\n"
+             "    int is_fallback; /* it serves only sizes at which no other entry is valid */\n};\n\n");
 }
 
 static void write_string(struct header *header, const char *text)
@@ -95,7 +96,7 @@ static void write_row(struct header *header, size_t index)
     buf_printf(header->out, "        {%zu, ", index);
     write_string(header, task->target.name);
     buf_printf(header->out, "%" PRId64 ", %d, %" PRId64 ", %.3f, ", task->target.arch,
-               winner->arch.suffix != 0, task->target.sms, trial_time_ns(entry->ranking.best) / 1e3);
+               winner->arch.suffix != 0, task->target.sms, trial_time_ns(entry->trial) / 1e3);
     for (size_t i = 0; i < task->problem_names.count; i++)
         write_value(header, task->problem[i], header_problem_kind(header, i));
     for (size_t i = 0; i < entry->run->trials.parameter_names.count; i++)
@@ -104,14 +105,16 @@ static void write_row(struct header *header, size_t index)
         if (winner->kernels[i])
             write_string(header, winner->kernels[i]);
     struct arch_range range = winner_arch_range(winner);
-    buf_printf(header->out, "options_%zu, %zu, %d, %d},\n", index, nvrtc_options(header, winner).count,
-               range.first, range.last);
+    buf_printf(header->out, "options_%zu, %zu, %d, %d, %d},\n", index, nvrtc_options(header, winner).count,
+               range.first, range.last, index >= header->target_count);
 }
 
 void header_write_table(struct header *header)
 {
     write_structs(header);
-    header_printf(header, "#define @_CONFIG_COUNT %zu\n\n", header->count);
+    header_printf(header,
+                  "#define @_CONFIG_COUNT %zu\n#define @_FALLBACK_COUNT %zu /* they follow the others */\n\n",
+                  header->target_count, header->count - header->target_count);
     header_put(header, "@_HOST_ const struct $_config *$_configs(void)\n{\n");
     for (size_t i = 0; i < header->count; i++)
         write_options(header, i);

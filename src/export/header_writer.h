@@ -2,6 +2,7 @@
 #ifndef EXPORT_HEADER_WRITER_H
 #define EXPORT_HEADER_WRITER_H
 
+#include "export/dispatch.h"
 #include "export/formulas.h"
 #include "export/winner.h"
 
@@ -17,8 +18,9 @@ struct header {
     const char *upper, *lower;     /* the space's name, as a prefix */
     const char *sizes[NAME_LIMIT]; /* by problem entry: a size's name in C; null for the others */
     uint64_t matched;              /* a bit for each problem entry that must match exactly */
-    struct header_entry *entries;
-    size_t count;
+    const struct dispatch *dispatch;
+    struct header_entry *entries; /* the fallbacks come last */
+    size_t count, target_count;   /* with them, and without */
     struct buf *out;
 };
 

@@ -132,7 +132,7 @@ bool patch_write_stored(struct entries *entries, struct buf *out, struct error *
     if (!space_file)
         return error_set(err, ERROR_INPUT, "%s is built in, so there is no file of yours to patch",
                          entries->spec->name);
-    if (entries->spec->program && entries->items->ranking.speedup <= 0)
+    if (entries->spec->program && entries->items->speedup <= 0)
         return error_set(err, ERROR_ANSWER,
                          "no patch: the program as it is written did not pass its own check");
     if ((!entries->spec->program && !note_kernel_settings(entries, err)) ||

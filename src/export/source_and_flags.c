@@ -107,7 +107,7 @@ static void note_launch_parameters(struct entries *entries)
                                    "%s=%s only shapes the launch, so it has no flag: launch with that "
                                    "value, or use the header's macros",
                                    spec->scope.parameters.items[i],
-                                   value_format(arena, entries->items->ranking.best->values[i])));
+                                   value_format(arena, entries->items->trial->values[i])));
 }
 
 static void note_template_parameters(struct entries *entries, const struct winner *winner)
@@ -118,8 +118,7 @@ static void note_template_parameters(struct entries *entries, const struct winne
         if (spec_template_parameters(entries->spec) >> i & 1)
             texts_add(&entries->notes, arena,
                       arena_printf(arena, "no flag carries %s=%s, which is a template argument: launch %s",
-                                   names->items[i],
-                                   value_format(arena, entries->items->ranking.best->values[i]),
+                                   names->items[i], value_format(arena, entries->items->trial->values[i]),
                                    instances_text(entries, winner)));
 }
 

@@ -157,10 +157,10 @@ static const char *time_text(const struct entry *entry, struct arena *arena)
     struct buf text = {0};
     if (problem[0])
         buf_printf(&text, "%s: ", problem);
-    buf_printf(&text, "%s with %s%s", format_duration(trial_time_ns(entry->ranking.best)).text,
+    buf_printf(&text, "%s with %s%s", format_duration(trial_time_ns(entry->trial)).text,
                task->mode.timing == TIMING_BURST ? "a " : "", mode_text(task->mode));
-    if (entry->ranking.speedup > 0)
-        buf_printf(&text, ", a speed-up of %.2fx over the baseline", entry->ranking.speedup);
+    if (entry->speedup > 0)
+        buf_printf(&text, ", a speed-up of %.2fx over the baseline", entry->speedup);
     return buf_finish(&text, arena);
 }
 
@@ -168,8 +168,7 @@ void winner_describe(const struct entry *entry, struct arena *arena, struct buf 
 {
     const struct run *run = entry->run;
     const struct target *target = &run->task.target;
-    const char *settings =
-        values_format(arena, &run->trials.parameter_names, entry->ranking.best->values, " ");
+    const char *settings = values_format(arena, &run->trials.parameter_names, entry->trial->values, " ");
     write_comment_line(out, arena_printf(arena, "%s (sm_%" PRId64 "), driver %s, %s", target->name,
                                          target->arch, driver_text(target, arena), run->method.compiler));
     write_comment_line(out, arena_printf(arena, "  %s", time_text(entry, arena)));

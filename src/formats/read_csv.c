@@ -1,17 +1,18 @@
 #include "formats/read_csv.h"
 
+#include "base/csv.h"
 #include "formats/rows.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { COLUMN_LIMIT = 256, TITLE_LINE_LIMIT = 20 };
+enum { TITLE_LINE_LIMIT = 20 };
 enum column_kind {
     COLUMN_BLANK,
     COLUMN_PARAMETER,
     COLUMN_TIME,
+    COLUMN_COMPILE_TIME,
     COLUMN_STATUS,
     COLUMN_IGNORED,
     COLUMN_GPU,
@@ -23,74 +24,26 @@ static const struct heading {
     enum column_kind kind;
     double unit_ns;
 } headings[] = {
-    {"time_ms", COLUMN_TIME, 1e6},       {"time_us", COLUMN_TIME, 1e3},    {"time_ns", COLUMN_TIME, 1},
-    {"time_s", COLUMN_TIME, 1e9},        {"status", COLUMN_STATUS, 0},     {"outcome", COLUMN_STATUS, 0},
-    {"reason", COLUMN_IGNORED, 0},       {"registers", COLUMN_IGNORED, 0}, {"gpu", COLUMN_GPU, 0},
-    {"sustained_us", COLUMN_IGNORED, 0}, {"energy_mj", COLUMN_IGNORED, 0}, {"", COLUMN_BLANK, 0},
+    {"time_ms", COLUMN_TIME, 1e6},
+    {"time_us", COLUMN_TIME, 1e3},
+    {"time_ns", COLUMN_TIME, 1},
+    {"time_s", COLUMN_TIME, 1e9},
+    {"status", COLUMN_STATUS, 0},
+    {"outcome", COLUMN_STATUS, 0},
+    {"reason", COLUMN_IGNORED, 0},
+    {"registers", COLUMN_IGNORED, 0},
+    {"gpu", COLUMN_GPU, 0},
+    {"sustained_us", COLUMN_IGNORED, 0},
+    {"energy_mj", COLUMN_IGNORED, 0},
+    {"", COLUMN_BLANK, 0},
+    {"compile_ms", COLUMN_COMPILE_TIME, 1e6},
 };
 
 struct sheet {
-    const char *at;
-    char separator;
-    struct buf line; /* the cells, each ended by a zero */
-    size_t starts[COLUMN_LIMIT], count;
-    struct heading columns[COLUMN_LIMIT];
+    struct csv csv;
+    struct heading columns[CSV_COLUMN_LIMIT];
     size_t column_count;
 };
-
-/* Empty past the end of the line. */
-static char *cell(const struct sheet *sheet, size_t index)
-{
-    return sheet->line.data + (index < sheet->count ? sheet->starts[index] : sheet->line.size);
-}
-
-/* Copies the text between quotes, in which "" is one quote, and returns what follows it. */
-static const char *read_quoted(const char *at, struct buf *out)
-{
-    while (*at == '"') {
-        at++;
-        size_t length = strcspn(at, "\"");
-        buf_add(out, at, length);
-        at += length;
-        if (*at)
-            at++;
-        if (*at == '"')
-            buf_puts(out, "\"");
-    }
-    return at;
-}
-
-static void read_cell(struct sheet *sheet)
-{
-    const char stops[] = {sheet->separator, '\r', '\n', '\0'};
-    size_t start = sheet->line.size;
-    const char *at = read_quoted(sheet->at + strspn(sheet->at, " "), &sheet->line);
-    size_t length = strcspn(at, stops);
-    buf_add(&sheet->line, at, length);
-    while (sheet->line.size > start && strchr(" \t", sheet->line.data[sheet->line.size - 1]))
-        buf_truncate(&sheet->line, sheet->line.size - 1);
-    buf_add(&sheet->line, "", 1);
-    sheet->at = at + length;
-    if (sheet->count < COLUMN_LIMIT)
-        sheet->starts[sheet->count++] = start;
-}
-
-/* False if all its cells are empty. */
-static bool read_line(struct sheet *sheet)
-{
-    buf_truncate(&sheet->line, 0);
-    sheet->count = 0;
-    read_cell(sheet);
-    while (*sheet->at == sheet->separator) {
-        sheet->at++;
-        read_cell(sheet);
-    }
-    if (text_starts(sheet->at, "\r\n"))
-        sheet->at += 2;
-    else if (*sheet->at)
-        sheet->at++;
-    return sheet->line.size > sheet->count;
-}
 
 static struct heading heading_for(const char *name)
 {
@@ -104,19 +57,19 @@ static struct heading heading_for(const char *name)
 /* The last column of this name, or the count of columns if there is none. */
 static size_t last_named(const struct sheet *sheet, const char *name)
 {
-    for (size_t i = sheet->count; i-- > 0;)
-        if (!strcasecmp(cell(sheet, i), name))
+    for (size_t i = sheet->csv.count; i-- > 0;)
+        if (!strcasecmp(csv_cell(&sheet->csv, i), name))
             return i;
-    return sheet->count;
+    return sheet->csv.count;
 }
 
 /* A parameter may have one of the names that an export gives its own columns. There the GPU comes first, and
  * the others come last, with `registers` only ever beside `reason`. */
 static void find_namesakes(struct sheet *sheet)
 {
-    bool has_gpu = false, has_reason = last_named(sheet, "reason") < sheet->count;
-    bool has_outcome = last_named(sheet, "outcome") < sheet->count;
-    for (size_t i = 0; i < sheet->count; i++) {
+    bool has_gpu = false, has_reason = last_named(sheet, "reason") < sheet->csv.count;
+    bool has_outcome = last_named(sheet, "outcome") < sheet->csv.count;
+    for (size_t i = 0; i < sheet->csv.count; i++) {
         struct heading *column = &sheet->columns[i];
         bool is_namesake = false;
         if (column->kind == COLUMN_GPU)
@@ -135,15 +88,15 @@ static void find_namesakes(struct sheet *sheet)
 static size_t read_headings(struct sheet *sheet)
 {
     size_t times = 0;
-    read_line(sheet);
-    for (size_t i = 0; i < sheet->count; i++) {
-        sheet->columns[i] = heading_for(cell(sheet, i));
+    csv_read_line(&sheet->csv);
+    for (size_t i = 0; i < sheet->csv.count; i++) {
+        sheet->columns[i] = heading_for(csv_cell(&sheet->csv, i));
         times += sheet->columns[i].kind == COLUMN_TIME;
     }
     find_namesakes(sheet);
     if (sheet->columns[0].kind == COLUMN_BLANK) /* pandas numbers its rows there */
         sheet->columns[0].kind = COLUMN_IGNORED;
-    sheet->column_count = sheet->count;
+    sheet->column_count = sheet->csv.count;
     return times;
 }
 
@@ -151,10 +104,10 @@ static size_t read_headings(struct sheet *sheet)
 static bool find_headings(struct sheet *sheet, struct error *err)
 {
     for (int line = 1; line <= TITLE_LINE_LIMIT; line++) {
-        const char *start = sheet->at;
-        for (const char *separator = ",;\t|"; *separator; separator++) {
-            sheet->at = start;
-            sheet->separator = *separator;
+        const char *start = sheet->csv.at;
+        for (const char *separator = CSV_SEPARATORS; *separator; separator++) {
+            sheet->csv.at = start;
+            sheet->csv.separator = *separator;
             size_t times = read_headings(sheet);
             if (times == 1)
                 return true;
@@ -167,22 +120,10 @@ static bool find_headings(struct sheet *sheet, struct error *err)
         err, "a recording is a CSV with a column for each parameter, a T4 file, or a Kernel Tuner cache");
 }
 
-/* Where commas do not separate cells, a spreadsheet may use a decimal comma. */
-static bool read_number(const struct sheet *sheet, char *text, double *number)
-{
-    char *comma = sheet->separator == ',' ? NULL : strchr(text, ','), *end = NULL;
-    if (comma)
-        *comma = '.';
-    *number = strtod(text, &end);
-    if (comma)
-        *comma = ',';
-    return *text && !*end && isfinite(*number);
-}
-
 static struct value read_parameter(const struct sheet *sheet, char *text, struct arena *arena)
 {
     double number = 0;
-    if (read_number(sheet, text, &number)) {
+    if (csv_number(&sheet->csv, text, &number)) {
         bool is_integer = number == floor(number) && fabs(number) < 0x1p53;
         return is_integer ? value_integer((int64_t)number) : value_real(number);
     }
@@ -196,7 +137,7 @@ static struct value read_parameter(const struct sheet *sheet, char *text, struct
 static bool read_label(const struct sheet *sheet, size_t column, size_t *size, struct arena *arena,
                        struct recording *recording, struct error *err)
 {
-    char *text = cell(sheet, column);
+    char *text = csv_cell(&sheet->csv, column);
     bool is_same = true;
     if (sheet->columns[column].kind == COLUMN_GPU) {
         if (!recording->count && *text)
@@ -214,6 +155,19 @@ static bool read_label(const struct sheet *sheet, size_t column, size_t *size, s
     return error_hint(err, "export with --gpu and --set, or import the store itself");
 }
 
+/* An empty cell is a variant that was never compiled. */
+static bool read_compile_time(const struct sheet *sheet, char *text, double unit_ns, struct recorded *row,
+                              struct error *err)
+{
+    static const double LIMIT_NS = 1e15;
+    double number = 0;
+    if (*text && (!csv_number(&sheet->csv, text, &number) || number < 0 || number * unit_ns > LIMIT_NS))
+        return error_set(err, ERROR_INPUT, "the compile time `%.100s` is not a plain number from 0 to %.0f",
+                         text, LIMIT_NS / unit_ns);
+    row->compile_ns = number * unit_ns;
+    return true;
+}
+
 static bool read_row(const struct sheet *sheet, struct arena *arena, struct recording *recording,
                      struct error *err)
 {
@@ -221,9 +175,9 @@ static bool read_row(const struct sheet *sheet, struct arena *arena, struct reco
     struct recorded row = {.values = values};
     const char *unreadable_time = NULL;
     size_t size = 0;
-    for (size_t i = 0; i < MAX(sheet->count, sheet->column_count); i++) {
+    for (size_t i = 0; i < MAX(sheet->csv.count, sheet->column_count); i++) {
         struct heading column = i < sheet->column_count ? sheet->columns[i] : (struct heading){0};
-        char *text = cell(sheet, i);
+        char *text = csv_cell(&sheet->csv, i);
         if (column.kind == COLUMN_BLANK && *text)
             return error_set(err, ERROR_INPUT, "column %zu holds `%.100s`, and has no heading", i + 1, text);
         if (column.kind == COLUMN_PARAMETER && !*text)
@@ -236,8 +190,10 @@ static bool read_row(const struct sheet *sheet, struct arena *arena, struct reco
             return false;
         if (column.kind == COLUMN_STATUS && !recorded_outcome(text, &row.outcome, err))
             return false;
+        if (column.kind == COLUMN_COMPILE_TIME && !read_compile_time(sheet, text, column.unit_ns, &row, err))
+            return false;
         if (column.kind == COLUMN_TIME) {
-            unreadable_time = read_number(sheet, text, &row.time_ns) ? NULL : text;
+            unreadable_time = csv_number(&sheet->csv, text, &row.time_ns) ? NULL : text;
             row.time_ns *= column.unit_ns;
         }
     }
@@ -252,7 +208,8 @@ static bool read_row(const struct sheet *sheet, struct arena *arena, struct reco
 static bool add_heading(const struct sheet *sheet, size_t column, struct arena *arena,
                         struct recording *recording, struct error *err)
 {
-    const char *name = cell(sheet, column);
+    const char *name = csv_cell(&sheet->csv, column);
+    recording->has_compile_times |= sheet->columns[column].kind == COLUMN_COMPILE_TIME;
     if (sheet->columns[column].kind == COLUMN_PARAMETER)
         return recording_add_name(recording, name, arena, err);
     if (sheet->columns[column].kind != COLUMN_SIZE)
@@ -281,25 +238,25 @@ static bool may_end_in_cut_time(const struct sheet *sheet, const struct recordin
 {
     if (recording->count < 2)
         return false;
-    bool ends_inside_line = !strchr("\r\n", sheet->at[-1]);
+    bool ends_inside_line = !strchr("\r\n", sheet->csv.at[-1]);
     bool ends_in_time =
-        sheet->count <= sheet->column_count && sheet->columns[sheet->count - 1].kind == COLUMN_TIME;
+        sheet->csv.count <= sheet->column_count && sheet->columns[sheet->csv.count - 1].kind == COLUMN_TIME;
     return ends_inside_line && ends_in_time && is_last_fastest(recording);
 }
 
 static bool read_sheet(struct sheet *sheet, struct arena *arena, struct recording *recording,
                        struct error *err)
 {
-    const char *text = sheet->at;
+    const char *text = sheet->csv.at;
     if (!find_headings(sheet, err))
         return false;
-    const char *in_headings = sheet->at - 2; /* back over their line end */
+    const char *in_headings = sheet->csv.at - 2; /* back over their line end */
     for (size_t i = 0; i < sheet->column_count; i++)
         if (!add_heading(sheet, i, arena, recording, err))
             return recording_locate(text, in_headings, err);
-    while (*sheet->at) {
-        const char *start = sheet->at;
-        if (read_line(sheet) && !read_row(sheet, arena, recording, err))
+    while (*sheet->csv.at) {
+        const char *start = sheet->csv.at;
+        if (csv_read_line(&sheet->csv) && !read_row(sheet, arena, recording, err))
             return recording_locate(text, start, err);
     }
     recording->ends_in_best_time = may_end_in_cut_time(sheet, recording);
@@ -309,8 +266,8 @@ static bool read_sheet(struct sheet *sheet, struct arena *arena, struct recordin
 bool recording_parse_csv(const char *text, struct arena *arena, struct recording *recording,
                          struct error *err)
 {
-    struct sheet sheet = {.at = text};
+    struct sheet sheet = {.csv.at = text};
     bool ok = read_sheet(&sheet, arena, recording, err);
-    buf_free(&sheet.line);
+    buf_free(&sheet.csv.line);
     return ok;
 }

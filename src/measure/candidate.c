@@ -55,6 +55,18 @@ void candidate_free(struct candidate *candidate)
     free(candidate);
 }
 
+void candidate_doubt_fit(struct candidate *candidate)
+{
+    struct plan *plan = candidate->variant.plans;
+    for (size_t i = 0; i < plan->unit_count; i++)
+        plan->units[i].hints.may_not_fit = true;
+}
+
+void candidate_abandon(struct candidate *candidate)
+{
+    compilation_abandon(&candidate->compilation, session_pool(candidate->session));
+}
+
 void candidate_start_compiling(struct candidate *candidate)
 {
     if (!candidate->compilation.count)
@@ -81,6 +93,7 @@ bool candidate_inspect(struct candidate *candidate, struct error *err)
     const struct target *target = session_target(candidate->session);
     const struct image *failure = compilation_failure(&candidate->compilation);
     struct variant *variant = &candidate->variant;
+    candidate->trial.build_ns = compilation_time_ns(&candidate->compilation);
     if (failure) {
         note_compile_failure(candidate, failure);
         return true;

@@ -24,10 +24,15 @@ struct candidate *candidate_new(struct session *session, const struct instance *
 struct candidate *candidate_copy(const struct candidate *original) NEVER_NULL;
 void candidate_free(struct candidate *candidate);
 
+/* Before it is compiled, says that it may well have too much shared memory. */
+void candidate_doubt_fit(struct candidate *candidate);
 /* Does nothing the second time. */
 void candidate_start_compiling(struct candidate *candidate);
+/* Has candidate_free stop its compilers. */
+void candidate_abandon(struct candidate *candidate);
 bool candidate_is_compiled(struct candidate *candidate);
-/* Once it is compiled, sets its result's execution key, or its failure if it cannot be launched. */
+/* Once it is compiled, sets its build time, and its result's execution key, or its failure if it cannot be
+ * launched. */
 bool candidate_inspect(struct candidate *candidate, struct error *err);
 /* All three of these, with the wait. It does nothing to one that has failed. */
 bool candidate_compile(struct candidate *candidate, struct error *err);

@@ -19,7 +19,7 @@ struct kind_state {
 
 struct checker {
     struct checker_setup setup;
-    bool is_loaded, keeps_all_kinds;
+    bool is_loaded, keeps_all_kinds, searches_briefly;
     uint64_t timing_seed;
     struct kind_state kinds[DATA_KIND_COUNT];
     kind_set catching;
@@ -78,6 +78,16 @@ bool checker_load(struct checker *checker, uint64_t seed, struct result *failure
     checker->keeps_all_kinds = reply.keeps_all_kinds;
     checker->is_loaded = checker->kinds[DATA_TIMING].is_used = failure->outcome == OUTCOME_OK;
     return true;
+}
+
+void checker_unload(struct checker *checker)
+{
+    checker->is_loaded = false;
+}
+
+void checker_search_briefly(struct checker *checker)
+{
+    checker->searches_briefly = true;
 }
 
 bool checker_use_timing_data(struct checker *checker, struct error *err)
@@ -333,8 +343,9 @@ static kind_set kinds_for_search(struct checker *checker, const struct result *r
     if (!checker->keeps_all_kinds)
         return 0;
     uint64_t valid = checker->setup.instance->space->valid; /* zero if there are too many to count */
-    bool is_early = checker->measured++ < (valid && valid <= SMALL_SPACE ? SMALL_SPACE : EARLY_VARIANTS);
-    bool deserves_all = is_early || result->cost < best_ns;
+    bool is_small = valid && valid <= SMALL_SPACE;
+    bool is_early = checker->measured++ < (is_small ? SMALL_SPACE : EARLY_VARIANTS);
+    bool deserves_all = (is_early || result->cost < best_ns) && (is_small || !checker->searches_briefly);
     return deserves_all && result->cost < QUICK_NS ? ALL_KINDS : checker->catching;
 }
 

@@ -32,6 +32,10 @@ const struct checker_setup *checker_setup(const struct checker *checker) NEVER_N
  */
 bool checker_load(struct checker *checker, uint64_t seed, struct result *failure, struct texts *warnings,
                   struct error *err);
+/* Says that the session has other data now, so that the next load starts anew. */
+void checker_unload(struct checker *checker);
+/* Leaves the other kinds to the final round, unless the space is small or one catches a variant there. */
+void checker_search_briefly(struct checker *checker);
 /* Call it before a race. */
 bool checker_use_timing_data(struct checker *checker, struct error *err);
 /* `is_usable` is false if the kind does not apply, or has been dropped. */

@@ -24,6 +24,8 @@ struct meter meter_new(void)
 
 void progress_describe(const struct progress *progress, struct buf *text)
 {
+    if (progress->shape_count)
+        buf_printf(text, "size %" PRIu64 "/%" PRIu64 ": ", progress->shape, progress->shape_count);
     buf_printf(text, "%" PRIu64, progress->done);
     if (progress->total)
         buf_printf(text, "/%" PRIu64, progress->total);

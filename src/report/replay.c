@@ -53,8 +53,11 @@ void replay_print(const struct replay_report *report, const struct style *style,
     }
     style_paragraph(
         style, out, style->bold, "Search    ",
-        arena_printf(&arena, "%s, seed %" PRIu64 ": tried %zu of %" PRIu64 " recorded variants; %zu failed",
+        arena_printf(&arena, "%s, seed %" PRIu64 ": tried %zu of %" PRIu64 " recorded variants%s; %zu failed",
                      report->strategy, report->seed, trials->count, report->valid,
+                     report->simulated_ns ? arena_printf(&arena, " in a simulated %s",
+                                                         format_duration((double)report->simulated_ns).text)
+                                          : "",
                      trials->count - ranking.count));
     arena_free(&arena);
 }
@@ -66,10 +69,14 @@ json_t *replay_json(const struct replay_report *report)
     struct ranking ranking = ranking_of(trials, &arena);
     const struct trial *best = ranking.count ? ranking.order[0] : NULL;
     arena_free(&arena);
-    return json_pack("{s:s, s:I, s:I, s:o, s:o, s:o?, s:o}", "strategy", report->strategy, "seed",
-                     (json_int_t)report->seed, "valid", (json_int_t)report->valid, "best",
-                     records_variant(trials, best), "optimum",
-                     records_variant(trials, report->optimum.values ? &report->optimum : NULL),
-                     "fraction_of_optimum", best ? json_real(share_of_optimum(report, best)) : NULL,
-                     "variants", records_variants(trials));
+    json_t *variants = records_variants(trials);
+    for (size_t i = 0; report->simulated_ns && i < trials->count; i++)
+        json_object_set_new(json_array_get(variants, i), "finished_s",
+                            json_real((double)trials->items[i].found_ns / 1e9));
+    return json_pack(
+        "{s:s, s:I, s:I, s:o, s:o, s:o?, s:o, s:o}", "strategy", report->strategy, "seed",
+        (json_int_t)report->seed, "valid", (json_int_t)report->valid, "best", records_variant(trials, best),
+        "optimum", records_variant(trials, report->optimum.values ? &report->optimum : NULL),
+        "fraction_of_optimum", best ? json_real(share_of_optimum(report, best)) : NULL, "simulated_s",
+        positive_or_null((double)report->simulated_ns / 1e9), "variants", variants);
 }

@@ -8,9 +8,9 @@ struct walk {
     struct space_cursor cursor;
 };
 
-static void *start(const struct space *space, uint64_t seed)
+static void *start(const struct space *space, const struct forecast *forecast, uint64_t seed)
 {
-    (void)seed;
+    (void)forecast, (void)seed;
     struct walk *walk = memory_new(1, sizeof *walk);
     walk->space = space;
     return walk;
@@ -24,4 +24,4 @@ static bool ask(void *state, uint64_t *point)
     return found;
 }
 
-const struct strategy strategy_exhaustive = {"exhaustive", start, ask, NULL, free};
+const struct strategy strategy_exhaustive = {"exhaustive", start, ask, .free = free};

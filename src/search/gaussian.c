@@ -6,7 +6,9 @@
 
 enum { LEARNING_STEPS = 3 };
 /* The prior is narrow: a few dozen times, all from good regions, would mislead a free fit. */
-static const double USUAL_NOISE = 0.015, PRIOR_SPREAD = 0.35, LARGEST_STEP = 0.2;
+static const double USUAL_NOISE = 0.014, PRIOR_SPREAD = 0.31, LARGEST_STEP = 0.2;
+/* It counts as one target more, so that the first points can be chosen before any is known. */
+static const double USUAL_DEVIATION = 0.25;
 
 void gaussian_start(struct gaussian *gaussian, const struct features *features)
 {
@@ -99,7 +101,8 @@ void gaussian_set_targets(struct gaussian *gaussian, const double *targets)
     gaussian->mean = known ? dot(of_ones, surprises, count) / dot(of_ones, of_ones, count) : 0;
     for (size_t i = 0; i < count; i++)
         surprises[i] -= gaussian->mean * of_ones[i];
-    gaussian->deviation = sqrt((dot(surprises, surprises, count) + 1e-9) / (double)MAX(known, 1));
+    gaussian->deviation =
+        sqrt((dot(surprises, surprises, count) + USUAL_DEVIATION * USUAL_DEVIATION) / ((double)known + 1));
 }
 
 static void add_multiple(float sums[restrict LANES], float factor, const float values[restrict LANES])

@@ -35,7 +35,7 @@ void gaussian_start(struct gaussian *gaussian, const struct features *features);
 /* Replaces all the rows. */
 void gaussian_set_rows(struct gaussian *gaussian, const uint64_t *points, size_t count);
 void gaussian_add_row(struct gaussian *gaussian, uint64_t point);
-/* One for each row. A NaN is a pending result, and is taken to be just as predicted. */
+/* One for each row. A NaN is a result with no time, and is taken to be just as predicted. */
 void gaussian_set_targets(struct gaussian *gaussian, const double *targets);
 void gaussian_predict(const struct gaussian *gaussian, struct batch *batch, float means[LANES],
                       float deviations[LANES]);

@@ -1,11 +1,13 @@
 /*
- * Bayesian optimisation. After a few random points, each ask does this:
+ * Bayesian optimisation. Each ask does this:
  *
- * 1. A Gaussian process is fitted to the ranks of the times seen. A pending point counts as having given
- *    just what was predicted, so that parallel asks spread out.
+ * 1. A Gaussian process is fitted to the ranks of the times seen. A point that is pending or has failed
+ * counts as having given just what was predicted, so that asks spread out. Failure is the forecast's to
+ * predict.
  * 2. In a pool of candidates, the least promising batches are replaced, mostly by mutations of the best
  *    measured points (the leaders) and of each batch's best candidate (its champion).
- * 3. The candidate with the lowest `mean - exploration * deviation` is offered.
+ * 3. The candidate with the most to gain for each second is offered. Its gain grows exponentially as its
+ *    hopeful rank, `mean - exploration * deviation`, falls.
  *
  * The process's rows and the pool have fixed limits, so the model's work does not grow with the space.
  */
@@ -17,31 +19,41 @@
 
 enum { BATCHES = 32, EARLY_RENEWALS = 6, LEADER_COUNT = 8, BREEDING_ATTEMPTS = 6 };
 enum {
-    RANDOM_SAMPLES = 5, /* results before the model is first used */
+    LEAST_LEARNING_ROWS = 3,
     LEARNING_ROWS = 96, /* samples that the weights are learned from */
     KEPT_ROWS = 208,    /* samples that predictions then start from */
 };
 enum { RANDOM_POINT_PERCENT = 20, CHAMPIONS_CHILD_PERCENT = 30, FURTHER_MUTATION_PERCENT = 40 };
-/* The best variants often border on those that fail, so a failure ranks as poor, and not as the worst. */
-static const double FAILURE_RANK = 0.85;
-/* Exploration falls as a power of the sample count, and is less where values are not powers of two. */
-static const double FIRST_EXPLORATION = 6.6, EXPLORATION_DECAY = 0.2, ODDNESS_CAUTION = 0.09;
+/* Exploration is less where values are not powers of two. */
+static const double EXPLORATION = 2.8, ODDNESS_CAUTION = 0.11;
+/* The fall in the hopeful rank, as a share of the ranks' deviation, that multiplies the gain by e. */
+static const double GAIN_SCALE = 0.67;
+/* Until results say more, odd values and the ends of ranges are expected to gain less. */
+static const double ODDNESS_DOUBT = 0.5, EXTREMES_DOUBT = 0.1, RESULTS_THAT_HALVE_DOUBT = 18;
+static const double RANK_POWER = 0.45;
 
 struct sample {
     uint64_t point;
-    double cost; /* NaN while it is pending */
+    double cost; /* NaN while it is pending; at another shape, a multiple of the best there */
+};
+
+/* What a candidate's values alone say of it. */
+struct prospect {
+    double exploration, doubt;
 };
 
 struct model {
     const struct space *space;
+    const struct forecast *forecast;
     struct arena arena;
     struct random random;
-    void *shuffle; /* the random strategy, which starts the search and ends it */
+    void *shuffle; /* the random strategy, which gives the first point and the last ones */
     struct features features;
     struct gaussian gaussian;
 
     struct sample *samples;
     size_t sample_count, told_count, next_learning;
+    double best_cost;
     struct map places;             /* from point to sample */
     size_t row_samples[ROW_LIMIT]; /* which sample each of the process's rows is */
     size_t modelled_count;         /* samples from here on are not rows yet */
@@ -49,17 +61,20 @@ struct model {
     size_t leader_count;
 
     struct batch batches[BATCHES];
-    struct scored champions[BATCHES];         /* each batch's lowest bound, and its lane */
-    float exploration_scales[BATCHES][LANES]; /* each candidate's factor on exploration */
+    struct scored
+        champions[BATCHES]; /* each batch's best, as the logarithm of its gain negated, and its lane */
+    struct prospect prospects[BATCHES][LANES];
     size_t batch_count;
 };
 
-static void *start(const struct space *space, uint64_t seed)
+static void *start(const struct space *space, const struct forecast *forecast, uint64_t seed)
 {
     struct model *model = memory_new(1, sizeof *model);
     model->space = space;
+    model->forecast = forecast;
+    model->best_cost = INFINITY;
     model->random.state = ~seed;
-    model->shuffle = strategy_random.start(space, seed);
+    model->shuffle = strategy_random.start(space, forecast, seed);
     features_choose(&model->features, space, &model->arena);
     gaussian_start(&model->gaussian, &model->features);
     return model;
@@ -84,11 +99,28 @@ static void tell(void *state, uint64_t point, double cost)
 {
     struct model *model = state;
     sample_of(model, point)->cost = cost;
+    model->best_cost = fmin(model->best_cost, cost);
     model->told_count++;
 }
 
+static void hint(void *state, uint64_t point, double ratio)
+{
+    struct model *model = state;
+    sample_of(model, point | AT_OTHER_SHAPE)->cost = ratio;
+    model->next_learning = 0;
+}
+
+/* Its cost as a multiple of the best at its shape. NaN if it is pending or has failed. */
+static double ratio_of(const struct model *model, size_t index)
+{
+    const struct sample *sample = &model->samples[index];
+    if (!isfinite(sample->cost))
+        return NAN;
+    return sample->point & AT_OTHER_SHAPE ? sample->cost : sample->cost / model->best_cost;
+}
+
 /*
- * A target is the square root of a cost's rank: ranks limit the effect of outliers, and roots stretch the
+ * A target is a root of a cost's rank: ranks limit the effect of outliers, and roots stretch the
  * differences among the best. It also sets the leaders.
  */
 static void rank_samples(struct model *model, const size_t *samples, size_t count, double *targets)
@@ -97,35 +129,32 @@ static void rank_samples(struct model *model, const size_t *samples, size_t coun
     size_t known = 0;
     for (size_t i = 0; i < count; i++) {
         targets[i] = NAN;
-        if (!isnan(model->samples[samples[i]].cost))
-            order[known++] = (struct scored){model->samples[samples[i]].cost, i};
+        if (!isnan(ratio_of(model, samples[i])))
+            order[known++] = (struct scored){ratio_of(model, samples[i]), i};
     }
     scored_sort(order, known);
-    size_t passed = 0;
-    while (passed < known && isfinite(order[passed].score))
-        passed++;
     for (size_t i = 0, rank = 0; i < known; i++) {
         if (order[i].score != order[rank].score) /* equal costs share a rank */
             rank = i;
-        double fraction = i < passed ? ((double)rank + 0.5) / ((double)passed + 1) : FAILURE_RANK;
-        targets[order[i].index] = sqrt(fraction);
+        double fraction = ((double)rank + 0.5) / ((double)known + 1);
+        targets[order[i].index] = pow(fraction, RANK_POWER);
     }
     model->leader_count = MIN(known, LEADER_COUNT);
     for (size_t i = 0; i < model->leader_count; i++)
-        model->leaders[i] = model->samples[samples[order[i].index]].point;
+        model->leaders[i] = model->samples[samples[order[i].index]].point & ~AT_OTHER_SHAPE;
 }
 
 /*
  * All the measured samples if they fit. Otherwise the best for half the room, and the latest for the rest.
- * Pending ones come last.
+ * The latest of those with no time come last.
  */
 static size_t choose_samples(const struct model *model, size_t room, bool with_pending, size_t *chosen)
 {
     struct scored *order = memory_new(model->sample_count, sizeof *order);
     size_t known = 0, count = 0;
     for (size_t i = 0; i < model->sample_count; i++)
-        if (!isnan(model->samples[i].cost))
-            order[known++] = (struct scored){model->samples[i].cost, i};
+        if (!isnan(ratio_of(model, i)))
+            order[known++] = (struct scored){ratio_of(model, i), i};
     scored_sort(order, known);
     for (size_t i = 0; i < known; i++)
         order[i].score = i < room / 2 ? -INFINITY : -(double)order[i].index;
@@ -133,7 +162,7 @@ static size_t choose_samples(const struct model *model, size_t room, bool with_p
     for (; count < MIN(known, room); count++)
         chosen[count] = order[count].index;
     for (size_t i = model->sample_count; with_pending && i-- > 0 && count < (room + ROW_LIMIT) / 2;)
-        if (isnan(model->samples[i].cost))
+        if (isnan(ratio_of(model, i)))
             chosen[count++] = i;
     free(order);
     return count;
@@ -154,7 +183,8 @@ static void learn(struct model *model)
     size_t *rows = model->row_samples, count = choose_samples(model, LEARNING_ROWS, false, rows);
     list_points(model, rows, count, points);
     rank_samples(model, rows, count, targets);
-    gaussian_learn(&model->gaussian, points, targets, count);
+    if (count >= LEAST_LEARNING_ROWS)
+        gaussian_learn(&model->gaussian, points, targets, count);
 
     count = choose_samples(model, KEPT_ROWS, true, rows);
     list_points(model, rows, count, points);
@@ -183,8 +213,9 @@ static uint64_t mutate(struct model *model, uint64_t point)
 {
     const struct space *space = model->space;
     do {
+        /* By feature, so that a parameter with more to it changes more often. The last is the shape. */
         size_t parameter =
-            model->features.items[random_below(&model->random, model->features.count)].parameter;
+            model->features.items[random_below(&model->random, model->features.count - 1)].parts[0].parameter;
         uint64_t digit = random_below(&model->random, space->axes[parameter].count);
         point += (digit - space_digit(space, point, parameter)) * space->strides[parameter];
     } while (random_below(&model->random, 100) < FURTHER_MUTATION_PERCENT);
@@ -209,8 +240,8 @@ static uint64_t choose_parent(struct model *model, bool from_champions)
 static uint64_t breed(struct model *model)
 {
     uint64_t percentile = random_below(&model->random, 100);
-    bool mutates = percentile >= RANDOM_POINT_PERCENT;
     bool from_champions = percentile < RANDOM_POINT_PERCENT + CHAMPIONS_CHILD_PERCENT && model->batch_count;
+    bool mutates = percentile >= RANDOM_POINT_PERCENT && (from_champions || model->leader_count);
     for (int attempt = 0; mutates && attempt < BREEDING_ATTEMPTS; attempt++) {
         uint64_t child = mutate(model, choose_parent(model, from_champions));
         if (!is_taken(model, child) && space_contains(model->space, child))
@@ -224,15 +255,17 @@ static void find_champion(struct model *model, size_t index)
 {
     struct batch *batch = &model->batches[index];
     struct scored *champion = &model->champions[index];
+    const double doubt_left = 1 / (1 + (double)model->told_count / RESULTS_THAT_HALVE_DOUBT);
     float means[LANES], deviations[LANES];
     gaussian_predict(&model->gaussian, batch, means, deviations);
     *champion = (struct scored){INFINITY, 0};
-    double exploration =
-        FIRST_EXPLORATION * pow((double)MIN(model->sample_count, KEPT_ROWS), -EXPLORATION_DECAY);
     for (size_t lane = 0; lane < LANES; lane++) {
-        double bound = means[lane] - exploration * model->exploration_scales[index][lane] * deviations[lane];
-        if (bound < champion->score && !is_taken(model, batch->points[lane]))
-            *champion = (struct scored){bound, lane};
+        const struct prospect *prospect = &model->prospects[index][lane];
+        const double hope = means[lane] - prospect->exploration * deviations[lane];
+        const double score = hope / (GAIN_SCALE * model->gaussian.deviation) + doubt_left * prospect->doubt -
+                             forecast_log_yield(model->forecast, batch->points[lane]);
+        if (score < champion->score && !is_taken(model, batch->points[lane]))
+            *champion = (struct scored){score, lane};
     }
 }
 
@@ -256,8 +289,10 @@ static void renew_batch(struct model *model)
         points[lane] = breed(model);
     for (size_t lane = 0; lane < LANES; lane++) {
         model->batches[worst].points[lane] = points[lane];
-        model->exploration_scales[worst][lane] =
-            (float)(1 / (1 + ODDNESS_CAUTION * features_oddness(&model->features, points[lane])));
+        const struct peculiarity peculiarity = features_peculiarity(&model->features, points[lane]);
+        model->prospects[worst][lane] =
+            (struct prospect){EXPLORATION / (1 + ODDNESS_CAUTION * peculiarity.oddness),
+                              ODDNESS_DOUBT * peculiarity.oddness + EXTREMES_DOUBT * peculiarity.extremes};
     }
     model->batches[worst].epoch = 0;
     model->batch_count += worst == model->batch_count;
@@ -283,7 +318,7 @@ static bool choose(struct model *model, uint64_t *point)
 static bool ask(void *state, uint64_t *point)
 {
     struct model *model = state;
-    bool can_predict = model->told_count >= RANDOM_SAMPLES && model->features.count;
+    bool can_predict = model->sample_count && model->features.varied_count;
     bool found = can_predict && choose(model, point);
     while (!found && strategy_random.ask(model->shuffle, point))
         found = !is_taken(model, *point);
@@ -302,4 +337,4 @@ static void release(void *state)
     free(model);
 }
 
-const struct strategy strategy_model = {"model", start, ask, tell, release};
+const struct strategy strategy_model = {"model", start, ask, tell, hint, release};

@@ -13,8 +13,9 @@ struct shuffle {
     struct map memory;
 };
 
-static void *start(const struct space *space, uint64_t seed)
+static void *start(const struct space *space, const struct forecast *forecast, uint64_t seed)
 {
+    (void)forecast;
     struct shuffle *shuffle = memory_new(1, sizeof *shuffle);
     shuffle->space = space;
     shuffle->random.state = seed;
@@ -66,4 +67,4 @@ static void release(void *state)
     free(state);
 }
 
-const struct strategy strategy_random = {"random", start, ask, NULL, release};
+const struct strategy strategy_random = {"random", start, ask, .free = release};

@@ -2,11 +2,12 @@
 #ifndef SEARCH_STRATEGY_H
 #define SEARCH_STRATEGY_H
 
-#include "search/space.h"
+#include "search/forecast.h"
 
 struct strategy {
     const char *name;
-    void *(*start)(const struct space *space, uint64_t seed);
+    /* The caller keeps the forecast up to date. */
+    void *(*start)(const struct space *space, const struct forecast *forecast, uint64_t seed);
     /* Offers a valid point that it has not offered before. False when it has none left. */
     bool (*ask)(void *state, uint64_t *point);
     /*
@@ -14,6 +15,8 @@ struct strategy {
      * points that the caller chose itself. Null if it does not learn.
      */
     void (*tell)(void *state, uint64_t point, double cost);
+    /* Gives a cost at a like shape, as a multiple of the best there. Null if it does not learn. */
+    void (*hint)(void *state, uint64_t point, double ratio);
     void (*free)(void *state);
 };
 

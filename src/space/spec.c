@@ -3,12 +3,11 @@
 
 #include "base/file.h"
 #include "space/automatic.h"
+#include "space/shapes.h"
 #include "space/yaml/read.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { PROBLEM_LIMIT = 1000 };
 
 static struct spec *spec_new(void)
 {
@@ -170,6 +169,10 @@ bool spec_set(struct spec *spec, const char *assignment, struct error *err)
     struct node values = split_values(&spec->arena, equals + 1, place);
     if (!axis || !read_axis(spec, &values, axis, err) || !automatic_check_values(spec, place, err))
         return false;
+    for (size_t i = 0; i < spec->scope.problem.count; i++)
+        if (axis == &spec->problem[i])
+            spec->shapes =
+                shapes_narrow(&spec->shapes, spec->shapes.entries & ~(UINT64_C(1) << i), &spec->arena);
     /* A program as it is written is its own reference, so it is always tried. */
     for (size_t i = 0; spec->program && i < spec->scope.parameters.count; i++)
         if (axis == &spec->parameters[i].chosen)
@@ -185,26 +188,10 @@ bool spec_is_narrowed(const struct spec *spec)
     return false;
 }
 
-size_t spec_problem_count(const struct spec *spec)
-{
-    size_t count = 1;
-    for (size_t i = 0; i < spec->scope.problem.count && count <= PROBLEM_LIMIT; i++)
-        count *= spec->problem[i].count;
-    return count;
-}
-
 const struct value *spec_first_values(const struct spec *spec, struct arena *arena)
 {
     struct value *values = arena_new(arena, spec->scope.parameters.count, sizeof *values);
     for (size_t i = 0; i < spec->scope.parameters.count; i++)
         values[i] = spec->parameters[i].listed.values[0];
-    return values;
-}
-
-const struct value *spec_problem(const struct spec *spec, size_t index, struct arena *arena)
-{
-    struct value *values = arena_new(arena, spec->scope.problem.count, sizeof *values);
-    for (size_t i = spec->scope.problem.count; i-- > 0; index /= spec->problem[i].count)
-        values[i] = spec->problem[i].values[index % spec->problem[i].count];
     return values;
 }

@@ -175,6 +175,16 @@ struct size_spec {
     uint64_t given;       /* a bit for each that it sets */
 };
 
+/* Problems that are listed one by one. */
+struct shapes {
+    struct listed_shape {
+        const struct value *values; /* by problem entry */
+        double weight;
+    } * items;
+    size_t count;
+    uint64_t entries; /* a bit for each that they give */
+};
+
 /* How a T1 file asks to be searched. Zero, or null, where it does not say. */
 struct search_wishes {
     double seconds, evaluations, fraction;
@@ -198,7 +208,8 @@ struct spec {
     struct scope scope; /* names the parameters and the problem entries */
     uint64_t cost;
     struct parameter parameters[NAME_LIMIT];
-    struct axis problem[NAME_LIMIT];
+    struct axis problem[NAME_LIMIT];     /* where the shapes give an entry, only its first value */
+    struct shapes listed_shapes, shapes; /* in the file, and after --set */
     const char *baseline_place;
     const struct expr **constraints;
     size_t constraint_count;
@@ -267,7 +278,7 @@ const char *builtin_summary(struct arena *arena, const char *name) NEVER_NULL;
 bool spec_set(struct spec *spec, const char *assignment, struct error *err);
 /* Whether --set has given some parameter other values than the file does. */
 bool spec_is_narrowed(const struct spec *spec);
-/* Every combination of the problem entries' values is one problem. */
+/* shapes.h says what the problems are. */
 size_t spec_problem_count(const struct spec *spec);
 const struct value *spec_problem(const struct spec *spec, size_t index, struct arena *arena) NEVER_NULL;
 /* Each parameter's first value in the file, which --set does not move. They need not be valid. */

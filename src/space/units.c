@@ -223,6 +223,31 @@ static struct uses option_uses(const struct option *option)
     return uses;
 }
 
+static bool varies_assembler_options(const struct spec *spec, const struct bindings *bindings,
+                                     struct arena *arena)
+{
+    for (const struct option *option = spec->options; option < spec->options + spec->option_count; option++) {
+        const char *line = option_uses(option).parameters
+                               ? template_fill(&option->flag, bindings, arena, &(struct error){0})
+                               : NULL;
+        const struct texts flags = options_split(line ? line : "", arena);
+        for (size_t i = 0; i < flags.count; i++)
+            if (option_is_for_assembler(flags.items[i]))
+                return true;
+    }
+    return false;
+}
+
+/* Debugging information and relocatable code need the compiler's own call of ptxas. */
+static bool can_assemble_apart(const struct unit *unit)
+{
+    for (size_t i = 0; i < unit->options.count; i++)
+        if (text_equal(unit->options.items[i], "-G") ||
+            text_contains_any(unit->options.items[i], "debug lineinfo line-info lto extensible -ewp"))
+            return false;
+    return source_is_cuda(unit->source) && !unit_needs_linking(unit);
+}
+
 bool step_unit(const struct spec *spec, const struct step_spec *step, const struct bindings *bindings,
                bool tuned, struct arena *arena, struct unit *unit, struct error *err)
 {
@@ -255,6 +280,8 @@ bool step_unit(const struct spec *spec, const struct step_spec *step, const stru
         if (!line || !unit_add_options(unit, line, option->place, arena, err))
             return false;
     }
+    unit->hints.shares_ptx = tuned && can_assemble_apart(unit) &&
+                             (spec->automatic.is_on || varies_assembler_options(spec, bindings, arena));
     return true;
 }
 

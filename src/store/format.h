@@ -8,7 +8,7 @@
 
 #include "store/database.h"
 
-enum { STORE_FORMAT = 2 };
+enum { STORE_FORMAT = 3 };
 
 /* Zero for an empty file. Another program's database, or a newer format, is a failure. */
 int64_t format_read(struct store *store);

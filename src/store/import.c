@@ -150,6 +150,9 @@ static bool merge_run(struct merge *merge, struct run *run, const char *name, st
                   INSERT_TRIAL, id);
         copy_rows(merge, query_of_run(merge->from, "SELECT * FROM winner_images WHERE run = ?", run->row.id),
                   "INSERT OR REPLACE INTO winner_images VALUES (?, ?, ?, ?, ?, ?)", id);
+        copy_rows(merge,
+                  query_of_run(merge->from, "SELECT * FROM companion_images WHERE run = ?", run->row.id),
+                  "INSERT OR REPLACE INTO companion_images VALUES (?, ?, ?, ?, ?, ?, ?)", id);
         merge->counts->runs++;
     }
     arena_free(&arena);

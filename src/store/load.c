@@ -155,16 +155,35 @@ bool store_load_files(struct store *store, const struct run *run, struct arena *
     return db_finish(store, err);
 }
 
-bool store_load_winner(struct store *store, const struct run *run, struct arena *arena,
-                       struct stored_image **images, size_t *count, struct error *err)
+bool store_list_companions(struct store *store, const struct run *run, struct arena *arena,
+                           struct trials *companions, struct error *err)
 {
-    struct query query = query_new(
-        store, "SELECT kernels, symbols, c.bytes, p.bytes FROM winner_images JOIN blobs c ON code = c.key "
-               "JOIN blobs p ON ptx = p.key WHERE run = ? ORDER BY position");
+    struct query query =
+        query_new(store, "SELECT DISTINCT parameters FROM companion_images WHERE run = ? ORDER BY 1");
     bind_integer(&query, run->row.id);
+    *companions = trials_like(&run->trials);
+    while (query_next(&query))
+        trials_add(companions, arena,
+                   &(struct trial){.values = column_values(&query, &companions->parameter_names, arena)});
+    return db_finish(store, err);
+}
+
+#define SELECT_CODE(table)                                                                                   \
+    "SELECT kernels, symbols, c.bytes, p.bytes FROM " table                                                  \
+    " JOIN blobs c ON code = c.key JOIN blobs p ON ptx = p.key WHERE run = ? "
+
+bool store_load_code(struct store *store, const struct run *run, const struct value *companion,
+                     struct arena *arena, struct stored_image **images, size_t *count, struct error *err)
+{
+    struct query query =
+        query_new(store, companion ? SELECT_CODE("companion_images") "AND parameters = ? ORDER BY position"
+                                   : SELECT_CODE("winner_images") "ORDER BY position");
+    bind_integer(&query, run->row.id);
+    if (companion)
+        bind_json(&query, values_to_json(&run->trials.parameter_names, companion));
     *images = NULL;
     *count = 0;
-    while (!run->row.has_lost_winner && query_next(&query)) {
+    while ((companion || !run->row.has_lost_winner) && query_next(&query)) {
         struct stored_image *image = ARENA_PUSH(arena, *images, *count);
         json_t *kernels = column_json(&query), *symbols = column_json(&query), *kernel = NULL;
         const char *step = NULL;

@@ -105,19 +105,24 @@ bool store_save_is_due(const struct store *store)
     return !store->is_shared || clock_ns() >= store->next_save_ns;
 }
 
-static void save_winner(struct store *store, const struct run *run, const struct plan *winner)
+/* `companion` is null for the winner. */
+static void save_code(struct store *store, const struct run *run, const struct value *companion,
+                      const struct plan *plan)
 {
-    for (size_t i = 0; i < winner->unit_count; i++) {
-        const struct image *image = winner->images[i];
+    for (size_t i = 0; i < plan->unit_count; i++) {
+        const struct image *image = plan->images[i];
         json_t *kernels = json_object(), *symbols = json_array();
-        for (const struct step *step = winner->steps; step < winner->steps + winner->step_count; step++)
+        for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++)
             if (!step->is_memset && step->unit == i)
-                json_object_set_new(kernels, step->name, json_text(step_kernel(winner, step)->symbol));
+                json_object_set_new(kernels, step->name, json_text(step_kernel(plan, step)->symbol));
         for (size_t k = 0; k < image->symbols.count; k++)
             json_array_append_new(symbols, json_text(image->symbols.items[k] ? image->symbols.items[k] : ""));
-        struct query query =
-            query_new(store, "INSERT OR REPLACE INTO winner_images VALUES (?, ?, ?, ?, ?, ?)");
+        struct query query = query_new(
+            store, companion ? "INSERT OR REPLACE INTO companion_images VALUES (?, ?, ?, ?, ?, ?, ?)"
+                             : "INSERT OR REPLACE INTO winner_images VALUES (?, ?, ?, ?, ?, ?)");
         bind_integer(&query, run->row.id);
+        if (companion)
+            bind_json(&query, values_to_json(&run->trials.parameter_names, companion));
         bind_integer(&query, (int64_t)i);
         bind_json(&query, kernels);
         save_blob(&query, image->code, image->code_size);
@@ -125,6 +130,14 @@ static void save_winner(struct store *store, const struct run *run, const struct
         bind_json(&query, symbols);
         query_next(&query);
     }
+}
+
+bool store_save_companion(struct store *store, const struct run *run, const struct value *values,
+                          const struct plan *plan, struct error *err)
+{
+    db_begin(store);
+    save_code(store, run, values, plan);
+    return db_finish(store, err);
 }
 
 bool store_save_run(struct store *store, struct run *run, const struct bundle *bundle,
@@ -138,7 +151,7 @@ bool store_save_run(struct store *store, struct run *run, const struct bundle *b
             save_trial(store, run, i);
     run->row.saved_count = run->trials.count;
     if (winner)
-        save_winner(store, run, winner);
+        save_code(store, run, NULL, winner);
     struct query query =
         query_new(store, "UPDATE runs SET turn = (SELECT max(turn) + 1 FROM runs), finished = ?, "
                          "signature = ?, details = ? WHERE id = ?");

@@ -1,4 +1,4 @@
--- Format 2. Keys are 16-byte hashes, and times are nanoseconds. A change here needs a file in migrations/.
+-- Format 3. Keys are 16-byte hashes, and times are nanoseconds. A change here needs a file in migrations/.
 
 -- File contents, cubins and PTX, each held once.
 CREATE TABLE blobs (key BLOB PRIMARY KEY, bytes BLOB NOT NULL);
@@ -42,6 +42,13 @@ CREATE TABLE winner_images (
     run INTEGER NOT NULL REFERENCES runs, position INTEGER NOT NULL, kernels TEXT NOT NULL,
     code BLOB NOT NULL REFERENCES blobs, ptx BLOB NOT NULL REFERENCES blobs,
     symbols TEXT NOT NULL, PRIMARY KEY (run, position)
+);
+
+-- Likewise for the finalists that a header may need beside the winner: fallbacks, and those that serve many shapes.
+CREATE TABLE companion_images (
+    run INTEGER NOT NULL REFERENCES runs, parameters TEXT NOT NULL, position INTEGER NOT NULL, kernels TEXT NOT NULL,
+    code BLOB NOT NULL REFERENCES blobs, ptx BLOB NOT NULL REFERENCES blobs,
+    symbols TEXT NOT NULL, PRIMARY KEY (run, parameters, position)
 );
 
 -- The latest probe of each GPU, and JIT table of each space. `details` is what the command prints with --json.

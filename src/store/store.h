@@ -33,6 +33,9 @@ bool store_save_is_due(const struct store *store);
  */
 bool store_save_run(struct store *store, struct run *run, const struct bundle *bundle,
                     const struct plan *winner, struct error *err);
+/* The code of a variant that a header may need beside the winner. The run must have been saved. */
+bool store_save_companion(struct store *store, const struct run *run, const struct value *values,
+                          const struct plan *plan, struct error *err);
 /* If a finished run has this unsaved run's signature, makes that the latest, and gives its id. Otherwise
  * zero. */
 bool store_repeat_run(struct store *store, const struct run *run, const struct bundle *bundle, int64_t *id,
@@ -68,9 +71,12 @@ struct stored_image {
     const char *code, *ptx;
     size_t code_size;
 };
-/* Gives none for a run that has lost its winner. */
-bool store_load_winner(struct store *store, const struct run *run, struct arena *arena,
-                       struct stored_image **images, size_t *count, struct error *err);
+/* Of the companion with these values, or of the winner if they are null. Gives none for a lost winner. */
+bool store_load_code(struct store *store, const struct run *run, const struct value *companion,
+                     struct arena *arena, struct stored_image **images, size_t *count, struct error *err);
+/* The trials have only their values. */
+bool store_list_companions(struct store *store, const struct run *run, struct arena *arena,
+                           struct trials *companions, struct error *err);
 
 /* A snapshot is a command's JSON, kept for `compare` and `report`. A new one replaces that of the same
  * subject.

@@ -25,11 +25,15 @@ struct evaluator_methods {
 
     /* Whether to start another build, with this many results pending. A strategy that learns wants fewer. */
     bool (*has_room)(void *self, size_t pending, bool strategy_learns);
+    /* Says that its build will probably fail, before that starts. May be null. */
+    void (*doubt_build)(void *self, void *candidate);
     void (*start_build)(void *self, void *candidate);
+    /* Frees its builder at once; it is then released. Null if a build always runs to its end. */
+    void (*stop_build)(void *self, void *candidate);
     bool (*is_built)(void *self, void *candidate);
     /* Waits until some build finishes, or for a short while. */
     bool (*wait)(void *self, struct error *err);
-    /* Sets the trial's execution key, or its failure if it cannot run. */
+    /* Sets the trial's build time, and its execution key, or its failure if it cannot run. */
     bool (*finish_build)(void *self, void *candidate, struct trial *trial, struct error *err);
 
     /* These are not called if it only builds. */

@@ -5,17 +5,18 @@
 enum { USUAL_FINALISTS = 10, LEADER_LIMIT = 24, EARLY_TRIALS = 3, MIN_SAMPLES = 3 };
 /* A sample of a whole program takes seconds. */
 enum { PROGRAM_LEADERS = 2, PROGRAM_PASSES = 2 };
+enum { CLOSE_LEADERS = 6 };
 enum { STEADY_LEADERS = 5, STEADY_PASS_COUNT = 2 };
 
 /* Each of these is a multiple of the best cost. */
 static const double CONTENDING = 1.25; /* within this, a variant is one of the usual finalists */
 static const double NEAR_BEST = 1.02;  /* within this, it is a finalist even beyond their number */
-static const double CONTENDING_PROGRAM = 1.05;
+static const double CONTENDING_PROGRAM = 1.05, CLOSE = 1.03;
 static const double FAR_BEHIND = 2;
 static const double CLEAR_LOSS = 1.02;
 
 /* The timer's noise, which matters for the shortest kernels. */
-static const double SLACK_NS = 1000;
+static const double SLACK_NS = 1000, CLOSE_SLACK_NS = 200;
 /* How long a finalist may run in the first pass. Later passes allow two and three times this. */
 static const double PASS_TIME_NS = 40e6;
 static const double SLOW_BASELINE_NS = 500e6;
@@ -25,8 +26,8 @@ static bool are_twins(const struct trial *a, const struct trial *b)
     return key_equal(a->result.execution, b->result.execution);
 }
 
-static void admit(struct finalist_choice *choice, const struct trials *trials, const struct trial *trial,
-                  struct arena *arena)
+void final_admit(struct finalist_choice *choice, const struct trials *trials, const struct trial *trial,
+                 struct arena *arena)
 {
     if (trial->result.outcome != OUTCOME_OK)
         return;
@@ -57,12 +58,12 @@ static void choose_programs(struct finalist_choice *choice, const struct ranking
         return;
     const double limit =
         fmin(CONTENDING_PROGRAM * trial_cost(ranking->order[0]), trial_cost(ranking->baseline) / NEAR_BEST);
-    admit(choice, ranking->trials, ranking->baseline, arena);
-    admit(choice, ranking->trials, simplest_leader(ranking), arena);
+    final_admit(choice, ranking->trials, ranking->baseline, arena);
+    final_admit(choice, ranking->trials, simplest_leader(ranking), arena);
     for (size_t i = 0;
          i < ranking->count && choice->count <= PROGRAM_LEADERS && trial_cost(ranking->order[i]) <= limit;
          i++)
-        admit(choice, ranking->trials, ranking->order[i], arena);
+        final_admit(choice, ranking->trials, ranking->order[i], arena);
 }
 
 /* The leaders, the baseline, and the first few timed, which may have met a GPU that was not yet up to speed.
@@ -81,13 +82,25 @@ static struct finalist_choice final_choose(const struct trials *trials, struct a
     for (size_t i = 0; i < ranking.count && choice.count < LEADER_LIMIT; i++) {
         double limit = choice.count < USUAL_FINALISTS ? CONTENDING * best + SLACK_NS : NEAR_BEST * best;
         if (trial_cost(ranking.order[i]) <= limit)
-            admit(&choice, trials, ranking.order[i], arena);
+            final_admit(&choice, trials, ranking.order[i], arena);
     }
     for (size_t i = 0; i < MIN(EARLY_TRIALS, trials->count); i++)
         if (trial_cost(&trials->items[i]) <= FAR_BEHIND * best)
-            admit(&choice, trials, &trials->items[i], arena);
+            final_admit(&choice, trials, &trials->items[i], arena);
     if (ranking.baseline)
-        admit(&choice, trials, ranking.baseline, arena);
+        final_admit(&choice, trials, ranking.baseline, arena);
+    return choice;
+}
+
+static struct finalist_choice final_choose_close(const struct trials *trials, struct arena *arena)
+{
+    struct finalist_choice choice = {0};
+    struct ranking ranking = ranking_of(trials, arena);
+    for (size_t i = 0; i < ranking.count && choice.count < CLOSE_LEADERS; i++)
+        if (trial_cost(ranking.order[i]) <= CLOSE * trial_cost(ranking.order[0]) + CLOSE_SLACK_NS)
+            final_admit(&choice, trials, ranking.order[i], arena);
+    if (ranking.baseline)
+        final_admit(&choice, trials, ranking.baseline, arena);
     return choice;
 }
 
@@ -171,9 +184,9 @@ static struct finalist_choice final_choose_steady(const struct trials *trials, s
     struct ranking ranking = ranking_of(trials, arena);
     for (size_t i = 0; i < ranking.count && choice.count < STEADY_LEADERS; i++)
         if (!is_far_behind(ranking.order[i], &ranking))
-            admit(&choice, trials, ranking.order[i], arena);
+            final_admit(&choice, trials, ranking.order[i], arena);
     if (ranking.baseline)
-        admit(&choice, trials, ranking.baseline, arena);
+        final_admit(&choice, trials, ranking.baseline, arena);
     return choice;
 }
 
@@ -194,10 +207,14 @@ static bool final_needs_steady_pass(size_t pass, const struct ranking *ranking)
     return !pass || (pass < STEADY_PASS_COUNT && has_tie_by_noise(ranking));
 }
 
-const struct final_policy *final_policy_for(enum timing timing)
+const struct final_policy *final_policy_for(enum timing timing, bool is_one_of_many)
 {
+    static const struct final_policy close = {final_choose_close, final_rounds, final_samples,
+                                              final_needs_pass};
     static const struct final_policy usual = {final_choose, final_rounds, final_samples, final_needs_pass};
     static const struct final_policy steady = {final_choose_steady, final_steady_rounds, final_steady_samples,
                                                final_needs_steady_pass};
-    return timing == TIMING_SUSTAINED ? &steady : &usual;
+    if (timing == TIMING_SUSTAINED)
+        return &steady;
+    return is_one_of_many ? &close : &usual;
 }

@@ -22,8 +22,12 @@ struct final_policy {
     bool (*needs_pass)(size_t pass, const struct ranking *ranking);
 };
 
-/* Under steady load a sample is a window of up to a second, so there are fewer finalists and samples. */
-const struct final_policy *final_policy_for(enum timing timing) NEVER_NULL;
+/* Under steady load a sample is a window of up to a second, so there are fewer finalists and samples. One of
+ * many shapes has only the closest finalists. */
+const struct final_policy *final_policy_for(enum timing timing, bool is_one_of_many) NEVER_NULL;
+/* Does nothing if it has failed, or if a finalist has the same code and launches. */
+void final_admit(struct finalist_choice *choice, const struct trials *trials, const struct trial *trial,
+                 struct arena *arena);
 
 /* False for one that is both slow and far behind. It cannot win unless the round starts over. */
 bool final_checks_thoroughly(const struct trial *finalist, const struct ranking *ranking);

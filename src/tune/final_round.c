@@ -10,7 +10,7 @@
 
 enum { FINALIST_REPEATS = 8, WINNER_REPEATS = 2000, TIMING_ATTEMPTS = 3, SANITIZED_LEADERS = 3 };
 static const uint64_t FINALIST_CHECK_NS = 2 * MILLISECOND_NS;
-static const uint64_t WINNER_CHECK_NS = 120 * MILLISECOND_NS;
+static const uint64_t WINNER_CHECK_NS = 120 * MILLISECOND_NS, PROVEN_CHECK_NS = 20 * MILLISECOND_NS;
 
 struct finalist {
     struct trial *trial;
@@ -59,6 +59,12 @@ static bool choose_finalists(struct final *final, struct error *err)
     for (size_t i = 0; i < final->trials->count; i++)
         trial_forget_final(&final->trials->items[i]);
     struct finalist_choice choice = final->policy->choose(final->trials, &final->arena);
+    if (final->request->companions) {
+        const struct finalist_choice more =
+            companions_of(final->request->companions, final->request->history.run, &final->arena);
+        for (size_t i = 0; i < more.count; i++)
+            final_admit(&choice, final->trials, &final->trials->items[more.items[i]], &final->arena);
+    }
     final->finalists = arena_new(&final->arena, choice.count, sizeof *final->finalists);
     for (size_t i = 0; i < choice.count; i++) {
         struct trial *trial = &final->trials->items[choice.items[i]];
@@ -300,8 +306,11 @@ static bool check_winner(struct final *final, struct error *err)
         const struct trial *best = ranking_of(final->trials, &final->arena).best;
         if (!best)
             return true;
+        struct map *proven = final->request->proven;
+        const bool is_proven = proven && !map_add(proven, key_of_number(best->point));
         /* A slow kernel gets time for a few launches, up to a second. */
-        uint64_t time_ns = MAX(WINNER_CHECK_NS, (uint64_t)fmin(4 * trial_time_ns(best), (double)SECOND_NS));
+        uint64_t time_ns = MAX(is_proven ? PROVEN_CHECK_NS : WINNER_CHECK_NS,
+                               (uint64_t)fmin(4 * trial_time_ns(best), (double)SECOND_NS));
         if (!recheck(final, find_finalist(final, best), WINNER_REPEATS, time_ns, err))
             return false;
     } while (final->eliminated != eliminated);
@@ -371,7 +380,7 @@ bool final_round(const struct final_request *request, struct trials *trials, str
 {
     struct final final = {
         .request = request,
-        .policy = final_policy_for(request->mode.timing),
+        .policy = final_policy_for(request->mode.timing, request->proven != NULL),
         .methods = request->evaluator.methods,
         .evaluator = request->evaluator.self,
         .trials = trials,

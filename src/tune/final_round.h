@@ -14,8 +14,8 @@
  * With sustained timing there are fewer finalists, and each sample is a window of steady load. The cost is
  * then a launch's time in that window, or its energy.
  *
- * Last the winner is checked many times more, to catch a data race that shows only now and then. If asked,
- * the first few then run under a sanitizer.
+ * Last the winner is checked many times more, to catch a data race that shows only now and then; fewer, if it
+ * has won at another shape already. If asked, the first few then run under a sanitizer.
  *
  * A finalist that fails at any step is out for good. The round then starts over, since another variant may
  * deserve its place.
@@ -24,6 +24,7 @@
 #define TUNE_FINAL_ROUND_H
 
 #include "core/run.h"
+#include "tune/companions.h"
 #include "tune/evaluator.h"
 #include "tune/history.h"
 
@@ -33,6 +34,8 @@ struct final_request {
     uint64_t search_seed;
     struct mode mode;
     bool sanitizes;
+    struct companions *companions; /* they join the finalists; may be null */
+    struct map *proven;  /* at one of many shapes, the points that have won at another; otherwise null */
     struct arena *arena; /* for reasons and warnings */
 };
 

@@ -33,7 +33,7 @@ static bool has_room(void *self, size_t pending, bool strategy_learns)
     /* A strategy that learns chooses better with fewer results pending, so keep the compilers only just busy.
      */
     if (strategy_learns)
-        return counts.backlog <= compilers && pending < counts.backlog + SPARE_CHOICES;
+        return counts.backlog <= compilers && pending < counts.backlog + counts.waiting + SPARE_CHOICES;
     /* The queue must last while the GPU starts, or runs one slow variant. */
     return pending < compilers || counts.held < 4 * compilers + SPARE_IMAGES;
 }
@@ -42,6 +42,18 @@ static void start_build(void *self, void *candidate)
 {
     (void)self;
     candidate_start_compiling(candidate);
+}
+
+static void doubt_build(void *self, void *candidate)
+{
+    (void)self;
+    candidate_doubt_fit(candidate);
+}
+
+static void stop_build(void *self, void *candidate)
+{
+    (void)self;
+    candidate_abandon(candidate);
 }
 
 static bool is_built(void *self, void *candidate)
@@ -63,6 +75,7 @@ static bool finish_build(void *self, void *built, struct trial *trial, struct er
         return false;
     trial->result = candidate->trial.result;
     trial->advice = candidate->trial.advice;
+    trial->build_ns = candidate->trial.build_ns;
     if (trial->is_baseline && trial->result.outcome == OUTCOME_OK)
         warn_of_symbols(kernels->instance->spec, &candidate->variant.plans[0], kernels->warnings,
                         kernels->arena);
@@ -169,7 +182,9 @@ static const struct evaluator_methods methods = {
     .prepare = prepare,
     .release = release,
     .has_room = has_room,
+    .doubt_build = doubt_build,
     .start_build = start_build,
+    .stop_build = stop_build,
     .is_built = is_built,
     .wait = wait_for_build,
     .finish_build = finish_build,

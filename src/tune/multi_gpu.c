@@ -2,6 +2,7 @@
 
 #include "base/barrier.h"
 #include "base/clock.h"
+#include "search/strategy.h"
 #include "tune/other_runs.h"
 
 #include <math.h>
@@ -15,8 +16,9 @@ struct gpu_thread {
     struct session *session;
     struct gpu_thread *leader;
     uint64_t idle_since_ns;
-    struct tuning *tuning; /* of the present problem */
-    struct run **runs;     /* by problem, if it is a leader */
+    struct tuning **tunings; /* by problem; null unless it is under way */
+    struct shape_search shapes;
+    struct run **runs; /* by problem, if it is a leader */
     struct progress progress;
     struct error err;
 };
@@ -28,6 +30,7 @@ struct gpu_group {
     struct gpu_thread *threads;
     struct session *sessions[GPU_LIMIT];
     size_t count;
+    uint64_t started_ns;
     bool must_repeat; /* the present problem */
     struct barrier barrier;
     pthread_mutex_t lock;              /* for the progress, the observer and the next member */
@@ -112,9 +115,27 @@ static bool share_out(struct gpu_group *group, struct error *err)
     return true;
 }
 
-static bool search(struct gpu_thread *thread, size_t problem)
+static size_t problem_count(const struct gpu_group *group)
+{
+    return spec_problem_count(group->threads->slot->spec);
+}
+
+/* What a problem may take so that the pass ends within this share of the total budget. */
+static uint64_t budget_of(const struct gpu_group *group, size_t problem, double share)
+{
+    const struct tune_settings *settings = group->settings;
+    const double left_ns =
+        share * (double)settings->total_budget_ns - (double)(clock_ns() - group->started_ns);
+    const uint64_t own_ns = settings->total_budget_ns
+                                ? shape_search_budget_ns(left_ns, problem, problem_count(group))
+                                : UINT64_MAX;
+    return MIN(own_ns, settings->search.budget_ns);
+}
+
+static bool search(struct gpu_thread *thread, size_t problem, struct shape_search *shapes, uint64_t budget_ns)
 {
     struct gpu_slot *slot = thread->slot;
+    const size_t count = problem_count(thread->group);
     const struct tuning_request request = {
         .context = thread->group->context,
         .settings = &thread->settings,
@@ -124,49 +145,120 @@ static bool search(struct gpu_thread *thread, size_t problem)
         .observer = {report_progress, thread},
         .started_ns = thread->idle_since_ns,
         .arena = &slot->arena,
+        .shapes = shapes,
+        .budget_ns = budget_ns,
+        .place = problem + 1,
+        .problem_count = count > 1 ? count : 0,
     };
-    thread->tuning = tuning_new(&request, spec_problem(slot->spec, problem, &slot->arena), &thread->err);
-    return thread->tuning && tuning_search(thread->tuning, &thread->err);
+    thread->tunings[problem] =
+        tuning_new(&request, spec_problem(slot->spec, problem, &slot->arena), &thread->err);
+    return thread->tunings[problem] && tuning_search(thread->tunings[problem], &thread->err);
 }
 
-static bool conclude_if_leader(struct gpu_thread *thread)
+static void absorb_shares(struct gpu_thread *thread, size_t problem)
 {
-    struct gpu_group *group = thread->group;
-    if (thread->leader != thread)
-        return true;
+    const struct gpu_group *group = thread->group;
     for (const struct gpu_thread *other = thread + 1; other < group->threads + group->count; other++)
         if (other->leader == thread)
-            tuning_absorb(thread->tuning, tuning_run(other->tuning));
-    return tuning_conclude(thread->tuning, group->settings->shard, &thread->err);
+            tuning_absorb(thread->tunings[problem], tuning_run(other->tunings[problem]));
 }
 
-static bool announce_runs(struct gpu_group *group, struct error *err)
+static bool announce_runs(struct gpu_group *group, size_t problem, struct error *err)
 {
     for (const struct gpu_thread *thread = group->threads; thread < group->threads + group->count; thread++)
         if (thread->leader == thread &&
-            !group->observer.finished(group->observer.listener, tuning_run(thread->tuning), err))
+            !group->observer.finished(group->observer.listener, tuning_run(thread->tunings[problem]), err))
             return false;
     return true;
 }
 
-/* Final rounds wait for every search, so that the compilers are idle during them. */
-static bool tune_problem(struct gpu_thread *thread, size_t problem)
+static void note_idle(struct gpu_thread *thread)
 {
-    bool ok =
-        wait_for_all(thread, search(thread, problem)) && wait_for_all(thread, conclude_if_leader(thread));
-    tuning_stop(thread->tuning);
     thread->idle_since_ns = clock_ns();
+    pthread_mutex_lock(&thread->group->lock);
     thread->progress = (struct progress){0};
+    pthread_mutex_unlock(&thread->group->lock);
+}
+
+/* Call it once every GPU's search has ended, so that the compilers are idle during the final rounds. */
+static bool conclude(struct gpu_thread *thread, size_t problem)
+{
+    struct gpu_group *group = thread->group;
+    struct tuning *tuning = thread->tunings[problem];
+    bool ok = wait_for_all(thread, thread->leader != thread ||
+                                       tuning_conclude(tuning, group->settings->shard, &thread->err));
+    tuning_stop(tuning);
+    note_idle(thread);
     /* After a failure the tuning is freed last, once the compilers are gone. */
-    if (!ok || !wait_for_all(thread, !is_first(thread) || announce_runs(thread->group, &thread->err)))
+    if (!ok || !wait_for_all(thread, !is_first(thread) || announce_runs(group, problem, &thread->err)))
         return false;
     if (thread->leader == thread)
-        thread->runs[problem] = tuning_run(thread->tuning);
+        thread->runs[problem] = tuning_run(tuning);
     pool_quieten(session_pool(thread->session));
-    tuning_free(thread->tuning);
-    thread->tuning = NULL;
+    tuning_free(tuning);
+    thread->tunings[problem] = NULL;
     /* No GPU gives the compilers new work while another waits for them to be quiet. */
     return wait_for_all(thread, true);
+}
+
+static bool tune_problem(struct gpu_thread *thread, size_t problem, uint64_t budget_ns)
+{
+    if (!wait_for_all(thread, search(thread, problem, NULL, budget_ns)))
+        return false;
+    absorb_shares(thread, problem);
+    return conclude(thread, problem);
+}
+
+/* A strategy that does not learn has nothing to share, and a shard has no final round. */
+static bool shares_search(const struct gpu_group *group)
+{
+    const struct strategy *asked = strategy_find(group->settings->search.strategy);
+    return problem_count(group) > 1 && !group->settings->shard.count && (!asked || asked->hint);
+}
+
+static bool search_all_shapes(struct gpu_thread *thread)
+{
+    for (size_t i = 0; i < problem_count(thread->group); i++) {
+        if (!wait_for_all(thread,
+                          search(thread, i, &thread->shapes, budget_of(thread->group, i, SEARCH_PASS_SHARE))))
+            return false;
+        tuning_pause(thread->tunings[i]);
+        if (!i && !thread->settings.shard.index)
+            shape_search_compile_ahead(&thread->shapes, thread->slot->spec, thread->session);
+        note_idle(thread);
+    }
+    return true;
+}
+
+static bool compare_shapes(struct gpu_thread *thread)
+{
+    const struct shape_search *shapes = &thread->shapes;
+    const struct points contenders =
+        companions_contenders(thread->slot->spec, shapes->runs, shapes->run_count, &thread->slot->arena);
+    for (size_t i = 0; i < shapes->run_count; i++) {
+        struct tuning *tuning = thread->tunings[i];
+        const uint64_t budget_ns = budget_of(thread->group, i, COMPARING_PASS_SHARE);
+        if (!wait_for_all(thread, tuning_resume(tuning, &thread->err) &&
+                                      tuning_try(tuning, &contenders, budget_ns, &thread->err)))
+            return false;
+        absorb_shares(thread, i);
+        tuning_pause(tuning);
+    }
+    return true;
+}
+
+/* shape_search.h has the method. */
+static bool tune_together(struct gpu_thread *thread)
+{
+    struct shape_search *shapes = &thread->shapes;
+    const size_t count = problem_count(thread->group);
+    shapes->runs = arena_new(&thread->slot->arena, count, sizeof(void *));
+    shapes->has_many = count >= MANY_SHAPES;
+    shapes->companions = (struct companions){thread->slot->spec, shapes->runs, .run_count = count};
+    bool ok = search_all_shapes(thread) && compare_shapes(thread);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = wait_for_all(thread, tuning_resume(thread->tunings[i], &thread->err)) && conclude(thread, i);
+    return ok;
 }
 
 static bool find_disqualified_winner(struct gpu_group *group, size_t problem, struct error *err)
@@ -188,22 +280,29 @@ static bool repeat_if_disqualified(struct gpu_thread *thread, size_t problem)
     if (!wait_for_all(thread, !is_first(thread) || find_disqualified_winner(group, problem, &thread->err)))
         return false;
     bool must_repeat = group->must_repeat;
+    const uint64_t budget_ns =
+        MIN(group->settings->total_budget_ns / problem_count(group), group->settings->search.budget_ns);
     thread->settings.fresh = false;
-    return wait_for_all(thread, true) && (!must_repeat || tune_problem(thread, problem));
+    return wait_for_all(thread, true) && (!must_repeat || tune_problem(thread, problem, budget_ns));
 }
 
 static void *tune_on_gpu(void *argument)
 {
     struct gpu_thread *thread = argument;
-    size_t problems = spec_problem_count(thread->slot->spec);
+    const size_t problems = problem_count(thread->group);
+    thread->tunings = arena_new(&thread->slot->arena, problems, sizeof(void *));
     thread->runs = arena_new(&thread->slot->arena, problems, sizeof(void *));
     bool ok = wait_for_all(thread, session_open_gpu(thread->session, (struct texts){0}, &thread->err)) &&
               wait_for_all(thread, !is_first(thread) || share_out(thread->group, &thread->err));
-    for (size_t i = 0; ok && i < problems; i++)
-        ok = tune_problem(thread, i);
+    const bool is_shared = shares_search(thread->group);
+    ok = ok && (!is_shared || tune_together(thread));
+    for (size_t i = 0; ok && !is_shared && i < problems; i++)
+        ok = tune_problem(thread, i, budget_of(thread->group, i, COMPARING_PASS_SHARE));
     bool has_several_runs = problems > 1 || thread->group->count > 1;
     for (size_t i = 0; ok && has_several_runs && i < problems; i++)
         ok = repeat_if_disqualified(thread, i);
+    for (size_t i = 0; i < problems; i++)
+        tuning_stop(thread->tunings[i]);
     session_close_gpu(thread->session);
     return NULL;
 }
@@ -236,6 +335,7 @@ bool tune_on_gpus(const struct context *context, struct gpu_slot *slots, size_t 
         .observer = observer,
         .threads = memory_new(count, sizeof *group.threads),
         .count = count,
+        .started_ns = clock_ns(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     barrier_init(&group.barrier, count);
@@ -252,8 +352,11 @@ bool tune_on_gpus(const struct context *context, struct gpu_slot *slots, size_t 
     if (group.first_failure)
         *err = *group.first_failure;
     sessions_close(group.sessions, count);
-    for (size_t i = 0; i < count; i++)
-        tuning_free(group.threads[i].tuning);
+    for (size_t i = 0; i < count; i++) {
+        for (size_t problem = 0; group.threads[i].tunings && problem < problem_count(&group); problem++)
+            tuning_free(group.threads[i].tunings[problem]);
+        shape_search_free(&group.threads[i].shapes);
+    }
     free(group.threads);
     return !group.first_failure;
 }

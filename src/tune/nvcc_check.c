@@ -71,7 +71,7 @@ static bool check_build(struct rebuild *rebuild, size_t index, bool *passed, str
 static bool race(struct rebuild *rebuild, struct error *err)
 {
     const uint32_t rounds = rebuild->run->task.mode.timing == TIMING_SUSTAINED
-                                ? final_policy_for(TIMING_SUSTAINED)->rounds(0)
+                                ? final_policy_for(TIMING_SUSTAINED, false)->rounds(0)
                                 : ROUNDS;
     struct racer racers[BUILD_COUNT];
     struct race_reply reply;

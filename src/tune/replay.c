@@ -1,15 +1,28 @@
 #include "tune/replay.h"
 
-#include "base/clock.h"
 #include "search/strategy.h"
 #include "tune/search.h"
 
-/* The evaluator of a recording. Its candidates are the rows, and there is nothing to build or load. */
+#include <stdlib.h>
+#include <sys/queue.h>
+
+struct build {
+    const struct recorded *row;
+    uint64_t done_ns;
+    LIST_ENTRY(build) link; /* among those that have a compiler */
+    bool has_started;
+};
+
+/* The evaluator of a recording. With a budget, a build takes the row's compile time on a simulated clock. All
+ * else takes no time. */
 struct recording_evaluator {
     const struct recording *recording;
     struct space *space;
     struct map rows; /* from point to row */
     uint64_t pending_limit;
+    uint64_t budget_ns; /* the first moment that is past the budget */
+    uint64_t now_ns;
+    LIST_HEAD(, build) builds;
 };
 
 /* Also gives each row's digit. */
@@ -78,14 +91,40 @@ static struct result result_of(const struct recorded *row)
 static void *prepare(void *self, struct trial *trial, struct error *err)
 {
     (void)err;
-    const struct recorded *row = row_at(self, trial->point);
-    trial->values = row->values;
-    return (void *)row;
+    struct build *build = memory_new(1, sizeof *build);
+    build->row = row_at(self, trial->point);
+    trial->values = build->row->values;
+    return build;
 }
 
-static void do_nothing(void *self, void *candidate)
+static void release(void *self, void *candidate)
+{
+    (void)self;
+    struct build *build = candidate;
+    if (build->has_started)
+        LIST_REMOVE(build, link);
+    free(build);
+}
+
+/* A compiler is free once its build is released. */
+static void stop_build(void *self, void *candidate)
 {
     (void)self, (void)candidate;
+}
+
+/* Never zero on the clock, which would say that it is unknown. */
+static uint64_t build_time_ns(const struct recording_evaluator *recorded, const struct build *build)
+{
+    return recorded->budget_ns == NO_BUDGET ? 0 : MAX((uint64_t)build->row->compile_ns, 1);
+}
+
+static void start_build(void *self, void *candidate)
+{
+    struct recording_evaluator *recorded = self;
+    struct build *build = candidate;
+    build->done_ns = recorded->now_ns + build_time_ns(recorded, build);
+    build->has_started = true;
+    LIST_INSERT_HEAD(&recorded->builds, build, link);
 }
 
 static bool has_room(void *self, size_t pending, bool strategy_learns)
@@ -96,13 +135,24 @@ static bool has_room(void *self, size_t pending, bool strategy_learns)
 
 static bool is_built(void *self, void *candidate)
 {
-    (void)self, (void)candidate;
+    return ((struct build *)candidate)->done_ns <= ((struct recording_evaluator *)self)->now_ns;
+}
+
+/* Moves the clock to the end of the next build, or of the budget. */
+static bool wait_for_build(void *self, struct error *err)
+{
+    (void)err;
+    struct recording_evaluator *recorded = self;
+    recorded->now_ns = recorded->budget_ns;
+    for (const struct build *build = LIST_FIRST(&recorded->builds); build; build = LIST_NEXT(build, link))
+        recorded->now_ns = MIN(recorded->now_ns, build->done_ns);
     return true;
 }
 
 static bool finish_build(void *self, void *candidate, struct trial *trial, struct error *err)
 {
-    (void)self, (void)candidate, (void)trial, (void)err;
+    (void)err;
+    trial->build_ns = build_time_ns(self, candidate);
     return true;
 }
 
@@ -113,20 +163,21 @@ static bool load(void *self, uint64_t seed, struct result *failure, struct error
     return true;
 }
 
-static bool measure(void *self, void *row, double best_cost, struct result *result, struct error *err)
+static bool measure(void *self, void *build, double best_cost, struct result *result, struct error *err)
 {
     (void)self, (void)best_cost, (void)err;
-    *result = result_of(row);
+    *result = result_of(((struct build *)build)->row);
     return true;
 }
 
-/* All is built at once, so it never waits. */
 static const struct evaluator_methods methods = {
     .prepare = prepare,
-    .release = do_nothing,
+    .release = release,
     .has_room = has_room,
-    .start_build = do_nothing,
+    .start_build = start_build,
+    .stop_build = stop_build,
     .is_built = is_built,
+    .wait = wait_for_build,
     .finish_build = finish_build,
     .load = load,
     .measure = measure,
@@ -143,11 +194,10 @@ static struct trial find_optimum(const struct recording_evaluator *recorded)
     return best ? (struct trial){.values = best->values, .result = result_of(best)} : (struct trial){0};
 }
 
-/* A replay has no budget of time, so `auto` need not learn the pace: the limit alone says whether all will
- * fit. */
+/* With no budget, `auto` need not learn the pace: the limit alone says whether all will fit. */
 static const char *choose_strategy(const struct replay_settings *settings, uint64_t valid)
 {
-    if (strategy_find(settings->strategy))
+    if (strategy_find(settings->strategy) || settings->budget_ns)
         return settings->strategy;
     bool all_fit = !settings->max_evals || settings->max_evals >= valid;
     return all_fit ? strategy_exhaustive.name : strategy_model.name;
@@ -158,20 +208,27 @@ bool replay(const struct context *context, const struct recording *recording,
             struct error *err)
 {
     struct recording_evaluator recorded = {.recording = recording,
-                                           .pending_limit = MAX(settings->pending, 1)};
+                                           .pending_limit = MAX(settings->pending, 1),
+                                           .budget_ns =
+                                               settings->budget_ns ? settings->budget_ns + 1 : NO_BUDGET};
+    if (settings->budget_ns && !recording->has_compile_times) {
+        error_write(err, ERROR_INPUT, "--budget needs compile times, and this recording has none");
+        return error_hint(err, "give a CSV with a column compile_ms, or limit the search with --max-evals");
+    }
     if (!build_space(&recorded, arena, err))
         return false;
     uint64_t valid = recorded.space->valid;
     *report = (struct replay_report){
-        .strategy = choose_strategy(settings, valid),
         .seed = settings->seed,
         .valid = valid,
         .repeats = recording->count - valid,
         .trials.parameter_names = recording->names,
         .optimum = find_optimum(&recorded),
     };
-    const struct search_settings search = {report->strategy, settings->seed, UINT64_MAX, settings->max_evals};
-    struct tracker tracker = tracker_start(clock_ns(), search.budget_ns, (struct observer){0});
+    const struct search_settings search = {choose_strategy(settings, valid), settings->seed,
+                                           recorded.budget_ns, settings->max_evals};
+    struct tracker tracker = tracker_simulate(&recorded.now_ns, search.budget_ns);
+    struct search_report searched;
     const struct search_request request = {
         .context = context,
         .settings = &search,
@@ -181,7 +238,9 @@ bool replay(const struct context *context, const struct recording *recording,
         .tracker = &tracker,
         .arena = arena,
     };
-    bool ok = search_run(&request, &report->trials, &(struct search_report){0}, err);
+    bool ok = search_run(&request, &report->trials, &searched, err);
+    report->strategy = searched.strategy;
+    report->simulated_ns = MIN(recorded.now_ns, settings->budget_ns);
     space_free(recorded.space);
     map_free(&recorded.rows);
     return ok;

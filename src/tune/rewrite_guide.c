@@ -23,6 +23,7 @@ struct climb {
     struct space *own;
     const struct strategy *strategy;
     void *strategy_state;
+    struct forecast *forecast;
 
     struct map by_point; /* to its cost, which is NaN while it is pending */
     double *costs;
@@ -202,9 +203,11 @@ static void tell(void *self, const struct trial *trial)
     climb->costs[index] = result_cost(&trial->result);
     if (climb->costs[index] < cost_at(climb, climb->best))
         climb->best = trial->point;
-    if (climb->stage == STAGE_OWN && climb->strategy->tell &&
-        translate(climb->instance->space, trial->point, climb->own, &own_point))
-        climb->strategy->tell(climb->strategy_state, own_point, climb->costs[index]);
+    if (climb->stage != STAGE_OWN || !climb->strategy->tell ||
+        !translate(climb->instance->space, trial->point, climb->own, &own_point))
+        return;
+    forecast_tell(climb->forecast, own_point, trial->result.outcome, trial->build_ns);
+    climb->strategy->tell(climb->strategy_state, own_point, climb->costs[index]);
 }
 
 struct guide rewrite_guide_new(const struct instance *instance, const struct search_request *request,
@@ -227,7 +230,8 @@ struct guide rewrite_guide_new(const struct instance *instance, const struct sea
     }
     climb->strategy =
         climb->own->listed && climb->own->valid <= FEW_POINTS ? &strategy_random : &strategy_model;
-    climb->strategy_state = climb->strategy->start(climb->own, request->settings->seed);
+    climb->forecast = forecast_new(climb->own);
+    climb->strategy_state = climb->strategy->start(climb->own, climb->forecast, request->settings->seed);
     add_point(climb, instance->baseline); /* the search tries it unasked */
     return (struct guide){"climb", climb, ask, tell};
 }
@@ -238,6 +242,7 @@ void rewrite_guide_free(struct guide guide)
     if (!climb)
         return;
     climb->strategy->free(climb->strategy_state);
+    forecast_free(climb->forecast);
     space_free(climb->own);
     map_free(&climb->by_point);
     map_free(&climb->hopeless);

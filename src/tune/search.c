@@ -13,12 +13,14 @@ enum { PENDING_LIMIT = 1024, PROPOSALS_BETWEEN_REPORTS = 256 };
 struct pending {
     struct trial trial;
     void *candidate;
+    uint64_t started_ns;
 };
 
 struct search {
     const struct search_request *request;
     const struct evaluator_methods *methods;
     void *evaluator;
+    struct forecast *forecast;
     struct proposer *proposer;
     struct trials *trials;
     struct search_report *report;
@@ -29,6 +31,7 @@ struct search {
     bool is_drained; /* nothing more will be proposed */
     bool is_loaded;
     double best_cost;
+    uint64_t measuring_ns; /* of all the variants measured */
     struct watcher watcher;
     struct map executions; /* from an execution key to the first trial that had it */
 };
@@ -40,20 +43,26 @@ static void discard(struct search *search, struct pending *pending)
     free(pending);
 }
 
-static void record(struct search *search, struct trial *trial)
+static void take_in(struct search *search, size_t position)
 {
     struct tracker *tracker = search->request->tracker;
+    const struct trial *trial = &search->trials->items[position];
     struct key execution = trial->result.execution;
-    trial->found_ns = tracker_elapsed_ns(tracker);
     if (execution.low && !map_find(&search->executions, execution, NULL))
-        map_put(&search->executions, execution, search->trials->count);
-    trials_add(search->trials, search->request->arena, trial);
-    proposer_tell(search->proposer, trial);
+        map_put(&search->executions, execution, position);
     tracker->done = search->trials->count;
     if (!search->request->evaluator.only_builds && result_cost(&trial->result) < search->best_cost) {
         search->best_cost = trial->result.cost;
         tracker->best_ns = trial_time_ns(trial);
     }
+}
+
+static void record(struct search *search, struct trial *trial)
+{
+    trial->found_ns = tracker_elapsed_ns(search->request->tracker);
+    trials_add(search->trials, search->request->arena, trial);
+    proposer_tell(search->proposer, trial);
+    take_in(search, search->trials->count - 1);
 }
 
 /* Finds a result that takes no work: a skip, a failure known beforehand, or a stored result. */
@@ -72,6 +81,15 @@ static bool recall(struct search *search, struct trial *trial, bool *found, stru
     return history_recall(&search->request->history, trial, search->request->arena, found, err);
 }
 
+static void start_build(struct search *search, struct pending *pending)
+{
+    if (search->methods->doubt_build && forecast_doubts_build(search->forecast, pending->trial.point))
+        search->methods->doubt_build(search->evaluator, pending->candidate);
+    search->methods->start_build(search->evaluator, pending->candidate);
+    pending->started_ns = tracker_now_ns(search->request->tracker);
+    search->pending[search->pending_count++] = pending;
+}
+
 static bool begin(struct search *search, uint64_t point, struct error *err)
 {
     struct pending *pending = memory_new(1, sizeof *pending);
@@ -84,6 +102,10 @@ static bool begin(struct search *search, uint64_t point, struct error *err)
         discard(search, pending);
         return false;
     }
+    if (!is_known && proposer_rules_out(search->proposer, trial)) {
+        discard(search, pending);
+        return true;
+    }
     search->proposed++;
     if (trial->is_baseline)
         proposer_note_baseline(search->proposer, trial->key);
@@ -91,8 +113,7 @@ static bool begin(struct search *search, uint64_t point, struct error *err)
         record(search, trial);
         discard(search, pending);
     } else {
-        search->methods->start_build(search->evaluator, pending->candidate);
-        search->pending[search->pending_count++] = pending;
+        start_build(search, pending);
     }
     return true;
 }
@@ -120,8 +141,46 @@ static bool may_propose(const struct search *search)
     return !search->proposed || !is_over_budget(search);
 }
 
+static void set_clock(struct search *search)
+{
+    const struct search_request *request = search->request;
+    const double each_ns = (double)search->measuring_ns / (double)MAX(search->report->measured, 1);
+    if (request->settings->budget_ns != NO_BUDGET)
+        forecast_set_clock(search->forecast, tracker_left_ns(request->tracker),
+                           each_ns * (double)request->evaluator.builders);
+}
+
+static struct pending *take_pending(struct search *search, size_t index)
+{
+    struct pending *pending = search->pending[index];
+    search->pending_count--;
+    memmove(&search->pending[index], &search->pending[index + 1],
+            (search->pending_count - index) * sizeof(void *));
+    return pending;
+}
+
+/* Only a strategy that learns can put the builder to better use. */
+static void stop_hopeless_builds(struct search *search)
+{
+    if (!search->methods->stop_build || !proposer_learns(search->proposer) || search->is_drained)
+        return;
+    const uint64_t now_ns = tracker_now_ns(search->request->tracker);
+    for (size_t i = search->pending_count; i-- > 0;) {
+        struct pending *pending = search->pending[i];
+        if (pending->trial.is_baseline || search->methods->is_built(search->evaluator, pending->candidate) ||
+            !forecast_is_too_slow(search->forecast, pending->trial.point,
+                                  (double)(now_ns - pending->started_ns)))
+            continue;
+        search->methods->stop_build(search->evaluator, pending->candidate);
+        discard(search, take_pending(search, i));
+        search->proposed--;
+    }
+}
+
 static bool propose(struct search *search, struct error *err)
 {
+    set_clock(search);
+    stop_hopeless_builds(search);
     while (!search->is_drained && has_room(search)) {
         uint64_t point = 0;
         bool found = false;
@@ -163,7 +222,10 @@ static bool measure(struct search *search, struct pending *pending, struct error
         return true;
     }
     search->report->measured++;
-    return search->methods->measure(search->evaluator, pending->candidate, search->best_cost, result, err);
+    const uint64_t start_ns = tracker_now_ns(search->request->tracker);
+    bool ok = search->methods->measure(search->evaluator, pending->candidate, search->best_cost, result, err);
+    search->measuring_ns += tracker_now_ns(search->request->tracker) - start_ns;
+    return ok;
 }
 
 /* Those beyond one for each builder were chosen at random, and the model can do better. */
@@ -189,6 +251,8 @@ static bool is_worth_keeping(const struct search *search, enum outcome outcome, 
 static bool finish(struct search *search, struct pending *pending, struct error *err)
 {
     struct trial *trial = &pending->trial;
+    if (proposer_rules_out(search->proposer, trial))
+        return true;
     if (!search->methods->finish_build(search->evaluator, pending->candidate, trial, err))
         return false;
     bool runs = trial->result.outcome == OUTCOME_OK && !search->request->evaluator.only_builds;
@@ -202,7 +266,7 @@ static bool finish(struct search *search, struct pending *pending, struct error 
     }
     trial->is_new = is_worth_keeping(search, trial->result.outcome, runs);
     record(search, trial);
-    search->is_drained &= !search->request->guide.self;
+    search->is_drained &= !proposer_learns(search->proposer);
     if (proposer_review_pace(search->proposer))
         withdraw_surplus(search);
     return !runs || (watcher_note(&search->watcher, search->trials->count - 1, &pending->candidate, err) &&
@@ -214,12 +278,8 @@ static struct pending *take_built(struct search *search)
 {
     for (size_t i = 0; i < search->pending_count; i++) {
         struct pending *pending = search->pending[i];
-        if (search->methods->is_built(search->evaluator, pending->candidate)) {
-            search->pending_count--;
-            memmove(&search->pending[i], &search->pending[i + 1],
-                    (search->pending_count - i) * sizeof(void *));
-            return pending;
-        }
+        if (search->methods->is_built(search->evaluator, pending->candidate))
+            return take_pending(search, i);
         if (pending->trial.is_baseline)
             break;
     }
@@ -317,14 +377,18 @@ bool search_run(const struct search_request *request, struct trials *trials, str
         .request = request,
         .methods = request->evaluator.methods,
         .evaluator = request->evaluator.self,
-        .proposer = proposer_new(request, trials),
+        .forecast = forecast_new(request->space),
         .trials = trials,
         .report = report,
+        .proposed = trials->count,
         .best_cost = INFINITY,
         .watcher = {.request = request, .trials = trials},
     };
     *report = (struct search_report){0};
+    search.proposer = proposer_new(request, trials, search.forecast);
     request->tracker->best_ns = INFINITY;
+    for (size_t i = 0; i < trials->count; i++)
+        take_in(&search, i);
     bool ok = loop(&search, err) && measure_disturbed_again(&search, err);
     /* What is finished is saved even after an error, which it must not replace. */
     ok = history_save_new_results(&request->history, ok ? err : &(struct error){0}) && ok;
@@ -333,6 +397,7 @@ bool search_run(const struct search_request *request, struct trials *trials, str
     for (size_t i = 0; i < search.pending_count; i++)
         discard(&search, search.pending[i]);
     proposer_free(search.proposer);
+    forecast_free(search.forecast);
     map_free(&search.executions);
     return ok;
 }

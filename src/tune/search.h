@@ -17,8 +17,8 @@ struct search_report {
     struct result reference_failure;
 };
 
-/* Appends to `trials`, which are the history's run's if there is a history. That no variant passed is no
- * error. */
+/* Appends to `trials`, which are the history's run's if there is a history, and tries none of those again.
+ * That no variant passed is no error. */
 bool search_run(const struct search_request *request, struct trials *trials, struct search_report *report,
                 struct error *err);
 

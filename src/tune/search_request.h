@@ -6,7 +6,10 @@
 #include "search/space.h"
 #include "tune/evaluator.h"
 #include "tune/history.h"
+#include "tune/shape_model.h"
 #include "tune/tracker.h"
+
+#define NO_BUDGET UINT64_MAX
 
 struct search_settings {
     const char *strategy; /* a strategy's name, or "auto" */
@@ -41,6 +44,8 @@ struct search_request {
     struct guide guide;
     struct history history;
     const struct known_failures *known; /* may be null */
+    struct shape_model *shapes;         /* may be null */
+    const struct points *only;          /* to try just these, in place of a search; or null */
     struct tracker *tracker;
     struct arena *arena; /* for the trials */
 };

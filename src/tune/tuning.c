@@ -15,14 +15,22 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* The points of a larger space are listed again after a pause, to save memory. */
+enum { KEPT_SPACE_LIMIT = 1 << 16 };
+/* Of many shapes, one is tried against the power cap only if its winner is this much longer than any before.
+ */
+static const double POWER_TRIAL_STEP = 4;
+
 struct tuning {
     struct tuning_request request;
+    struct search_settings search; /* with its own budget */
     struct instance *instance;
     struct run *run;
     struct tracker tracker;
     struct history history;
     struct kernel_evaluator kernels;
     struct pool_counts pool_before;
+    struct companions own_companions, *companions;
 };
 
 static const char *shard_text(struct shard shard, struct arena *arena)
@@ -103,8 +111,11 @@ struct tuning *tuning_new(const struct tuning_request *request, const struct val
                           struct error *err)
 {
     const struct tune_settings *settings = request->settings;
-    struct tracker tracker =
-        tracker_start(request->started_ns, settings->search.budget_ns, request->observer);
+    struct search_settings search = settings->search;
+    search.budget_ns = request->budget_ns ? request->budget_ns : search.budget_ns;
+    struct tracker tracker = tracker_start(request->started_ns, search.budget_ns, request->observer);
+    tracker.shape = request->place;
+    tracker.shape_count = request->problem_count;
     struct instance *instance = instance_new(request->spec, problem, session_target(request->session), err);
     if (!instance)
         return NULL;
@@ -112,6 +123,7 @@ struct tuning *tuning_new(const struct tuning_request *request, const struct val
     struct tuning *tuning = memory_new(1, sizeof *tuning);
     *tuning = (struct tuning){
         .request = *request,
+        .search = search,
         .instance = instance,
         .run = run,
         .tracker = tracker,
@@ -120,6 +132,8 @@ struct tuning *tuning_new(const struct tuning_request *request, const struct val
         .kernels = {request->session, instance, NULL, &tuning->tracker, request->arena,
                     .warnings = &run->warnings},
         .pool_before = pool_count(session_pool(request->session)),
+        .own_companions = {request->spec, (const struct run *const *)&tuning->run, .run_count = 1},
+        .companions = request->shapes ? &request->shapes->companions : &tuning->own_companions,
     };
     count_planned_variants(tuning);
     session_set_ticker(request->session, (struct ticker){report_progress, &tuning->tracker});
@@ -136,11 +150,11 @@ const struct instance *tuning_instance(const struct tuning *tuning)
     return tuning->instance;
 }
 
-bool tuning_search(struct tuning *tuning, struct error *err)
+static struct search_request search_request_of(struct tuning *tuning)
 {
-    const struct search_request request = {
+    return (struct search_request){
         .context = tuning->request.context,
-        .settings = &tuning->request.settings->search,
+        .settings = &tuning->search,
         .space = tuning->instance->space,
         .valid = tuning->run->coverage.valid,
         .has_baseline = true,
@@ -150,12 +164,80 @@ bool tuning_search(struct tuning *tuning, struct error *err)
         .tracker = &tuning->tracker,
         .arena = tuning->request.arena,
     };
-    return search_with_reference(&tuning->kernels, &request, tuning->run, err);
+}
+
+static bool is_one_of_many(const struct tuning *tuning)
+{
+    return tuning->request.shapes && tuning->request.shapes->has_many;
+}
+
+bool tuning_search(struct tuning *tuning, struct error *err)
+{
+    struct shape_search *shapes = tuning->request.shapes;
+    struct search_request request = search_request_of(tuning);
+    if (is_one_of_many(tuning) && shapes->run_count)
+        request.shapes = shape_model_new(shapes->runs, shapes->run_count, &tuning->run->task);
+    bool ok = search_with_reference(&tuning->kernels, &request, tuning->run, err);
+    shape_model_free(request.shapes);
+    if (shapes)
+        shapes->runs[shapes->run_count++] = tuning->run;
+    return ok;
 }
 
 bool tuning_is_out_of_time(const struct tuning *tuning)
 {
     return tracker_spent(&tuning->tracker) >= 1;
+}
+
+bool tuning_try(struct tuning *tuning, const struct points *points, uint64_t budget_ns, struct error *err)
+{
+    struct run *run = tuning->run;
+    struct search_request request = search_request_of(tuning);
+    struct search_report report;
+    if (!trials_count_passed(&run->trials)) /* it may have no reference that works */
+        return true;
+    request.only = points;
+    tracker_allow(&tuning->tracker, budget_ns);
+    if (!search_run(&request, &run->trials, &report, err))
+        return false;
+    run->effort.measured += report.measured;
+    return report.reference_failure.outcome == OUTCOME_OK ||
+           reference_error(&report.reference_failure, " when it ran again", err);
+}
+
+static void count_compiling(struct tuning *tuning)
+{
+    struct pool_counts now = pool_count(session_pool(tuning->request.session));
+    tuning->run->effort.compiled += now.compiled - tuning->pool_before.compiled;
+    tuning->run->effort.compiler_ns += now.busy_ns - tuning->pool_before.busy_ns;
+    tuning->pool_before = now;
+}
+
+void tuning_pause(struct tuning *tuning)
+{
+    struct instance *instance = tuning->instance;
+    count_compiling(tuning);
+    tracker_pause(&tuning->tracker);
+    checker_unload(reference_checker(tuning->kernels.reference));
+    if (!instance->space->listed || instance->space->valid > KEPT_SPACE_LIMIT) {
+        space_free(instance->space);
+        instance->space = NULL;
+    }
+}
+
+bool tuning_resume(struct tuning *tuning, struct error *err)
+{
+    struct instance *instance = tuning->instance;
+    const struct shard shard = tuning->request.settings->shard;
+    tracker_resume(&tuning->tracker);
+    tuning->pool_before = pool_count(session_pool(tuning->request.session));
+    session_set_ticker(tuning->request.session, (struct ticker){report_progress, &tuning->tracker});
+    if (instance->space)
+        return true;
+    instance->space = spec_space(instance->spec, instance->problems[0], instance->target, err);
+    if (instance->space && shard.count)
+        space_take_share(instance->space, shard.index, shard.count);
+    return instance->space != NULL;
 }
 
 void tuning_absorb(struct tuning *tuning, const struct run *other)
@@ -195,6 +277,8 @@ static struct key signature_of(const struct tuning *tuning)
                      texts_join(&spec->warnings, &arena, " "), run->task.work_bytes, run->task.work_flops,
                      run->coverage.valid, tuning->request.settings->sanitize, run->coverage.replaces));
     sum = key_join(sum, key_of_text(texts_join(&run->method.inputs, &arena, " ")));
+    if (is_one_of_many(tuning)) /* it had fewer finalists */
+        sum = key_join(sum, key_of_text("one of many"));
     if (spec->work_unit)
         sum = key_join(sum, key_of_text(math_unit_names[spec->work_unit]));
     arena_free(&arena);
@@ -210,11 +294,8 @@ static struct key signature_of(const struct tuning *tuning)
 
 static void account_for_time(struct tuning *tuning)
 {
-    struct effort *effort = &tuning->run->effort;
-    struct pool_counts now = pool_count(session_pool(tuning->request.session));
-    tracker_finish(&tuning->tracker, effort);
-    effort->compiled = now.compiled - tuning->pool_before.compiled;
-    effort->compiler_ns = now.busy_ns - tuning->pool_before.busy_ns;
+    tracker_finish(&tuning->tracker, &tuning->run->effort);
+    count_compiling(tuning);
 }
 
 static bool run_final_round(struct tuning *tuning, bool *disturbed, struct error *err)
@@ -225,6 +306,8 @@ static bool run_final_round(struct tuning *tuning, bool *disturbed, struct error
         .search_seed = tuning->request.settings->search.seed,
         .mode = tuning->run->task.mode,
         .sanitizes = tuning->request.settings->sanitize,
+        .companions = tuning->companions,
+        .proven = is_one_of_many(tuning) ? &tuning->request.shapes->proven : NULL,
         .arena = tuning->request.arena,
     };
     struct run *run = tuning->run;
@@ -244,6 +327,17 @@ static bool check_with_nvcc(struct tuning *tuning, struct error *err)
 {
     return !tuning->request.settings->with_nvcc ||
            nvcc_check(tuning->request.context, tuning->kernels.reference, tuning->run, err);
+}
+
+static bool try_power_cap(struct tuning *tuning, struct error *err)
+{
+    const struct trial *best = ranking_of(&tuning->run->trials, tuning->request.arena).best;
+    if (best && is_one_of_many(tuning)) {
+        if (trial_time_ns(best) < POWER_TRIAL_STEP * tuning->request.shapes->power_tried_ns)
+            return true;
+        tuning->request.shapes->power_tried_ns = trial_time_ns(best);
+    }
+    return warn_of_power_cap(tuning->kernels.reference, tuning->run, tuning->request.arena, err);
 }
 
 /* Warns of what the check could not see. It may load other data, so nothing is measured after it. */
@@ -271,6 +365,25 @@ static bool save_finished(struct tuning *tuning, const struct plan *winner, stru
     return history_save_run(&tuning->history, winner, err);
 }
 
+static bool save_companions(struct tuning *tuning, const struct trial *best, struct error *err)
+{
+    const struct run *run = tuning->run;
+    const struct finalist_choice choice = companions_of(tuning->companions, run, tuning->request.arena);
+    bool ok = true;
+    for (size_t i = 0; ok && i < choice.count; i++) {
+        const struct trial *trial = &run->trials.items[choice.items[i]];
+        if (trial == best)
+            continue;
+        struct candidate *companion = reference_new_candidate(tuning->kernels.reference, trial->values, err);
+        ok = companion && candidate_compile(companion, err) &&
+             (companion->trial.result.outcome != OUTCOME_OK ||
+              store_save_companion(tuning->request.store, run, trial->values, companion->variant.plans, err));
+        candidate_free(companion);
+    }
+    companions_note_kept(tuning->companions, run);
+    return ok;
+}
+
 /* The winner's code is saved too, so that exporting it needs no compiler. */
 static bool save_with_winner(struct tuning *tuning, struct error *err)
 {
@@ -281,7 +394,7 @@ static bool save_with_winner(struct tuning *tuning, struct error *err)
     bool ok = winner && candidate_compile(winner, err);
     if (ok)
         warn_of_impossible_speed(best, winner->variant.plans, tuning->run, tuning->request.arena);
-    ok = ok && save_finished(tuning, winner->variant.plans, err);
+    ok = ok && save_companions(tuning, best, err) && save_finished(tuning, winner->variant.plans, err);
     candidate_free(winner);
     return ok;
 }
@@ -315,12 +428,12 @@ static bool decide_winner(struct tuning *tuning, struct error *err)
         return false;
     if (repeated) {
         run->finished = true;
+        companions_note_kept(tuning->companions, run);
         account_for_time(tuning);
         return true;
     }
     if (!run_final_round(tuning, &disturbed, err) || !check_with_nvcc(tuning, err) ||
-        !warn_of_power_cap(tuning->kernels.reference, run, tuning->request.arena, err) ||
-        !review_check(tuning, err))
+        !try_power_cap(tuning, err) || !review_check(tuning, err))
         return false;
     /* With no signature, the final round is run again next time. */
     bool is_incomplete =
@@ -385,6 +498,7 @@ void tuning_free(struct tuning *tuning)
     if (!tuning)
         return;
     sanitizer_free(&tuning->kernels.sanitizer);
+    companions_free(&tuning->own_companions);
     instance_free(tuning->instance);
     free(tuning);
 }

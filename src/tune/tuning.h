@@ -3,7 +3,7 @@
 #define TUNE_TUNING_H
 
 #include "measure/session.h"
-#include "tune/search_request.h"
+#include "tune/shape_search.h"
 
 /* One of `count` shares of the variants, from zero. A count of zero is the whole, with a final round. */
 struct shard {
@@ -13,7 +13,8 @@ struct shard {
 struct tune_settings {
     struct session_settings session;
     struct search_settings search;
-    bool fresh; /* stored results are ignored */
+    uint64_t total_budget_ns; /* for all the problems; zero for none */
+    bool fresh;               /* stored results are ignored */
     bool sanitize;
     bool replaces;  /* the run counts even if an earlier one found a faster variant */
     bool with_nvcc; /* the winner and the baseline are also timed as nvcc builds them */
@@ -28,8 +29,11 @@ struct tuning_request {
     struct session *session;
     struct store *store; /* null if the session has no GPU */
     struct observer observer;
-    uint64_t started_ns; /* the time since then counts as start-up */
-    struct arena *arena; /* the run lives here, and borrows from the spec */
+    uint64_t started_ns;         /* the time since then counts as start-up */
+    struct arena *arena;         /* the run lives here, and borrows from the spec */
+    struct shape_search *shapes; /* null if this problem is searched alone */
+    uint64_t budget_ns;          /* in place of the settings', unless it is zero */
+    size_t place, problem_count; /* for the progress, from one; zero if there are no other problems */
 };
 
 struct tuning;
@@ -42,6 +46,11 @@ const struct instance *tuning_instance(const struct tuning *tuning) NEVER_NULL;
 /* That no variant passed is no error. */
 bool tuning_search(struct tuning *tuning, struct error *err);
 bool tuning_is_out_of_time(const struct tuning *tuning);
+/* After the search, tries those of these points that are valid and new, for at most this long. */
+bool tuning_try(struct tuning *tuning, const struct points *points, uint64_t budget_ns, struct error *err);
+/* In between, the session may serve other problems. */
+void tuning_pause(struct tuning *tuning);
+bool tuning_resume(struct tuning *tuning, struct error *err);
 /* Takes in the trials of a GPU of the same model, which searched another share. */
 void tuning_absorb(struct tuning *tuning, const struct run *other);
 /* `covered` is what it and those it absorbed have searched. A shard is only saved; the whole has its final

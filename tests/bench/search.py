@@ -2,6 +2,7 @@
 
 import csv
 import importlib.util
+import itertools
 import json
 import statistics
 import subprocess
@@ -15,6 +16,8 @@ from common import ROOT, gputune, peak_megabytes, report
 DATA = Path(sys.argv[1]).resolve() if len(sys.argv) > 1 else ROOT.parent / "shared/data"
 RECORDINGS = sorted((DATA / "recorded").glob("*.csv"))
 TARGETS = {50: 0.92, 100: 0.98, 200: 0.997}
+PENDING_TARGETS = {50: 0.92, 100: 0.985}
+CLOCK_TARGETS = {5: 0.89, 10: 0.97}
 SEEDS = range(1, 21)
 
 PEER_LISTING = """
@@ -49,7 +52,10 @@ def search(folder, *options):
 
 def measure_search(folder):
     print("with 16 results pending, as on 16 cores:")
-    print(f"  {'mean':<26}", *(f"{mean:.3f}" for mean in search(folder, "--jobs", 16)[0]))
+    reached = search(folder, "--jobs", 16)[0]
+    print(f"  {'mean':<26}", *(f"{mean:.3f}" for mean in reached))
+    for (count, target), mean in zip(PENDING_TARGETS.items(), reached):
+        report(f"mean fraction of the optimum after {count}", f"{mean:.4f}", target, mean >= target)
     print("with each result known before the next choice:")
     reached, slowest = search(folder)
     for (count, target), mean in zip(TARGETS.items(), reached):
@@ -57,6 +63,38 @@ def measure_search(folder):
     report("200 evaluations of the slowest recording", f"{slowest:.2f} s", "0.5 s", slowest < 0.5)
     seconds = [gputune(folder, "replay", RECORDINGS[-1], "--max-evals", count)[1] for count in (5000, 7000)]
     print(f"each evaluation after 5,000 costs {(seconds[1] - seconds[0]) / 2:.2f} ms")
+
+
+def measure_clock(folder):
+    for seconds, target in CLOCK_TARGETS.items():
+        rows = []
+        for path in sorted((DATA / "costed").glob("*.csv")):
+            options = ["--budget", f"{seconds}s", "--jobs", 16]
+            runs = [gputune(folder, "replay", path, *options, "--seed", seed)[0] for seed in SEEDS]
+            rows.append(means((run["fraction_of_optimum"], len(run["variants"])) for run in runs))
+            print(f"  {path.stem:<26} {rows[-1][0]:.3f}, of {rows[-1][1]:.0f} variants")
+        mean = means(rows)[0]
+        report(f"after {seconds} simulated seconds with 16 compilers", f"{mean:.4f}", target, mean >= target)
+
+
+def measure_failures(folder):
+    """Each recording gains a parameter with ten values, nine of which always fail."""
+    shares = []
+    for good, path in enumerate(RECORDINGS):
+        heading, *rows = path.read_text().splitlines()
+        passing = [row for row in rows if row.endswith(",ok")]
+        lines = [
+            f"{value},{row if value == good else row[:-2] + 'wrong'}"
+            for value, row in itertools.product(range(10), passing)
+        ]
+        (Path(folder) / "failing.csv").write_text("\n".join([f"mode,{heading}", *lines, ""]))
+        for seed in SEEDS[:3]:
+            found, _ = gputune(folder, "replay", "failing.csv", "--max-evals", 869, "--jobs", 16, "--seed", seed)
+            failed = [variant["outcome"] != "ok" for variant in found["variants"]]
+            shares.append([statistics.mean(failed[:count]) for count in (100, 200, 869)])
+    early, middle, whole = means(shares)
+    print(f"failures among the first 100 and 200 evaluations: {early:.1%}, {middle:.1%}")
+    report("failures in 869 evaluations, where nine values of ten fail", f"{whole:.1%}", "15%", whole < 0.15)
 
 
 def measure_counting(folder):
@@ -99,3 +137,5 @@ if __name__ == "__main__":
         measure_counting(scratch)
         measure_sampling(scratch)
         measure_search(scratch)
+        measure_clock(scratch)
+        measure_failures(scratch)

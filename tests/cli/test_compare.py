@@ -125,6 +125,18 @@ class Report(TwoMachines):
         self.assertEqual((routes[:2], broken, marks), (["cubin", "ptx_cold"], False, 2))
         self.assertNotEqual(self.browse(script, "--force-dark-mode")[2], light)
 
+    def test_speed_against_shape_and_where_each_variant_wins(self):
+        self.scripted("{V: [0, 1, 2]}", time="10 + abs(2 * V - n // 1000)", more="work: {bytes: 8 * n}")
+        self.gputune("k.yaml", "--set", "n=100,200,2000,4000", "--db", "shapes.db")
+        self.gputune("report", "--db", "shapes.db")
+        headings, wins, lines, marks = self.browse("""return [all("#shapes h2, #shapes h3"),
+            [all("#shapes td:first-child"), all("#shapes td:last-child")],
+            [...document.querySelectorAll("#shapes .line")].map((path) => path.getAttribute("d").split("L").length),
+            [...document.querySelectorAll("#shapes .strip")].map((strip) => strip.querySelectorAll(".winner").length)]""")
+        self.assertEqual(headings, ["Speed against shape", "GB/s against n", "Where each variant wins"])
+        self.assertEqual(wins, [["V=0", "V=1", "V=2"], ["n=100; n=200", "n=2000", "n=4000"]])
+        self.assertEqual((lines, marks), ([4, 4, 4], [2, 1, 1]))
+
     def test_a_large_table_sorts_and_filters(self):
         rows = (f"{i % 100},{i // 100},{i + 1},{'wrong' if i % 1000 == 7 else 'ok'}\n" for i in range(20000))
         self.gputune("import", self.write("big.csv", "X,Y,time_us,status\n" + "".join(rows)))

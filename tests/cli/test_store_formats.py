@@ -10,7 +10,7 @@ import time
 
 from support import DATA, GPUTUNE, StandInCase
 
-CURRENT_FORMAT = 2
+CURRENT_FORMAT = 3
 NOBODY = 65534
 
 # What format 1 kept in each table, and the same from format 2.

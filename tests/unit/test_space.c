@@ -94,7 +94,8 @@ static uint64_t count_distinct_offers(const struct strategy *strategy, struct pr
                                       const struct space *space, uint64_t limit)
 {
     struct map seen = {0};
-    void *state = strategy->start(space, 7);
+    struct forecast *forecast = forecast_new(space);
+    void *state = strategy->start(space, forecast, 7);
     for (uint64_t point = 0; seen.count < limit && strategy->ask(state, &point);) {
         assert_true(holds(problem, space, point));
         assert_true(map_add(&seen, key_of_number(point)));
@@ -102,6 +103,7 @@ static uint64_t count_distinct_offers(const struct strategy *strategy, struct pr
             strategy->tell(state, point, point % 5 ? (double)(point % 11) : INFINITY);
     }
     strategy->free(state);
+    forecast_free(forecast);
     uint64_t count = seen.count;
     map_free(&seen);
     return count;

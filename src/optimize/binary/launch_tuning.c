@@ -115,8 +115,9 @@ static bool tune(struct launch_tuning *self, const char *path, struct error *err
     self->spec->automatic.in_program = arguments_know(request->job, &request->usual, self->arena);
     leave_out_idle_rewrites(self);
     const struct value *problem = spec_problem(self->spec, 0, self->arena);
-    const struct tuning_request tuning = {request->context, &self->settings,   self->spec, self->session,
-                                          self->store,      request->observer, started_ns, self->arena};
+    const struct tuning_request tuning = {request->context, &self->settings,     self->spec,
+                                          self->session,    self->store,         request->observer,
+                                          started_ns,       .arena = self->arena};
     if (!(self->tuning = tuning_new(&tuning, problem, err)) || !tuning_search(self->tuning, err))
         return false;
     self->is_out_of_time = tuning_is_out_of_time(self->tuning);

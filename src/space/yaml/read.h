@@ -44,6 +44,8 @@ bool read_value(struct spec *spec, const struct node *node, struct value *value,
 /* A list of them, an expression that gives a list, or one alone. */
 bool read_axis(struct spec *spec, const struct node *node, struct axis *axis, struct error *err);
 
+bool read_problem(struct spec *spec, const struct node *root, struct error *err);
+
 bool read_type(struct spec *spec, const struct node *map, enum reach reach, const struct expr **type,
                struct error *err);
 /* All but its name. */

@@ -52,18 +52,6 @@ static bool read_space_name(struct spec *spec, const struct node *root, struct e
                      "the space's name must be one line of 1 to %d characters", NAME_LENGTH_LIMIT);
 }
 
-static bool read_problem(struct spec *spec, const struct node *root, struct error *err)
-{
-    const struct node *map = node_find(root, "problem");
-    if (map && !node_require(map, NODE_MAP, "problem", err))
-        return false;
-    for (size_t i = 0; map && i < map->count; i++)
-        if (!declare_name(spec, &spec->scope.problem, &map->keys[i], err) ||
-            !read_axis(spec, &map->items[i], &spec->problem[spec->scope.problem.count - 1], err))
-            return false;
-    return true;
-}
-
 static bool read_parameters(struct spec *spec, const struct node *root, struct error *err)
 {
     const struct node *map = node_find(root, "parameters");

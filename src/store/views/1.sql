@@ -20,3 +20,5 @@ CREATE TEMP VIEW trials AS SELECT *,
 FROM main.trials;
 
 CREATE TEMP VIEW snapshots AS SELECT * FROM studies;
+
+CREATE TEMP TABLE companion_images (run, parameters, position, kernels, code, ptx, symbols);

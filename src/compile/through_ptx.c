@@ -6,13 +6,10 @@
 /* The other options have done their work once there is PTX. */
 static struct texts assembler_options(const struct unit *unit, struct arena *arena)
 {
-    static const char *const prefixes[] = {
-        "-Xptxas=", "--ptxas-options=", "-maxrregcount=", "--maxrregcount="};
     struct texts options = {0};
     for (size_t i = 0; i < unit->options.count; i++)
-        for (size_t k = 0; k < COUNT_OF(prefixes); k++)
-            if (text_starts(unit->options.items[i], prefixes[k]))
-                texts_add(&options, arena, unit->options.items[i]);
+        if (option_is_for_assembler(unit->options.items[i]))
+            texts_add(&options, arena, unit->options.items[i]);
     return options;
 }
 
@@ -50,7 +47,7 @@ static bool assemble(struct compiling *compiling, const char *ptx, struct texts 
     return ok;
 }
 
-bool compile_rewritten(struct compiling *compiling, backend *to_ptx, struct error *err)
+bool compile_through_ptx(struct compiling *compiling, backend *to_ptx, struct error *err)
 {
     const struct unit *unit = compiling->unit;
     struct image *image = compiling->image;
@@ -65,6 +62,8 @@ bool compile_rewritten(struct compiling *compiling, backend *to_ptx, struct erro
 
     struct rewritten rewritten = {.ptx = image->ptx};
     struct error why;
+    if (!unit->rewriting && unit->source->compiler == COMPILER_NVCC)
+        return assemble_with_nvcc(compiling, err);
     if (rewriting_has_choice(unit->rewriting) &&
         !rewrite_kernel(image->ptx, compiling->symbols.items[0], unit->rewriting, compiling->toolchain->major,
                         arena, &rewritten, &why)) {

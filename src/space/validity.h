@@ -1,0 +1,24 @@
+/* At which sizes a variant can run. */
+#ifndef SPACE_VALIDITY_H
+#define SPACE_VALIDITY_H
+
+#include "space/spec.h"
+
+/* Whether it meets the constraints, and its launches the device's limits. */
+bool spec_is_valid_at(const struct spec *spec, const struct bindings *bindings);
+/* A bit for each parameter that has a say in how that depends on the problem. */
+uint64_t spec_validity_parameters(const struct spec *spec);
+
+struct problems {
+    const struct value **items;
+    size_t count;
+};
+
+/*
+ * Appends problems like this one, at sizes that tell variants apart: powers of two and their odd multiples,
+ * the numbers in the parameters and the constraints, and their neighbours.
+ */
+void spec_add_probe_sizes(const struct spec *spec, const struct value *problem, struct arena *arena,
+                          struct problems *probes);
+
+#endif

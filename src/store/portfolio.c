@@ -1,0 +1,209 @@
+#include "store/portfolio.h"
+
+#include "store/fallbacks.h"
+
+#include <math.h>
+#include <string.h>
+
+/* In losses looked at, for each count. */
+enum { SWAPPING_WORK = 20000000, COMBINING_WORK = 5000000 };
+enum { CANDIDATE_LIMIT = 500 };
+static const double UNTIMED_LOSS = 100, UNSERVED_LOSS = 1000, LEAST_GAIN = 1e-12;
+
+struct choosing {
+    const struct standings *standings;
+    struct lineup candidates;
+    double *fallback_losses;
+    int64_t work_left;
+};
+
+/* The loss is infinite where no member is valid. */
+static double weighted(const struct choosing *choosing, size_t shape, double loss)
+{
+    return choosing->standings->shapes[shape].weight *
+           (isinf(loss) ? choosing->fallback_losses[shape] : loss);
+}
+
+/* By more than rounding. */
+static bool is_lower(double total, double other)
+{
+    return total < other * (1 - 1e-9) - LEAST_GAIN;
+}
+
+static void serve(const struct standing *member, double *losses)
+{
+    for (const struct showing *at = member->showings; at < member->showings + member->showing_count; at++)
+        losses[at->shape] = fmin(losses[at->shape], at->loss);
+}
+
+/* Of the members but the one at `left_out`. Returns the total. */
+static double find_losses(struct choosing *choosing, struct lineup members, size_t left_out, double *losses)
+{
+    double total = 0;
+    for (size_t shape = 0; shape < choosing->standings->shape_count; shape++)
+        losses[shape] = INFINITY;
+    for (size_t i = 0; i < members.count; i++)
+        if (i != left_out)
+            serve(members.items[i], losses);
+    for (size_t shape = 0; shape < choosing->standings->shape_count; shape++)
+        total += weighted(choosing, shape, losses[shape]);
+    choosing->work_left -= (int64_t)(members.count * choosing->standings->shape_count);
+    return total;
+}
+
+static double gain_from(struct choosing *choosing, const struct standing *candidate, const double *losses)
+{
+    double gain = 0;
+    for (const struct showing *at = candidate->showings; at < candidate->showings + candidate->showing_count;
+         at++)
+        if (at->loss < losses[at->shape])
+            gain +=
+                weighted(choosing, at->shape, losses[at->shape]) - weighted(choosing, at->shape, at->loss);
+    choosing->work_left -= (int64_t)candidate->showing_count;
+    return gain;
+}
+
+/* Puts the most helpful candidate at this place among the members. Returns the new total. */
+static double fill_place(struct choosing *choosing, struct lineup members, size_t place, double *losses)
+{
+    const double rest = find_losses(choosing, members, place, losses);
+    double most = -INFINITY;
+    for (size_t i = 0; i < choosing->candidates.count; i++) {
+        const double gain = gain_from(choosing, choosing->candidates.items[i], losses);
+        if (gain > most + LEAST_GAIN) {
+            most = gain;
+            members.items[place] = choosing->candidates.items[i];
+        }
+    }
+    return rest - most;
+}
+
+/* The last place is empty at first. */
+static double grow_and_swap(struct choosing *choosing, struct lineup members, double *losses)
+{
+    double total = fill_place(choosing, members, members.count - 1, losses);
+    choosing->work_left = SWAPPING_WORK / (int64_t)members.count;
+    for (size_t place = 0, unchanged = 1; unchanged < members.count && choosing->work_left > 0; place++) {
+        const double swapped = fill_place(choosing, members, place % members.count, losses);
+        unchanged = is_lower(swapped, total) ? 1 : unchanged + 1;
+        total = swapped;
+    }
+    return total;
+}
+
+struct combining {
+    struct lineup tried, best;
+    double least_total;
+    double *losses; /* by depth and shape */
+};
+
+/* Tries each candidate from `first` on as the member at this depth. */
+static void combine(struct choosing *choosing, struct combining *combining, size_t depth, size_t first,
+                    double total)
+{
+    const size_t shapes = choosing->standings->shape_count;
+    const double *losses = &combining->losses[depth * shapes];
+    for (size_t i = first; i < choosing->candidates.count && choosing->work_left > 0; i++) {
+        const struct standing *candidate = combining->tried.items[depth] = choosing->candidates.items[i];
+        const double with = total - gain_from(choosing, candidate, losses);
+        if (depth + 1 < combining->tried.count) {
+            serve(candidate,
+                  memcpy(&combining->losses[(depth + 1) * shapes], losses, shapes * sizeof *losses));
+            choosing->work_left -= (int64_t)shapes;
+            combine(choosing, combining, depth + 1, i + 1, with);
+        } else if (is_lower(with, combining->least_total)) {
+            combining->least_total = with;
+            memcpy(combining->best.items, combining->tried.items, combining->best.count * sizeof(void *));
+        }
+    }
+}
+
+static bool has_few_combinations(size_t candidates, size_t members)
+{
+    double combinations = 1;
+    for (size_t i = 0; i < members; i++)
+        combinations *= (double)(candidates - i) / (double)(i + 1);
+    return members > 1 && members < candidates && combinations < COMBINING_WORK;
+}
+
+static double try_combinations(struct choosing *choosing, struct lineup members, double total)
+{
+    struct arena scratch = {0};
+    struct combining combining = {
+        {arena_new(&scratch, members.count, sizeof(void *)), members.count},
+        members,
+        total,
+        arena_new(&scratch, members.count * choosing->standings->shape_count, sizeof(double))};
+    choosing->work_left = COMBINING_WORK;
+    combine(choosing, &combining, 0, 0, find_losses(choosing, (struct lineup){0}, 0, combining.losses));
+    arena_free(&scratch);
+    return combining.least_total;
+}
+
+/* Those that were timed at the most shapes. */
+static struct lineup shortlist(struct lineup candidates, struct arena *arena)
+{
+    struct scored *order = arena_new(arena, candidates.count, sizeof *order);
+    struct lineup kept = {0};
+    for (size_t i = 0; i < candidates.count; i++)
+        order[i] = (struct scored){
+            candidates.count > CANDIDATE_LIMIT ? -(double)candidates.items[i]->showing_count : 0, i};
+    scored_sort(order, candidates.count);
+    while (kept.count < MIN(candidates.count, CANDIDATE_LIMIT))
+        lineup_add(&kept, candidates.items[order[kept.count].index], arena);
+    return kept;
+}
+
+/* A member keeps the fallback from every shape at which it is valid, even if it has no time there. */
+static const struct standing *with_untimed_shapes(const struct standings *standings,
+                                                  const struct standing *candidate, struct arena *arena)
+{
+    struct standing *copy = arena_new(arena, 1, sizeof *copy);
+    for (size_t shape = 0; shape < standings->shape_count; shape++) {
+        const struct showing *timed = standing_at(candidate, shape);
+        if (timed || (key_equal(candidate->kind, standings->shapes[shape].kind) &&
+                      standing_is_valid_at(standings, candidate, standings->shapes[shape].run->task.problem)))
+            *ARENA_PUSH(arena, copy->showings, copy->showing_count) =
+                timed ? *timed : (struct showing){shape, NULL, UNTIMED_LOSS};
+    }
+    return copy;
+}
+
+static struct portfolios find_each_count(struct choosing *choosing, size_t largest, struct arena *arena)
+{
+    double *losses = arena_new(arena, choosing->standings->shape_count, sizeof *losses),
+           least_total = INFINITY;
+    struct portfolios found = {0};
+    for (size_t count = 1; count <= MIN(largest, choosing->candidates.count); count++) {
+        const struct lineup members = {arena_new(arena, count, sizeof(void *)), count};
+        if (found.count)
+            memcpy(members.items, found.items[found.count - 1].items, found.count * sizeof(void *));
+        double total = grow_and_swap(choosing, members, losses);
+        if (has_few_combinations(choosing->candidates.count, count))
+            total = try_combinations(choosing, members, total);
+        if (!is_lower(total, least_total))
+            break;
+        least_total = total;
+        *ARENA_PUSH(arena, found.items, found.count) = members;
+    }
+    return found;
+}
+
+struct portfolios portfolios_find(const struct standings *standings, struct lineup candidates,
+                                  struct lineup fallbacks, size_t largest, struct arena *arena)
+{
+    struct choosing choosing = {standings,
+                                .fallback_losses = arena_new(arena, standings->shape_count, sizeof(double))};
+    const struct lineup originals = shortlist(candidates, arena);
+    for (size_t i = 0; i < originals.count; i++)
+        lineup_add(&choosing.candidates, with_untimed_shapes(standings, originals.items[i], arena), arena);
+    for (size_t shape = 0; shape < standings->shape_count; shape++) {
+        const struct standing *fallback = lineup_best_at(fallbacks, shape);
+        choosing.fallback_losses[shape] = fallback ? standing_at(fallback, shape)->loss : UNSERVED_LOSS;
+    }
+    const struct portfolios found = find_each_count(&choosing, largest, arena);
+    for (const struct lineup *members = found.items; members < found.items + found.count; members++)
+        for (size_t i = 0; i < members->count; i++)
+            members->items[i] = originals.items[lineup_find(choosing.candidates, members->items[i])];
+    return found;
+}

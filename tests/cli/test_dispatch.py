@@ -1,0 +1,156 @@
+"""Fallbacks, and headers with a limit on their entries."""
+
+import itertools
+import json
+import re
+import sqlite3
+
+from support import needs_modules
+
+from cli.test_embed import DRIVER
+from cli.test_export import ExportCase
+from cli.test_shapes import ShapesCase
+
+
+class DispatchCase(ExportCase, ShapesCase):
+    def chosen(self, sizes, name="V", gpu="Other"):
+        """The parameter's value in the entry that the lookup gives at each size; None for no entry."""
+        body = "const struct k_config *c;\n" + "".join(
+            f'c = k_config_for("{gpu}", 90, {size}); printf("%lld\\n", c ? c->param_{name} : -1);\n' for size in sizes
+        )
+        return [None if word == "-1" else int(word) for word in self.program(body)]
+
+
+class Fallbacks(DispatchCase):
+    def vectors(self, problem="{n: [4096, 8192]}", widths="[8, 4, 2, 1]"):
+        self.shaped(problem, f"{{V: {widths}}}", time="800 / V", more="constraints: [n % V == 0]")
+        self.runs()
+
+    def test_it_serves_only_where_no_winner_is_valid_and_is_no_target(self):
+        self.vectors("{n: 4096}")
+        self.assertIn("1 winner and 1 fallback", self.gputune("export", "k", "-o", "k.h").stderr)
+        self.assertEqual(self.chosen([4096, 8, 1001, 1002, 0]), [8, 8, 1, 1, None])
+        counts = ["K_CONFIG_COUNT", "K_FALLBACK_COUNT", "K_PARAM_V", "k_configs()[1].is_fallback"]
+        self.assertEqual(self.numbers(counts), [1, 1, 8, 1])
+        self.assertEqual(set(re.findall(r"K_ENTRY_\w+ (\d+)", self.read("k.h"))), {"1"})
+
+    def test_there_are_as_many_as_the_sizes_need(self):
+        self.vectors("{n: 4200}", "[8, 3, 4, 7]")
+        self.gputune("export", "k", "-o", "k.h")
+        self.assertEqual(self.chosen([8, 4, 9, 49, 11]), [8, 4, 3, 7, None])
+
+    def test_a_launch_limit_makes_holes_too(self):
+        self.shaped("{n: 1000}", "{V: [8, 2, 1]}", time="80 / V")
+        self.write("k.yaml", self.read("k.yaml").replace("block: 256", "shared: 4 * n * V, block: 256"))
+        self.gputune("k.yaml", "--header", "k.h")
+        self.assertEqual(self.chosen([1000, 40000, 10**6]), [8, 1, None])
+
+    def test_it_is_checked_as_a_leader_is_however_slow(self):
+        flaw = f"{self.DROPS_SIGNS} * (V == 1 and W == 39)"
+        self.shaped("{n: 4096}", "{V: [4, 1], W: range(40)}", flaw, "(90 - W) * 4 / V", "constraints: [n % V == 0]")
+        self.gputune("k.yaml", "--strategy", "exhaustive", "--header", "k.h")
+        self.assertEqual(self.chosen([4096, 1001], "W"), [39, 38])
+
+    def test_it_is_embedded_and_survives_an_import(self):
+        self.vectors()
+        self.gputune("import", "gputune.db", "--db", "other.db")
+        self.gputune("export", "k", "--embed", "-o", "k.h", "--db", "other.db")
+        body = """
+            float y[3] = {0}, x[3] = {1, 2, 3};
+            struct k_module module;
+            printf("%d ", (int)k_load(&module, k_config_for("Other", 90, 3)));
+            printf("%d ", (int)k_launch(&module, 0, 3, (CUdeviceptr)y, (CUdeviceptr)x));
+            printf("%g", y[2]);
+            k_unload(&module);"""
+        self.assertEqual(self.program(body, *DRIVER), ["0", "0", "7"])
+
+    def test_a_run_that_kept_no_code_for_it_says_so(self):
+        self.vectors()
+        with sqlite3.connect(self.folder / "gputune.db") as db:
+            db.execute("DELETE FROM companion_images")
+        db.close()
+        self.gputune("export", "k", "-o", "k.h")
+        self.assertEqual(self.chosen([1001]), [1])
+        self.assertIn("V=1 is valid at sizes that get no entry", self.gputune("export", "k", "--embed").stderr)
+
+    @needs_modules("numpy")
+    def test_the_library_has_it(self):
+        self.python(
+            """
+            from standin import *
+            kernel = scripted([(GOOD, 10), (GOOD, 90)], constraints=["V == 1 or n % 4 == 0"], autotune=False)
+            kernel.tune(*data(1000))
+            check.assertEqual(launched(lambda: kernel(*data(2000))), [(GOOD, 10)])
+            check.assertEqual(launched(lambda: kernel(*data(1001))), [(GOOD, 90)])
+            """,
+            env={"STANDIN_LOG": "launches.log"},
+        )
+
+
+class MaxEntries(DispatchCase):
+    # By variant and shape. The last variant wins nowhere, and is the best alone.
+    TIMES = ((10, 11, 30, 40), (40, 10, 10.5, 30), (40, 30, 10, 10), (13, 13, 13, 13))
+    SIZES = (1000, 4000, 16000, 64000)
+
+    def tuned(self, weights=(1, 1, 1, 1), times=TIMES, **options):
+        problem = json.dumps([{"n": n, "weight": weight} for n, weight in zip(self.SIZES, weights)])
+        shape = "(n > 1000) + (n > 4000) + (n > 16000)"
+        flat = [time for row in times for time in row]
+        self.shaped(problem, f"{{V: range({len(times)})}}", time=f"{flat}[4 * V + {shape}] - 2", **options)
+        self.runs()
+
+    def dispatch(self, count):
+        return self.json("export", "k", "--max-entries", count)["dispatch"][0]
+
+    def test_the_choice_is_the_best_of_all_combinations(self):
+        for weights in ((1, 1, 1, 1), (100, 1, 1, 1), (0, 1, 5, 20)):
+            self.tuned(weights)
+
+            def loss(chosen, weights=weights):
+                losses = [min(self.TIMES[v][shape] for v in chosen) / 10 - 1 for shape in range(4)]
+                return sum(weight * one for weight, one in zip(weights, losses)) / sum(weights)
+
+            for count in (1, 2, 3):
+                found = self.dispatch(count)
+                least = min(map(loss, itertools.combinations(range(4), count)))
+                self.assertAlmostEqual(loss([entry["parameters"]["V"] for entry in found["entries"]]), least)
+                self.assertAlmostEqual(found["weighted_loss"], least, 3)
+
+    def test_the_lookup_follows_the_measurements_and_the_losses_are_printed(self):
+        self.tuned()
+        printed = self.gputune("export", "k", "--max-entries", 2, "-o", "k.h").stdout
+        self.assertRegex(printed, r"n=4000 +1 +0 +11 us +10.0%")
+        self.assertRegex(printed, r"(?m)^\W*1 +30.0% +30.0%\n\W*2 +2.5% +10.0%\n\W*3 +0.0% +0.0%$")
+        self.assertEqual(self.chosen([1, 1000, 4000, 7999, 8001, 16000, 10**6]), [0, 0, 0, 0, 2, 2, 2])
+        self.assertRegex(self.read("k.h"), r"if \(n_ < 800[01]\) \{\n        K_TRY_\(0\); /\* V=0 \*/")
+        done = self.gputune("export", "k", "--max-entries", 2)
+        self.assertEqual((done.stdout, done.stderr), (self.read("k.h"), printed))
+
+    def test_a_variant_that_wins_nowhere_is_a_target_and_can_be_embedded(self):
+        self.tuned()
+        self.gputune("export", "k", "--max-entries", 1, "--embed", "-o", "k.h")
+        body = 'struct k_module m; printf("%d %d %d", K_CONFIG_COUNT, K_PARAM_V, (int)k_load(&m, k_configs())); k_unload(&m);'
+        self.assertEqual(self.program(body, *DRIVER), ["1", "3", "0"])
+        self.assertEqual(len(self.dispatch(50)["entries"]), 3)
+
+    def test_the_fallback_is_not_counted(self):
+        self.tuned(times=((10, 10, 10, 10), (90, 90, 90, 90)), more="constraints: [V == 1 or n % 8 == 0]")
+        self.gputune("export", "k", "--max-entries", 1, "-o", "k.h")
+        self.assertEqual(self.chosen([1000, 1001]), [0, 1])
+        self.assertEqual(self.numbers(["K_CONFIG_COUNT", "K_PARAM_V"]), [1, 0])
+
+    def test_two_sizes_a_word_and_two_gpus(self):
+        time = "10 + 5 * ((V + (n > 1000) + (m > 1) + (kind == 'b') + (device.arch < 90)) % 2)"
+        self.shaped("{n: [1000, 2000], m: [1, 4], kind: [a, b]}", "{V: [0, 1]}", time=time)
+        self.runs(env={"STANDIN_NAME": "Large"})
+        self.runs(env={"STANDIN_NAME": "Small", "STANDIN_ARCH_0": "80"})
+        self.gputune("export", "k", "--max-entries", 4, "-o", "k.h")
+        sizes = ['900, 1, "a"', '900, 3, "a"', '3000, 1, "a"', '3000, 9, "a"', '900, 1, "b"', '900, 1, "c"']
+        self.assertEqual(self.chosen(sizes, gpu="Large"), [0, 1, 1, 0, 1, None])
+        self.assertEqual(self.chosen(sizes, gpu="Small"), [1, 0, 0, 1, 0, None])
+        self.program("", compiler=("c++", "-x", "c++", "-std=c++11"))
+
+    def test_mistakes(self):
+        self.tuned()
+        self.refused("export", "k", "--max-entries", 0, says="--max-entries")
+        self.refused("export", "k", "--max-entries", 1, "--format", "flags", says="is for the header")
