@@ -85,6 +85,7 @@ function showRun(run) {
   show("energy", energyChart(passed));
   show("times", passed.length > 0 && timesChart(alike));
   show("progress", passed.length > 0 && progressChart(alike));
+  show("shapes", ...shapeSection(run));
   show("comparison", comparison(run));
   show("effects", effects(run));
   show("jit", jit(run));
@@ -98,7 +99,7 @@ function showProgram(program) {
   show("variants", programKernels(program));
 }
 
-const SECTIONS = ["verdict", "roofline", "energy", "times", "progress", "comparison", "effects", "jit", "variants"];
+const SECTIONS = ["verdict", "roofline", "energy", "times", "progress", "shapes", "comparison", "effects", "jit", "variants"];
 const pages = [...data.runs.map((run) => ({ title: titleOf(run), open: () => showRun(run) })),
   ...Object.values(data.programs).map((program) => ({ title: programTitle(program), open: () => showProgram(program) }))];
 const chooser = document.getElementById("run");
