@@ -41,6 +41,16 @@ class DriverProgram:
         )
         self.assertEqual((kernels[0]["shapes"][0]["block"], done.stdout), ([64, 1, 1], "6.5\n"))
 
+    def test_all_shapes(self):
+        for number, more in enumerate(([], ["--launch", 3])):
+            done = self.capture("scaled", "--all-shapes", "-o", f"case{number}", *more)
+            self.assertEqual(done.stdout, "6.5\n")
+            space = f"case{number}/scaled.yaml"
+            self.assertRegex(self.read(space), r"problem:\n  - {n: 1000, (.*)weight: 2}\n  - {n: 900, \1weight: 1}\n")
+            for run in self.json("tune", space)["runs"]:
+                self.assert_all_ok(run, 5)
+        self.assertIn("is for one kernel", self.capture("scaled,scaled", "--all-shapes", status=2).stderr)
+
     def test_scalars_buffers_and_a_symbol(self):
         self.assert_has(
             self.captured("scaled"),

@@ -17,6 +17,7 @@ struct capture {
     struct texts names;
     struct builds builds;
     struct jobs jobs;
+    struct seen_shapes shapes;
     struct scratch partial; /* the folder, until it is whole */
 };
 
@@ -40,18 +41,27 @@ static bool check_names(const struct capture *capture, struct error *err)
     if (capture->names.count > JOB_STEP_LIMIT)
         return error_set(err, ERROR_INPUT, "--kernel names more launches than the limit of %d",
                          JOB_STEP_LIMIT);
+    if (capture->names.count > 1 && capture->request->all_shapes)
+        return error_set(err, ERROR_INPUT, "--all-shapes is for one kernel, and --kernel names %zu",
+                         capture->names.count);
     return (capture->names.count && !texts_contain(&capture->names, "") && !strchr(given, '\n')) ||
            error_set(err, ERROR_INPUT,
                      "--kernel takes a name, or several with commas between, and this is `%s`", given);
 }
 
-static bool watch(struct capture *capture, struct error *err)
+static bool watch(struct capture *capture, enum streams streams, struct error *err)
 {
     const struct capture_request *request = capture->request;
     const struct job *jobs = capture->jobs.items;
-    struct injection injection = {
-        .context = request->context, .command = request->command, .cupti = request->cupti};
-    if (!launches_watch(&injection, &capture->jobs, capture->arena, &capture->report->profile, err))
+    struct injection injection = {.context = request->context,
+                                  .command = request->command,
+                                  .streams = streams,
+                                  .cupti = request->cupti};
+    if (request->all_shapes)
+        seen_shapes_start(&capture->shapes, &injection);
+    bool ok = launches_watch(&injection, &capture->jobs, capture->arena, &capture->report->profile, err);
+    seen_shapes_finish(&capture->shapes);
+    if (!ok)
         return false;
     /* Ctrl-C is the way to end a long program once its launch is saved. */
     capture->report->was_stopped = (jobs[JOB_BY_NAME].is_complete || jobs[JOB_BY_PART].is_complete) &&
@@ -134,12 +144,45 @@ static bool make_case(struct capture *capture, struct error *err)
                                         job,
                                         &capture->builds,
                                         capture->partial.path,
-                                        .byte_limit = request->byte_limit};
+                                        .byte_limit = request->byte_limit,
+                                        .shapes = request->all_shapes ? &capture->shapes : NULL};
     if (!case_make(&making, capture->arena, &capture->report->made, err))
         return err->kind != ERROR_INTERRUPTED &&
                error_prefix(err, "cannot capture %s: ", signature_shorten(job->steps->name, capture->arena));
     name_other_matches(capture, matches, job->steps->symbol);
     return true;
+}
+
+static void ask_for_launch(struct capture *capture, const char *kernels, uint64_t launch)
+{
+    struct jobs *jobs = &capture->jobs;
+    for (jobs->count = 0; jobs->count <= JOB_BY_PART; jobs->count++)
+        jobs->items[jobs->count] =
+            (struct job){.kernels = kernels, .is_by_part = jobs->count == JOB_BY_PART, .launch = launch};
+}
+
+/* The first run only lists the shapes, of the kernel that takes longest among those that match. */
+static bool watch_for_largest(struct capture *capture, struct error *err)
+{
+    ask_for_launch(capture, capture->request->kernel, UINT64_MAX);
+    if (!watch(capture, STREAMS_SHARED, err))
+        return false;
+    struct matches matches = find_matches(capture, false);
+    matches = matches.count ? matches : find_matches(capture, true);
+    const struct seen_shape *largest =
+        matches.count ? seen_shapes_largest(&capture->shapes, matches.kernels[0]->symbol) : NULL;
+    if (!largest)
+        return explain_absence(capture, matches, err);
+    const struct program_profile profile = capture->report->profile;
+    const struct seen_shapes shapes = capture->shapes;
+    capture->report->launch = largest->first;
+    ask_for_launch(capture, largest->symbol, largest->first);
+    bool ok = watch(capture, STREAMS_NONE, err);
+    capture->report->profile = profile;
+    capture->shapes = shapes;
+    if (!ok || job_check_launched(&capture->jobs.items[JOB_BY_NAME], err))
+        return ok;
+    return error_hint(err, "choose a launch with --launch, and the program runs only once");
 }
 
 static bool capture_into(struct capture *capture, const char *folder, struct error *err)
@@ -149,10 +192,10 @@ static bool capture_into(struct capture *capture, const char *folder, struct err
     *jobs = (struct jobs){.folder = path_join(capture->arena, capture->partial.path, ".saved"),
                           .byte_limit = request->byte_limit,
                           .timeout_ns = request->session.timeout_ns};
-    for (; jobs->count <= JOB_BY_PART; jobs->count++)
-        jobs->items[jobs->count] = (struct job){
-            .kernels = request->kernel, .is_by_part = jobs->count == JOB_BY_PART, .launch = request->launch};
-    if (!folder_make(jobs->folder, err) || !watch(capture, err) || !make_case(capture, err))
+    ask_for_launch(capture, request->kernel, request->launch);
+    if (!folder_make(jobs->folder, err) ||
+        !(request->takes_largest ? watch_for_largest(capture, err) : watch(capture, STREAMS_SHARED, err)) ||
+        !make_case(capture, err))
         return false;
     folder_remove(jobs->folder);
     if (!scratch_keep(&capture->partial, path_absolute(capture->arena, folder), err))
@@ -165,10 +208,10 @@ bool capture_run(const struct capture_request *request, struct arena *arena, str
                  struct error *err)
 {
     struct capture *capture = arena_new(arena, 1, sizeof *capture);
-    *capture = (struct capture){.request = request, .report = report, .arena = arena};
-    *report = (struct capture_report){0};
+    *capture = (struct capture){.request = request, .report = report, .arena = arena, .shapes.arena = arena};
+    *report = (struct capture_report){.launch = request->launch};
     if (!request->kernel)
-        return watch(capture, err);
+        return watch(capture, STREAMS_SHARED, err);
     capture->names = signature_split(request->kernel, arena);
     if (!check_names(capture, err))
         return false;

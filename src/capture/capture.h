@@ -11,12 +11,15 @@ struct capture_request {
     const char *kernel, *folder; /* with no kernel, the program's kernels are only counted */
     struct source_request source;
     uint64_t launch, byte_limit;
+    bool all_shapes;
+    bool takes_largest;              /* in place of `launch`, which takes a second run of the program */
     struct session_settings session; /* for the replays */
 };
 
 struct capture_report {
     struct program_profile profile;
     const char *path; /* of the space file; null unless the folder was made */
+    uint64_t launch;  /* that was captured */
     struct case_report made;
     bool was_stopped; /* by Ctrl-C, after the launch */
 };

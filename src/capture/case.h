@@ -4,6 +4,7 @@
 
 #include "capture/builds.h"
 #include "capture/launches.h"
+#include "capture/seen_shapes.h"
 #include "source/cubin.h"
 #include "source/signature.h"
 
@@ -21,7 +22,8 @@ struct member {
     const struct tensor_map *map;
     struct member *fields;
     size_t field_count;
-    bool is_size; /* the grid is worked out from it, so it is a problem entry */
+    const char
+        *size_name; /* of the problem entry that it is, if the grid follows from it or it varies; or null */
 };
 
 struct case_step {
@@ -89,6 +91,9 @@ struct captured_case {
     size_t reference_count;
     struct segment *segments; /* by address */
     size_t segment_count;
+    struct seen_shape *shapes; /* none unless the space is for all the kernel's shapes */
+    size_t shape_count;
+    bool has_moved;             /* some buffer has outgrown its place in the program */
     struct texts host_pointers; /* the names of the arguments that point to nothing of the GPU's */
     struct texts warnings;
     struct error *err;

@@ -59,7 +59,7 @@ static const char *value_keys(const struct member *member, struct arena *arena)
     struct texts values = {0};
     for (size_t i = 0; i < member->count; i++)
         texts_add(&values, arena, format_scalar(arena, type.scalar, bits_at(member->bytes, type.scalar, i)));
-    const char *value = member->is_size ? member->name : texts_join(&values, arena, ", ");
+    const char *value = member->size_name ? member->size_name : texts_join(&values, arena, ", ");
     if (member->count > 1)
         value = arena_printf(arena, "[%s]", value);
     const char *keys = arena_printf(arena, "type: %s, value: %s", case_type_name(type, arena), value);
@@ -158,10 +158,15 @@ static void write_segment(const struct captured_case *captured, const struct seg
     if (use.role != ROLE_OUT)
         buf_printf(&line, ", file: %s",
                    segment_file_name(segment, use.starts_poisoned ? FILE_POISONED : FILE_BEFORE, arena));
+    else if (captured->shape_count)
+        buf_printf(&line, ", count: %" PRIu64,
+                   use.bytes / (has_struct_elements(segment) ? segment->element.bytes
+                                                             : type_bytes(segment->element.type)));
     if (use.role != ROLE_IN)
-        buf_printf(&line, ", role: %s, expect: %s%s", role_name(use.role),
-                   segment_file_name(segment, FILE_AFTER, arena),
-                   segment->comparison ? segment->comparison : "");
+        buf_printf(&line, ", role: %s", role_name(use.role));
+    if (use.role != ROLE_IN && !captured->shape_count)
+        buf_printf(&line, ", expect: %s", segment_file_name(segment, FILE_AFTER, arena));
+    buf_puts(&line, use.role != ROLE_IN && segment->comparison ? segment->comparison : "");
     buf_puts(&line, segment->memory == MEMORY_PINNED ? ", memory: pinned}" : "}");
     guess_write_line(out, buf_finish(&line, arena), segment_note(segment));
 }
@@ -268,5 +273,6 @@ void case_write_data(const struct captured_case *captured, struct buf *out)
     }
     write_segments(captured, "\nsymbols:\n", true, out);
     write_limits(captured, out);
-    write_addresses(captured, out);
+    if (!captured->has_moved)
+        write_addresses(captured, out);
 }

@@ -183,9 +183,12 @@ static bool write_header(const char *path, const struct segment *segment, struct
     return ok;
 }
 
-static bool is_named(const struct segment *segment, enum segment_file file)
+static bool is_named(const struct captured_case *captured, const struct segment *segment,
+                     enum segment_file file)
 {
     const struct use use = segment->use;
+    if (captured->shape_count)
+        return use.bytes && file == FILE_BEFORE && use.role != ROLE_OUT;
     if (!use.bytes || file == FILE_POISONED)
         return use.bytes && use.starts_poisoned;
     if (file == FILE_AFTER || !segment->end_of_changes)
@@ -198,7 +201,7 @@ bool case_write_headers(const struct captured_case *captured)
     for (const struct segment *segment = captured->segments;
          segment < captured->segments + captured->segment_count; segment++)
         for (enum segment_file file = FILE_BEFORE; file <= FILE_POISONED; file++)
-            if (is_named(segment, file) &&
+            if (is_named(captured, segment, file) &&
                 !write_header(segment_path(captured, segment, file), segment, captured->err))
                 return false;
     return true;
@@ -210,13 +213,23 @@ bool case_trim_files(const struct captured_case *captured)
          segment < captured->segments + captured->segment_count; segment++) {
         for (enum segment_file file = FILE_BEFORE; file <= FILE_POISONED; file++) {
             const char *path = segment_path(captured, segment, file);
-            if (!is_named(segment, file))
+            if (!is_named(captured, segment, file))
                 unlink(path);
             else if (truncate(path, (off_t)(REGION_HEADER_BYTES + segment->use.bytes)) != 0)
                 return error_errno(captured->err, "cannot write %s", path);
         }
     }
     return true;
+}
+
+bool segment_lengthen(const struct captured_case *captured, struct segment *segment, uint64_t bytes)
+{
+    const char *path = segment_path(captured, segment, FILE_BEFORE);
+    bool ok = true;
+    for (uint64_t kept = segment->use.bytes; ok && segment->use.role != ROLE_OUT && kept < bytes; kept *= 2)
+        ok = copy_bytes((struct copy){path, path, 0, kept, MIN(kept, bytes - kept), false}, captured->err);
+    segment->use.bytes = bytes;
+    return ok;
 }
 
 bool segment_map(const struct captured_case *captured, const struct segment *segment, enum segment_file file,

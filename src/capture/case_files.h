@@ -20,6 +20,9 @@ bool case_write_headers(const struct captured_case *captured);
 /* Cuts the files to that size, and removes those that the space does not name. */
 bool case_trim_files(const struct captured_case *captured);
 
+/* Repeats what is kept of its first values until it has this many bytes. */
+bool segment_lengthen(const struct captured_case *captured, struct segment *segment, uint64_t bytes);
+
 /* Maps the file. `data` gets the segment's bytes in it. */
 bool segment_map(const struct captured_case *captured, const struct segment *segment, enum segment_file file,
                  struct mapping *whole, struct mapping *data);

@@ -3,7 +3,7 @@
  * and divide each size. The captured numbers supply what is left, so that the first values always give the
  * captured launch. An integer argument that explains the grid becomes a problem entry.
  */
-#include "capture/case.h"
+#include "capture/case_shapes.h"
 #include "expr/expr.h"
 #include "space/draft/guess.h"
 
@@ -30,7 +30,8 @@ struct shaping {
     struct proposal proposals[NAME_LIMIT];
     size_t count;
     struct texts constraints;
-    struct texts sizes; /* each as "name: value" */
+    struct texts sizes;     /* each as "name: value" */
+    struct columns columns; /* the same, if the case has shapes */
 
     /* Of the step that is being shaped. */
     const struct case_step *step;
@@ -200,11 +201,47 @@ static struct proposal *add_block_parameter(struct shaping *shaping, int axis, b
     return proposal;
 }
 
+/* Gives its name, which is this one unless that is taken. */
+static const char *add_column(struct shaping *shaping, const char *name, const int64_t *values)
+{
+    struct texts taken = {0};
+    for (size_t i = 0; i < shaping->columns.count; i++)
+        texts_add(&taken, shaping->arena, shaping->columns.items[i].name);
+    while (texts_contain(&taken, name) || find_proposal(shaping, name) || !expr_name_is_free(name) ||
+           !strcasecmp(name, "weight"))
+        name = arena_printf(shaping->arena, "%s_", name);
+    *ARENA_PUSH(shaping->arena, shaping->columns.items, shaping->columns.count) =
+        (struct column){name, values};
+    return name;
+}
+
+static void add_member_column(void *context, struct member *member)
+{
+    struct shaping *shaping = context;
+    member->size_name = add_column(shaping, member->name, case_member_values(shaping->captured, member));
+}
+
+/* The problem entry for this part of the launch, if that varies between the shapes; otherwise null. */
+static const char *launch_column(struct shaping *shaping, const char *name, const int64_t *part)
+{
+    const int64_t *values = case_varied_launch_values(
+        shaping->captured, (size_t)((const char *)part - (const char *)shaping->launch));
+    return values ? add_column(shaping, name, values) : NULL;
+}
+
 /* One side of the block: a macro, a multiple of macros, 1, or else a new parameter. */
 static const char *shape_block(struct shaping *shaping, int axis)
 {
     const int64_t *block = shaping->launch->block;
     bool is_flat = block[1] == 1 && block[2] == 1;
+    const char *varied =
+        launch_column(shaping, arena_printf(shaping->arena, "block_%c", "xyz"[axis]), &block[axis]);
+    if (varied) {
+        texts_add_once(shaping->warnings, shaping->arena,
+                       "the program's block size differs between the shapes, so it is a problem entry, and "
+                       "is not tuned. If the kernel works with any, make it a parameter");
+        return varied;
+    }
     struct proposal *proposal = find_block_macro(shaping, axis);
     if (!proposal) {
         const char *multiple = as_multiple(shaping, block[axis], shaping->site.block[axis]);
@@ -228,23 +265,40 @@ static bool may_be_size(struct shaping *shaping, const struct member *member, co
     return !find_proposal(shaping, member->name) && expr_name_is_free(member->name);
 }
 
-/* Looks for an integer argument from which `grid` follows as cdiv(it // divisor * over, under). */
-static struct member *find_size(struct shaping *shaping, struct member *members, size_t count, int64_t grid,
+/* As cdiv(size // divisor * over, under). */
+static bool gives_grid(int64_t size, const __int128 terms[3], int64_t grid)
+{
+    return size > 0 && (size / terms[0] * terms[1] + terms[2] - 1) / terms[2] == grid;
+}
+
+static bool gives_every_grid(const struct shaping *shaping, const struct member *member,
+                             const __int128 terms[3], int axis)
+{
+    const struct captured_case *captured = shaping->captured;
+    const int64_t *sizes = case_member_values(captured, member);
+    for (size_t i = 0; i < captured->shape_count; i++)
+        if (!gives_grid(sizes[i], terms, captured->shapes[i].launch.grid[axis]))
+            return false;
+    return true;
+}
+
+/* Looks for an integer argument from which this side of the grid follows. */
+static struct member *find_size(struct shaping *shaping, struct member *members, size_t count, int axis,
                                 const __int128 terms[3])
 {
     for (struct member *member = members; members && member < members + count; member++) {
-        struct member *inner = find_size(shaping, member->fields, member->field_count, grid, terms);
+        struct member *inner = find_size(shaping, member->fields, member->field_count, axis, terms);
         int64_t value = 0;
         if (inner)
             return inner;
         if (member->kind != MEMBER_VALUES || member->count != 1 || scalar_is_float(member->type.scalar) ||
-            member->is_size)
+            member->size_name)
             continue;
         memcpy(&value, member->bytes, scalar_bytes(member->type.scalar));
         const char *entry = arena_printf(shaping->arena, "%s: %" PRId64, member->name, value);
-        if (value > 0 && (value / terms[0] * terms[1] + terms[2] - 1) / terms[2] == grid &&
-            may_be_size(shaping, member, entry)) {
-            member->is_size = true;
+        if (gives_grid(value, terms, shaping->launch->grid[axis]) &&
+            gives_every_grid(shaping, member, terms, axis) && may_be_size(shaping, member, entry)) {
+            add_member_column(shaping, member);
             texts_add_once(&shaping->sizes, shaping->arena, entry);
             return member;
         }
@@ -253,7 +307,7 @@ static struct member *find_size(struct shaping *shaping, struct member *members,
 }
 
 /* The argument that the grid covers, perhaps with several items per thread or a warp per item; or null. */
-static const char *find_work(struct shaping *shaping, int64_t grid, struct product over, struct product under)
+static const char *find_work(struct shaping *shaping, int axis, struct product over, struct product under)
 {
     static const struct {
         int divisor, factor;
@@ -261,12 +315,13 @@ static const char *find_work(struct shaping *shaping, int64_t grid, struct produ
     } forms[] = {{1, 1, "%s"},      {2, 1, "%s // 2"},   {4, 1, "%s // 4"},
                  {8, 1, "%s // 8"}, {16, 1, "%s // 16"}, {1, 32, "32 * %s"}};
     const struct case_step *step = shaping->step;
-    for (size_t i = 0; grid > 1 && i < (under.names.count ? COUNT_OF(forms) : 1); i++) {
+    for (size_t i = 0; shaping->launch->grid[axis] > 1 && i < (under.names.count ? COUNT_OF(forms) : 1);
+         i++) {
         const struct member *size =
-            find_size(shaping, step->members, step->seen->parameter_count, grid,
+            find_size(shaping, step->members, step->seen->parameter_count, axis,
                       (const __int128[]){forms[i].divisor, forms[i].factor * over.value, under.value});
         if (size)
-            return arena_printf(shaping->arena, forms[i].form, size->name);
+            return arena_printf(shaping->arena, forms[i].form, size->size_name);
     }
     return NULL;
 }
@@ -296,9 +351,9 @@ static const char *shape_grid(struct shaping *shaping, int axis)
             texts_add(&factors.under, arena, shaping->proposals[i].name);
     struct product under = product_of(shaping, factors.under, &(struct texts){0}),
                    over = product_of(shaping, factors.over, &under.names), one = {.value = 1};
-    const char *work = find_work(shaping, grid, over, under);
+    const char *work = find_work(shaping, axis, over, under);
     if (!work && under.names.count && !factors.divides) {
-        const char *rows = find_work(shaping, grid, one, one);
+        const char *rows = find_work(shaping, axis, one, one);
         if (rows) /* a block for each row, whatever its size */
             return rows;
     }
@@ -306,6 +361,15 @@ static const char *shape_grid(struct shaping *shaping, int axis)
         over = one;
     widen(shaping, under.names);
     widen(shaping, over.names);
+    const char *blocks = work ? NULL
+                              : launch_column(shaping, arena_printf(arena, "grid_%c", "xyz"[axis]),
+                                              &shaping->launch->grid[axis]);
+    if (blocks)
+        work = under.value == over.value
+                   ? blocks
+                   : arena_printf(arena, "%s * %" PRId64 "%s", blocks, (int64_t)under.value,
+                                  over.value == 1 ? ""
+                                                  : arena_printf(arena, " // %" PRId64, (int64_t)over.value));
     if (!work)
         work = arena_printf(arena, "%" PRId64, (int64_t)(grid * under.value / over.value));
     if (over.names.count)
@@ -323,12 +387,23 @@ static void write_shared(struct shaping *shaping, const char *threads, const cha
 {
     const struct launch *launch = shaping->launch;
     int64_t bytes = launch->shared_bytes, count = dimensions_volume(launch->block);
-    const char *size = as_multiple(shaping, bytes, shaping->site.shared);
+    const char *varied = launch_column(shaping, "shared_bytes", &launch->shared_bytes);
+    const char *own = varied ? varied : arena_printf(shaping->arena, "%" PRId64, bytes);
+    const char *size = varied ? NULL : as_multiple(shaping, bytes, shaping->site.shared);
     if (!size)
-        size = arena_printf(shaping->arena, "max(%" PRId64 ", cdiv(%" PRId64 " * %s, %" PRId64 "))", bytes,
-                            bytes, threads, count);
+        size = arena_printf(shaping->arena, "max(%s, cdiv(%s * %s, %" PRId64 "))", own, own, threads, count);
     guess_write_line(out, arena_printf(shaping->arena, "%sshared: %s", indent, size),
                      "GUESS: how it depends on the parameters");
+}
+
+static bool is_used(const struct shaping *shaping, int axis)
+{
+    bool used = shaping->launch->grid[axis] * shaping->launch->block[axis] > 1;
+    for (size_t i = 0; i < shaping->captured->shape_count; i++)
+        used |=
+            shaping->captured->shapes[i].launch.grid[axis] * shaping->captured->shapes[i].launch.block[axis] >
+            1;
+    return used;
 }
 
 static void write_shaped_sizes(struct shaping *shaping, const char *indent, struct buf *out)
@@ -337,7 +412,7 @@ static void write_shaped_sizes(struct shaping *shaping, const char *indent, stru
     const struct launch *launch = shaping->launch;
     struct texts block = {0}, grid = {0};
     int axes = 3;
-    while (axes > 1 && launch->grid[axes - 1] * launch->block[axes - 1] <= 1)
+    while (axes > 1 && !is_used(shaping, axes - 1))
         axes--;
     for (int axis = 0; axis < axes; axis++) {
         shaping->is_own[axis] = false;
@@ -347,13 +422,16 @@ static void write_shaped_sizes(struct shaping *shaping, const char *indent, stru
     for (int axis = 0; axis < axes; axis++)
         texts_add(&grid, arena, shape_grid(shaping, axis));
     const char *threads = texts_join(&block, arena, " * ");
+    int64_t fewest = MIN(32, dimensions_volume(launch->block));
+    for (size_t i = 0; i < shaping->captured->shape_count; i++)
+        fewest = MIN(fewest, dimensions_volume(shaping->captured->shapes[i].launch.block));
     texts_add_once(&shaping->constraints, arena,
-                   arena_printf(arena, "%" PRId64 " <= %s <= device.max_threads",
-                                MIN(32, dimensions_volume(launch->block)), threads));
+                   arena_printf(arena, "%" PRId64 " <= %s <= device.max_threads", fewest, threads));
     buf_printf(out, "%sblock: %s\n", indent, texts_join(&block, arena, ", "));
     guess_write_line(out, arena_printf(arena, "%sgrid: %s", indent, texts_join(&grid, arena, ", ")),
                      "GUESS: this covers the same work");
-    if (launch->shared_bytes)
+    if (launch->shared_bytes ||
+        case_varied_launch_values(shaping->captured, offsetof(struct launch, shared_bytes)))
         write_shared(shaping, threads, indent, out);
 }
 
@@ -384,7 +462,7 @@ static void write_settings(struct shaping *shaping, const char *indent, struct b
 static void forget_sizes(struct member *members, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        members[i].is_size = false;
+        members[i].size_name = NULL;
         forget_sizes(members[i].fields, members[i].field_count);
     }
 }
@@ -417,6 +495,7 @@ static void write_step(struct shaping *shaping, const struct case_step *step, st
     propose_macros(shaping);
     write_kernel(shaping, is_lone ? "" : "  - ", is_lone ? "" : "    ", is_lone ? top : rest);
     write_settings(shaping, is_lone ? "  " : "    ", rest);
+    case_visit_varied(shaping->captured, add_member_column, shaping);
     if (!is_lone)
         case_write_arguments(shaping->captured, step, 4, rest);
 }
@@ -425,13 +504,16 @@ static void write_proposals(struct shaping *shaping, struct buf *out)
 {
     struct arena *arena = shaping->arena;
     struct texts kernels = {0};
-    if (shaping->sizes.count)
+    if (shaping->captured->shape_count && shaping->columns.count)
+        case_write_shapes(shaping->captured, shaping->columns, shaping->warnings, out);
+    else if (shaping->sizes.count)
         buf_printf(out,
                    "\n# The data files have these sizes. The exported header's macros accept any "
                    "size.\nproblem:\n  %s\n",
                    texts_join(&shaping->sizes, arena, "\n  "));
     buf_puts(out, "\n# Each is a macro, or is used only in `launch`. The first values are the captured "
-                  "launch.\nparameters:\n");
+                  "launch.\nparameters:");
+    buf_puts(out, shaping->count ? "\n" : " {}\n");
     for (size_t i = 0; i < shaping->captured->job->step_count; i++)
         texts_add_once(&kernels, arena, shaping->captured->steps[i].signature.bare);
     for (const struct proposal *proposal = shaping->proposals; proposal < shaping->proposals + shaping->count;

@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "capture/case_files.h"
+#include "capture/case_shapes.h"
 #include "capture/footprint.h"
 #include "capture/variation.h"
 
@@ -244,6 +245,9 @@ static bool finish(struct settling *settling)
     struct captured_case *captured = &settling->captured;
     struct case_report *report = settling->report;
     if (!fidelity_measure(&settling->replay, &report->fidelity))
+        return false;
+    const struct seen_shapes *shapes = settling->request->shapes;
+    if (shapes && passes(settling) && !case_take_shapes(captured, shapes, settling->request->byte_limit))
         return false;
     report->rerun = settling->replay.result;
     report->warnings = captured->warnings;

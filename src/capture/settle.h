@@ -13,9 +13,10 @@ struct case_request {
     struct builds *builds; /* may have none */
     const char *folder;    /* an empty one */
     uint64_t byte_limit;
-    bool is_for_timing; /* a replay with other output will do, and then compares nothing */
-    const char *ptx;    /* for a space that rewrites this, and changes nothing else; or null */
-    const char *keys;   /* more lines for the space file; may be null */
+    bool is_for_timing;               /* a replay with other output will do, and then compares nothing */
+    const char *ptx;                  /* for a space that rewrites this, and changes nothing else; or null */
+    const char *keys;                 /* more lines for the space file; may be null */
+    const struct seen_shapes *shapes; /* for a space at all of these; or null */
 };
 
 struct case_report {

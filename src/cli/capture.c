@@ -30,6 +30,7 @@ static const struct option_row rows[] = {
     {FLAG_COMPILE_COMMANDS, MEMBER(request.source.compile_commands)},
     {FLAG_OUTPUT, MEMBER(request.folder), .help = "the folder to make"},
     {FLAG_LAUNCH, MEMBER(request.launch)},
+    {FLAG_ALL_SHAPES, MEMBER(request.all_shapes)},
     {FLAG_MAX_BYTES, MEMBER(request.byte_limit)},
     {FLAG_TOP, MEMBER(top)},
     {FLAG_DEVICE, MEMBER(request.session.device)},
@@ -41,8 +42,8 @@ static const struct option_row rows[] = {
 
 static bool check_usage(struct invocation *invocation, const struct capture_options *options)
 {
-    static const char *const for_one_launch[] = {"source", "output", "launch", "max-bytes",
-                                                 "compile-commands"};
+    static const char *const for_one_launch[] = {"source",    "output",           "launch",
+                                                 "max-bytes", "compile-commands", "all-shapes"};
     static const char *const for_a_source[] = {"include", "define", "compiler"};
     const struct source_request *source = &options->request.source;
     if (!invocation->arguments.command.count)
@@ -68,7 +69,7 @@ static void print_case(struct invocation *invocation, const struct capture_optio
     size_t later = signature_split(options->request.kernel, arena).count - 1;
     style_paragraph(style, &invocation->out, style->bold, "Captured  ",
                     arena_printf(arena, "launch %" PRIu64 " of %s: %s%s; %" PRIu64 " buffer%s, %s",
-                                 options->request.launch, signature_shorten(made->kernel, arena),
+                                 report->launch, signature_shorten(made->kernel, arena),
                                  launch_text(&made->launch, arena),
                                  later ? arena_printf(arena, "; %zu more step%s", later, plural(later)) : "",
                                  made->buffers, plural(made->buffers), format_bytes(made->bytes).text));
@@ -164,6 +165,7 @@ static bool run(struct invocation *invocation, void *parsed)
         return false;
     struct capture_request request = options->request;
     request.context = &invocation->context;
+    request.takes_largest = request.all_shapes && !arguments_have(&invocation->arguments, "launch");
     request.command = &invocation->arguments.command;
     request.cupti = toolchain_find_cupti(&invocation->context, targets->cuda_version, arena, invocation->err);
     const struct texts names = signature_split(request.kernel ? request.kernel : "", arena);
@@ -189,6 +191,7 @@ const struct command command_capture = {
                "drafts a space file there, and replays the launch to see that it gives the program's output "
                "in the program's time. "
                "With --source, the space file builds the kernel from that, so that its macros can be tuned. "
+               "With --all-shapes, it lists every shape at which the kernel ran. "
                "The report goes to standard error.\n\n"
                "gputune capture -- ./app input.dat\ngputune capture --kernel spmv -- ./app input.dat\n"
                "gputune capture --kernel spmv --source spmv.cu -Iinclude -o spmv_case -- ./app input.dat",

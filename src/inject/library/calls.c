@@ -10,6 +10,7 @@
 #include "inject/library/modules.h"
 #include "inject/library/results.h"
 #include "inject/library/samples.h"
+#include "inject/library/shapes.h"
 #include "inject/library/tampering.h"
 #include "inject/library/tensor_maps.h"
 #include "inject/library/textures.h"
@@ -30,6 +31,7 @@ struct row {
 static void hear_checked_launch(const struct cupti_call *call)
 {
     samples_hear_launch(call);
+    shapes_hear_launch(call);
     tampering_hear_launch(call);
 }
 

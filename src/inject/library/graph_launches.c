@@ -3,6 +3,7 @@
 #include "inject/library/calls.h"
 #include "inject/library/graphs.h"
 #include "inject/library/launches.h"
+#include "inject/library/shapes.h"
 
 #include <stdlib.h>
 
@@ -87,6 +88,7 @@ static void capture_kernels(struct parts *parts)
         const struct step_launch *launch = &parts->graph->nodes[i].launch;
         if (parts->graph->nodes[i].type != CU_GRAPH_NODE_TYPE_KERNEL || is_disabled(parts, i))
             continue;
+        shapes_log(launch);
         const struct choice choice = jobs_choose(launch->symbol, launch->grid, launch->block);
         struct error err = {0};
         if (!choice.job)
@@ -112,7 +114,7 @@ void graph_launches_hear(const struct cupti_call *call)
     }
     parts = (struct parts){.instance = (CUgraphExec)call_word(call, 0),
                            .stream = launch_stream(call, (CUstream)call_word(call, 1))};
-    parts.graph = jobs_are_open() ? graphs_find(parts.instance) : NULL;
+    parts.graph = jobs_are_open() || shapes_are_wanted() ? graphs_find(parts.instance) : NULL;
     if (!parts.graph || !launch_runs_now(parts.stream))
         return;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;

@@ -4,6 +4,7 @@
 #include "inject/library/calls.h"
 #include "inject/library/jobs.h"
 #include "inject/library/log.h"
+#include "inject/library/shapes.h"
 #include "inject/protocol.h"
 
 #include <limits.h>
@@ -122,6 +123,7 @@ static bool start_watching(const char *library, struct error *err)
         cupti.enable(CUPTI_KIND_COPY);
         cupti.enable(CUPTI_KIND_MEMSET);
     }
+    shapes_start();
     enum purpose purpose = jobs_start() ? PURPOSE_CAPTURE : PURPOSE_NONE;
     if (watched & WATCH_RESULTS)
         purpose = PURPOSE_CHECK;
