@@ -199,7 +199,7 @@ bool case_take_shapes(struct captured_case *captured, const struct seen_shapes *
         texts_add(&captured->warnings, captured->arena,
                   arena_printf(captured->arena,
                                "%" PRIu64 " launch%s left out of the shapes: there are too many, or they "
-                                          "differ in an argument that is no plain integer",
+                               "differ in an argument that is no plain integer",
                                left_out, left_out == 1 ? " is" : "es are"));
     /* Where such a buffer starts poisoned depends on the shape, and all of an output does. */
     for (size_t i = 0; captured->shape_count && i < captured->segment_count; i++)

@@ -7,9 +7,11 @@
 static struct texts assembler_options(const struct unit *unit, struct arena *arena)
 {
     struct texts options = {0};
-    for (size_t i = 0; i < unit->options.count; i++)
-        if (option_is_for_assembler(unit->options.items[i]))
-            texts_add(&options, arena, unit->options.items[i]);
+    for (size_t i = 0; i < unit->options.count; i++) {
+        const char *option = unit->options.items[i];
+        if (option_is_for_assembler(option) || text_starts(option + strspn(option, "-"), "maxrregcount="))
+            texts_add(&options, arena, option);
+    }
     return options;
 }
 

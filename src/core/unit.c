@@ -80,12 +80,7 @@ bool unit_needs_linking(const struct unit *unit)
 
 bool option_is_for_assembler(const char *option)
 {
-    static const char *const prefixes[] = {
-        "-Xptxas=", "--ptxas-options=", "-maxrregcount=", "--maxrregcount="};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-        if (text_starts(option, prefixes[i]))
-            return true;
-    return false;
+    return text_starts(option, "-Xptxas=") || text_starts(option, "--ptxas-options=");
 }
 
 struct unit unit_without_assembling(const struct unit *unit, struct arena *arena)

@@ -81,7 +81,7 @@ void unit_render(const struct unit *unit, struct buf *out);
 void unit_render_rest(const struct unit *unit, struct buf *out);
 /* Whether it is relocatable code, which must be linked before it can be loaded. */
 bool unit_needs_linking(const struct unit *unit);
-/* Whether only ptxas reads it. */
+/* Whether only ptxas reads it. -maxrregcount is not such an option: it changes the PTX too. */
 bool option_is_for_assembler(const char *option);
 /* The part of it that ends with PTX. */
 struct unit unit_without_assembling(const struct unit *unit, struct arena *arena);

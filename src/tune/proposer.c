@@ -30,7 +30,8 @@ struct proposer {
     bool has_read_shards, has_read_runs;
 
     double cost_to_beat;
-    size_t results_since_gain, ruled_out;
+    size_t results_since_gain;
+    struct points ruled_out;
 
     bool expects_to_try_all;
     uint64_t worked, first_work_ns;
@@ -198,11 +199,31 @@ void proposer_tell(struct proposer *proposer, const struct trial *trial)
 bool proposer_rules_out(struct proposer *proposer, const struct trial *trial)
 {
     const struct search_request *request = proposer->request;
-    const bool is_ruled_out = request->shapes && proposer->expects_to_try_all &&
-                              request->valid >= LEAST_PRUNED_SPACE && !trial->is_baseline &&
-                              shape_model_rules_out(request->shapes, proposer->trials, trial->point);
-    proposer->ruled_out += is_ruled_out;
+    const bool is_ruled_out =
+        request->shapes && proposer->expects_to_try_all && request->valid >= LEAST_PRUNED_SPACE &&
+        !trial->is_baseline &&
+        shape_model_rules_out(request->shapes, request->space, proposer->trials, trial->point);
+    if (is_ruled_out)
+        *ARENA_PUSH(request->arena, proposer->ruled_out.items, proposer->ruled_out.count) = trial->point;
     return is_ruled_out;
+}
+
+bool proposer_reconsider(struct proposer *proposer)
+{
+    const struct search_request *request = proposer->request;
+    struct points *ruled_out = &proposer->ruled_out, *suggested = &proposer->suggested;
+    const size_t count = ruled_out->count;
+    ruled_out->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t point = ruled_out->items[i];
+        if (shape_model_rules_out(request->shapes, request->space, proposer->trials, point)) {
+            ruled_out->items[ruled_out->count++] = point;
+        } else {
+            proposer_withdraw(proposer, point);
+            *ARENA_PUSH(request->arena, suggested->items, suggested->count) = point;
+        }
+    }
+    return ruled_out->count < count;
 }
 
 void proposer_withdraw(struct proposer *proposer, uint64_t point)
@@ -222,7 +243,7 @@ static bool rest_fits_budget(const struct proposer *proposer, double spent)
     const struct search_request *request = proposer->request;
     double each_ns =
         (double)(tracker_now_ns(request->tracker) - proposer->first_work_ns) / (double)(proposer->worked - 1);
-    double untried = (double)(request->valid - proposer->trials->count - proposer->ruled_out);
+    double untried = (double)(request->valid - proposer->trials->count - proposer->ruled_out.count);
     return each_ns * untried <= (1 - spent) * (double)request->settings->budget_ns;
 }
 
@@ -237,6 +258,8 @@ bool proposer_review_pace(struct proposer *proposer)
         return false;
     proposer->expects_to_try_all = false;
     proposer->results_since_gain = 0;
+    while (proposer->ruled_out.count)
+        proposer_withdraw(proposer, proposer->ruled_out.items[--proposer->ruled_out.count]);
     adopt(proposer, &strategy_model);
     return true;
 }
@@ -251,7 +274,7 @@ const char *proposer_strategy(const struct proposer *proposer)
     bool tried_all = proposer->trials->count == proposer->request->valid;
     if (is_auto(proposer) && tried_all)
         return strategy_exhaustive.name;
-    if (proposer->ruled_out && proposer->expects_to_try_all)
+    if (proposer->ruled_out.count)
         return "shapes";
     return proposer->strategy ? proposer->strategy->name : proposer->request->guide.name;
 }

@@ -24,6 +24,8 @@ void proposer_note_baseline(struct proposer *proposer, struct key key);
 void proposer_tell(struct proposer *proposer, const struct trial *trial);
 /* Whether other shapes show by now that it cannot win. It is then not tried. */
 bool proposer_rules_out(struct proposer *proposer, const struct trial *trial);
+/* Offers again those that later results no longer rule out. False if there are none. */
+bool proposer_reconsider(struct proposer *proposer);
 /* Takes back a point that will not be tried for now. */
 void proposer_withdraw(struct proposer *proposer, uint64_t point);
 /* Call it after each variant that took work. True if `auto` has just handed over to the model. */

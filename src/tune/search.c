@@ -309,6 +309,10 @@ static bool loop(struct search *search, struct error *err)
     while (!has_lost_reference(search)) {
         if (!propose(search, err))
             return false;
+        if (!search->pending_count && may_propose(search) && proposer_reconsider(search->proposer)) {
+            search->is_drained = false;
+            continue;
+        }
         if (is_finished(search))
             break;
         if (!finish_one_or_wait(search, err))

@@ -7,8 +7,9 @@
 #include <stdlib.h>
 
 enum { NEIGHBOUR_LIMIT = 8, LEADERS_OF_EACH = 2, TEACHING_NEIGHBOURS = 3, HINT_LIMIT = 48 };
-/* A line needs this many variants that were timed at both shapes. */
+/* A line needs this many variants that were timed at both shapes, and must explain most of their losses. */
 enum { LEAST_PAIRS = 8 };
+static const double MOST_UNEXPLAINED = 0.5;
 static const double SCATTERS = 3, LEAST_SCATTER = 0.04, OTHER_WORD_DISTANCE = 3;
 
 struct line {
@@ -29,7 +30,9 @@ struct shape_model {
     struct arena arena;
     struct neighbour neighbours[NEIGHBOUR_LIMIT]; /* the nearest first */
     size_t count;
-    size_t next_fit; /* a count of trials here */
+    size_t seen, next_fit; /* counts of trials here */
+    double best_cost;
+    uint64_t leader;
 };
 
 static double distance(const struct task *a, const struct task *b)
@@ -70,6 +73,7 @@ struct shape_model *shape_model_new(const struct run *const *earlier, size_t cou
 {
     struct shape_model *model = memory_new(1, sizeof *model);
     struct scored *order = arena_new(&model->arena, count, sizeof *order);
+    model->best_cost = INFINITY;
     /* Often one entry hardly matters, so a shape that differs in only one is nearer than it looks. */
     for (size_t i = 0; i < count; i++)
         order[i] = (struct scored){distance(&earlier[i]->task, present) *
@@ -154,20 +158,35 @@ static struct line fit_line(const struct neighbour *neighbour, const struct tria
     if (count < LEAST_PAIRS || spread < 1e-9)
         return (struct line){.scatter = INFINITY};
     const double together = xy - x * y / count, slope = together / spread;
-    const double unexplained = fmax(yy - y * y / count - slope * together, 0);
-    const double scatter =
-        slope > 0 ? sqrt(unexplained / (count - 2) + LEAST_SCATTER * LEAST_SCATTER) : INFINITY;
+    const double variation = yy - y * y / count, unexplained = fmax(variation - slope * together, 0);
+    const bool is_alike = slope > 0 && unexplained <= MOST_UNEXPLAINED * variation;
+    const double scatter = is_alike ? sqrt(unexplained / (count - 2) + LEAST_SCATTER * LEAST_SCATTER) : INFINITY;
     return (struct line){(y - slope * x) / count, slope, scatter, count, x / count, spread};
 }
 
-static void fit_lines(struct shape_model *model, const struct trials *here)
+static void catch_up(struct shape_model *model, const struct trials *here)
 {
-    double best_cost = INFINITY;
-    for (size_t i = 0; i < here->count; i++)
-        best_cost = fmin(best_cost, trial_cost(&here->items[i]));
+    for (; model->seen < here->count; model->seen++) {
+        const struct trial *trial = &here->items[model->seen];
+        if (trial_cost(trial) < model->best_cost) {
+            model->best_cost = trial_cost(trial);
+            model->leader = trial->point;
+        }
+    }
+    if (here->count < model->next_fit)
+        return;
     for (size_t i = 0; i < model->count; i++)
-        model->neighbours[i].line = fit_line(&model->neighbours[i], here, best_cost);
+        model->neighbours[i].line = fit_line(&model->neighbours[i], here, model->best_cost);
     model->next_fit = here->count + 1 + here->count / 32;
+}
+
+/* Whether they differ in one parameter, by one place in its list. */
+static bool are_adjacent(const struct space *space, uint64_t a, uint64_t b)
+{
+    long steps = 0;
+    for (size_t i = 0; i < space->names.count; i++)
+        steps += labs((long)space_digit(space, a, i) - (long)space_digit(space, b, i));
+    return steps == 1;
 }
 
 /* The lower end of the line's interval of prediction, which widens away from what it was fitted to. */
@@ -177,11 +196,11 @@ static double least_loss(const struct line *line, double there)
     return line->offset + line->slope * there - SCATTERS * line->scatter * sqrt(reach);
 }
 
-bool shape_model_rules_out(struct shape_model *model, const struct trials *here, uint64_t point)
+bool shape_model_rules_out(struct shape_model *model, const struct space *space, const struct trials *here,
+                           uint64_t point)
 {
     double least_scatter = INFINITY, loss = 0;
-    if (here->count >= model->next_fit)
-        fit_lines(model, here);
+    catch_up(model, here);
     for (const struct neighbour *at = model->neighbours; at < model->neighbours + model->count; at++) {
         const struct trial *there = trial_at(at, point);
         if (!there || there->result.disturbed)
@@ -193,5 +212,5 @@ bool shape_model_rules_out(struct shape_model *model, const struct trials *here,
             loss = least_loss(&at->line, loss_scale(ratio_at(at, there)));
         }
     }
-    return loss > 0;
+    return loss > 0 && !are_adjacent(space, point, model->leader);
 }

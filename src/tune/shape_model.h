@@ -4,6 +4,8 @@
  * Near sizes may behave quite differently, so likeness is measured. For each of the nearest shapes, a line is
  * fitted from the variants' losses there to their losses here. A variant is ruled out if the line that fits
  * best puts it behind by more than a few times that line's scatter. Where no shape is alike, none is.
+ * A line cannot see a winner that moves with the size, so the variants next to the leader are never ruled
+ * out.
  */
 #ifndef TUNE_SHAPE_MODEL_H
 #define TUNE_SHAPE_MODEL_H
@@ -25,6 +27,7 @@ void shape_model_add_leaders(const struct shape_model *model, struct points *poi
 void shape_model_tell_forecast(const struct shape_model *model, struct forecast *forecast);
 void shape_model_hint(const struct shape_model *model, const struct strategy *strategy, void *state);
 /* `here` are the present shape's trials so far. */
-bool shape_model_rules_out(struct shape_model *model, const struct trials *here, uint64_t point);
+bool shape_model_rules_out(struct shape_model *model, const struct space *space, const struct trials *here,
+                           uint64_t point);
 
 #endif

@@ -71,16 +71,18 @@ class SharedPtx(StandInCase):
         return run, kernels_in(code)[".text.scripted"]
 
     def check_compiler(self, compiler):
-        self.use_empty_cache()
-        run, shared = self.winner_code(f'compiler: {compiler}\noptions: [--use_fast_math, "-maxrregcount=${{R}}"]')
-        registers = sorted(variant["registers"] for variant in run["variants"])
-        self.assertEqual((run["compiled"], registers[:2], registers[2] > 40), (3, [32, 40], True))
-        entries = [path.read_bytes() for path in self.folder.glob("cache/**/*.image")]
-        with_no_code = [entry for entry in entries if b".entry scripted" in entry and b"\x7fELF" not in entry]
-        self.assertEqual(len(with_no_code), 1)
-        self.environment["XDG_CACHE_HOME"] = str(self.folder / "other_cache")
-        _, plain = self.winner_code(f"compiler: {compiler}\noptions: [--use_fast_math, -maxrregcount=32]")
-        self.assertEqual(shared, plain)
+        """A bare -maxrregcount changes the PTX, so its variants must not share any."""
+        for place, (flag, shared_count) in enumerate({"-Xptxas=-maxrregcount": 1, "-maxrregcount": 0}.items()):
+            options = f'compiler: {compiler}\noptions: [--use_fast_math, "{flag}=${{R}}"]'
+            self.environment["XDG_CACHE_HOME"] = str(self.folder / f"cache{place}")
+            run, varied = self.winner_code(options)
+            registers = sorted(variant["registers"] for variant in run["variants"])
+            self.assertEqual((run["compiled"], registers[:2], registers[2] > 40), (3, [32, 40], True))
+            entries = [path.read_bytes() for path in self.folder.glob(f"cache{place}/**/*.image")]
+            with_no_code = [entry for entry in entries if b".entry scripted" in entry and b"\x7fELF" not in entry]
+            self.assertEqual(len(with_no_code), shared_count)
+            self.environment["XDG_CACHE_HOME"] = str(self.folder / f"other_cache{place}")
+            self.assertEqual(varied, self.winner_code(options.replace("${R}", "32"))[1])
 
     def test_nvrtc_makes_the_same_code_from_one_ptx(self):
         self.check_compiler("nvrtc")
@@ -90,6 +92,6 @@ class SharedPtx(StandInCase):
         self.check_compiler("nvcc")
 
     def test_a_source_that_does_not_compile_fails_each_variant(self):
-        self.scripted("{SALT: [0, -1], R: [32, 40]}", more='options: ["-maxrregcount=${R}"]')
+        self.scripted("{SALT: [0, -1], R: [32, 40]}", more='options: ["-Xptxas=-maxrregcount=${R}"]')
         failed = [variant["reason"] for variant in self.tune("k.yaml")["variants"] if variant["outcome"] != "ok"]
         self.assertEqual(["does not compile" in reason for reason in failed], [True, True])
