@@ -26,9 +26,7 @@ enum { WATCH_JIT = 1, WATCH_KERNELS = 2, WATCH_COPIES = 4, WATCH_RESULTS = 8 };
  * the first name is only a part of a kernel's. GRID and BLOCK are three numbers each, and zeros accept any.
  */
 #define INJECTION_JOBS "GPUTUNE_INJECTION_JOBS"
-#define INJECTION_SHAPES                                                                                     \
-    "GPUTUNE_INJECTION_SHAPES" /* if it is set, all their kernels' launches are logged                       \
-                                */
+#define INJECTION_SHAPES "GPUTUNE_INJECTION_SHAPES" /* if set, their kernels' launches are all logged */
 #define INJECTION_BYTE_LIMIT "GPUTUNE_INJECTION_BYTE_LIMIT"
 #define INJECTION_TIMEOUT "GPUTUNE_INJECTION_TIMEOUT" /* of a launch, in nanoseconds */
 #define INJECTION_DATA "GPUTUNE_INJECTION_DATA"       /* the folder for the files below */

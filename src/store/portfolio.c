@@ -13,7 +13,8 @@ static const double UNTIMED_LOSS = 100, UNSERVED_LOSS = 1000, LEAST_GAIN = 1e-12
 struct choosing {
     const struct standings *standings;
     struct lineup candidates;
-    double *fallback_losses;
+    double *fallback_losses; /* by shape, as is the next */
+    size_t *fallback_places; /* among the candidates, or their count */
     int64_t work_left;
 };
 
@@ -169,22 +170,52 @@ static const struct standing *with_untimed_shapes(const struct standings *standi
     return copy;
 }
 
+/* Where a fallback serves, one member may gain nothing, as it displaces the fallback at every such shape. Two
+ * may. So this makes the fallback that loses most the last member. False if none loses. */
+static bool promote_fallback(struct choosing *choosing, struct lineup members, double *losses)
+{
+    double most = 0;
+    find_losses(choosing, members, members.count - 1, losses);
+    for (size_t shape = 0; shape < choosing->standings->shape_count; shape++) {
+        const size_t place = choosing->fallback_places[shape];
+        const double loss = weighted(choosing, shape, losses[shape]);
+        if (isinf(losses[shape]) && place < choosing->candidates.count && loss > most) {
+            most = loss;
+            members.items[members.count - 1] = choosing->candidates.items[place];
+        }
+    }
+    return most > 0;
+}
+
+/* A copy with an empty place at its end. */
+static struct lineup lengthened(struct lineup members, struct arena *arena)
+{
+    const struct lineup longer = {arena_new(arena, members.count + 1, sizeof(void *)), members.count + 1};
+    for (size_t i = 0; i < members.count; i++)
+        longer.items[i] = members.items[i];
+    return longer;
+}
+
 static struct portfolios find_each_count(struct choosing *choosing, size_t largest, struct arena *arena)
 {
     double *losses = arena_new(arena, choosing->standings->shape_count, sizeof *losses),
            least_total = INFINITY;
     struct portfolios found = {0};
-    for (size_t count = 1; count <= MIN(largest, choosing->candidates.count); count++) {
-        const struct lineup members = {arena_new(arena, count, sizeof(void *)), count};
-        if (found.count)
-            memcpy(members.items, found.items[found.count - 1].items, found.count * sizeof(void *));
+    struct lineup fewer = {0}, best = {0};
+    while (fewer.count < MIN(largest, choosing->candidates.count)) {
+        struct lineup members = lengthened(fewer, arena);
         double total = grow_and_swap(choosing, members, losses);
-        if (has_few_combinations(choosing->candidates.count, count))
+        if (has_few_combinations(choosing->candidates.count, members.count))
             total = try_combinations(choosing, members, total);
-        if (!is_lower(total, least_total))
+        if (is_lower(total, least_total)) {
+            least_total = total;
+            while (found.count + 1 < members.count)
+                *ARENA_PUSH(arena, found.items, found.count) = best;
+            *ARENA_PUSH(arena, found.items, found.count) = best = members;
+        } else if (!promote_fallback(choosing, members = lengthened(fewer, arena), losses)) {
             break;
-        least_total = total;
-        *ARENA_PUSH(arena, found.items, found.count) = members;
+        }
+        fewer = members;
     }
     return found;
 }
@@ -193,17 +224,23 @@ struct portfolios portfolios_find(const struct standings *standings, struct line
                                   struct lineup fallbacks, size_t largest, struct arena *arena)
 {
     struct choosing choosing = {standings,
-                                .fallback_losses = arena_new(arena, standings->shape_count, sizeof(double))};
+                                .fallback_losses = arena_new(arena, standings->shape_count, sizeof(double)),
+                                .fallback_places = arena_new(arena, standings->shape_count, sizeof(size_t))};
     const struct lineup originals = shortlist(candidates, arena);
     for (size_t i = 0; i < originals.count; i++)
         lineup_add(&choosing.candidates, with_untimed_shapes(standings, originals.items[i], arena), arena);
     for (size_t shape = 0; shape < standings->shape_count; shape++) {
         const struct standing *fallback = lineup_best_at(fallbacks, shape);
         choosing.fallback_losses[shape] = fallback ? standing_at(fallback, shape)->loss : UNSERVED_LOSS;
+        choosing.fallback_places[shape] = lineup_find(originals, fallback);
     }
     const struct portfolios found = find_each_count(&choosing, largest, arena);
-    for (const struct lineup *members = found.items; members < found.items + found.count; members++)
+    for (struct lineup *members = found.items; members < found.items + found.count; members++) {
+        struct lineup of_originals = {0};
         for (size_t i = 0; i < members->count; i++)
-            members->items[i] = originals.items[lineup_find(choosing.candidates, members->items[i])];
+            lineup_add(&of_originals, originals.items[lineup_find(choosing.candidates, members->items[i])],
+                       arena);
+        *members = of_originals;
+    }
     return found;
 }

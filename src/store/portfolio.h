@@ -10,7 +10,7 @@
 
 #include "store/standings.h"
 
-/* Of each size from one. It ends early once no further variant would help. */
+/* For each limit from one. It ends early once no further variant would help. */
 struct portfolios {
     struct lineup *items;
     size_t count;

@@ -189,7 +189,7 @@ void proposer_tell(struct proposer *proposer, const struct trial *trial)
 {
     forecast_tell(proposer->forecast, trial->point, trial->result.outcome, trial->build_ns);
     tell_strategy(proposer, trial);
-    proposer->results_since_gain += trial->is_new;
+    proposer->results_since_gain += trial->result.outcome != OUTCOME_SKIPPED;
     if (result_cost(&trial->result) < proposer->cost_to_beat) {
         proposer->cost_to_beat = GAIN * result_cost(&trial->result);
         proposer->results_since_gain = 0;

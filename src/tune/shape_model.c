@@ -160,7 +160,8 @@ static struct line fit_line(const struct neighbour *neighbour, const struct tria
     const double together = xy - x * y / count, slope = together / spread;
     const double variation = yy - y * y / count, unexplained = fmax(variation - slope * together, 0);
     const bool is_alike = slope > 0 && unexplained <= MOST_UNEXPLAINED * variation;
-    const double scatter = is_alike ? sqrt(unexplained / (count - 2) + LEAST_SCATTER * LEAST_SCATTER) : INFINITY;
+    const double scatter =
+        is_alike ? sqrt(unexplained / (count - 2) + LEAST_SCATTER * LEAST_SCATTER) : INFINITY;
     return (struct line){(y - slope * x) / count, slope, scatter, count, x / count, spread};
 }
 

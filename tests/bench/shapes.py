@@ -64,7 +64,8 @@ def measure_dispatcher(folder):
     variants = {entry["index"]: entry["parameters"] for entry in gpu["entries"] + gpu["fallbacks"]}
     runs, _ = exhaustive_together(UNTUNED)
     program = Path(folder) / "lookup_cost"
-    subprocess.run(["cc", "-O2", f"-I{folder}", ROOT / "tests/bench/lookup_cost.c", "-o", program, "-lm"], check=True)
+    compiler = ["cc", "-O2", "-Wall", "-Wextra", "-Werror", f"-I{folder}"]
+    subprocess.run([*compiler, ROOT / "tests/bench/lookup_cost.c", "-o", program, "-lm"], check=True)
     sizes = [str(run["problem"][name]) for run in runs for name in ("n", "cols")]
     device = runs[0]["device"]
     nanoseconds, *indexes = subprocess.check_output(

@@ -60,7 +60,7 @@ class Fallbacks(DispatchCase):
             float y[3] = {0}, x[3] = {1, 2, 3};
             struct k_module module;
             printf("%d ", (int)k_load(&module, k_config_for("Other", 90, 3)));
-            printf("%d ", (int)k_launch(&module, 0, 3, (CUdeviceptr)y, (CUdeviceptr)x));
+            printf("%d ", (int)k_launch(&module, 0, 3, (CUdeviceptr)y, (CUdeviceptr)x, 0));
             printf("%g", y[2]);
             k_unload(&module);"""
         self.assertEqual(self.program(body, *DRIVER), ["0", "0", "7"])
@@ -144,7 +144,7 @@ class MaxEntries(DispatchCase):
         time = "10 + 5 * ((V + (n > 1000) + (m > 1) + (kind == 'b') + (device.arch < 90)) % 2)"
         self.shaped("{n: [1000, 2000], m: [1, 4], kind: [a, b]}", "{V: [0, 1]}", time=time)
         self.runs(env={"STANDIN_NAME": "Large"})
-        self.runs(env={"STANDIN_NAME": "Small", "STANDIN_ARCH_0": "80"})
+        self.runs(env={"STANDIN_NAME": "Small", "STANDIN_ARCH": "80"})
         self.gputune("export", "k", "--max-entries", 4, "-o", "k.h")
         sizes = ['900, 1, "a"', '900, 3, "a"', '3000, 1, "a"', '3000, 9, "a"', '900, 1, "b"', '900, 1, "c"']
         self.assertEqual(self.chosen(sizes, gpu="Large"), [0, 1, 1, 0, 1, None])

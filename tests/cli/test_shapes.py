@@ -131,7 +131,7 @@ class OneSearch(ShapesCase):
         self.shaped("{n: [1000, 1100, 1200, 1300]}", "{A: range(16), B: range(16), C: range(16)}", time=bowl)
         runs = self.runs("--max-evals", 200)
         self.assertEqual([run["best"]["parameters"]["C"] for run in runs], [8, 8, 9, 9])
-        self.assertEqual([(len(run["variants"]),run["best"]["found_s"] if "found_s" in run["best"] else [v["parameters"] for v in run["variants"]].index(run["best"]["parameters"]),run["strategy"]) for run in runs], [False, True, True, True])
+        self.assertEqual([len(run["variants"]) < 130 for run in runs], [False, True, True, True])
 
     def test_a_total_budget_is_shared_and_every_shape_gets_a_winner(self):
         self.shaped(self.SIZES, "{A: range(64), B: range(64), C: range(64)}", time="500 - A - B - C")
