@@ -187,8 +187,9 @@ static bool is_named(const struct captured_case *captured, const struct segment 
                      enum segment_file file)
 {
     const struct use use = segment->use;
-    if (captured->shape_count)
-        return use.bytes && file == FILE_BEFORE && use.role != ROLE_OUT;
+    if (captured->shape_count) /* an unchanged buffer has one file for before and after */
+        return use.bytes && use.role != ROLE_OUT &&
+               (file == FILE_BEFORE || (file == FILE_AFTER && !segment->end_of_changes));
     if (!use.bytes || file == FILE_POISONED)
         return use.bytes && use.starts_poisoned;
     if (file == FILE_AFTER || !segment->end_of_changes)

@@ -31,8 +31,13 @@ struct row {
 static void hear_checked_launch(const struct cupti_call *call)
 {
     samples_hear_launch(call);
-    shapes_hear_launch(call);
     tampering_hear_launch(call);
+}
+
+static void hear_captured_launch(const struct cupti_call *call)
+{
+    shapes_hear_launch(call);
+    launches_hear(call);
 }
 
 static const struct row check_rows[] = {
@@ -50,7 +55,7 @@ static const struct row check_rows[] = {
 };
 
 static const struct row capture_rows[] = {
-    {KERNEL_LAUNCHES, launches_hear, BEFORE_AND_AFTER},
+    {KERNEL_LAUNCHES, hear_captured_launch, BEFORE_AND_AFTER},
     {"cuGraphLaunch", graph_launches_hear, BEFORE_AND_AFTER},
     {"cuGraphInstantiate cuGraphInstantiateWithFlags cuGraphInstantiateWithParams", graphs_hear_instantiation,
      AFTER_SUCCESS},
