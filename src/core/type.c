@@ -121,20 +121,22 @@ static uint32_t lanes_named(const char *name, const struct alias *alias)
 bool type_parse(const char *name, struct type *type, struct error *err)
 {
     name = after(name, "std::") ? after(name, "std::") : name;
-    struct spelling spelling = {.typed = name};
     for (size_t i = 0; i < COUNT_OF(scalar_rows); i++) {
         *type = (struct type){(enum scalar)i, 1};
         if (names_row(name, &scalar_rows[i]))
             return true;
-        spelling_offer(&spelling, scalar_rows[i].name);
     }
     for (size_t i = 0; i < COUNT_OF(aliases); i++) {
         uint32_t lanes = lanes_named(name, &aliases[i]);
         *type = (struct type){aliases[i].scalar, MAX(lanes, 1)};
         if (lanes)
             return true;
-        spelling_offer(&spelling, aliases[i].name);
     }
+    struct spelling spelling = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(scalar_rows); i++)
+        spelling_offer(&spelling, scalar_rows[i].name);
+    for (size_t i = 0; i < COUNT_OF(aliases); i++)
+        spelling_offer(&spelling, aliases[i].name);
     error_write(err, ERROR_INPUT, "unknown type %s", name);
     error_write_hint(err, strchr(name, '*') ? "for a pointer, give its elements' type and a count"
                                             : "types are int8 to uint64, float16, bfloat16, float32, "

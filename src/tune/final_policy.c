@@ -13,7 +13,7 @@ static const double CONTENDING = 1.25; /* within this, a variant is one of the u
 static const double NEAR_BEST = 1.02;  /* within this, it is a finalist even beyond their number */
 static const double CONTENDING_PROGRAM = 1.05, CLOSE = 1.03;
 static const double FAR_BEHIND = 2;
-static const double CLEAR_LOSS = 1.02;
+static const double CLEAR_LOSS = 1.02, WORTH_SAMPLING = 1.01;
 
 /* The timer's noise, which matters for the shortest kernels. */
 static const double SLACK_NS = 1000, CLOSE_SLACK_NS = 200;
@@ -177,6 +177,18 @@ static bool final_needs_pass(size_t pass, const struct ranking *ranking)
     return pass < FINAL_PASS_COUNT - 1 || has_tie_by_noise(ranking);
 }
 
+/* More samples are taken only while some finalist may yet prove faster than the winner by a margin. */
+static bool final_needs_close_pass(size_t pass, const struct ranking *ranking)
+{
+    for (size_t i = 0; pass && i < ranking->count; i++) {
+        const struct trial *other = ranking->order[i];
+        if (other->final.samples && !are_twins(other, ranking->best) &&
+            WORTH_SAMPLING * other->final.low < ranking->best->final.high)
+            return final_needs_pass(pass, ranking);
+    }
+    return !pass;
+}
+
 /* The margin is wide: a slower variant may draw less power, and so keep a higher clock. */
 static struct finalist_choice final_choose_steady(const struct trials *trials, struct arena *arena)
 {
@@ -210,7 +222,7 @@ static bool final_needs_steady_pass(size_t pass, const struct ranking *ranking)
 const struct final_policy *final_policy_for(enum timing timing, bool is_one_of_many)
 {
     static const struct final_policy close = {final_choose_close, final_rounds, final_samples,
-                                              final_needs_pass};
+                                              final_needs_close_pass};
     static const struct final_policy usual = {final_choose, final_rounds, final_samples, final_needs_pass};
     static const struct final_policy steady = {final_choose_steady, final_steady_rounds, final_steady_samples,
                                                final_needs_steady_pass};

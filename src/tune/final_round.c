@@ -10,7 +10,9 @@
 
 enum { FINALIST_REPEATS = 8, WINNER_REPEATS = 2000, TIMING_ATTEMPTS = 3, SANITIZED_LEADERS = 3 };
 static const uint64_t FINALIST_CHECK_NS = 2 * MILLISECOND_NS;
-static const uint64_t WINNER_CHECK_NS = 120 * MILLISECOND_NS, PROVEN_CHECK_NS = 20 * MILLISECOND_NS;
+static const uint64_t WINNER_CHECK_NS = 120 * MILLISECOND_NS;
+/* At one of many shapes. */
+static const uint64_t FIRST_WIN_CHECK_NS = 40 * MILLISECOND_NS, LATER_WIN_CHECK_NS = 10 * MILLISECOND_NS;
 
 struct finalist {
     struct trial *trial;
@@ -137,13 +139,26 @@ static bool recheck(struct final *final, struct finalist *finalist, uint32_t rep
     return take_check(final, finalist, &result, err);
 }
 
+static struct key proof_key(const struct final *final, const struct trial *trial)
+{
+    return key_join(final->request->code, key_of_number(trial->point));
+}
+
+static bool was_checked_elsewhere(const struct final *final, const struct finalist *finalist)
+{
+    const struct proofs *proofs = final->request->proofs;
+    return proofs && finalist->built.outcome == OUTCOME_OK &&
+           map_find(&proofs->checked, proof_key(final, finalist->trial), NULL);
+}
+
 /* From the last, so that an elimination moves only one that has been checked. */
 static bool check_finalists(struct final *final, struct error *err)
 {
     for (size_t i = final->count; i-- > 0;) {
         struct finalist *finalist = &final->finalists[i];
         if (!build(final, finalist, err) ||
-            !recheck(final, finalist, FINALIST_REPEATS, FINALIST_CHECK_NS, err))
+            (!was_checked_elsewhere(final, finalist) &&
+             !recheck(final, finalist, FINALIST_REPEATS, FINALIST_CHECK_NS, err)))
             return false;
     }
     return true;
@@ -173,10 +188,16 @@ static bool check_on_other_data(struct final *final, struct error *err)
     const struct trial **leaders = arena_new(&final->arena, final->count, sizeof(void *));
     struct ranking ranking = ranking_of(final->trials, &final->arena);
     size_t count = 0;
-    for (size_t i = 0; i < final->count; i++)
-        if (final_checks_thoroughly(final->finalists[i].trial, &ranking))
-            leaders[count++] = final->finalists[i].trial;
-    return check_together(final, final->methods->check_leaders, leaders, count, err);
+    for (const struct finalist *at = final->finalists; at < final->finalists + final->count; at++)
+        if (was_checked_elsewhere(final, at) ? at == find_finalist(final, ranking.best)
+                                             : final_checks_thoroughly(at->trial, &ranking))
+            leaders[count++] = at->trial;
+    if (!check_together(final, final->methods->check_leaders, leaders, count, err))
+        return false;
+    for (size_t i = 0; final->request->proofs && i < count; i++)
+        if (leaders[i]->result.outcome == OUTCOME_OK)
+            map_add(&final->request->proofs->checked, proof_key(final, leaders[i]));
+    return true;
 }
 
 static bool sanitize_leaders(struct final *final, struct error *err)
@@ -297,6 +318,14 @@ static bool time_finalists(struct final *final, struct error *err)
     return true;
 }
 
+static uint64_t winner_check_ns(const struct final *final, const struct trial *winner)
+{
+    struct proofs *proofs = final->request->proofs;
+    if (!proofs)
+        return WINNER_CHECK_NS;
+    return map_add(&proofs->crowned, proof_key(final, winner)) ? FIRST_WIN_CHECK_NS : LATER_WIN_CHECK_NS;
+}
+
 /* Takes the finalists in the order in which they would win, until one passes. */
 static bool check_winner(struct final *final, struct error *err)
 {
@@ -306,11 +335,9 @@ static bool check_winner(struct final *final, struct error *err)
         const struct trial *best = ranking_of(final->trials, &final->arena).best;
         if (!best)
             return true;
-        struct map *proven = final->request->proven;
-        const bool is_proven = proven && !map_add(proven, key_of_number(best->point));
         /* A slow kernel gets time for a few launches, up to a second. */
-        uint64_t time_ns = MAX(is_proven ? PROVEN_CHECK_NS : WINNER_CHECK_NS,
-                               (uint64_t)fmin(4 * trial_time_ns(best), (double)SECOND_NS));
+        uint64_t time_ns =
+            MAX(winner_check_ns(final, best), (uint64_t)fmin(4 * trial_time_ns(best), (double)SECOND_NS));
         if (!recheck(final, find_finalist(final, best), WINNER_REPEATS, time_ns, err))
             return false;
     } while (final->eliminated != eliminated);
@@ -320,12 +347,18 @@ static bool check_winner(struct final *final, struct error *err)
 /* Each step runs only if no finalist has been eliminated in those before it. */
 static bool run_steps(struct final *final, struct error *err)
 {
-    static bool (*const steps[])(struct final *, struct error *) = {
-        check_finalists, check_on_other_data, time_finalists, check_winner, sanitize_leaders};
+    enum { STEP_COUNT = 5 };
+    typedef bool step(struct final *, struct error *);
+    static step *const usual[STEP_COUNT] = {check_finalists, check_on_other_data, time_finalists,
+                                            check_winner, sanitize_leaders};
+    /* Who meets the other data then depends on who wins. */
+    static step *const brief[STEP_COUNT] = {check_finalists, time_finalists, check_on_other_data,
+                                            check_winner, sanitize_leaders};
+    step *const *steps = final->request->proofs ? brief : usual;
     size_t eliminated = final->eliminated;
     if (!choose_finalists(final, err))
         return false;
-    for (size_t i = 0; i < COUNT_OF(steps) && final->count && final->eliminated == eliminated; i++)
+    for (size_t i = 0; i < STEP_COUNT && final->count && final->eliminated == eliminated; i++)
         if (!steps[i](final, err))
             return false;
     return true;
@@ -380,7 +413,7 @@ bool final_round(const struct final_request *request, struct trials *trials, str
 {
     struct final final = {
         .request = request,
-        .policy = final_policy_for(request->mode.timing, request->proven != NULL),
+        .policy = final_policy_for(request->mode.timing, request->proofs != NULL),
         .methods = request->evaluator.methods,
         .evaluator = request->evaluator.self,
         .trials = trials,

@@ -14,8 +14,11 @@
  * With sustained timing there are fewer finalists, and each sample is a window of steady load. The cost is
  * then a launch's time in that window, or its energy.
  *
- * Last the winner is checked many times more, to catch a data race that shows only now and then; fewer, if it
- * has won at another shape already. If asked, the first few then run under a sanitizer.
+ * Last the winner is checked many times more, to catch a data race that shows only now and then. If asked,
+ * the first few then run under a sanitizer.
+ *
+ * At one of many shapes, a finalist that has had its checks at another gets them again only if it wins, and
+ * the winner's last check is shorter.
  *
  * A finalist that fails at any step is out for good. The round then starts over, since another variant may
  * deserve its place.
@@ -28,6 +31,11 @@
 #include "tune/evaluator.h"
 #include "tune/history.h"
 
+/* The variants that have passed a finalist's checks, and a winner's, at some shape. */
+struct proofs {
+    struct map checked, crowned;
+};
+
 struct final_request {
     struct evaluator evaluator;
     struct history history; /* a failure is saved at once */
@@ -35,8 +43,9 @@ struct final_request {
     struct mode mode;
     bool sanitizes;
     struct companions *companions; /* they join the finalists; may be null */
-    struct map *proven;  /* at one of many shapes, the points that have won at another; otherwise null */
-    struct arena *arena; /* for reasons and warnings */
+    struct proofs *proofs;         /* at one of many shapes; otherwise null */
+    struct key code;               /* of the problem entries that change what is compiled */
+    struct arena *arena;           /* for reasons and warnings */
 };
 
 struct final_report {

@@ -10,7 +10,8 @@ enum { AHEAD_LIMIT = 2048, FIRST_SHAPES_WEIGHT = 4 };
 void shape_search_free(struct shape_search *search)
 {
     companions_free(&search->companions);
-    map_free(&search->proven);
+    map_free(&search->proofs.checked);
+    map_free(&search->proofs.crowned);
 }
 
 static void compile_variant(const struct instance *instance, uint64_t point, struct pool *pool)

@@ -10,7 +10,7 @@
 #define TUNE_SHAPE_SEARCH_H
 
 #include "measure/session.h"
-#include "tune/companions.h"
+#include "tune/final_round.h"
 #include "tune/search_request.h"
 
 /* With fewer shapes there is little to learn from, so each gets a whole search and final round. */
@@ -22,7 +22,7 @@ struct shape_search {
     size_t run_count;
     bool has_many;
     struct companions companions;
-    struct map proven;     /* the points that have passed a winner's long check */
+    struct proofs proofs;
     double power_tried_ns; /* the longest winner that was tried against the power cap */
 };
 

@@ -3,6 +3,7 @@
 #include "base/fingerprint.h"
 #include "measure/blind_spots.h"
 #include "store/ranking.h"
+#include "store/standings.h"
 #include "tune/final_round.h"
 #include "tune/nvcc_check.h"
 #include "tune/other_runs.h"
@@ -307,7 +308,8 @@ static bool run_final_round(struct tuning *tuning, bool *disturbed, struct error
         .mode = tuning->run->task.mode,
         .sanitizes = tuning->request.settings->sanitize,
         .companions = tuning->companions,
-        .proven = is_one_of_many(tuning) ? &tuning->request.shapes->proven : NULL,
+        .proofs = is_one_of_many(tuning) ? &tuning->request.shapes->proofs : NULL,
+        .code = standing_kind(tuning->request.spec, tuning->run),
         .arena = tuning->request.arena,
     };
     struct run *run = tuning->run;

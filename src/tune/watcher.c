@@ -102,6 +102,9 @@ bool watcher_note(struct watcher *watcher, size_t position, void **candidate, st
     const struct result *result = &watcher->trials->items[position].result;
     if (!watcher->request->evaluator.methods->watch)
         return true;
+    /* The search before this one has just looked. */
+    if (!watcher->timed_count && (watcher->request->shapes || watcher->request->only))
+        watcher->next_look_ns = clock_ns() + LONGEST_GAP_NS;
     watcher->timed = memory_grow(watcher->timed, watcher->timed_count, sizeof position);
     watcher->timed[watcher->timed_count++] = position;
     watcher->trials->items[position].is_unvouched = depends_on_time(result);

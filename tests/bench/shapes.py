@@ -16,6 +16,10 @@ def sets(shapes):
     return ["--set", f"n={','.join(map(str, shapes[0]))}", "--set", f"cols={','.join(map(str, shapes[1]))}"]
 
 
+def is_in(run, parameters):
+    return any(variant["parameters"] == parameters for variant in run["variants"])
+
+
 def loss_in(run, parameters):
     """Of a variant against the winner of an exhaustive run, by that run's times."""
     (variant,) = [variant for variant in run["variants"] if variant["parameters"] == parameters]
@@ -73,6 +77,8 @@ def measure_dispatcher(folder):
     ).split()
     losses = [loss_in(run, variants[int(index)]) for run, index in zip(runs, indexes)]
     print("losses at the untuned shapes:", *(f"{100 * loss:.1f}" for loss in losses))
+    least = [min(loss_in(run, one) for one in variants.values() if is_in(run, one)) for run in runs]
+    print(f"the best of its entries at each would lose {statistics.mean(least):.1%}")
     mean = statistics.mean(losses)
     report("mean loss of 4 entries at 16 untuned shapes", f"{mean:.1%}", "5%", mean < 0.05)
     report("a lookup", f"{float(nanoseconds):.0f} ns", "100 ns", float(nanoseconds) < 100)

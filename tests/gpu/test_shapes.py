@@ -20,7 +20,7 @@ class Shapes(GpuCase):
             self.skipTest("softmax needs sm_80")
         sizes = ["--set", "n=2**21", "--set", "cols=1024,2048,3072,4096", "--set", "real=float32"]
         runs = self.json("tune", "softmax", *sizes)["runs"]
-        self.assertEqual({variant["outcome"] for run in runs for variant in run["variants"]}, {"ok"})
+        self.assertEqual([v for run in runs for v in run["variants"] if v["outcome"] != "ok"], [])
         self.gputune("export", "softmax", "--max-entries", 2, "--embed", "-o", "softmax_tuned.h")
         self.nvcc("-I.", DATA / "dispatching_program.cu", "-lcuda")
         lines = [line.split() for line in self.execute("./a.out", 1500, 5000, 7, 100001).stdout.splitlines()]

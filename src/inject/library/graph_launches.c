@@ -114,7 +114,7 @@ void graph_launches_hear(const struct cupti_call *call)
     }
     parts = (struct parts){.instance = (CUgraphExec)call_word(call, 0),
                            .stream = launch_stream(call, (CUstream)call_word(call, 1))};
-    parts.graph = jobs_are_open() || shapes_are_wanted() ? graphs_find(parts.instance) : NULL;
+    parts.graph = graphs_are_followed() ? graphs_find(parts.instance) : NULL;
     if (!parts.graph || !launch_runs_now(parts.stream))
         return;
     CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;

@@ -2,6 +2,7 @@
 
 #include "inject/library/calls.h"
 #include "inject/library/handles.h"
+#include "inject/library/shapes.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -10,6 +11,11 @@
 static struct handles instances; /* from a CUgraphExec to its struct graph */
 static struct handles originals; /* the CUgraphs that those were made from */
 static atomic_uint destroyed_nodes;
+
+bool graphs_are_followed(void)
+{
+    return jobs_are_open() || shapes_are_wanted();
+}
 
 static void read_parameters(struct graph *graph, const CUDA_KERNEL_NODE_PARAMS *given,
                             struct step_launch *launch)
@@ -103,7 +109,7 @@ static bool has_wanted_kernel(const struct graph *graph)
 
 void graphs_hear_instantiation(const struct cupti_call *call)
 {
-    struct graph *graph = jobs_are_open() ? read_graph((CUgraph)call_word(call, 1)) : NULL;
+    struct graph *graph = graphs_are_followed() ? read_graph((CUgraph)call_word(call, 1)) : NULL;
     bool is_wanted = graph && has_wanted_kernel(graph);
     replace(call_result(call), is_wanted ? graph : NULL);
     if (is_wanted)
@@ -115,7 +121,7 @@ void graphs_hear_instantiation(const struct cupti_call *call)
 /* The instance goes on knowing its nodes by their handles in the first graph. */
 void graphs_hear_update(const struct cupti_call *call)
 {
-    const struct graph *first = jobs_are_open() ? handles_find(&instances, call_word(call, 0)) : NULL;
+    const struct graph *first = graphs_are_followed() ? handles_find(&instances, call_word(call, 0)) : NULL;
     struct graph *graph = first ? read_graph((CUgraph)call_word(call, 1)) : NULL;
     bool is_alike = graph && graph->count == first->count;
     for (size_t i = 0; is_alike && i < graph->count; i++) {
@@ -131,7 +137,7 @@ void graphs_hear_update(const struct cupti_call *call)
 void graphs_hear_new_parameters(const struct cupti_call *call)
 {
     enum { GENERAL_HEADER_BYTES = 16 }; /* of CUgraphNodeParams, before those of each type */
-    struct graph *graph = jobs_are_open() ? handles_find(&instances, call_word(call, 0)) : NULL;
+    struct graph *graph = graphs_are_followed() ? handles_find(&instances, call_word(call, 0)) : NULL;
     bool is_general = text_starts(call->function, "cuGraphExecNode"),
          is_newer = is_general || strstr(call->function, "_v2");
     const char *given = (const char *)call_word(call, 2) + (is_general ? GENERAL_HEADER_BYTES : 0);
@@ -163,7 +169,7 @@ void graphs_hear_destruction(const struct cupti_call *call)
     if (call->is_leaving || !handles_find(&originals, original))
         return;
     handles_put(&originals, original, NULL);
-    if (jobs_are_open() && inspector.create_graph((CUgraph *)call->arguments, 0) != CUDA_SUCCESS)
+    if (graphs_are_followed() && inspector.create_graph((CUgraph *)call->arguments, 0) != CUDA_SUCCESS)
         destroyed_nodes++;
 }
 

@@ -19,6 +19,8 @@ struct graph {
     struct arena arena;
 };
 
+/* While a launch is yet to be captured, or shapes are listed. */
+bool graphs_are_followed(void);
 void graphs_hear_instantiation(const struct cupti_call *call);
 void graphs_hear_update(const struct cupti_call *call);
 void graphs_hear_new_parameters(const struct cupti_call *call);
