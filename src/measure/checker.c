@@ -19,7 +19,8 @@ struct kind_state {
 
 struct checker {
     struct checker_setup setup;
-    bool is_loaded, keeps_all_kinds, searches_briefly;
+    enum { NEVER_LOADED, LOADED, DISPLACED } state; /* of its data */
+    bool keeps_all_kinds, searches_briefly;
     uint64_t timing_seed;
     struct kind_state kinds[DATA_KIND_COUNT];
     kind_set catching;
@@ -67,7 +68,7 @@ bool checker_load(struct checker *checker, uint64_t seed, struct result *failure
     const struct checker_setup *setup = &checker->setup;
     struct load_reply reply = {0};
     checker->timing_seed = seed;
-    if (checker->is_loaded)
+    if (checker->state == LOADED)
         return use_timing_data(checker, failure, err);
     if (!session_load(setup->session, setup->workloads, setup->instance->size_count, seed, setup->arena,
                       failure, &reply, err))
@@ -76,13 +77,14 @@ bool checker_load(struct checker *checker, uint64_t seed, struct result *failure
     for (size_t i = 0; i < reply.range_count; i++)
         setup->workloads[0].buffers[i].fields->range = reply.ranges[i];
     checker->keeps_all_kinds = reply.keeps_all_kinds;
-    checker->is_loaded = checker->kinds[DATA_TIMING].is_used = failure->outcome == OUTCOME_OK;
+    checker->kinds[DATA_TIMING].is_used = failure->outcome == OUTCOME_OK;
+    checker->state = failure->outcome == OUTCOME_OK ? LOADED : checker->state;
     return true;
 }
 
 void checker_unload(struct checker *checker)
 {
-    checker->is_loaded = false;
+    checker->state = checker->state == LOADED ? DISPLACED : checker->state;
 }
 
 void checker_search_briefly(struct checker *checker)
@@ -93,7 +95,9 @@ void checker_search_briefly(struct checker *checker)
 bool checker_use_timing_data(struct checker *checker, struct error *err)
 {
     struct result failure;
-    return use_timing_data(checker, &failure, err) &&
+    return (checker->state == DISPLACED
+                ? checker_load(checker, checker->timing_seed, &failure, &checker->warnings, err)
+                : use_timing_data(checker, &failure, err)) &&
            (failure.outcome == OUTCOME_OK ||
             error_set(err, ERROR_MACHINE, "cannot run the reference again: %s", failure.reason));
 }
@@ -126,6 +130,8 @@ bool checker_use_kind(struct checker *checker, enum data_kind kind, bool *is_usa
         return checker_use_timing_data(checker, err);
     if (!*is_usable)
         return true;
+    if (checker->state == DISPLACED && !checker_use_timing_data(checker, err))
+        return false;
     struct texts warnings = {0};
     if (!session_use_data(setup->session, request, setup->arena, &failure, &warnings, err))
         return false;

@@ -32,7 +32,7 @@ const struct checker_setup *checker_setup(const struct checker *checker) NEVER_N
  */
 bool checker_load(struct checker *checker, uint64_t seed, struct result *failure, struct texts *warnings,
                   struct error *err);
-/* Says that the session has other data now, so that the next load starts anew. */
+/* Says that the session has other data now, so that its own is loaded again when it is next needed. */
 void checker_unload(struct checker *checker);
 /* Leaves the other kinds to the final round, unless the space is small or one catches a variant there. */
 void checker_search_briefly(struct checker *checker);

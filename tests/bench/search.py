@@ -18,7 +18,7 @@ RECORDINGS = sorted((DATA / "recorded").glob("*.csv"))
 TARGETS = {50: 0.92, 100: 0.98, 200: 0.997}
 PENDING_TARGETS = {50: 0.92, 100: 0.985}
 CLOCK_TARGETS = {5: 0.89, 10: 0.97}
-SEEDS = range(1, 21)
+SEEDS = range(1, 101)
 
 PEER_LISTING = """
 import json, sys, time

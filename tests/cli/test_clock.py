@@ -46,6 +46,50 @@ class Replays(Case):
             self.refused("replay", path, says=f"r.csv:2: the compile time `{cell}`")
 
 
+class SavedCompiling(StandInCase):
+    KERNEL = 'extern "C" __global__ void scripted(float *y, float *x, int n, int behaviour, float microseconds)'
+
+    def test_too_much_shared_memory_is_found_with_the_loops_rolled(self):
+        """Only a compilation with the loop rolled gets past the pragma to the shared memory."""
+        self.write(
+            "k.cu",
+            f"""
+            #if KIB <= 48
+            constexpr int TIMES = 4;
+            #endif
+            {self.KERNEL}
+            {{
+                __shared__ float tile[KIB * 256];
+            #pragma unroll sizeof(char[TIMES])
+                for (int i = 0; i < n; i++)
+                    tile[i] = tile[n - i] + x[i] + SALT;
+                *y = tile[behaviour];
+            }}""",
+        )
+        self.scripted("{KIB: [1, 48, 49, 64, 128], SALT: range(8)}", time="100 - KIB")
+        variants = self.tune("k.yaml", "--strategy", "model", "--jobs", 1)["variants"]
+        passed = [variant["parameters"]["KIB"] for variant in variants if variant["outcome"] == "ok"]
+        self.assertEqual(sorted(passed), [1] * 8 + [48] * 8)
+        self.assertGreater(sum("shared" in (variant["reason"] or "") for variant in variants), 12)
+
+    def test_a_compilation_that_outlasts_the_budget_is_stopped(self):
+        """Its last variant would take minutes to compile."""
+        self.write(
+            "k.cu",
+            f"""
+            template <int N> __device__ __forceinline__ float mix(float a, float b)
+            {{
+                return mix<N - 1>(mix<N - 1>(a, b), a);
+            }}
+            template <> __device__ __forceinline__ float mix<0>(float a, float b) {{ return a / b + 1; }}
+            {self.KERNEL} {{ *y = mix<DEPTH>(x[0], x[1]); }}""",
+        )
+        self.scripted("{DEPTH: [1, 2, 17]}", time="DEPTH")
+        run = self.tune("k.yaml", "--budget", "3s", "--strategy", "model", "--jobs", 3)
+        self.assertNotIn(17, [variant["parameters"]["DEPTH"] for variant in run["variants"]])
+        self.assertEqual(run["best"]["parameters"], {"DEPTH": 1})
+
+
 class SharedPtx(StandInCase):
     SOURCE = """
         extern "C" __global__ void scripted(float *y, float *x, int n, int behaviour, float microseconds)

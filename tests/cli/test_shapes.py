@@ -126,6 +126,17 @@ class OneSearch(ShapesCase):
         self.shaped(self.SIZES, "{V: range(20)}", f"{self.GIVES_NAN} * (V == 19 and n == 1700)", "40 - V")
         self.assertEqual({run["best"]["parameters"]["V"] for run in self.runs()}, {18})
 
+    def test_a_winner_meets_every_kind_of_data_at_each_shape(self):
+        self.shaped(self.SIZES, "{V: range(40)}", f"{self.DROPS_SIGNS} * (V == 39 and n == 1700)", "60 - V")
+        self.assertEqual({run["best"]["parameters"]["V"] for run in self.runs()}, {38})
+
+    def test_disturbed_results_are_measured_again_on_their_own_shape(self):
+        self.shaped(self.SIZES, "{V: range(20)}", time="10 + V")
+        for start in (200, 500):
+            spell = {"STANDIN_BUSY_FROM": str(start), "STANDIN_BUSY_UNTIL": "900", "STANDIN_SLICED": "1"}
+            runs = self.runs("--fresh", env=spell)
+            self.assertEqual({variant["outcome"] for run in runs for variant in run["variants"]}, {"ok"})
+
     def test_the_model_starts_from_other_shapes_and_stops_when_it_gains_nothing(self):
         bowl = "5 + (A - 11)**2 + (B - 5)**2 + (C - 8 - n // 1200)**2"
         self.shaped("{n: [1000, 1100, 1200, 1300]}", "{A: range(16), B: range(16), C: range(16)}", time=bowl)
