@@ -1,6 +1,7 @@
 // One space on one GPU, across the shapes that it was tuned at.
 
 const COLOURS = 6, WINNERS_SHOWN = 24;
+const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 }).format;
 
 function shapesOf(run) {
   const names = (one) => `${Object.keys(one.problem)} ${one.parameters}`;
@@ -47,8 +48,9 @@ function speedChart(run, shapes, size) {
     { kind: kindAt(index), size: 9, points: where.map((shape) => point(shape, name)) }]);
   const values = series.flatMap((one) => one.points.map(([, value]) => value)), top = Math.max(...values);
   const low = shown[0].problem[size], high = shown[shown.length - 1].problem[size];
+  const range = low > 0 ? { low: low / 1.2, high: high * 1.2, log: true } : { low: low - 1, high: high + 1 };
   return html("div", {}, html("h3", {}, `${speed.unit} against ${size}`),
-    chart(`${speed.unit} against ${size}`, low > 0 ? { low: low / 1.2, high: high * 1.2, log: true, label: size } : { low: low - 1, high: high + 1, label: size },
+    chart(`${speed.unit} against ${size}`, { ...range, label: size, format: compact },
       speed.isTime ? { low: Math.min(...values) / 1.2, high: top * 1.2, log: true, format: duration } : { low: 0, high: 1.06 * top }, series),
     winners.slice(0, COLOURS).map(({ name }, index) => html("p", { class: `key ${kindAt(index)}` }, `● ${name}`)));
 }
