@@ -19,7 +19,7 @@ class ShapesCase(StandInCase):
 
 class Lists(ShapesCase):
     def shapes(self, problem, *options):
-        self.shaped(problem, "{V: [0]}")
+        self.shaped(problem, "{V: [0]}", more="constraints: [kind != 'odd']" if ".csv" in problem else "")
         self.runs(*options)
         (gpu,) = self.json("export", "k.yaml", "--max-entries", 9)["dispatch"]
         return [(shape["problem"], shape["weight"]) for shape in gpu["shapes"]]
@@ -48,6 +48,7 @@ class Lists(ShapesCase):
             CLEAN.replace(",", ", ").replace("plain", '"plain"').replace("weight", "Weight").replace("1000", "1000.00"),
             CLEAN.replace("2000", "2.00E+03").replace("fancy,1", "fancy,"),
             "".join(f"{i - 1 if i else ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
+            'Layer name,n,scale,kind,weight,note\n"Q, K (½)",1000,0.5,plain,30,\n2nd,2000,2,fancy,1,ok\n',
             CLEAN.replace(",30", ",10") + "1000,0.5,plain,20\n",
         ):
             self.write("shapes.csv", text.encode())
@@ -60,6 +61,8 @@ class Lists(ShapesCase):
             CLEAN.replace("1000", '"1,000"'): "shapes.csv:2: 1,000 may have a thousands separator",
             CLEAN.replace(",", ";").replace("2000", "2.000"): "shapes.csv:3: 2.000 may have a thousands separator",
             CLEAN.replace("2000", ""): "shapes.csv:3: n has no value",
+            CLEAN.replace(",2,", ",n/a,"): "shapes.csv:3: scale is `n/a`, but in the first row it is a number",
+            CLEAN.replace("1000", "NaN"): "shapes.csv:3: n is `2000`, but in the first row it is a word",
             CLEAN.replace("30", "30,7"): "shapes.csv:2: column 5 holds `7`",
             CLEAN.replace("30", "-1"): "shapes.csv:2: a weight is a number",
             CLEAN.replace("30", "30%"): "shapes.csv:2: a weight is a number",

@@ -4,6 +4,7 @@
 #include "space/shapes.h"
 #include "space/yaml/read.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -77,7 +78,9 @@ struct sheet {
     struct spec *spec;
     const char *path;
     size_t line;
-    struct node headings; /* a map with keys alone; a column with no heading has an empty one */
+    const struct node *root; /* of the space file */
+    struct node headings;    /* a map with keys alone; a column with no heading has an empty one */
+    enum { OF_NUMBERS, OF_WORDS, OF_REMARKS } kinds[CSV_COLUMN_LIMIT]; /* as the first row shows */
 };
 
 static bool next_line(struct sheet *sheet)
@@ -109,12 +112,52 @@ static bool read_headings(struct sheet *sheet, struct error *err)
     for (size_t i = 0; i < csv->count; i++) {
         const struct node key = {.text = arena_text(&sheet->spec->arena, csv_cell(csv, i)),
                                  .place = place_of_line(sheet)};
-        if (key.text[0] && !require_name(&key, err))
-            return error_hint(err, "the first line names the problem entries, as in m,n,weight");
         if (key.text[0] && texts_contain(&seen, is_weight(&key) ? "weight" : key.text))
             return node_fail(&key, err, "two columns are named %s", key.text);
         texts_add(&seen, &sheet->spec->arena, is_weight(&key) ? "weight" : key.text);
         *ARENA_PUSH(&sheet->spec->arena, headings->keys, headings->count) = key;
+    }
+    return true;
+}
+
+/* It may yet be an expression, or have a unit. */
+static bool is_numeric(const struct sheet *sheet, char *cell)
+{
+    return isdigit((unsigned char)*cell) || csv_number(&sheet->csv, cell, &(double){0});
+}
+
+static bool is_mentioned(const struct node *node, const char *name)
+{
+    const size_t length = strlen(name);
+    for (const char *at = node->text; node->kind == NODE_TEXT && (at = strstr(at, name)); at++)
+        if ((at == node->text || !text_is_name_character(at[-1])) && !text_is_name_character(at[length]))
+            return true;
+    for (size_t i = 0; i < node->count; i++)
+        if (is_mentioned(&node->items[i], name))
+            return true;
+    return false;
+}
+
+/* A column of labels that nothing reads would only keep shapes from sharing a variant. */
+static bool classify_columns(struct sheet *sheet, struct error *err)
+{
+    struct spec *spec = sheet->spec;
+    for (size_t i = 0; i < sheet->headings.count; i++) {
+        const struct node *key = &sheet->headings.keys[i];
+        char *cell = csv_cell(&sheet->csv, i);
+        if (!key->text[0] || is_weight(key))
+            continue;
+        if (!is_numeric(sheet, cell))
+            sheet->kinds[i] = is_mentioned(sheet->root, key->text) ? OF_WORDS : OF_REMARKS;
+        if (sheet->kinds[i] == OF_REMARKS)
+            texts_add(
+                &spec->warnings, &spec->arena,
+                arena_printf(
+                    &spec->arena,
+                    "%s: the column %.100s is left out, as it holds text that the space file does not use",
+                    key->place, key->text));
+        else if (!require_name(key, err))
+            return false;
     }
     return true;
 }
@@ -155,10 +198,13 @@ static bool read_row(struct sheet *sheet, struct error *err)
         char *cell = csv_cell(&sheet->csv, i);
         if (!key && *cell && i) /* pandas numbers its rows in the first */
             return node_fail(&row, err, "column %zu holds `%.100s`, and has no heading", i + 1, cell);
-        if (!key || (!*cell && is_weight(key)))
+        if (!key || sheet->kinds[i] == OF_REMARKS || (!*cell && is_weight(key)))
             continue;
         if (!*cell)
             return node_fail(&row, err, "%s has no value", key->text);
+        if (!is_weight(key) && is_numeric(sheet, cell) != (sheet->kinds[i] == OF_NUMBERS))
+            return node_fail(&row, err, "%s is `%.100s`, but in the first row it is a %s", key->text, cell,
+                             sheet->kinds[i] == OF_NUMBERS ? "number" : "word");
         keys[row.count] = *key;
         items[row.count] = (struct node){.place = row.place};
         if (!read_cell(sheet, cell, &items[row.count++], err))
@@ -169,18 +215,21 @@ static bool read_row(struct sheet *sheet, struct error *err)
     return add_shape(sheet->spec, &row, err);
 }
 
-static bool read_shape_file(struct spec *spec, const struct node *node, struct error *err)
+static bool read_shape_file(struct spec *spec, const struct node *root, const struct node *node,
+                            struct error *err)
 {
     struct bundle_file file;
     if (!path_has_extension(node->text, ".csv") && !path_has_extension(node->text, ".tsv"))
         return node_fail(node, err, "problem is a map, a list of shapes, or the name of a .csv file");
     if (!bundle_read(&spec->bundle, node->text, &file, err) || !bundle_check_text(&spec->bundle, file, err))
         return error_prefix(err, "%s: ", node->place);
-    struct sheet sheet = {{.at = file.text}, spec, bundle_locate(&spec->bundle, file.path), 0, {0}};
+    struct sheet sheet = {{.at = file.text}, spec, bundle_locate(&spec->bundle, file.path), .root = root};
     const uint64_t cost = spec->cost;
     bool ok = read_headings(&sheet, err);
     for (; ok && next_line(&sheet); spec->cost = cost)
-        ok = read_row(&sheet, err);
+        ok = (spec->shapes.count || classify_columns(&sheet, err)) && read_row(&sheet, err);
+    if (!ok && !spec->shapes.count && !err->hint[0])
+        error_write_hint(err, "the first line names the problem entries, as in m,n,weight");
     buf_free(&sheet.csv.line);
     return ok;
 }
@@ -199,7 +248,7 @@ bool read_problem(struct spec *spec, const struct node *root, struct error *err)
     const struct node *node = node_find(root, "problem");
     if (!node || node->kind == NODE_MAP)
         return !node || read_axes(spec, node, err);
-    if (node->kind == NODE_TEXT && !read_shape_file(spec, node, err))
+    if (node->kind == NODE_TEXT && !read_shape_file(spec, root, node, err))
         return false;
     for (size_t i = 0; i < node->count; i++)
         if (!add_shape(spec, &node->items[i], err))
