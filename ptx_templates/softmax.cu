@@ -178,7 +178,8 @@ __device__ __forceinline__ void load(vector (&held)[ITEMS], const uint4 *from, i
     }
 }
 
-__device__ __forceinline__ void take_in(totals &own, const vector (&held)[ITEMS])
+// Exponentials are what limits the kernel, so a row that does not fill the registers takes none for the rest.
+__device__ __forceinline__ void take_in(totals &own, const vector (&held)[ITEMS], int left)
 {
     unsigned largest = held[0].word[0];
 #pragma unroll
@@ -187,10 +188,15 @@ __device__ __forceinline__ void take_in(totals &own, const vector (&held)[ITEMS]
     own.raise_to(fmaxf(unpacked(largest, 0), unpacked(largest, word_numbers - 1)));
     float sums[2] = {};
 #pragma unroll
-    for (int word = 0; word < 4 * ITEMS; word++)
+    for (int item = 0; item < ITEMS; item++) {
+        if (item * TEAM >= left)
+            break;
 #pragma unroll
-        for (int i = 0; i < word_numbers; i++)
-            sums[word % 2] += exponential(unpacked(held[word / 4].word[word % 4], i) - own.largest);
+        for (int word = 0; word < 4; word++)
+#pragma unroll
+            for (int i = 0; i < word_numbers; i++)
+                sums[word % 2] += exponential(unpacked(held[item].word[word], i) - own.largest);
+    }
     own.sum += sums[0] + sums[1];
 }
 
@@ -199,13 +205,14 @@ __device__ __forceinline__ void store(const vector (&held)[ITEMS], uint4 *to, in
 {
 #pragma unroll
     for (int item = 0; item < ITEMS; item++) {
+        if (item * TEAM >= left)
+            break;
         vector results;
 #pragma unroll
         for (int word = 0; word < 4; word++)
             results.word[word] = packed(exponential(unpacked(held[item].word[word], 0) - largest) * scale,
                                         exponential(unpacked(held[item].word[word], 1) - largest) * scale);
-        if (item * TEAM < left)
-            to[item * TEAM] = results.whole;
+        to[item * TEAM] = results.whole;
     }
 }
 
@@ -254,7 +261,7 @@ extern "C" __global__ void __launch_bounds__(BLOCK, softening::resident_blocks)
     for (;; start += span) {
         load(held, from + start + first, vectors - start - first);
         fetch_ahead(from + start + first, vectors - start - first, end);
-        take_in(own, held);
+        take_in(own, held, vectors - start - first);
         if (start + span >= vectors)
             break;
     }
