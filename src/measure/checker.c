@@ -55,10 +55,15 @@ const struct checker_setup *checker_setup(const struct checker *checker)
     return &checker->setup;
 }
 
+static struct data_request timing_data(const struct checker *checker)
+{
+    return (struct data_request){DATA_TIMING, checker->timing_seed,
+                                 !checker->searches_briefly || checker->kinds[DATA_TIMING].is_confirmed};
+}
+
 static bool use_timing_data(struct checker *checker, struct result *failure, struct error *err)
 {
-    const struct data_request request = {DATA_TIMING, checker->timing_seed, true};
-    return session_use_data(checker->setup.session, request, checker->setup.arena, failure,
+    return session_use_data(checker->setup.session, timing_data(checker), checker->setup.arena, failure,
                             &(struct texts){0}, err);
 }
 
@@ -70,8 +75,8 @@ bool checker_load(struct checker *checker, uint64_t seed, struct result *failure
     checker->timing_seed = seed;
     if (checker->state == LOADED)
         return use_timing_data(checker, failure, err);
-    if (!session_load(setup->session, setup->workloads, setup->instance->size_count, seed, setup->arena,
-                      failure, &reply, err))
+    if (!session_load(setup->session, setup->workloads, setup->instance->size_count, timing_data(checker),
+                      setup->arena, failure, &reply, err))
         return false;
     texts_merge(warnings, setup->arena, &reply.warnings);
     for (size_t i = 0; i < reply.range_count; i++)
@@ -87,9 +92,9 @@ void checker_unload(struct checker *checker)
     checker->state = checker->state == LOADED ? DISPLACED : checker->state;
 }
 
-void checker_search_briefly(struct checker *checker)
+void checker_search_briefly(struct checker *checker, bool is_brief)
 {
-    checker->searches_briefly = true;
+    checker->searches_briefly = is_brief;
 }
 
 bool checker_use_timing_data(struct checker *checker, struct error *err)
@@ -340,6 +345,10 @@ static bool check_on_timing_data(struct checker *checker, const struct trial_req
 {
     if (!checker_use_timing_data(checker, err) || !run_trial(checker, request, result, changed, err))
         return false;
+    if (result->metrics[METRIC_ERROR] > 1 && !timing_data(checker).calibrated) {
+        checker->kinds[DATA_TIMING].is_confirmed = true;
+        return check_on_timing_data(checker, request, result, changed, err);
+    }
     result->metrics[METRIC_DATA_KINDS] = result->outcome == OUTCOME_OK || result->metrics[METRIC_ERROR] > 1;
     return true;
 }

@@ -34,8 +34,9 @@ bool checker_load(struct checker *checker, uint64_t seed, struct result *failure
                   struct error *err);
 /* Says that the session has other data now, so that its own is loaded again when it is next needed. */
 void checker_unload(struct checker *checker);
-/* Leaves the other kinds to the final round, unless the space is small or one catches a variant there. */
-void checker_search_briefly(struct checker *checker);
+/* While it is brief, the other kinds wait unless the space is small or one catches a variant, and the
+ * tolerances are calibrated only once a variant fails. */
+void checker_search_briefly(struct checker *checker, bool is_brief);
 /* Call it before a race. */
 bool checker_use_timing_data(struct checker *checker, struct error *err);
 /* `is_usable` is false if the kind does not apply, or has been dropped. */

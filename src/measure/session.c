@@ -246,18 +246,20 @@ static bool open_python(struct session *session, const struct workload *workload
     return session->python != NULL;
 }
 
-bool session_load(struct session *session, struct workload *workloads, size_t count, uint64_t seed,
-                  struct arena *arena, struct result *failure, struct load_reply *reply, struct error *err)
+bool session_load(struct session *session, struct workload *workloads, size_t count,
+                  struct data_request timing_data, struct arena *arena, struct result *failure,
+                  struct load_reply *reply, struct error *err)
 {
     struct caller partner = session->caller ? *session->caller : (struct caller){0};
     if (!open_python(session, workloads, count, &partner, err) || !session_load_helpers(session, err))
         return false;
     const struct load_request request = {workloads,
                                          count,
-                                         seed,
+                                         timing_data.seed,
                                          session->settings.mode,
                                          partner.live_data,
                                          partner.reference_data,
+                                         timing_data.calibrated,
                                          .has_partner = session->caller || session->python};
     worker_set_reference_function(session->worker, partner.reference);
     return worker_load(session->worker, &request, arena, failure, reply, err);

@@ -83,8 +83,9 @@ bool session_wait_for(struct session *session, struct compilation *compilation, 
 bool session_load_helpers(struct session *session, struct error *err);
 
 /* worker.h says what each of these does. */
-bool session_load(struct session *session, struct workload *workloads, size_t count, uint64_t seed,
-                  struct arena *arena, struct result *failure, struct load_reply *reply, struct error *err);
+bool session_load(struct session *session, struct workload *workloads, size_t count,
+                  struct data_request timing_data, struct arena *arena, struct result *failure,
+                  struct load_reply *reply, struct error *err);
 bool session_use_data(struct session *session, struct data_request request, struct arena *arena,
                       struct result *failure, struct texts *warnings, struct error *err);
 bool session_examine(struct session *session, struct doubt *doubts, size_t count, struct arena *arena,

@@ -12,10 +12,6 @@
 
 #include <inttypes.h>
 
-/* Of many shapes, one is tried against the power cap only if its winner is this much longer than any before.
- */
-static const double POWER_TRIAL_STEP = 4;
-
 /* The trials' keys are summed, so that the order in which they were tried plays no part. */
 static struct key signature_of(const struct tuning *tuning)
 {
@@ -84,12 +80,8 @@ static bool check_with_nvcc(struct tuning *tuning, struct error *err)
 
 static bool try_power_cap(struct tuning *tuning, struct error *err)
 {
-    const struct trial *best = ranking_of(&tuning->run->trials, tuning->request.arena).best;
-    if (best && tuning_is_one_of_many(tuning)) {
-        if (trial_time_ns(best) < POWER_TRIAL_STEP * tuning->request.shapes->power_tried_ns)
-            return true;
-        tuning->request.shapes->power_tried_ns = trial_time_ns(best);
-    }
+    if (tuning_is_one_of_many(tuning) && tuning->run != tuning->request.shapes->power_trial)
+        return true;
     return warn_of_power_cap(tuning->kernels.reference, tuning->run, tuning->request.arena, err);
 }
 
@@ -231,6 +223,7 @@ bool tuning_conclude(struct tuning *tuning, struct shard covered, struct error *
     tracker_enter(&tuning->tracker, PHASE_FINAL);
     if (!session_has_gpu(tuning->request.session))
         return conclude_without_gpu(tuning, err);
+    checker_search_briefly(reference_checker(tuning->kernels.reference), false);
     return warn_of_unused_shards(tuning->request.store, run, arena, err) &&
            disqualify_known_failures(&tuning->history, tuning->request.session, tuning->request.spec, arena,
                                      err) &&

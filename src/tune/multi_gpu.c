@@ -147,7 +147,7 @@ static bool search(struct gpu_thread *thread, size_t problem, struct shape_searc
         .arena = &slot->arena,
         .shapes = shapes,
         .budget_ns = budget_ns,
-        .place = problem + 1,
+        .place = (shapes ? shapes->run_count : problem) + 1,
         .problem_count = count > 1 ? count : 0,
     };
     thread->tunings[problem] =
@@ -218,11 +218,12 @@ static bool shares_search(const struct gpu_group *group)
 
 static bool search_all_shapes(struct gpu_thread *thread)
 {
+    const size_t *order = shape_search_order(thread->slot->spec, &thread->slot->arena);
     for (size_t i = 0; i < problem_count(thread->group); i++) {
-        if (!wait_for_all(thread,
-                          search(thread, i, &thread->shapes, budget_of(thread->group, i, SEARCH_PASS_SHARE))))
+        if (!wait_for_all(thread, search(thread, order[i], &thread->shapes,
+                                         budget_of(thread->group, i, SEARCH_PASS_SHARE))))
             return false;
-        tuning_pause(thread->tunings[i]);
+        tuning_pause(thread->tunings[order[i]]);
         if (!i && !thread->settings.shard.index)
             shape_search_compile_ahead(&thread->shapes, thread->slot->spec, thread->session);
         note_idle(thread);
@@ -238,7 +239,7 @@ static bool compare_shapes(struct gpu_thread *thread)
     for (size_t i = 0; i < shapes->run_count; i++) {
         struct tuning *tuning = thread->tunings[i];
         const uint64_t budget_ns = budget_of(thread->group, i, COMPARING_PASS_SHARE);
-        if (!wait_for_all(thread, tuning_resume(tuning, &thread->err) &&
+        if (!wait_for_all(thread, tuning_resume(tuning, i + 1, &thread->err) &&
                                       tuning_try(tuning, &contenders, budget_ns, &thread->err)))
             return false;
         absorb_shares(thread, i);
@@ -256,8 +257,10 @@ static bool tune_together(struct gpu_thread *thread)
     shapes->has_many = count >= MANY_SHAPES;
     shapes->companions = (struct companions){thread->slot->spec, shapes->runs, .run_count = count};
     bool ok = search_all_shapes(thread) && compare_shapes(thread);
+    shape_search_choose_power_trial(shapes);
     for (size_t i = 0; ok && i < count; i++)
-        ok = wait_for_all(thread, tuning_resume(thread->tunings[i], &thread->err)) && conclude(thread, i);
+        ok = wait_for_all(thread, tuning_resume(thread->tunings[i], i + 1, &thread->err)) &&
+             conclude(thread, i);
     return ok;
 }
 

@@ -39,8 +39,7 @@ static bool search(struct choice *choice, struct result *failure, struct error *
     struct search_request request = choice->request;
     struct search_report report;
     run->method.conditions = reference_conditions(choice->kernels->reference).low;
-    if (request.shapes)
-        checker_search_briefly(reference_checker(choice->kernels->reference));
+    checker_search_briefly(reference_checker(choice->kernels->reference), request.shapes != NULL);
     /* A climb needs times, and every point. */
     if (instance->spec->automatic.is_on && !request.evaluator.only_builds && !run->coverage.shard[0] &&
         !(request.guide = rewrite_guide_new(instance, &request, err)).self)

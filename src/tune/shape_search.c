@@ -2,6 +2,8 @@
 
 #include "space/shapes.h"
 #include "space/units.h"
+#include "store/ranking.h"
+#include "tune/steady_load.h"
 
 #include <math.h>
 
@@ -12,6 +14,29 @@ void shape_search_free(struct shape_search *search)
     companions_free(&search->companions);
     map_free(&search->proofs.checked);
     map_free(&search->proofs.crowned);
+}
+
+size_t *shape_search_order(const struct spec *spec, struct arena *arena)
+{
+    const size_t count = spec_problem_count(spec);
+    struct scored *groups = arena_new(arena, count, sizeof *groups);
+    size_t *order = arena_new(arena, count, sizeof *order);
+    uint64_t entries = spec_compiled_uses(spec).problem;
+    struct map firsts = {0};
+    for (size_t i = 0; i < spec->constraint_count; i++)
+        entries |= spec->constraints[i]->uses.problem;
+    for (size_t i = 0; i < count; i++) {
+        const struct key key = problem_key(spec_problem(spec, i, arena), entries);
+        size_t first = i;
+        if (!map_find(&firsts, key, &first))
+            map_put(&firsts, key, i);
+        groups[i] = (struct scored){(double)first, i};
+    }
+    scored_sort(groups, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = groups[i].index;
+    map_free(&firsts);
+    return order;
 }
 
 static void compile_variant(const struct instance *instance, uint64_t point, struct pool *pool)
@@ -49,6 +74,20 @@ void shape_search_compile_ahead(const struct shape_search *search, const struct 
         arena_free(&arena);
     }
     map_free(&seen);
+}
+
+void shape_search_choose_power_trial(struct shape_search *search)
+{
+    double longest_ns = 0;
+    for (size_t i = 0; i < search->run_count; i++) {
+        struct arena arena = {0};
+        const struct trial *best = ranking_of(&search->runs[i]->trials, &arena).best;
+        if (best && suits_power_trial(best) && 2 * trial_time_ns(best) > longest_ns) {
+            longest_ns = fmax(longest_ns, trial_time_ns(best));
+            search->power_trial = search->runs[i];
+        }
+        arena_free(&arena);
+    }
 }
 
 /* The first gets more, as it compiles for the others and teaches them. */

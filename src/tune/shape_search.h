@@ -23,14 +23,21 @@ struct shape_search {
     bool has_many;
     struct companions companions;
     struct proofs proofs;
-    double power_tried_ns; /* the longest winner that was tried against the power cap */
+    const struct run *power_trial; /* may be null */
 };
 
 void shape_search_free(struct shape_search *search);
 
+/* The problems' indexes in the order of the first pass. Shapes with the same variants come together, so that
+ * the GPU has work while the next ones are compiled. */
+size_t *shape_search_order(const struct spec *spec, struct arena *arena);
 /* Call it after the first shape. It does nothing unless that tried all its variants, and had to compile. */
 void shape_search_compile_ahead(const struct shape_search *search, const struct spec *spec,
                                 struct session *session);
+
+/* Only one winner is tried against the power cap. It is the last of those with the longest kernels, as the
+ * GPU must rest afterwards. */
+void shape_search_choose_power_trial(struct shape_search *search);
 
 /* The part of a total budget that is over when the first pass ends, and when the second does. The rest is for
  * the final rounds. */

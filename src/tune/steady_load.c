@@ -5,11 +5,15 @@
 /* A shorter kernel leaves the GPU idle for much of the time. A longer one would take too long to try. */
 static const double SHORTEST_NS = 20e3, LONGEST_NS = 100e6;
 
+bool suits_power_trial(const struct trial *trial)
+{
+    return trial_time_ns(trial) >= SHORTEST_NS && trial_time_ns(trial) <= LONGEST_NS;
+}
+
 bool warn_of_power_cap(struct reference *reference, struct run *run, struct arena *arena, struct error *err)
 {
     const struct trial *best = ranking_of(&run->trials, arena).best;
-    if (!best || run->task.mode.timing == TIMING_SUSTAINED || trial_time_ns(best) < SHORTEST_NS ||
-        trial_time_ns(best) > LONGEST_NS)
+    if (!best || run->task.mode.timing == TIMING_SUSTAINED || !suits_power_trial(best))
         return true;
     struct checker *checker = reference_checker(reference);
     struct candidate *winner = reference_new_candidate(reference, best->values, err);

@@ -204,11 +204,12 @@ void tuning_pause(struct tuning *tuning)
     }
 }
 
-bool tuning_resume(struct tuning *tuning, struct error *err)
+bool tuning_resume(struct tuning *tuning, size_t place, struct error *err)
 {
     struct instance *instance = tuning->instance;
     const struct shard shard = tuning->request.settings->shard;
     tracker_resume(&tuning->tracker);
+    tuning->tracker.shape = place;
     tuning->pool_before = pool_count(session_pool(tuning->request.session));
     session_set_ticker(tuning->request.session, (struct ticker){report_progress, &tuning->tracker});
     if (instance->space)

@@ -50,7 +50,7 @@ bool tuning_is_out_of_time(const struct tuning *tuning);
 bool tuning_try(struct tuning *tuning, const struct points *points, uint64_t budget_ns, struct error *err);
 /* In between, the session may serve other problems. */
 void tuning_pause(struct tuning *tuning);
-bool tuning_resume(struct tuning *tuning, struct error *err);
+bool tuning_resume(struct tuning *tuning, size_t place, struct error *err);
 /* Takes in the trials of a GPU of the same model, which searched another share. */
 void tuning_absorb(struct tuning *tuning, const struct run *other);
 /* `covered` is what it and those it absorbed have searched. A shard is only saved; the whole has its final

@@ -28,6 +28,7 @@ void wire_load_request(struct wire *wire, struct load_request *request)
     WIRE(wire, request->live_data.is_on_gpu);
     WIRE(wire, request->reference_data.bytes);
     WIRE(wire, request->reference_data.is_on_gpu);
+    WIRE(wire, request->calibrated);
     WIRE(wire, request->has_partner);
 }
 

@@ -14,6 +14,7 @@ struct load_request {
     uint64_t seed;
     struct mode mode;
     struct shared_memory live_data, reference_data; /* workload.h gives their layouts */
+    bool calibrated;                                /* as in a data_request */
     bool has_partner; /* one more process may hold a context, and is idle while variants run */
 };
 

@@ -286,7 +286,8 @@ bool worker_load(struct worker *worker, const struct load_request *request, stru
     worker->has_data = ok && result->outcome == OUTCOME_OK;
     if (worker->has_data) {
         wire_load_reply(&exchange.rest, reply);
-        worker->in_use = worker->loaded = (struct data_request){DATA_TIMING, request->seed, true};
+        worker->in_use = worker->loaded =
+            (struct data_request){DATA_TIMING, request->seed, request->calibrated};
         worker->load = out.out;
     } else {
         buf_free(&out.out);

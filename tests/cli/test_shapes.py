@@ -140,6 +140,12 @@ class OneSearch(ShapesCase):
             runs = self.runs("--fresh", env=spell)
             self.assertEqual({variant["outcome"] for run in runs for variant in run["variants"]}, {"ok"})
 
+    def test_runs_keep_the_list_s_order_though_like_shapes_are_searched_together(self):
+        time = "10 + abs(V - 8 * m - n // 1000)"
+        self.shaped("{n: [1000, 2000, 3000], m: [1, 2]}", "{V: range(30)}", time=time, more="constraints: [V >= m]")
+        found = [(*run["problem"].values(), run["best"]["parameters"]["V"]) for run in self.runs()]
+        self.assertEqual(found, [(n, m, 8 * m + n // 1000) for n in (1000, 2000, 3000) for m in (1, 2)])
+
     def test_the_model_starts_from_other_shapes_and_stops_when_it_gains_nothing(self):
         bowl = "5 + (A - 11)**2 + (B - 5)**2 + (C - 8 - n // 1200)**2"
         self.shaped("{n: [1000, 1100, 1200, 1300]}", "{A: range(16), B: range(16), C: range(16)}", time=bowl)

@@ -127,7 +127,8 @@ bool runner_load(struct runner *runner, const struct load_request *request, stru
     bool ok = check_objective(runner, request->mode.objective) &&
               allocate(runner, request, &reply->warnings) &&
               live_find_ranges(runner->gpu, runner->datasets) &&
-              use_data(runner, (struct data_request){DATA_TIMING, request->seed, true}, &reply->warnings);
+              use_data(runner, (struct data_request){DATA_TIMING, request->seed, request->calibrated},
+                       &reply->warnings);
     reply->keeps_all_kinds = runner->keeps_all_kinds;
     for (size_t i = 0; i < request->workloads->buffer_count; i++)
         *ARENA_PUSH(&runner->gpu->arena, reply->ranges, reply->range_count) =
