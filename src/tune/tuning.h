@@ -48,7 +48,7 @@ bool tuning_search(struct tuning *tuning, struct error *err);
 bool tuning_is_out_of_time(const struct tuning *tuning);
 /* After the search, tries those of these points that are valid and new, for at most this long. */
 bool tuning_try(struct tuning *tuning, const struct points *points, uint64_t budget_ns, struct error *err);
-/* In between, the session may serve other problems. */
+/* In between, the session may serve other problems. `place` replaces the request's, for the progress. */
 void tuning_pause(struct tuning *tuning);
 bool tuning_resume(struct tuning *tuning, size_t place, struct error *err);
 /* Takes in the trials of a GPU of the same model, which searched another share. */

@@ -114,7 +114,7 @@ class Durability(StandInCase):
     def test_other_files_are_refused_untouched(self):
         store = self.folder / "gputune.db"
         for sql, says in (
-            ("user_version = 3", "format 3, from a newer gputune"),
+            ("user_version = 99", "format 99, from a newer gputune"),
             ("application_id = 1", "not a gputune store"),
         ):
             shutil.copy(DATA / "stores/format1.db", store)

@@ -11,6 +11,7 @@ import time
 from support import DATA, GPUTUNE, StandInCase
 
 CURRENT_FORMAT = 3
+VARIANTS_BY_FORMAT = {1: 306, 2: 306, 3: 324}
 NOBODY = 65534
 
 # What format 1 kept in each table, and the same from format 2.
@@ -62,7 +63,7 @@ class StoreFormats(StandInCase):
                 self.assertEqual(self.format(), number)
                 (run,) = self.json("show", "repack")["runs"]
                 self.assertEqual({variant["outcome"] for variant in run["variants"]}, {"ok"})
-                self.assertEqual(len(run["variants"]), 306)
+                self.assertEqual(len(run["variants"]), VARIANTS_BY_FORMAT[number])
                 self.assertGreater(run["speedup"], 1)
                 self.assertIn("repack_launch(", self.gputune("export", "repack", "--embed").stdout)
                 self.migrate()
