@@ -9,7 +9,7 @@
 enum { BOUNDARY_LIMIT = 32 };
 /* A leaf lists the entries that its shapes need, and then others until it has this many. */
 enum { USUAL_ORDER = 3 };
-static const double TIE = 0.005, UNTIMED_REGRET = 100;
+static const double TIE = 0.005, UNTIMED_REGRET = 100, FAILED_REGRET = 10000;
 
 struct growing {
     const struct standings *standings;
@@ -42,11 +42,13 @@ static void find_regrets(struct growing *growing, size_t shape)
         double *regret = regret_of(growing, shape, i);
         if (showing)
             *regret = (1 + showing->loss) / (1 + standing_at(best, shape)->loss) - 1;
-        else if (standing_is_valid_at(growing->standings, growing->entries.items[i],
-                                      problem_of(growing, shape)))
-            *regret = best ? UNTIMED_REGRET : 0;
-        else
+        else if (!standing_is_valid_at(growing->standings, growing->entries.items[i],
+                                       problem_of(growing, shape)))
             *regret = NAN;
+        else if (standing_failure_at(growing->entries.items[i], shape))
+            *regret = FAILED_REGRET;
+        else
+            *regret = best ? UNTIMED_REGRET : 0;
     }
 }
 

@@ -18,7 +18,8 @@ struct choosing {
 
     /* Of the present GPU. */
     struct gpu_dispatch *gpu;
-    struct map coded; /* from a variant's name to a shape whose run has its code */
+    struct map
+        coded; /* to a shape whose run has a variant's code, from its name with or without that shape */
 };
 
 static struct standings standings_of_entries(struct choosing *choosing, const struct entry *first,
@@ -36,10 +37,17 @@ static struct lineup winners_of(const struct standings *standings, const struct 
     struct lineup winners = {0};
     for (size_t i = 0; i < standings->shape_count; i++) {
         struct standing *winner = arena_new(arena, 1, sizeof *winner);
-        *winner = (struct standing){standings->shapes[i].kind, .values = first[i].trial->values};
+        *winner = (struct standing){standings->shapes[i].kind, .values = first[i].trial->values,
+                                    .static_shared_bytes = first[i].trial->result.static_shared_bytes};
         *ARENA_PUSH(arena, winners.items, winners.count) = winner;
     }
     return winners;
+}
+
+static void note_code(struct choosing *choosing, struct key name, size_t shape)
+{
+    map_put(&choosing->coded, name, shape);
+    map_put(&choosing->coded, key_join(name, key_of_number(shape)), shape);
 }
 
 /* Gives the entries copies of their runs, with all their trials, and notes whose code is stored. */
@@ -56,9 +64,9 @@ static bool load_all(struct choosing *choosing, struct entry *first, size_t coun
             return false;
         first[i].run = run;
         if (first[i].image_count)
-            map_put(&choosing->coded, standing_name(spec, kind, first[i].trial->values), i);
+            note_code(choosing, standing_name(spec, kind, first[i].trial->values), i);
         for (size_t k = 0; k < companions.count; k++)
-            map_put(&choosing->coded, standing_name(spec, kind, companions.items[k].values), i);
+            note_code(choosing, standing_name(spec, kind, companions.items[k].values), i);
     }
     return true;
 }
@@ -115,12 +123,9 @@ static const struct standing *first_valid(const struct standings *standings, str
     return NULL;
 }
 
-static struct served serve(const struct gpu_dispatch *gpu, size_t shape)
+static struct served serve(const struct gpu_dispatch *gpu, const struct kind_tree *tree, size_t shape)
 {
     const struct shape_standing *at = &gpu->standings.shapes[shape];
-    const struct kind_tree *tree = gpu->trees;
-    while (!key_equal(tree->kind, at->kind))
-        tree++;
     struct served served = {
         first_valid(&gpu->standings, decision_leaf(tree->root, at->run->task.problem)->order, shape), NULL,
         false};
@@ -140,8 +145,12 @@ static void complete(struct gpu_dispatch *gpu, struct lineup general, struct are
         *ARENA_PUSH(arena, gpu->trees, gpu->tree_count) = (struct kind_tree){
             standings->kinds[i], decision_tree_new(standings, standings->kinds[i], gpu->entries, arena)};
     gpu->served = arena_new(arena, standings->shape_count, sizeof *gpu->served);
+    for (size_t i = 0; i < gpu->tree_count; i++)
+        for (size_t shape = 0; shape < standings->shape_count; shape++)
+            if (key_equal(gpu->trees[i].kind, standings->shapes[shape].kind))
+                gpu->served[shape] = serve(gpu, &gpu->trees[i], shape);
     for (size_t shape = 0; shape < standings->shape_count; shape++) {
-        const struct showing *showing = (gpu->served[shape] = serve(gpu, shape)).showing;
+        const struct showing *showing = gpu->served[shape].showing;
         gpu->loss.untimed += !showing;
         if (!showing)
             continue;
@@ -194,7 +203,8 @@ static bool make_entry(struct choosing *choosing, const struct entry *winners,
     const struct showing *home = home_of(choosing->gpu, standing);
     const size_t parameter_count = choosing->entries->spec->scope.parameters.count;
     size_t shape = home->shape;
-    map_find(&choosing->coded, standing->name, &shape);
+    if (!map_find(&choosing->coded, key_join(standing->name, key_of_number(shape)), NULL))
+        map_find(&choosing->coded, standing->name, &shape);
     const bool has_won = key_equal(values_key(winners[shape].trial->values, parameter_count),
                                    values_key(standing->values, parameter_count));
     *entry = (struct entry){.run = winners[home->shape].run, .trial = home->trial};
@@ -231,6 +241,47 @@ static void add_last_resorts(struct choosing *choosing)
         gpu->fallbacks = joined(gpu->fallbacks, more, arena);
 }
 
+static const char *find_missing_step(const struct spec *spec, const struct entry *entry,
+                                     const struct task *task)
+{
+    const struct bindings bindings = {entry->trial->values, task->problem, &task->target, 0};
+    for (const struct step_spec *step = spec->steps.items; step < spec->steps.items + spec->steps.count;
+         step++) {
+        bool runs = false, is_stored = false;
+        for (size_t i = 0; i < entry->image_count; i++)
+            is_stored |= texts_contain(&entry->images[i].steps, step->name);
+        if (step->kernel && step->when && expr_truth(step->when, &bindings, &runs, &(struct error){0}) &&
+            runs && !is_stored)
+            return step->name;
+    }
+    return NULL;
+}
+
+/* Fails if the lookup would give an entry that is known not to run at this tuned shape. */
+static bool check_served(struct choosing *choosing, size_t shape)
+{
+    const struct gpu_dispatch *gpu = choosing->gpu;
+    const struct spec *spec = choosing->entries->spec;
+    const struct standing *by = gpu->served[shape].by;
+    const struct task *task = &gpu->standings.shapes[shape].run->task;
+    if (!by)
+        return true;
+    const size_t index = dispatch_index(gpu, by);
+    const struct entry *entry =
+        gpu->served[shape].is_fallback ? &choosing->fallbacks[index] : &choosing->chosen[index];
+    const struct showing *failure = standing_failure_at(by, shape);
+    const char *missing = choosing->settings.needs_code ? find_missing_step(spec, entry, task) : NULL;
+    if (!failure && !missing)
+        return true;
+    error_write(choosing->err, ERROR_ANSWER, "the lookup would give %s at %s, %s%s",
+                values_format(choosing->arena, &spec->scope.parameters, by->values, " "),
+                task_problem_text(task, choosing->arena),
+                failure ? "where it failed: " : "and its stored code lacks the step ",
+                failure ? failure->trial->result.reason : missing);
+    return error_hint(choosing->err, failure ? "allow more entries, or leave out --max-entries"
+                                             : "leave out --max-entries or --embed");
+}
+
 static bool choose_for_gpu(struct choosing *choosing, struct entry *winners, size_t count)
 {
     struct gpu_dispatch *gpu = choosing->gpu;
@@ -261,6 +312,8 @@ static bool choose_for_gpu(struct choosing *choosing, struct entry *winners, siz
     for (size_t i = 0; ok && i < gpu->fallbacks.count; i++)
         ok = make_entry(choosing, winners, gpu->fallbacks.items[i],
                         ARENA_PUSH(arena, choosing->fallbacks, choosing->fallback_count));
+    for (size_t shape = 0; ok && is_limited && shape < count; shape++)
+        ok = check_served(choosing, shape);
     return ok;
 }
 
@@ -279,6 +332,10 @@ bool dispatch_choose(struct entries *entries, struct dispatch_settings settings,
 {
     struct choosing choosing = {entries, settings, &entries->arena, .err = err};
     *dispatch = (struct dispatch){0};
+    if (settings.max_entries && entries->spec->automatic.is_on)
+        return error_set(
+            err, ERROR_INPUT,
+            "--max-entries is not for a space with `automatic: true`, whose code is rewritten for one shape");
     for (size_t first = 0, count = 0; first < entries->count; first += count) {
         count = count_on_same_gpu(entries, first);
         choosing.gpu = ARENA_PUSH(choosing.arena, dispatch->gpus, dispatch->count);

@@ -87,6 +87,14 @@ static struct known_argument know_argument(const struct argument *argument, cons
     return known;
 }
 
+bool automatic_rewrites(const struct spec *spec, const struct value *values)
+{
+    for (size_t i = 0; spec->automatic.is_on && rewrites[i]; i++)
+        if (automatic_choice(rewrites[i], values[spec->automatic.parameters[i]]))
+            return true;
+    return false;
+}
+
 const struct rewriting *automatic_rewriting(const struct spec *spec, const struct value *values,
                                             const struct step *step, const struct workload *workload,
                                             struct arena *arena)
@@ -98,10 +106,10 @@ const struct rewriting *automatic_rewriting(const struct spec *spec, const struc
                                   .arguments = spec->automatic.in_program,
                                   .argument_count = step->argument_count,
                                   .variables = spec->steps.count > 1 ? VARIABLES_FORBIDDEN : VARIABLES_OWN};
-    for (size_t i = 0; spec->automatic.is_on && rewrites[i]; i++)
-        rewriting.choices[i] = automatic_choice(rewrites[i], values[spec->automatic.parameters[i]]);
-    if (!rewriting_has_choice(&rewriting))
+    if (!automatic_rewrites(spec, values))
         return NULL;
+    for (size_t i = 0; rewrites[i]; i++)
+        rewriting.choices[i] = automatic_choice(rewrites[i], values[spec->automatic.parameters[i]]);
     memcpy(rewriting.block, launch->block, sizeof rewriting.block);
     memcpy(rewriting.grid, launch->grid, sizeof rewriting.grid);
     if (rewriting.arguments) {

@@ -11,6 +11,8 @@ struct axis automatic_values(const struct rewrite *rewrite, struct arena *arena)
 int32_t automatic_choice(const struct rewrite *rewrite, struct value value);
 /* A bit for each parameter that is a rewrite. */
 uint64_t automatic_parameters(const struct spec *spec);
+/* Whether the values ask for any rewrite. */
+bool automatic_rewrites(const struct spec *spec, const struct value *values);
 /* Fails if a rewrite's parameter has been given a value that means nothing. */
 bool automatic_check_values(const struct spec *spec, const char *place, struct error *err);
 

@@ -18,7 +18,8 @@ struct shapes shapes_narrow(const struct shapes *shapes, uint64_t entries, struc
     for (size_t i = 0; i < shapes->count; i++) {
         const struct listed_shape shape = shapes->items[i];
         size_t place = narrowed.count;
-        if (!map_find(&places, problem_key(shape.values, entries), &place)) {
+        map_find(&places, problem_key(shape.values, entries), &place);
+        if (place == narrowed.count) {
             map_put(&places, problem_key(shape.values, entries), place);
             *ARENA_PUSH(arena, narrowed.items, narrowed.count) = (struct listed_shape){shape.values, 0};
         }
@@ -28,17 +29,24 @@ struct shapes shapes_narrow(const struct shapes *shapes, uint64_t entries, struc
     return narrowed;
 }
 
+static const struct listed_shape *find_shape(const struct shapes *shapes, const struct value *problem)
+{
+    for (size_t i = 0; shapes->entries && i < shapes->count; i++) {
+        bool is_same = true;
+        for (size_t k = 0; is_same && k < NAME_LIMIT; k++)
+            is_same = !(shapes->entries >> k & 1) || value_equal(shapes->items[i].values[k], problem[k]);
+        if (is_same)
+            return &shapes->items[i];
+    }
+    return NULL;
+}
+
 double spec_weight(const struct spec *spec, const struct value *problem)
 {
-    const struct shapes *listed = &spec->listed_shapes;
-    for (size_t i = 0; i < listed->count; i++) {
-        bool is_same = true;
-        for (size_t k = 0; is_same && k < spec->scope.problem.count; k++)
-            is_same = !(listed->entries >> k & 1) || value_equal(listed->items[i].values[k], problem[k]);
-        if (is_same)
-            return listed->items[i].weight;
-    }
-    return 1;
+    const struct listed_shape *shape = find_shape(&spec->listed_shapes, problem);
+    if (!shape)
+        shape = find_shape(&spec->shapes, problem);
+    return shape ? shape->weight : 1;
 }
 
 uint64_t spec_size_entries(const struct spec *spec, const struct value *problem)

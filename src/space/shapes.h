@@ -8,7 +8,7 @@ enum { PROBLEM_LIMIT = 1000 };
 
 /* The listed shapes that differ in these entries, each with the weight of all those like it. */
 struct shapes shapes_narrow(const struct shapes *shapes, uint64_t entries, struct arena *arena);
-/* What the space file gives for this problem, and 1 if it does not list it. */
+/* What the space file gives for this problem, or for those that --set turned into it. Otherwise 1. */
 double spec_weight(const struct spec *spec, const struct value *problem);
 /* A bit for each entry that an exported entry can vary: not a word, not compiled in, and allowed by `export`.
  */

@@ -1,44 +1,109 @@
 #include "space/validity.h"
 
+#include "space/arguments.h"
+#include "space/automatic.h"
 #include "space/plan.h"
 #include "space/plan_checks.h"
 #include "space/shapes.h"
+#include "space/tensor_maps.h"
 #include "space/units.h"
 
 enum { NUMBER_LIMIT = 400, MIXED_PROBES = 256 };
-/* No program grows a size by more than this. */
+/* Random sizes grow by at most this, or their product would suit no variant. */
 enum { GROWTH_LIMIT = 4096 };
 
-static bool step_is_valid(const struct step_spec *spec, const struct bindings *bindings, struct arena *arena)
+static bool value_fits(const struct argument_spec *argument, const struct expr *expr,
+                       const struct bindings *bindings)
+{
+    struct error ignored;
+    struct type type;
+    struct value value;
+    return argument->is_live || !expr->uses.problem ||
+           (evaluate_type(argument->type, bindings, &type, &ignored) &&
+            (scalar_is_float(type.scalar) || (expr_evaluate(expr, bindings, &value, &ignored) &&
+                                              scalar_encode(type.scalar, value, &(uint64_t){0}, &ignored))));
+}
+
+static bool arguments_are_valid(const struct argument_spec *arguments, size_t count,
+                                const struct bindings *bindings, struct arena *arena)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct argument_spec *argument = &arguments[i];
+        struct tensor_map map;
+        for (size_t k = 0; k < argument->value_count; k++)
+            if (!value_fits(argument, argument->values[k], bindings))
+                return false;
+        if (argument->map && (!tensor_map_build(argument->map, bindings, &map, &(struct error){0}) ||
+                              tensor_map_broken_rule(&map, arena)))
+            return false;
+        if (!arguments_are_valid(argument->fields, argument->field_count, bindings, arena))
+            return false;
+    }
+    return true;
+}
+
+static bool step_is_valid(const struct step_spec *spec, const struct bindings *bindings,
+                          int64_t static_shared_bytes, struct arena *arena)
 {
     struct error ignored;
     struct step step = {0};
     bool runs = spec->kernel != NULL;
     if (runs && spec->when && !expr_truth(spec->when, bindings, &runs, &ignored))
         return false;
-    return !runs || (step_build_launch(spec, bindings, &step, &ignored) &&
-                     plan_fits_device(&(struct plan){.steps = &step, .step_count = 1}, bindings->device,
-                                      arena, &(struct result){0}));
+    if (!runs)
+        return true;
+    if (!step_build_launch(spec, bindings, &step, &ignored))
+        return false;
+    if (spec->shared && spec->shared->uses.problem)
+        step.launch.shared_bytes += static_shared_bytes;
+    return plan_fits_device(&(struct plan){.steps = &step, .step_count = 1}, bindings->device, arena,
+                            &(struct result){0}) &&
+           arguments_are_valid(spec->arguments, spec->argument_count, bindings, arena);
 }
 
-bool spec_is_valid_at(const struct spec *spec, const struct bindings *bindings)
+bool spec_is_valid_at(const struct spec *spec, const struct bindings *bindings, int64_t static_shared_bytes)
 {
     const struct expr *broken = NULL;
     struct error ignored;
     struct arena arena = {0};
     bool is_valid = spec_broken_constraint(spec, bindings, &broken, &ignored) && !broken;
     for (size_t i = 0; is_valid && i < spec->steps.count; i++)
-        is_valid = step_is_valid(&spec->steps.items[i], bindings, &arena);
+        is_valid = step_is_valid(&spec->steps.items[i], bindings, static_shared_bytes, &arena);
+    for (size_t i = 0; is_valid && i < spec->buffer_count; i++) {
+        const struct expr *count = spec->buffers[i].count;
+        is_valid = !count || !count->uses.parameters || expr_size(count, bindings, &(int64_t){0}, &ignored);
+    }
     arena_free(&arena);
     return is_valid;
 }
 
+static uint64_t parameters_beside_problem(struct uses uses)
+{
+    return uses.problem ? uses.parameters : 0;
+}
+
+static uint64_t argument_parameters(const struct argument_spec *arguments, size_t count)
+{
+    uint64_t parameters = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = 0; !arguments[i].is_live && k < arguments[i].value_count; k++)
+            parameters |= parameters_beside_problem(arguments[i].values[k]->uses);
+        parameters |= arguments[i].map ? parameters_beside_problem(arguments[i].map->uses) : 0;
+        parameters |= argument_parameters(arguments[i].fields, arguments[i].field_count);
+    }
+    return parameters;
+}
+
 uint64_t spec_validity_parameters(const struct spec *spec)
 {
-    uint64_t parameters = spec_launch_parameters(spec);
+    uint64_t parameters = spec_launch_parameters(spec) | automatic_parameters(spec);
     for (size_t i = 0; i < spec->constraint_count; i++)
-        if (spec->constraints[i]->uses.problem)
-            parameters |= spec->constraints[i]->uses.parameters;
+        parameters |= parameters_beside_problem(spec->constraints[i]->uses);
+    for (size_t i = 0; i < spec->buffer_count; i++)
+        parameters |= spec->buffers[i].count ? parameters_beside_problem(spec->buffers[i].count->uses) : 0;
+    for (size_t i = 0; i < spec->steps.count; i++)
+        parameters |=
+            argument_parameters(spec->steps.items[i].arguments, spec->steps.items[i].argument_count);
     return parameters;
 }
 
@@ -95,8 +160,7 @@ static void find_numbers(const struct spec *spec, struct numbers *numbers)
 }
 
 struct probing {
-    const struct value *problem;
-    size_t count;
+    size_t count; /* of a problem's entries */
     struct numbers numbers;
     struct random random;
     struct arena *arena;
@@ -104,22 +168,23 @@ struct probing {
 };
 
 /* Sets these entries to `number`, or each to a random one if that is zero. */
-static void add_probe(struct probing *probing, uint64_t entries, int64_t number)
+static void add_probe(struct probing *probing, const struct value *problem, uint64_t entries, int64_t number)
 {
-    struct value *probe = arena_copy(probing->arena, probing->problem, probing->count * sizeof *probe);
+    struct value *probe = arena_copy(probing->arena, problem, probing->count * sizeof *probe);
     for (size_t i = 0; i < probing->count; i++) {
         const int64_t size =
             number ? number : probing->numbers.items[random_below(&probing->random, probing->numbers.count)];
-        if (entries >> i & 1 && size / GROWTH_LIMIT <= probe[i].integer)
+        if (entries >> i & 1 && (number || size / GROWTH_LIMIT <= probe[i].integer))
             probe[i] = value_integer(size);
     }
     *ARENA_PUSH(probing->arena, probing->probes->items, probing->probes->count) = probe;
 }
 
-void spec_add_probe_sizes(const struct spec *spec, const struct value *problem, struct arena *arena,
-                          struct problems *probes)
+void spec_add_probe_sizes(const struct spec *spec, struct arena *arena, struct problems *probes)
 {
-    struct probing probing = {problem, spec->scope.problem.count, .arena = arena, .probes = probes};
+    const size_t given = probes->count;
+    const struct value *problem = probes->items[0];
+    struct probing probing = {spec->scope.problem.count, .arena = arena, .probes = probes};
     uint64_t entries = spec_size_entries(spec, problem);
     for (size_t i = 0; i < probing.count; i++)
         if (problem[i].kind != VALUE_INTEGER)
@@ -129,10 +194,10 @@ void spec_add_probe_sizes(const struct spec *spec, const struct value *problem, 
     for (size_t k = 0; k < probing.numbers.count; k++) {
         for (size_t i = 0; i < probing.count; i++)
             if (entries >> i & 1)
-                add_probe(&probing, UINT64_C(1) << i, probing.numbers.items[k]);
+                add_probe(&probing, problem, UINT64_C(1) << i, probing.numbers.items[k]);
         if (has_several)
-            add_probe(&probing, entries, probing.numbers.items[k]);
+            add_probe(&probing, problem, entries, probing.numbers.items[k]);
     }
     for (size_t k = 0; has_several && k < MIXED_PROBES; k++)
-        add_probe(&probing, entries, 0);
+        add_probe(&probing, probes->items[k % given], entries, 0);
 }

@@ -1,5 +1,6 @@
 #include "store/fallbacks.h"
 
+#include "space/automatic.h"
 #include "space/shapes.h"
 #include "space/validity.h"
 
@@ -7,7 +8,9 @@ bool standing_is_valid_at(const struct standings *standings, const struct standi
                           const struct value *problem)
 {
     const struct bindings bindings = {standing->values, problem, &standings->shapes->run->task.target, 0};
-    return spec_is_valid_at(standings->spec, &bindings);
+    /* A rewrite may assume the size that it was made for. */
+    return !(standings->has_sizes && automatic_rewrites(standings->spec, standing->values)) &&
+           spec_is_valid_at(standings->spec, &bindings, standing->static_shared_bytes);
 }
 
 static struct problems probes_of_kind(const struct standings *standings, struct key kind, struct arena *arena)
@@ -17,7 +20,7 @@ static struct problems probes_of_kind(const struct standings *standings, struct 
         if (key_equal(standings->shapes[i].kind, kind))
             *ARENA_PUSH(arena, probes.items, probes.count) = standings->shapes[i].run->task.problem;
     if (probes.count)
-        spec_add_probe_sizes(standings->spec, probes.items[0], arena, &probes);
+        spec_add_probe_sizes(standings->spec, arena, &probes);
     return probes;
 }
 
@@ -40,7 +43,8 @@ static struct lineup distinct_of_kind(const struct standings *standings, struct 
     struct map seen = {0};
     for (size_t i = 0; i < lineup.count; i++)
         if (key_equal(lineup.items[i]->kind, kind) &&
-            map_add(&seen, problem_key(lineup.items[i]->values, parameters)))
+            map_add(&seen, key_join(problem_key(lineup.items[i]->values, parameters),
+                                    key_of_number((uint64_t)lineup.items[i]->static_shared_bytes))))
             *ARENA_PUSH(arena, distinct.items, distinct.count) = lineup.items[i];
     map_free(&seen);
     return distinct;

@@ -8,19 +8,22 @@
 /* In losses looked at, for each count. */
 enum { SWAPPING_WORK = 20000000, COMBINING_WORK = 5000000 };
 enum { CANDIDATE_LIMIT = 500 };
-static const double UNTIMED_LOSS = 100, UNSERVED_LOSS = 1000, LEAST_GAIN = 1e-12;
+static const double UNTIMED_LOSS = 100, UNSERVED_LOSS = 1000, FAILED_LOSS = 10000, LEAST_GAIN = 1e-12;
 
 struct choosing {
     const struct standings *standings;
     struct lineup candidates;
     double *fallback_losses; /* by shape, as is the next */
     size_t *fallback_places; /* among the candidates, or their count */
+    double total_weight;
     int64_t work_left;
 };
 
-/* The loss is infinite where no member is valid. */
+/* The loss is infinite where no member is valid. No gain makes up for a failure, however rare its shape. */
 static double weighted(const struct choosing *choosing, size_t shape, double loss)
 {
+    if (loss == FAILED_LOSS)
+        return choosing->total_weight * loss;
     return choosing->standings->shapes[shape].weight *
            (isinf(loss) ? choosing->fallback_losses[shape] : loss);
 }
@@ -165,7 +168,9 @@ static const struct standing *with_untimed_shapes(const struct standings *standi
         if (timed || (key_equal(candidate->kind, standings->shapes[shape].kind) &&
                       standing_is_valid_at(standings, candidate, standings->shapes[shape].run->task.problem)))
             *ARENA_PUSH(arena, copy->showings, copy->showing_count) =
-                timed ? *timed : (struct showing){shape, NULL, UNTIMED_LOSS};
+                timed ? *timed
+                      : (struct showing){shape, NULL,
+                                         standing_failure_at(candidate, shape) ? FAILED_LOSS : UNTIMED_LOSS};
     }
     return copy;
 }
@@ -233,6 +238,7 @@ struct portfolios portfolios_find(const struct standings *standings, struct line
         const struct standing *fallback = lineup_best_at(fallbacks, shape);
         choosing.fallback_losses[shape] = fallback ? standing_at(fallback, shape)->loss : UNSERVED_LOSS;
         choosing.fallback_places[shape] = lineup_find(originals, fallback);
+        choosing.total_weight += standings->shapes[shape].weight;
     }
     const struct portfolios found = find_each_count(&choosing, largest, arena);
     for (struct lineup *members = found.items; members < found.items + found.count; members++) {

@@ -1,6 +1,7 @@
 #include "store/standings.h"
 
 #include "space/shapes.h"
+#include "store/ranking.h"
 
 #include <math.h>
 
@@ -40,28 +41,40 @@ static bool has_time(const struct trial *trial)
     return trial->result.outcome == OUTCOME_OK && trial_common_time_ns(trial) > 0;
 }
 
+/* A check on the timing data alone is full only after the final round, and if the winner had no other. */
+static bool is_fully_checked(const struct trial *trial, const struct trial *winner)
+{
+    const double kinds = trial->result.metrics[METRIC_DATA_KINDS];
+    return winner && kinds >= winner->result.metrics[METRIC_DATA_KINDS] &&
+           (kinds > 1 || trial->final.samples);
+}
+
 static void add_shape(struct gathering *gathering, size_t shape)
 {
     const struct key kind = gathering->standings.shapes[shape].kind;
     const struct trials *trials = &gathering->standings.shapes[shape].run->trials;
     const struct trial *end = trials->items + trials->count;
-    double best_ns = INFINITY, most_kinds = 2; /* the timing data alone is no full check */
-    for (const struct trial *trial = trials->items; trial < end; trial++) {
+    struct arena scratch = {0};
+    const struct trial *winner = ranking_of(trials, &scratch).best;
+    arena_free(&scratch);
+    double best_ns = INFINITY;
+    for (const struct trial *trial = trials->items; trial < end; trial++)
         best_ns = has_time(trial) ? fmin(best_ns, trial_common_time_ns(trial)) : best_ns;
-        most_kinds = fmax(most_kinds, trial->result.metrics[METRIC_DATA_KINDS]);
-    }
     for (const struct trial *trial = trials->items; trial < end; trial++) {
+        struct standing *standing = standing_for(gathering, kind, trial);
         if (outcome_disqualifies(trial->result.outcome))
-            map_add(&gathering->failed, standing_name(gathering->standings.spec, kind, trial->values));
+            map_add(&gathering->failed, standing->name);
+        else if (trial->result.outcome != OUTCOME_OK)
+            *ARENA_PUSH(gathering->arena, standing->failures, standing->failure_count) =
+                (struct showing){shape, trial, INFINITY};
         if (!has_time(trial))
             continue;
-        struct standing *standing = standing_for(gathering, kind, trial);
         const double loss = trial_common_time_ns(trial) / best_ns - 1;
         *ARENA_PUSH(gathering->arena, standing->showings, standing->showing_count) =
             (struct showing){shape, trial, loss};
         standing->mean_loss += (loss - standing->mean_loss) / (double)standing->showing_count;
-        standing->is_fully_checked |=
-            trial->final.samples || trial->result.metrics[METRIC_DATA_KINDS] >= most_kinds;
+        standing->static_shared_bytes = trial->result.static_shared_bytes;
+        standing->is_fully_checked |= is_fully_checked(trial, winner);
     }
 }
 
@@ -71,7 +84,8 @@ static void sort_survivors(struct gathering *gathering)
     struct scored *order = arena_new(gathering->arena, standings->count, sizeof *order);
     size_t count = 0;
     for (size_t i = 0; i < standings->count; i++)
-        if (!map_find(&gathering->failed, standings->items[i].name, NULL))
+        if (standings->items[i].showing_count &&
+            !map_find(&gathering->failed, standings->items[i].name, NULL))
             order[count++] = (struct scored){standings->items[i].mean_loss, i};
     scored_sort(order, count);
     struct standing *sorted = arena_new(gathering->arena, count, sizeof *sorted);
@@ -94,6 +108,7 @@ struct standings standings_of(const struct spec *spec, const struct run *const *
                 gathering.standings.shapes[i].kind;
         add_shape(&gathering, i);
     }
+    gathering.standings.has_sizes = count && spec_size_entries(spec, runs[0]->task.problem);
     sort_survivors(&gathering);
     map_free(&gathering.places);
     map_free(&gathering.failed);
@@ -101,18 +116,27 @@ struct standings standings_of(const struct spec *spec, const struct run *const *
     return gathering.standings;
 }
 
-const struct showing *standing_at(const struct standing *standing, size_t shape)
+static const struct showing *find_showing(const struct showing *showings, size_t count, size_t shape)
 {
-    size_t low = 0, high = standing->showing_count;
+    size_t low = 0, high = count;
     while (low < high) {
         const size_t middle = (low + high) / 2;
-        if (standing->showings[middle].shape < shape)
+        if (showings[middle].shape < shape)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < standing->showing_count && standing->showings[low].shape == shape ? &standing->showings[low]
-                                                                                   : NULL;
+    return low < count && showings[low].shape == shape ? &showings[low] : NULL;
+}
+
+const struct showing *standing_at(const struct standing *standing, size_t shape)
+{
+    return find_showing(standing->showings, standing->showing_count, shape);
+}
+
+const struct showing *standing_failure_at(const struct standing *standing, size_t shape)
+{
+    return find_showing(standing->failures, standing->failure_count, shape);
 }
 
 const struct showing *standing_best(const struct standing *standing)

@@ -19,8 +19,9 @@ struct standing {
         size_t shape;
         const struct trial *trial;
         double loss;
-    } * showings; /* where it passed, by shape */
-    size_t showing_count;
+    } * showings, *failures; /* by shape: where it passed, and where it could not run or timed out */
+    size_t showing_count, failure_count;
+    int64_t static_shared_bytes;
     double mean_loss;      /* over those */
     bool is_fully_checked; /* somewhere, on all the kinds of data that the winner there was */
 };
@@ -31,6 +32,7 @@ struct standings {
     size_t shape_count;
     struct key *kinds; /* each once */
     size_t kind_count;
+    bool has_sizes;         /* that an entry can vary */
     struct standing *items; /* by mean loss; none that was wrong or crashed anywhere */
     size_t count;
 };
@@ -48,6 +50,8 @@ struct key standing_kind(const struct spec *spec, const struct run *run);
 struct key standing_name(const struct spec *spec, struct key kind, const struct value *values);
 /* Null if it has no time there. */
 const struct showing *standing_at(const struct standing *standing, size_t shape);
+/* Null unless it was tried there and failed. */
+const struct showing *standing_failure_at(const struct standing *standing, size_t shape);
 /* That with the least loss. */
 const struct showing *standing_best(const struct standing *standing) NEVER_NULL;
 

@@ -13,7 +13,8 @@ static struct lineup choose(const struct standings *standings, struct arena *are
     struct lineup chosen = {0};
     for (size_t i = 0; i < fallbacks.count; i++)
         lineup_add(&chosen, fallbacks.items[i], arena);
-    for (size_t i = 0; standings->shape_count > 1 && i < portfolios.count; i++)
+    for (size_t i = 0;
+         standings->shape_count > 1 && !standings->spec->automatic.is_on && i < portfolios.count; i++)
         for (size_t k = 0; k < portfolios.items[i].count; k++)
             lineup_add(&chosen, portfolios.items[i].items[k], arena);
     return chosen;

@@ -20,6 +20,7 @@ struct finalist {
     struct result built; /* what preparing and building it gave this time */
     struct series samples;
     struct windows windows; /* under steady load */
+    bool is_companion;      /* so it may be exported, however slow */
 };
 
 struct final {
@@ -61,12 +62,11 @@ static bool choose_finalists(struct final *final, struct error *err)
     for (size_t i = 0; i < final->trials->count; i++)
         trial_forget_final(&final->trials->items[i]);
     struct finalist_choice choice = final->policy->choose(final->trials, &final->arena);
-    if (final->request->companions) {
-        const struct finalist_choice more =
-            companions_of(final->request->companions, final->request->history.run, &final->arena);
-        for (size_t i = 0; i < more.count; i++)
-            final_admit(&choice, final->trials, &final->trials->items[more.items[i]], &final->arena);
-    }
+    struct finalist_choice companions = {0};
+    if (final->request->companions)
+        companions = companions_of(final->request->companions, final->request->history.run, &final->arena);
+    for (size_t i = 0; i < companions.count; i++)
+        final_admit(&choice, final->trials, &final->trials->items[companions.items[i]], &final->arena);
     final->finalists = arena_new(&final->arena, choice.count, sizeof *final->finalists);
     for (size_t i = 0; i < choice.count; i++) {
         struct trial *trial = &final->trials->items[choice.items[i]];
@@ -78,6 +78,8 @@ static bool choose_finalists(struct final *final, struct error *err)
         final->finalists[final->count++] =
             (struct finalist){.trial = trial, .candidate = candidate, .built = anew.result};
     }
+    for (size_t i = 0; i < companions.count; i++)
+        find_finalist(final, &final->trials->items[companions.items[i]])->is_companion = true;
     return true;
 }
 
@@ -189,8 +191,9 @@ static bool check_on_other_data(struct final *final, struct error *err)
     struct ranking ranking = ranking_of(final->trials, &final->arena);
     size_t count = 0;
     for (const struct finalist *at = final->finalists; at < final->finalists + final->count; at++)
-        if (was_checked_elsewhere(final, at) ? at == find_finalist(final, ranking.best)
-                                             : final_checks_thoroughly(at->trial, &ranking))
+        if (was_checked_elsewhere(final, at)
+                ? at == find_finalist(final, ranking.best)
+                : at->is_companion || final_checks_thoroughly(at->trial, &ranking))
             leaders[count++] = at->trial;
     if (!check_together(final, final->methods->check_leaders, leaders, count, err))
         return false;

@@ -11,6 +11,20 @@ from cli.test_embed import DRIVER
 from cli.test_export import ExportCase
 from cli.test_shapes import ShapesCase
 
+REFERENCE = """
+    verify:
+      reference:
+        kernel: scripted
+        block: 256
+        grid: cdiv(n, 256)
+        arguments: [y, x, n, {name: good, type: int32, value: 0}, {name: time, type: float32, value: 1}]
+    """
+STEPS_BY_SIZE = """
+    steps:
+      - {name: small, kernel: scripted, block: 256, grid: "cdiv(n, 256)", when: n < 3000}
+      - {name: large, kernel: scripted, block: 128, grid: "cdiv(n, 128)", when: n >= 3000, defines: {SALT: 1}}
+    """
+
 
 class DispatchCase(ExportCase, ShapesCase):
     def chosen(self, sizes, name="V", gpu="Other", arch=90):
@@ -46,11 +60,35 @@ class Fallbacks(DispatchCase):
         self.gputune("k.yaml", "--header", "k.h")
         self.assertEqual(self.chosen([1000, 40000, 10**6]), [8, 1, None])
 
+    def test_so_does_a_limit_far_beyond_the_tuned_sizes(self):
+        self.shaped("{m: 1, n: 4096}", "{V: [0, 1]}", time="10 + 20 * V")
+        grid = '["cdiv(n, 256) * (m if V else 1)", "1 if V else m"]'
+        self.write("k.yaml", self.read("k.yaml").replace('"cdiv(n, 256)"', grid))
+        self.gputune("k.yaml", "--header", "k.h")
+        self.assertEqual(self.chosen(["65535, 4096", "65536, 4096"]), [0, 1])
+
+    def test_so_does_an_argument_that_overflows(self):
+        self.shaped("{n: 4096}", "{V: [4, 1]}", time="40 / V")
+        self.write("k.yaml", self.read("k.yaml").replace('value: "0"', 'value: "n * V // 2**20 * 2**20"'))
+        self.gputune("k.yaml", "--header", "k.h")
+        self.assertEqual(self.chosen([4096, 2**29]), [4, 1])
+
+    def test_so_does_a_rule_of_a_tensor_map(self):
+        self.shaped("{n: 4096}", "{V: [1, 0]}", time="20 - 10 * V")
+        self.write("k.cu", self.read("k.cu").replace("float microseconds", "float microseconds, Map map", 1))
+        self.write("k.cu", "struct alignas(64) Map { char bytes[128]; };\n" + self.read("k.cu"))
+        tensor_map = '{of: x, dims: ["n if V else n // 4 * 4", 1], box: [16, 1]}'
+        self.write("k.yaml", self.read("k.yaml") + f"  - {{name: map, tensor_map: {tensor_map}}}\n")
+        self.gputune("k.yaml", "--header", "k.h")
+        self.assertEqual(self.chosen([1000, 1001]), [1, 0])
+
     def test_it_is_checked_as_a_leader_is_however_slow(self):
         flaw = f"{self.DROPS_SIGNS} * (V == 1 and W == 39)"
-        self.shaped("{n: 4096}", "{V: [4, 1], W: range(40)}", flaw, "(90 - W) * 4 / V", "constraints: [n % V == 0]")
-        self.gputune("k.yaml", "--strategy", "exhaustive", "--header", "k.h")
-        self.assertEqual(self.chosen([4096, 1001], "W"), [39, 38])
+        for scale in (1, 250):
+            time = f"(90 - W) * 4 / V * {scale}"
+            self.shaped("{n: 4096}", "{V: [4, 1], W: range(40)}", flaw, time, "constraints: [n % V == 0]")
+            self.gputune("k.yaml", "--strategy", "exhaustive", "--header", "k.h")
+            self.assertEqual(self.chosen([4096, 1001], "W"), [39, 38])
 
     def test_it_is_embedded_and_survives_an_import(self):
         self.vectors()
@@ -139,6 +177,31 @@ class MaxEntries(DispatchCase):
         self.gputune("export", "k", "--max-entries", 1, "-o", "k.h")
         self.assertEqual(self.chosen([1000, 1001]), [0, 1])
         self.assertEqual(self.numbers(["K_CONFIG_COUNT", "K_PARAM_V"]), [1, 0])
+
+    def test_no_weight_lets_a_variant_serve_where_it_failed(self):
+        self.tuned((1000, 1000, 1000, 0), ((10,) * 4, (20,) * 4), behaviour=f"{self.REFUSED} * (V == 0 and n > 16000)")
+        for count, expected in ((1, [1, 1, 1, 1]), (2, [0, 0, 0, 1])):
+            self.gputune("export", "k", "--max-entries", count, "-o", "k.h")
+            self.assertEqual(self.chosen(self.SIZES), expected)
+
+    def test_too_few_entries_to_avoid_a_failure_are_refused(self):
+        self.tuned(times=((10,) * 4, (20,) * 4), behaviour=f"{self.REFUSED} * (V == (n > 1000))", more=REFERENCE)
+        self.refused("export", "k", "--max-entries", 1, says=["where it failed", "allow more entries"], status=1)
+        self.gputune("export", "k", "--max-entries", 2, "-o", "k.h")
+        self.assertEqual(self.chosen(self.SIZES), [1, 0, 0, 0])
+
+    def test_embedded_code_must_have_the_steps_of_each_shape_that_it_serves(self):
+        self.shaped("{n: [1000, 4000]}", "{V: [0]}", more=STEPS_BY_SIZE)
+        self.write("k.yaml", re.sub(r"(?m)^(kernel|launch): .*\n", "", self.read("k.yaml")))
+        self.runs()
+        self.gputune("export", "k", "--max-entries", 1)
+        self.refused("export", "k", "--max-entries", 1, "--embed", says=["n=4000", "lacks the step large"], status=1)
+
+    def test_weights_outlast_a_new_value_for_another_entry(self):
+        self.shaped("[{n: 1000, m: 1, weight: 9}, {n: 1000, m: 2}, {n: 2000, m: 1}]", "{V: [0]}")
+        self.runs("--set", "m=7")
+        (gpu,) = self.json("export", "k", "--set", "m=7", "--max-entries", 1)["dispatch"]
+        self.assertEqual([shape["weight"] for shape in gpu["shapes"]], [10, 1])
 
     def test_two_sizes_a_word_and_two_gpus(self):
         time = "10 + 5 * ((V + (n > 1000) + (m > 1) + (kind == 'b') + (device.arch < 90)) % 2)"

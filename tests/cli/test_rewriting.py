@@ -215,6 +215,22 @@ class Automatic(StandInCase):
         for form in ("header", "flags", "source"):
             self.assert_has(self.gputune("export", "k.yaml", "--format", form).stderr, "--embed", "argument 4 = 7")
 
+    @needs("cc")
+    def test_other_sizes_get_a_variant_that_is_not_rewritten(self):
+        self.gputune(self.automatic(), *FEW, "--header", "k.h", "--embed")
+        self.write(
+            "main.c",
+            """#include <stdio.h>
+            #include "k.h"
+            int main(void) {
+                for (int n = 1024; n <= 2048; n *= 2)
+                    printf("%d ", (int)k_config_for("", 90, n)->param_AUTO_INTEGERS);
+            }""",
+        )
+        self.execute("cc", f"-I{CUDA_INCLUDE}", "main.c", "-o", "app")
+        self.assertEqual(self.execute("./app").stdout.split(), ["1", "0"])
+        self.refused("export", "k.yaml", "--max-entries", 1, says="rewritten for one shape")
+
     def test_a_rewrite_that_does_not_suit_the_kernel_is_skipped_with_the_reason(self):
         source = 'extern "C" __global__ void divides(int *out, int *in, int n, int d) { __syncthreads(); *out = *in; }'
         run = self.tune(

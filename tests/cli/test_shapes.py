@@ -49,6 +49,7 @@ class Lists(ShapesCase):
             CLEAN.replace("2000", "2.00E+03").replace("fancy,1", "fancy,"),
             "".join(f"{i - 1 if i else ''},{line}\n" for i, line in enumerate(CLEAN.splitlines())),
             'Layer name,n,scale,kind,weight,note\n"Q, K (½)",1000,0.5,plain,30,\n2nd,2000,2,fancy,1,ok\n',
+            "layer,n,scale,kind,weight\n0.attn,1000,0.5,plain,30\n1x1 conv,2000,2,fancy,1\n",
             CLEAN.replace(",30", ",10") + "1000,0.5,plain,20\n",
         ):
             self.write("shapes.csv", text.encode())

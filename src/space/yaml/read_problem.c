@@ -81,6 +81,7 @@ struct sheet {
     const struct node *root; /* of the space file */
     struct node headings;    /* a map with keys alone; a column with no heading has an empty one */
     enum { OF_NUMBERS, OF_WORDS, OF_REMARKS } kinds[CSV_COLUMN_LIMIT]; /* as the first row shows */
+    struct node *keys, *items;                                         /* of the present row */
 };
 
 static bool next_line(struct sheet *sheet)
@@ -105,7 +106,7 @@ static bool read_headings(struct sheet *sheet, struct error *err)
     struct node *headings = &sheet->headings;
     const char *first = csv->at + strspn(csv->at, " \r\n"),
                *separator = strpbrk(first, CSV_SEPARATORS "\r\n");
-    csv->separator = separator && strchr(CSV_SEPARATORS, *separator) ? *separator : ',';
+    csv->separator = *(separator && strchr(CSV_SEPARATORS, *separator) ? separator : ",");
     if (!next_line(sheet) || (text_equal(csv_cell(csv, 0), "sep=") && !next_line(sheet)))
         return true;
     struct texts seen = {0};
@@ -147,8 +148,10 @@ static bool classify_columns(struct sheet *sheet, struct error *err)
         char *cell = csv_cell(&sheet->csv, i);
         if (!key->text[0] || is_weight(key))
             continue;
-        if (!is_numeric(sheet, cell))
-            sheet->kinds[i] = is_mentioned(sheet->root, key->text) ? OF_WORDS : OF_REMARKS;
+        if (is_mentioned(sheet->root, key->text))
+            sheet->kinds[i] = is_numeric(sheet, cell) ? OF_NUMBERS : OF_WORDS;
+        else if (!csv_number(&sheet->csv, cell, &(double){0}))
+            sheet->kinds[i] = OF_REMARKS;
         if (sheet->kinds[i] == OF_REMARKS)
             texts_add(
                 &spec->warnings, &spec->arena,
@@ -190,8 +193,8 @@ static bool read_cell(struct sheet *sheet, char *cell, struct node *node, struct
 
 static bool read_row(struct sheet *sheet, struct error *err)
 {
-    struct node keys[CSV_COLUMN_LIMIT], items[CSV_COLUMN_LIMIT];
-    struct node row = {NODE_MAP, "", .items = items, .keys = keys, .place = place_of_line(sheet)};
+    struct node row = {NODE_MAP, "", .items = sheet->items, .keys = sheet->keys,
+                       .place = place_of_line(sheet)};
     for (size_t i = 0; i < MAX(sheet->csv.count, sheet->headings.count); i++) {
         const struct node *key =
             i < sheet->headings.count && sheet->headings.keys[i].text[0] ? &sheet->headings.keys[i] : NULL;
@@ -205,9 +208,9 @@ static bool read_row(struct sheet *sheet, struct error *err)
         if (!is_weight(key) && is_numeric(sheet, cell) != (sheet->kinds[i] == OF_NUMBERS))
             return node_fail(&row, err, "%s is `%.100s`, but in the first row it is a %s", key->text, cell,
                              sheet->kinds[i] == OF_NUMBERS ? "number" : "word");
-        keys[row.count] = *key;
-        items[row.count] = (struct node){.place = row.place};
-        if (!read_cell(sheet, cell, &items[row.count++], err))
+        row.keys[row.count] = *key;
+        row.items[row.count] = (struct node){.place = row.place};
+        if (!read_cell(sheet, cell, &row.items[row.count++], err))
             return false;
     }
     if (sheet->spec->shapes.count == ROW_LIMIT)
@@ -225,6 +228,8 @@ static bool read_shape_file(struct spec *spec, const struct node *root, const st
         return error_prefix(err, "%s: ", node->place);
     struct sheet sheet = {{.at = file.text}, spec, bundle_locate(&spec->bundle, file.path), .root = root};
     const uint64_t cost = spec->cost;
+    sheet.keys = arena_new(&spec->arena, CSV_COLUMN_LIMIT, sizeof *sheet.keys);
+    sheet.items = arena_new(&spec->arena, CSV_COLUMN_LIMIT, sizeof *sheet.items);
     bool ok = read_headings(&sheet, err);
     for (; ok && next_line(&sheet); spec->cost = cost)
         ok = (spec->shapes.count || classify_columns(&sheet, err)) && read_row(&sheet, err);
