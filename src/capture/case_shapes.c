@@ -224,7 +224,7 @@ static struct rows distinct_rows(const struct captured_case *captured, struct co
         for (size_t k = 0; k < columns.count; k++)
             buf_printf(&text, "%s: %" PRId64 ", ", columns.items[k].name, columns.items[k].values[i]);
         map_find(&places, key_of_text(buf_text(&text)), &place);
-        if (place == rows.count) {
+        if (place >= rows.count) {
             map_put(&places, key_of_text(buf_text(&text)), place);
             texts_add(&rows.texts, captured->arena, arena_text(captured->arena, buf_text(&text)));
             *ARENA_PUSH(captured->arena, rows.order, rows.count) = (struct scored){0, place};

@@ -19,7 +19,7 @@ struct shapes shapes_narrow(const struct shapes *shapes, uint64_t entries, struc
         const struct listed_shape shape = shapes->items[i];
         size_t place = narrowed.count;
         map_find(&places, problem_key(shape.values, entries), &place);
-        if (place == narrowed.count) {
+        if (place >= narrowed.count) {
             map_put(&places, problem_key(shape.values, entries), place);
             *ARENA_PUSH(arena, narrowed.items, narrowed.count) = (struct listed_shape){shape.values, 0};
         }
