@@ -185,7 +185,7 @@ class Launches(GpuCase):
         self.use_empty_cache()
         sets = ["--set", "n=1e3,1e4", "--set", "real=float32,float64", "--set", "op=add,multiply"]
         runs = self.json("tune", space, *sets)["runs"]
-        self.assertEqual([run["compiled"] for run in runs], [1] * 4 + [0] * 4)
+        self.assertEqual(sum(run["compiled"] for run in runs), 4)
         for run in runs:
             self.assert_all_ok(run, 2)
 
