@@ -159,7 +159,8 @@ static void *serve_queue(void *argument);
 static void start_thread(struct pool *pool)
 {
     struct pool_thread *thread = &pool->threads[pool->started];
-    *thread = (struct pool_thread){pool, .slot = {pool->context, &pool->toolchain, pool->timeout_ns}};
+    *thread =
+        (struct pool_thread){pool, .slot = {pool->context, &pool->toolchain, .timeout_ns = pool->timeout_ns}};
     if (pthread_create(&thread->handle, NULL, serve_queue, thread) == 0)
         pool->started++;
     else if (!pool->started)
