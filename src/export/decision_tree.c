@@ -61,7 +61,7 @@ static double mean_regret(const struct growing *growing, struct group group, siz
         sum += isnan(regret) ? 0 : regret;
         count += !isnan(regret);
     }
-    return count ? sum / count : INFINITY;
+    return count > 0 ? sum / count : INFINITY;
 }
 
 /* Of the entries not yet taken; the count of entries if none is valid at any of the shapes. */

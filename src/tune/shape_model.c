@@ -154,7 +154,7 @@ static struct line fit_line(const struct neighbour *neighbour, const struct tria
         count++, x += from, y += to;
         xx += from * from, xy += from * to, yy += to * to;
     }
-    const double spread = count ? xx - x * x / count : 0;
+    const double spread = count > 0 ? xx - x * x / count : 0;
     if (count < LEAST_PAIRS || spread < 1e-9)
         return (struct line){.scatter = INFINITY};
     const double together = xy - x * y / count, slope = together / spread;
