@@ -73,11 +73,13 @@ static bool add_fallbacks(struct reading *reading, bool has_reference, struct er
     struct trials companions;
     if (!store_list_companions(reading->catalog.store, reading->run, &winners->arena, &companions, err))
         return false;
-    for (const struct trial *trial = companions.items; trial < companions.items + companions.count; trial++)
+    for (size_t i = 0; i < companions.count; i++) {
+        const struct trial *trial = &companions.items[i];
         if (!disqualified_where(reading->catalog.disqualified, reading->run, trial->values) &&
             is_among_chosen(reading->spec, trial->values))
             *ARENA_PUSH(&winners->arena, winners->items, winners->count) = (struct stored_winner){
                 reading->run, trial, .is_fallback = true, .has_reference = has_reference};
+    }
     return true;
 }
 

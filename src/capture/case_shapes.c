@@ -36,8 +36,8 @@ static size_t offset_of(const struct captured_case *captured, const struct membe
 {
     const struct seen_step *step = captured->steps->seen;
     size_t offset = 0;
-    for (const struct seen_parameter *at = step->parameters; at < step->parameters + step->parameter_count;
-         at++) {
+    for (size_t i = 0; i < step->parameter_count; i++) {
+        const struct seen_parameter *at = &step->parameters[i];
         const size_t within = member ? (uintptr_t)member->bytes - (uintptr_t)at->bytes : SIZE_MAX;
         if (within < at->size)
             return offset + within;
@@ -140,8 +140,8 @@ static uint64_t bytes_needed(const struct captured_case *captured, struct member
                              const struct member *pointer, const struct segment *segment)
 {
     double needed = 0;
-    for (const struct seen_shape *shape = captured->shapes; shape < captured->shapes + captured->shape_count;
-         shape++) {
+    for (size_t i = 0; i < captured->shape_count; i++) {
+        const struct seen_shape *shape = &captured->shapes[i];
         double room = (double)integer_at(shape->bytes + offset_of(captured, pointer), SCALAR_INT64) +
                       (double)(pointer->address - segment->address);
         if (segment->may_be_pool)

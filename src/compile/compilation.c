@@ -60,10 +60,9 @@ uint64_t compilation_time_ns(const struct compilation *compilation)
 {
     struct map seen = {0};
     uint64_t time_ns = 0;
-    for (const struct wanted_image *image = compilation->images;
-         image < compilation->images + compilation->count; image++)
-        if (map_add(&seen, key_of_number((uintptr_t)image->job)))
-            time_ns += (*image->destination)->compile_ns;
+    for (size_t i = 0; i < compilation->count; i++)
+        if (map_add(&seen, key_of_number((uintptr_t)compilation->images[i].job)))
+            time_ns += (*compilation->images[i].destination)->compile_ns;
     map_free(&seen);
     return time_ns;
 }

@@ -71,7 +71,8 @@ static void print_counts(const struct gpu_dispatch *gpu, const struct style *sty
 
 void losses_print(const struct dispatch *dispatch, const struct style *style, struct buf *out)
 {
-    for (const struct gpu_dispatch *gpu = dispatch->gpus; gpu < dispatch->gpus + dispatch->count; gpu++) {
+    for (size_t i = 0; i < dispatch->count; i++) {
+        const struct gpu_dispatch *gpu = &dispatch->gpus[i];
         struct arena arena = {0};
         const size_t count = gpu->entries.count, shapes = gpu->standings.shape_count;
         buf_puts(out, gpu == dispatch->gpus ? "" : "\n");
@@ -127,7 +128,8 @@ static json_t *summary_json(struct loss_summary loss)
 json_t *losses_json(const struct dispatch *dispatch)
 {
     json_t *array = json_array();
-    for (const struct gpu_dispatch *gpu = dispatch->gpus; gpu < dispatch->gpus + dispatch->count; gpu++) {
+    for (size_t k = 0; k < dispatch->count; k++) {
+        const struct gpu_dispatch *gpu = &dispatch->gpus[k];
         json_t *by_count = json_array(), *json = summary_json(gpu->loss);
         for (size_t i = 0; i < gpu->by_count_count; i++)
             json_array_append_new(by_count, summary_json(gpu->by_count[i]));

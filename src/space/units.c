@@ -226,7 +226,8 @@ static struct uses option_uses(const struct option *option)
 static bool varies_assembler_options(const struct spec *spec, const struct bindings *bindings,
                                      struct arena *arena)
 {
-    for (const struct option *option = spec->options; option < spec->options + spec->option_count; option++) {
+    for (size_t k = 0; k < spec->option_count; k++) {
+        const struct option *option = &spec->options[k];
         const char *line = option_uses(option).parameters
                                ? template_fill(&option->flag, bindings, arena, &(struct error){0})
                                : NULL;

@@ -241,7 +241,8 @@ struct portfolios portfolios_find(const struct standings *standings, struct line
         choosing.total_weight += standings->shapes[shape].weight;
     }
     const struct portfolios found = find_each_count(&choosing, largest, arena);
-    for (struct lineup *members = found.items; members < found.items + found.count; members++) {
+    for (size_t k = 0; k < found.count; k++) {
+        struct lineup *members = &found.items[k];
         struct lineup of_originals = {0};
         for (size_t i = 0; i < members->count; i++)
             lineup_add(&of_originals, originals.items[lineup_find(choosing.candidates, members->items[i])],

@@ -112,9 +112,11 @@ static void save_code(struct store *store, const struct run *run, const struct v
     for (size_t i = 0; i < plan->unit_count; i++) {
         const struct image *image = plan->images[i];
         json_t *kernels = json_object(), *symbols = json_array();
-        for (const struct step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        for (size_t k = 0; k < plan->step_count; k++) {
+            const struct step *step = &plan->steps[k];
             if (!step->is_memset && step->unit == i)
                 json_object_set_new(kernels, step->name, json_text(step_kernel(plan, step)->symbol));
+        }
         for (size_t k = 0; k < image->symbols.count; k++)
             json_array_append_new(symbols, json_text(image->symbols.items[k] ? image->symbols.items[k] : ""));
         struct query query = query_new(

@@ -53,14 +53,15 @@ static void add_shape(struct gathering *gathering, size_t shape)
 {
     const struct key kind = gathering->standings.shapes[shape].kind;
     const struct trials *trials = &gathering->standings.shapes[shape].run->trials;
-    const struct trial *end = trials->items + trials->count;
     struct arena scratch = {0};
     const struct trial *winner = ranking_of(trials, &scratch).best;
     arena_free(&scratch);
     double best_ns = INFINITY;
-    for (const struct trial *trial = trials->items; trial < end; trial++)
-        best_ns = has_time(trial) ? fmin(best_ns, trial_common_time_ns(trial)) : best_ns;
-    for (const struct trial *trial = trials->items; trial < end; trial++) {
+    for (size_t i = 0; i < trials->count; i++)
+        if (has_time(&trials->items[i]))
+            best_ns = fmin(best_ns, trial_common_time_ns(&trials->items[i]));
+    for (size_t i = 0; i < trials->count; i++) {
+        const struct trial *trial = &trials->items[i];
         struct standing *standing = standing_for(gathering, kind, trial);
         if (outcome_disqualifies(trial->result.outcome))
             map_add(&gathering->failed, standing->name);

@@ -41,11 +41,12 @@ void companions_free(struct companions *companions)
 
 static bool has_lost_one(const struct companions *companions, const struct run *run, struct key kind)
 {
-    for (const struct trial *trial = run->trials.items; trial < run->trials.items + run->trials.count;
-         trial++)
+    for (size_t i = 0; i < run->trials.count; i++) {
+        const struct trial *trial = &run->trials.items[i];
         if (outcome_disqualifies(trial->result.outcome) &&
             map_find(&companions->wanted, standing_name(companions->spec, kind, trial->values), NULL))
             return true;
+    }
     return false;
 }
 

@@ -98,9 +98,11 @@ void shape_model_free(struct shape_model *model)
 void shape_model_add_leaders(const struct shape_model *model, struct points *points, struct arena *arena)
 {
     for (size_t rank = 0; rank < LEADERS_OF_EACH; rank++)
-        for (const struct neighbour *at = model->neighbours; at < model->neighbours + model->count; at++)
+        for (size_t i = 0; i < model->count; i++) {
+            const struct neighbour *at = &model->neighbours[i];
             if (rank < at->ranking.count)
                 *ARENA_PUSH(arena, points->items, points->count) = at->ranking.order[rank]->point;
+        }
 }
 
 void shape_model_tell_forecast(const struct shape_model *model, struct forecast *forecast)
@@ -108,9 +110,11 @@ void shape_model_tell_forecast(const struct shape_model *model, struct forecast 
     struct map told = {0};
     for (size_t i = 0; i < MIN(model->count, TEACHING_NEIGHBOURS); i++) {
         const struct trials *trials = model->neighbours[i].trials;
-        for (const struct trial *trial = trials->items; trial < trials->items + trials->count; trial++)
+        for (size_t k = 0; k < trials->count; k++) {
+            const struct trial *trial = &trials->items[k];
             if (map_add(&told, key_of_number(trial->point)))
                 forecast_tell(forecast, trial->point, trial->result.outcome, trial->build_ns);
+        }
     }
     map_free(&told);
 }
@@ -145,7 +149,8 @@ static double loss_scale(double ratio)
 static struct line fit_line(const struct neighbour *neighbour, const struct trials *here, double best_cost)
 {
     double count = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
-    for (const struct trial *trial = here->items; trial < here->items + here->count; trial++) {
+    for (size_t i = 0; i < here->count; i++) {
+        const struct trial *trial = &here->items[i];
         const struct trial *there = trial_at(neighbour, trial->point);
         if (!there || !isfinite(trial_cost(there) + trial_cost(trial)) || trial->result.disturbed)
             continue;
@@ -202,7 +207,8 @@ bool shape_model_rules_out(struct shape_model *model, const struct space *space,
 {
     double least_scatter = INFINITY, loss = 0;
     catch_up(model, here);
-    for (const struct neighbour *at = model->neighbours; at < model->neighbours + model->count; at++) {
+    for (size_t i = 0; i < model->count; i++) {
+        const struct neighbour *at = &model->neighbours[i];
         const struct trial *there = trial_at(at, point);
         if (!there || there->result.disturbed)
             continue;
