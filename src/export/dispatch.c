@@ -18,8 +18,8 @@ struct choosing {
 
     /* Of the present GPU. */
     struct gpu_dispatch *gpu;
-    struct map
-        coded; /* to a shape whose run has a variant's code, from its name with or without that shape */
+    /* From a variant's name, alone or joined with a shape, to a shape whose run has its code. */
+    struct map coded;
 };
 
 static struct standings standings_of_entries(struct choosing *choosing, const struct entry *first,
@@ -247,11 +247,9 @@ static const char *find_missing_step(const struct spec *spec, const struct entry
     const struct bindings bindings = {entry->trial->values, task->problem, &task->target, 0};
     for (const struct step_spec *step = spec->steps.items; step < spec->steps.items + spec->steps.count;
          step++) {
-        bool runs = false, is_stored = false;
-        for (size_t i = 0; i < entry->image_count; i++)
-            is_stored |= texts_contain(&entry->images[i].steps, step->name);
+        bool runs = false;
         if (step->kernel && step->when && expr_truth(step->when, &bindings, &runs, &(struct error){0}) &&
-            runs && !is_stored)
+            runs && !entry_image(entry, step->name))
             return step->name;
     }
     return NULL;

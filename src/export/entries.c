@@ -454,11 +454,17 @@ void entries_free(struct entries *entries)
     arena_free(&entries->arena);
 }
 
-bool entry_conditions(const struct entry *entry, const char *step, struct arena *arena,
-                      struct conditions *conditions)
+const struct stored_image *entry_image(const struct entry *entry, const char *step)
 {
     for (size_t i = 0; i < entry->image_count; i++)
         if (texts_contain(&entry->images[i].steps, step))
-            return conditions_read(entry->images[i].ptx, arena, conditions);
-    return false;
+            return &entry->images[i];
+    return NULL;
+}
+
+bool entry_conditions(const struct entry *entry, const char *step, struct arena *arena,
+                      struct conditions *conditions)
+{
+    const struct stored_image *image = entry_image(entry, step);
+    return image && conditions_read(image->ptx, arena, conditions);
 }

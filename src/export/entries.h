@@ -34,6 +34,8 @@ struct entry {
 
 /* Fills in the rest from its run, its trial and its images. */
 void entry_describe(struct entry *entry, struct arena *arena);
+/* The stored code with this step's kernel, or null. */
+const struct stored_image *entry_image(const struct entry *entry, const char *step);
 /* False if the winner does not rewrite this step's kernel. */
 bool entry_conditions(const struct entry *entry, const char *step, struct arena *arena,
                       struct conditions *conditions);

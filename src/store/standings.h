@@ -22,7 +22,7 @@ struct standing {
     } * showings, *failures; /* by shape: where it passed, and where it could not run or timed out */
     size_t showing_count, failure_count;
     int64_t static_shared_bytes;
-    double mean_loss;      /* over those */
+    double mean_loss;      /* over the showings */
     bool is_fully_checked; /* somewhere, on all the kinds of data that the winner there was */
 };
 

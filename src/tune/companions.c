@@ -9,12 +9,13 @@ static struct lineup choose(const struct standings *standings, struct arena *are
 {
     const struct lineup all = lineup_of_all(standings, arena),
                         fallbacks = fallbacks_for_any(standings, all, arena);
-    const struct portfolios portfolios = portfolios_find(standings, all, fallbacks, LARGEST_PORTFOLIO, arena);
     struct lineup chosen = {0};
     for (size_t i = 0; i < fallbacks.count; i++)
         lineup_add(&chosen, fallbacks.items[i], arena);
-    for (size_t i = 0;
-         standings->shape_count > 1 && !standings->spec->automatic.is_on && i < portfolios.count; i++)
+    if (standings->shape_count < 2 || standings->spec->automatic.is_on)
+        return chosen;
+    const struct portfolios portfolios = portfolios_find(standings, all, fallbacks, LARGEST_PORTFOLIO, arena);
+    for (size_t i = 0; i < portfolios.count; i++)
         for (size_t k = 0; k < portfolios.items[i].count; k++)
             lineup_add(&chosen, portfolios.items[i].items[k], arena);
     return chosen;
