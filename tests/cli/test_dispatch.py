@@ -158,7 +158,7 @@ class MaxEntries(DispatchCase):
     def test_the_lookup_follows_the_measurements_and_the_losses_are_printed(self):
         self.tuned()
         printed = self.gputune("export", "k", "--max-entries", 2, "-o", "k.h").stdout
-        self.assertRegex(printed, r"n=4000 +1 +0 +11.0. us +(9|10)..%")
+        self.assertRegex(printed, r"n=4000 +1 +0 +11.0. us +(9\.[89]|10\.[012])%")
         self.assertRegex(printed, r"(?m)^ *1 +(29|30)..% +(29|30)..%\n *2 +2.[456]% +\S+\n *3 +0.0% +0.0%$")
         self.assertEqual(self.chosen([1, 1000, 4000, 7999, 8001, 16000, 10**6]), [0, 0, 0, 0, 2, 2, 2])
         self.assertRegex(self.read("k.h"), r"if \(n_ < 800[01]\) \{\n        K_TRY_\(0\); /\* V=0 \*/")
